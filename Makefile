@@ -1,0 +1,19 @@
+.PHONY: build demo test lint format bench
+
+BIN := node_modules/.bin
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --ignore-scripts
+
+build: node_modules/.package-lock.json
+	node scripts/build.mjs
+
+lint: node_modules/.package-lock.json
+	$(BIN)/biome ci --error-on-warnings .
+	$(BIN)/tsc
+
+format: node_modules/.package-lock.json
+	$(BIN)/biome check --write .
+
+test: build lint
+	$(BIN)/vitest run

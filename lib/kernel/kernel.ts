@@ -1,0 +1,101 @@
+import { type DuckDBConnection, DuckDBInstance, type DuckDBType, type DuckDBValue } from "@duckdb/node-api";
+import { cancelled } from "../errors/codes/evaluation.ts";
+import { translateKernelError } from "./errors.ts";
+import { quoteText } from "./sql.ts";
+
+export interface KernelBudget {
+  /** For the whole attempt. The kernel's own limit is lower, since that covers only its buffers. */
+  readonly memoryBytes: number;
+  readonly threads: number;
+  readonly spillBytes: number;
+}
+
+/** All that a kernel may read or write, as real paths. */
+export interface KernelGrants {
+  readonly folders: readonly string[];
+  readonly files: readonly string[];
+}
+
+const bufferShare = 0.7;
+const minimumBytesPerThread = 125 * 2 ** 20;
+
+/** A DuckDB instance that can load no extension, reach only its grants, and not be configured again. */
+export class KernelInstance {
+  private constructor(private readonly instance: DuckDBInstance) {}
+
+  static async open(budget: KernelBudget, grants: KernelGrants, spillFolder: string): Promise<KernelInstance> {
+    const buffers = Math.floor(budget.memoryBytes * bufferShare);
+    const threads = Math.max(1, Math.min(budget.threads, Math.floor(buffers / minimumBytesPerThread)));
+    const instance = await DuckDBInstance.create(":memory:", {
+      threads: String(threads),
+      memory_limit: `${buffers}B`,
+      temp_directory: spillFolder,
+      max_temp_directory_size: `${Math.floor(budget.spillBytes)}B`,
+      autoinstall_known_extensions: "false",
+      autoload_known_extensions: "false",
+      allow_community_extensions: "false",
+      allow_persistent_secrets: "false",
+    });
+    const list = (paths: readonly string[]): string => `[${paths.map(quoteText).join(", ")}]`;
+    const connection = await instance.connect();
+    // The order matters: each of the last three forbids changing what comes before it.
+    await connection.run(`
+      SET GLOBAL TimeZone = 'UTC';
+      SET GLOBAL Calendar = 'gregorian';
+      SET GLOBAL parquet_metadata_cache = true;
+      SET allowed_paths = ${list(grants.files)};
+      SET allowed_directories = ${list(grants.folders)};
+      SET enable_external_access = false;
+      SET lock_configuration = true`);
+    connection.closeSync();
+    return new KernelInstance(instance);
+  }
+
+  async connect(signal?: AbortSignal): Promise<Kernel> {
+    return new Kernel(await this.instance.connect(), signal);
+  }
+
+  close(): void {
+    this.instance.closeSync();
+  }
+}
+
+export interface KernelRows {
+  readonly names: string[];
+  readonly types: DuckDBType[];
+  readonly rows: DuckDBValue[][];
+}
+
+const interruptRepeatMs = 20;
+
+/** One user's session on an instance. Its temporary tables are its own, and go when it closes. */
+export class Kernel {
+  constructor(
+    private readonly connection: DuckDBConnection,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  /** Runs generated SQL whose result is small. Fails with one of our errors. */
+  async query(sql: string): Promise<KernelRows> {
+    if (this.signal?.aborted) throw cancelled();
+    let repeat: NodeJS.Timeout | undefined;
+    // An interrupt that arrives before the query has started is lost, so keep sending it.
+    const interrupt = (): void => {
+      repeat = setInterval(() => this.connection.interrupt(), interruptRepeatMs);
+    };
+    this.signal?.addEventListener("abort", interrupt);
+    try {
+      const reader = await this.connection.runAndReadAll(sql);
+      return { names: reader.columnNames(), types: reader.columnTypes(), rows: reader.getRows() };
+    } catch (error) {
+      throw this.signal?.aborted ? cancelled() : translateKernelError(error);
+    } finally {
+      this.signal?.removeEventListener("abort", interrupt);
+      clearInterval(repeat);
+    }
+  }
+
+  close(): void {
+    this.connection.closeSync();
+  }
+}

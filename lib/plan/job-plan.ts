@@ -1,0 +1,95 @@
+// What the compiler hands to the job manager and the vertices: a graph of stages with their generated code.
+import * as z from "zod/mini";
+import { catalogChangeSchema } from "../catalog/table.ts";
+import { writeFormatSchema } from "../formats/format.ts";
+import { dataTypeSchema, fieldSchema } from "../types/data-type.ts";
+import { fileScanSchema } from "./scan.ts";
+
+export const jobPlanVersion = 1;
+
+/** A column of generated code. Its alias needs no quoting. */
+const codeColumnSchema = z.object({ alias: z.string(), type: dataTypeSchema });
+export type CodeColumn = z.infer<typeof codeColumnSchema>;
+
+/** A relation that the vertex supplies to the generated code under `name`. One with no columns may have any. */
+const stageInputSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("files"), name: z.string(), scan: fileScanSchema }),
+  z.object({
+    kind: z.literal("stage"),
+    name: z.string(),
+    stage: z.int(),
+    /**
+     * What vertex i reads of that stage's shuffle output, always in the producers' order: partition i of every
+     * producer, everything of producer i, or everything of every producer.
+     */
+    route: z.enum(["partition", "pointwise", "all"]),
+    /** Some of the producer's columns. */
+    columns: z.array(codeColumnSchema),
+  }),
+]);
+export type StageInput = z.infer<typeof stageInputSchema>;
+
+/** The column in which a shuffle of several partitions gets each row's partition, from 0. */
+export const partitionAlias = "target";
+
+const stepSchema = z.object({
+  /** A SELECT that has no leading WITH and gives `columns`, of which there is at least one. */
+  sql: z.string(),
+  /** The inputs that it names, each once. */
+  reads: z.array(z.string()),
+  columns: z.array(codeColumnSchema),
+  into: z.discriminatedUnion("kind", [
+    /** A temporary table for later steps of the same vertex. */
+    z.object({ kind: z.literal("table"), name: z.string() }),
+    /** The stage's output to other stages. At most one step of a stage has this. */
+    z.object({ kind: z.literal("shuffle"), partitions: z.int() }),
+    /** This vertex's part of one of the job's outputs, in the SELECT's order. */
+    z.object({ kind: z.literal("output"), output: z.int() }),
+  ]),
+});
+export type Step = z.infer<typeof stepSchema>;
+
+const stageSchema = z.object({
+  name: z.string(),
+  vertices: z.int(),
+  /** False where running a vertex again may give other rows, so that whatever read the old ones must run again too. */
+  repeatable: z.boolean(),
+  inputs: z.array(stageInputSchema),
+  steps: z.array(stepSchema),
+  /** Of what all its vertices write. */
+  estimate: z.object({ rows: z.number(), bytes: z.number() }),
+  /** The operators with their estimates, a line each, for people. */
+  operators: z.array(z.string()),
+});
+export type Stage = z.infer<typeof stageSchema>;
+
+const jobOutputSchema = z.object({
+  format: writeFormatSchema,
+  fields: z.array(fieldSchema),
+  target: z.discriminatedUnion("kind", [
+    /** Rows for the caller: the parts in vertex order. */
+    z.object({ kind: z.literal("result") }),
+    /** One file: the parts joined in vertex order. */
+    z.object({ kind: z.literal("file"), path: z.string() }),
+    /** A file per part, named by putting its number for the `{*}` in the last step. Replaces the whole earlier set. */
+    z.object({ kind: z.literal("file-set"), pattern: z.string() }),
+    z.object({
+      kind: z.literal("table"),
+      name: z.string(),
+      tableId: z.string(),
+      /** Set to replace the table's rows, which must still be at this version. Plain inserts commute. */
+      replacesVersion: z.optional(z.int()),
+    }),
+  ]),
+});
+export type JobOutput = z.infer<typeof jobOutputSchema>;
+
+export const jobPlanSchema = z.object({
+  version: z.literal(jobPlanVersion),
+  /** A stage is known by its index, and reads only earlier ones. Each output is written by exactly one stage. */
+  stages: z.array(stageSchema),
+  outputs: z.array(jobOutputSchema),
+  /** Committed with the outputs, and applied before them. */
+  catalogChanges: z.array(catalogChangeSchema),
+});
+export type JobPlan = z.infer<typeof jobPlanSchema>;

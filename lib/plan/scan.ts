@@ -1,0 +1,47 @@
+import * as z from "zod/mini";
+import { readFormatSchema } from "../formats/format.ts";
+import { fieldSchema } from "../types/data-type.ts";
+import { fileVersionSchema } from "../volume/volume.ts";
+
+export const scanFileSchema = z.extend(fileVersionSchema, {
+  /** One value per virtual field, as text that the kernel casts exactly. */
+  virtualValues: z.array(z.string()),
+});
+export type ScanFile = z.infer<typeof scanFileSchema>;
+
+export const fileScanSchema = z.object({
+  format: readFormatSchema,
+  /** Every column that the files hold, in their order. */
+  fields: z.array(fieldSchema),
+  /** Columns whose values come from each file's path. */
+  virtualFields: z.array(fieldSchema),
+  files: z.array(scanFileSchema),
+  /** What the stage reads, and its name in the generated code. `field` indexes `fields` followed by `virtualFields`. */
+  columns: z.array(z.object({ alias: z.string(), field: z.int() })),
+});
+export type FileScan = z.infer<typeof fileScanSchema>;
+
+/** A range of a file's bytes. Its format gives each row to exactly one of the ranges that tile the file. */
+export interface Split {
+  readonly file: ScanFile;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** The share of one of `vertices` vertices: the files end to end, cut into equal runs of bytes. */
+export function splitsOf(files: readonly ScanFile[], vertex: number, vertices: number): Split[] {
+  const total = files.reduce((bytes, file) => bytes + file.size, 0);
+  const cut = (index: number): number => Number((BigInt(total) * BigInt(index)) / BigInt(vertices));
+  const [from, to] = [cut(vertex), cut(vertex + 1)];
+  const splits: Split[] = [];
+  let offset = 0;
+  for (const file of files) {
+    const start = Math.max(from - offset, 0);
+    const end = Math.min(to - offset, file.size);
+    // An empty file goes to the first vertex, since its format may have to refuse it.
+    if (start < end || (file.size === 0 && vertex === 0))
+      splits.push({ file, start: Math.min(start, file.size), end: Math.max(end, 0) });
+    offset += file.size;
+  }
+  return splits;
+}

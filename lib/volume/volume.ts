@@ -1,0 +1,18 @@
+import * as z from "zod/mini";
+
+/** A file as a job saw it. `path` starts at the volume's `/`; `version` changes whenever the bytes may have. */
+export const fileVersionSchema = z.object({ path: z.string(), size: z.int(), version: z.string() });
+export type FileVersion = z.infer<typeof fileVersionSchema>;
+
+export type Entry = ({ readonly kind: "file" } & FileVersion) | { readonly kind: "folder"; readonly path: string };
+
+/** The reading half of the storage port: all that a compiler may do. */
+export interface VolumeReader {
+  stat(path: string): Promise<Entry | undefined>;
+  /** What lies directly in a folder, by name. Empty if there is no such folder. */
+  list(folder: string): Promise<Entry[]>;
+  /** The real path of a local file with these bytes. Fails if the file has changed. */
+  localPath(file: FileVersion): Promise<string>;
+  /** How a message names the path, so that the user can find the file. */
+  describe(path: string): string;
+}
