@@ -1,0 +1,140 @@
+import { lambdaName, once, quoteName, quoteText } from "../kernel/sql.ts";
+import { type DataType, type DecimalType, isNested, maxDecimalPrecision } from "./data-type.ts";
+import { formatDateTime } from "./dotnet-format.ts";
+import type { Dialect } from "./forms.ts";
+import { asText, clockMicros, matches, microsPer } from "./text-sql.ts";
+
+/** Kernel SQL for a value's text as PostgreSQL prints it, or as a U-SQL outputter does. Null stays null. */
+export function printText(sql: string, type: DataType, dialect: Dialect): string {
+  const dotnet = dialect === "scope";
+  switch (type.kind) {
+    case "text":
+    case "char":
+      return sql;
+    case "boolean":
+      return dotnet ? `CASE ${sql} WHEN true THEN 'True' WHEN false THEN 'False' END` : asText(sql);
+    case "float32":
+      return printFloat(sql, dotnet ? 7 : 6, dialect);
+    case "float64":
+      return printFloat(sql, 15, dialect);
+    case "decimal":
+      return printDecimal(sql, type);
+    case "bytes":
+      return dotnet ? `hex(${sql})` : String.raw`('\x' || lower(hex(${sql})))`;
+    case "date":
+    case "timestamp":
+      return dotnet ? formatDateTime(sql, "O") : printMoment(sql);
+    case "timestamptz":
+      return dotnet ? `(${formatDateTime(sql, "O")} || 'Z')` : printMoment(sql);
+    case "time":
+      return dotnet ? printTimeSpan(`epoch_us(${sql})`) : asText(sql);
+    case "interval":
+      return dotnet ? printTimeSpan(`epoch_us(${sql})`) : once(sql, printInterval);
+    case "array":
+      return printList(sql, (item) => printElement(item, type.element, dialect));
+    case "map":
+      return printList(`map_entries(${sql})`, (entry) =>
+        [printElement(`${entry}.key`, type.key, dialect), printElement(`${entry}.value`, type.value, dialect)].join(
+          " || '=' || ",
+        ),
+      );
+    case "record":
+      return once(sql, (record) => {
+        const fields = type.fields.map(({ name, type }) => printField(`${record}.${quoteName(name)}`, type, dialect));
+        return `CASE WHEN ${record} IS NOT NULL THEN concat('(', ${fields.join(", ',', ")}, ')') END`;
+      });
+    default:
+      return asText(sql);
+  }
+}
+
+/** The shortest digits that read back the same, with an exponent from `plainDigits` whole digits up. */
+function printFloat(sql: string, plainDigits: number, dialect: Dialect): string {
+  return once(sql, (value) =>
+    once(asText(value), (text) => {
+      const digits = `rtrim(replace(${text}, '.', ''), '0')`;
+      const mantissa = String.raw`rtrim(regexp_replace(${digits}, '(\d)', '\1.'), '.')`;
+      const withExponent = `${mantissa} || printf('e+%02d', strpos(ltrim(${text}, '-'), '.') - 2)`;
+      const scientific = `CASE WHEN contains(${text}, 'e') THEN ${text} ELSE ${withExponent} END`;
+      return `CASE WHEN abs(${value}) < 1e${plainDigits} AND NOT contains(${text}, 'e')
+        THEN CASE ${dialect === "scope" ? `WHEN ${value} = 0 THEN '0'` : ""}
+          WHEN suffix(${text}, '.0') THEN ${text}[:-3] ELSE ${text} END
+        WHEN isnan(${value}) THEN 'NaN' WHEN isinf(${value}) THEN replace(${text}, 'inf', 'Infinity')
+        ELSE ${dialect === "scope" ? `upper(${scientific})` : scientific} END`;
+    }),
+  );
+}
+
+function printDecimal(sql: string, { precision, scale, trimmed }: DecimalType): string {
+  // Without room for a whole digit, the kernel prints `.5`.
+  const text =
+    precision > scale
+      ? asText(sql)
+      : scale < maxDecimalPrecision
+        ? asText(`CAST(${sql} AS DECIMAL(${scale + 1},${scale}))`)
+        : `replace(${asText(sql)}, '.', '0.')`;
+  return trimmed && scale > 0 ? String.raw`regexp_replace(${text}, '\.?0*$', '')` : text;
+}
+
+function printMoment(sql: string): string {
+  return once(
+    asText(sql),
+    (text) => `CASE WHEN contains(${text}, '(') THEN replace(${text}, ' (BC)', '') || ' BC' ELSE ${text} END`,
+  );
+}
+
+function printInterval(interval: string): string {
+  const [years, months, days] = [`year(${interval})`, `month(${interval})`, `day(${interval})`];
+  const part = (count: string, unit: string, sign = "''"): string =>
+    `CASE WHEN ${count} <> 0 THEN ${sign} || ${count} || CASE WHEN ${count} = 1 THEN ' ${unit}' ELSE ' ${unit}s' END END`;
+  // A positive field that follows a negative one shows its sign.
+  const plus = (count: string, before: string): string =>
+    `CASE WHEN ${count} > 0 AND ${before} < 0 THEN '+' ELSE '' END`;
+  const allMonths = `(${years} * 12 + ${months})`;
+  const last = `COALESCE(NULLIF(${days}, 0), ${allMonths})`;
+  const clock = once(
+    clockMicros(interval),
+    (micros) =>
+      `CASE WHEN ${micros} <> 0 OR ${last} = 0 THEN ${plus(micros, last)} || ${asText(`to_microseconds(${micros})`)} END`,
+  );
+  const parts = [part(years, "year"), part(months, "mon"), part(days, "day", plus(days, allMonths)), clock];
+  return `NULLIF(concat_ws(' ', ${parts.join(", ")}), '')`;
+}
+
+function printTimeSpan(microsSql: string): string {
+  return once(microsSql, (micros) => {
+    const size = `abs(${micros})`;
+    return `(CASE WHEN ${micros} < 0 THEN '-' ELSE '' END
+      || CASE WHEN ${size} >= ${microsPer.day} THEN (${size} // ${microsPer.day}) || '.' ELSE '' END
+      || replace(strftime(make_timestamp(${size} % ${microsPer.day}), '%H:%M:%S.%f0'), '.0000000', ''))`;
+  });
+}
+
+function printList(sql: string, print: (item: string) => string): string {
+  const item = lambdaName();
+  return `('{' || array_to_string(list_transform(${sql}, lambda ${item}: ${print(item)}), ',') || '}')`;
+}
+
+/** Inside arrays and records PostgreSQL abbreviates booleans. */
+function printInner(sql: string, type: DataType, dialect: Dialect): string {
+  const text = printText(sql, type, dialect);
+  return type.kind === "boolean" && dialect === "sql" ? `left(${text}, 1)` : text;
+}
+
+function quotedUnless(sql: string, bare: (text: string) => string, escaped: string): string {
+  return once(
+    sql,
+    (text) => String.raw`CASE WHEN ${bare(text)} THEN ${text}
+      ELSE '"' || regexp_replace(${text}, '["\\]', ${quoteText(escaped)}, 'g') || '"' END`,
+  );
+}
+
+function printElement(sql: string, type: DataType, dialect: Dialect): string {
+  const inner = printInner(sql, type, dialect);
+  const bare = (text: string): string => `${matches(text, /[^\s,{}"\\]+/)} AND upper(${text}) <> 'NULL'`;
+  return `COALESCE(${isNested(type) && type.kind !== "record" ? inner : quotedUnless(inner, bare, String.raw`\\\0`)}, 'NULL')`;
+}
+
+function printField(sql: string, type: DataType, dialect: Dialect): string {
+  return quotedUnless(printInner(sql, type, dialect), (text) => matches(text, /[^\s,()"\\]+/), String.raw`\0\0`);
+}

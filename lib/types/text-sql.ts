@@ -1,0 +1,35 @@
+// Pieces of kernel SQL that reading and printing text share.
+import { quoteText } from "../kernel/sql.ts";
+
+/** A pattern for the kernel's RE2, which must mean the same there. */
+export function patternSql(pattern: RegExp): string {
+  return quoteText((pattern.flags ? `(?${pattern.flags})` : "") + pattern.source);
+}
+
+export function matches(text: string, pattern: RegExp): string {
+  return `regexp_full_match(${text}, ${patternSql(pattern)})`;
+}
+
+/** A struct of the pattern's groups under these names. A group that took no part is empty. */
+export function groups(text: string, pattern: RegExp, names: readonly string[]): string {
+  return `regexp_extract(${text}, ${patternSql(pattern)}, [${names.map(quoteText).join(", ")}])`;
+}
+
+export function tryCast(sql: string, target: string): string {
+  return `TRY_CAST(${sql} AS ${target})`;
+}
+
+export function asText(sql: string): string {
+  return `CAST(${sql} AS VARCHAR)`;
+}
+
+export function trimSpace(text: string): string {
+  return `trim(${text}, ' \t\r\n')`;
+}
+
+export const microsPer = { millisecond: 1e3, second: 1e6, minute: 6e7, hour: 36e8, day: 864e8 } as const;
+
+/** The part of an interval that is neither months nor days, in microseconds. Mentions its argument several times. */
+export function clockMicros(interval: string): string {
+  return `(hour(${interval}) * ${microsPer.hour} + minute(${interval}) * ${microsPer.minute} + microsecond(${interval}))`;
+}
