@@ -43,6 +43,7 @@ export class KernelInstance {
       SET GLOBAL TimeZone = 'UTC';
       SET GLOBAL Calendar = 'gregorian';
       SET GLOBAL parquet_metadata_cache = true;
+      SET allowed_configs = ['enable_progress_bar', 'enable_progress_bar_print'];
       SET allowed_paths = ${list(grants.files)};
       SET allowed_directories = ${list(grants.folders)};
       SET enable_external_access = false;
@@ -93,6 +94,12 @@ export class Kernel {
       this.signal?.removeEventListener("abort", interrupt);
       clearInterval(repeat);
     }
+  }
+
+  /** Makes the kernel count its work. The function returned gives the share of the running query that is done. */
+  async trackProgress(): Promise<() => number> {
+    await this.query("SET enable_progress_bar_print = false; SET enable_progress_bar = true");
+    return () => Math.min(1, Math.max(0, this.connection.progress.percentage / 100));
   }
 
   close(): void {

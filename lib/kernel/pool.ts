@@ -1,10 +1,18 @@
+import { randomUUID } from "node:crypto";
 import { join, sep } from "node:path";
 import { OrreryError } from "../errors/error.ts";
 import { type Kernel, type KernelBudget, KernelInstance } from "./kernel.ts";
 
 interface Pooled {
-  readonly instance: KernelInstance;
+  readonly opening: Promise<KernelInstance>;
   readonly files: ReadonlySet<string>;
+}
+
+function retire({ opening }: Pooled): void {
+  opening.then(
+    (instance) => instance.close(),
+    () => undefined,
+  );
 }
 
 /**
@@ -13,7 +21,7 @@ interface Pooled {
  */
 export class KernelPool {
   private readonly idle: Pooled[] = [];
-  private opened = 0;
+  private closed = false;
 
   /** `scratch` and `folders` are real paths that every kernel may use. */
   constructor(
@@ -22,14 +30,21 @@ export class KernelPool {
     private readonly folders: readonly string[] = [],
   ) {}
 
+  /** Starts opening a kernel, on another thread, for the next borrower. A failure is that borrower's to report. */
+  warm(): void {
+    const pooled = this.borrow([]);
+    pooled.opening.catch(() => undefined);
+    this.idle.push(pooled);
+  }
+
   /** Runs `work` on a kernel that may also read `files`, which are real paths. */
   async use<T>(
     files: readonly string[],
     signal: AbortSignal | undefined,
     work: (kernel: Kernel) => Promise<T>,
   ): Promise<T> {
-    const pooled = await this.borrow(files);
-    const kernel = await pooled.instance.connect(signal);
+    const pooled = this.borrow(files);
+    const kernel = await (await pooled.opening).connect(signal);
     let sound = true;
     try {
       return await work(kernel);
@@ -39,23 +54,25 @@ export class KernelPool {
       throw error;
     } finally {
       kernel.close();
-      if (sound) this.idle.push(pooled);
-      else pooled.instance.close();
+      if (sound && !this.closed) this.idle.push(pooled);
+      else retire(pooled);
     }
   }
 
   close(): void {
-    for (const { instance } of this.idle.splice(0)) instance.close();
+    this.closed = true;
+    for (const pooled of this.idle.splice(0)) retire(pooled);
   }
 
-  private async borrow(wanted: readonly string[]): Promise<Pooled> {
+  private borrow(wanted: readonly string[]): Pooled {
     const folders = [this.scratch, ...this.folders];
-    const outside = wanted.filter((file) => !folders.some((folder) => file.startsWith(join(folder, sep))));
+    const prefixes = folders.map((folder) => join(folder, sep));
+    const outside = wanted.filter((file) => !prefixes.some((prefix) => file.startsWith(prefix)));
     const last = this.idle.pop();
     if (last && outside.every((file) => last.files.has(file))) return last;
-    last?.instance.close();
+    if (last) retire(last);
     const files = new Set([...(last?.files ?? []), ...outside]);
-    const spillFolder = join(this.scratch, `spill-${this.opened++}`);
-    return { files, instance: await KernelInstance.open(this.budget, { folders, files: [...files] }, spillFolder) };
+    const spillFolder = join(this.scratch, `spill-${randomUUID()}`);
+    return { files, opening: KernelInstance.open(this.budget, { folders, files: [...files] }, spillFolder) };
   }
 }

@@ -1,0 +1,35 @@
+// Parsers for the values of options.
+import bytes from "bytes";
+import { InvalidArgumentError } from "commander";
+import { minimumMemoryBytes } from "./embedded/budget.ts";
+
+export function count(most: number): (text: string) => number {
+  return (text) => {
+    const value = /^\d+$/.test(text) ? Number(text) : 0;
+    if (value < 1 || value > most) throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
+    return value;
+  };
+}
+
+/** 2G, 2GB, 2Gi and 2GiB all mean the same. */
+export function memorySize(text: string): number {
+  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/i.exec(text) ?? [];
+  const size = amount ? (bytes.parse(unit ? `${amount}${unit}b` : amount) ?? 0) : 0;
+  if (size < minimumMemoryBytes || size > 2 ** 50) {
+    throw new InvalidArgumentError(`Give a size such as 512MB or 4GB, of at least ${bytes(minimumMemoryBytes)}.`);
+  }
+  return size;
+}
+
+export function parameter(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
+  const [, name, value] = /^[@:]?([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined || value === undefined) throw new InvalidArgumentError("Write it as NAME=VALUE.");
+  if (earlier.has(name)) throw new InvalidArgumentError(`"${name}" is already set.`);
+  return new Map([...earlier, [name, value]]);
+}
+
+/** For an option whose earlier value must not be dropped in silence. */
+export function single(text: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError("Give this option only once.");
+  return text;
+}

@@ -1,0 +1,64 @@
+import { randomUUID } from "node:crypto";
+import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import type { OrreryError } from "#lib/errors/error.ts";
+import { toOrreryError } from "#lib/errors/unexpected.ts";
+import type { JobState, StageReport } from "#lib/plan/report.ts";
+import { JobError } from "../embedded/engine.ts";
+import { exitStatus } from "../exit-status.ts";
+import { errorJson, reportError } from "../output/errors.ts";
+import { jsonText, roundMs } from "../output/json.ts";
+import { printReport, type ResultFormat } from "../output/results.ts";
+import { print } from "../output/streams.ts";
+import { readScript } from "./script.ts";
+import { type JobFlags, type Session, withSession } from "./session.ts";
+
+interface RunFlags extends JobFlags {
+  readonly json?: boolean;
+  readonly format: ResultFormat;
+}
+
+/** The jobs of one file, taken together. */
+class RunSummary {
+  /** That of the latest job. */
+  id = randomUUID();
+  ms = 0;
+  readonly outputs = new Set<string>();
+  readonly stages: StageReport[] = [];
+  error: OrreryError | undefined;
+
+  toJSON(): object {
+    const { id, ms, outputs, stages, error } = this;
+    const state: JobState = !error ? "Succeeded" : error.code === cancelled.code ? "Cancelled" : "Failed";
+    return { id, state, ms: roundMs(ms), outputs: [...outputs], stages, error: error && errorJson(error) };
+  }
+}
+
+async function runAll(session: Session, flags: RunFlags, summary: RunSummary): Promise<number> {
+  session.throwFirstSyntaxError();
+  for (const job of session.jobs) {
+    summary.id = randomUUID();
+    const started = performance.now();
+    const report = await session.run(job, summary.id).finally(() => {
+      summary.ms += performance.now() - started;
+    });
+    for (const path of report.outputs) summary.outputs.add(path);
+    summary.stages.push(...report.stages);
+    if (!flags.json) await printReport(job.command, report, flags.format, session.signal);
+    report.release();
+  }
+  return exitStatus.ok;
+}
+
+export async function run(file: string, flags: RunFlags): Promise<number> {
+  const summary = new RunSummary();
+  const fail = (error: unknown): Promise<number> => {
+    summary.error = toOrreryError(error);
+    if (error instanceof JobError) summary.stages.push(...error.stages);
+    return reportError(error);
+  };
+  const status = await readScript(file)
+    .then((script) => withSession(script, flags, (session) => runAll(session, flags, summary).catch(fail)))
+    .catch(fail);
+  if (flags.json) await print(`${jsonText(summary)}\n`);
+  return status;
+}

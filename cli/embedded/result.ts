@@ -1,0 +1,40 @@
+import { createReadStream, readFileSync } from "node:fs";
+import type { OutputPart } from "#lib/plan/attempt.ts";
+import type { Field } from "#lib/types/data-type.ts";
+
+/** Null, or a value as PostgreSQL prints it. */
+export type Cell = string | null;
+
+export interface ResultSet {
+  readonly fields: readonly Field[];
+  readonly rowCount: number;
+  /** The rows in batches, from the start each time. */
+  rows(): AsyncIterable<Cell[][]>;
+}
+
+const chunkBytes = 2 ** 18;
+
+/** Whole lines, a chunk's worth at a time, without the last line's end. */
+async function* linesOf(path: string): AsyncIterable<string> {
+  let rest = "";
+  for await (const chunk of createReadStream(path, { encoding: "utf8", highWaterMark: chunkBytes })) {
+    const end = chunk.lastIndexOf("\n");
+    if (end >= 0) yield rest + chunk.slice(0, end);
+    rest = end >= 0 ? chunk.slice(end + 1) : rest + chunk;
+  }
+}
+
+export function resultSet(fields: readonly Field[], parts: readonly OutputPart[]): ResultSet {
+  return {
+    fields,
+    rowCount: parts.reduce((total, part) => total + part.rows, 0),
+    async *rows() {
+      for (const { location, rows, bytes } of parts) {
+        if (rows === 0) continue;
+        // A stream takes longer to set up than a small result takes to read.
+        const chunks = bytes <= chunkBytes ? [readFileSync(location, "utf8").trimEnd()] : linesOf(location);
+        for await (const lines of chunks) yield JSON.parse(`[${lines.replaceAll("\n", ",")}]`);
+      }
+    },
+  };
+}

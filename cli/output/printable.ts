@@ -1,0 +1,26 @@
+/** What a terminal would obey instead of showing: control characters, and those that reverse the direction of text. */
+export const unprintable = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+const shortEscapes: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+export function printable(text: string): string {
+  return text.replace(unprintable, (character) => shortEscapes[character] ?? unicodeEscape(character));
+}
+
+const beyondAscii = /[^ -~]/;
+
+/** A measure of the terminal columns that each of these printable texts takes. Plain ASCII needs no tables loaded. */
+export async function measureFor(texts: readonly string[]): Promise<(text: string) => number> {
+  if (!texts.some((text) => beyondAscii.test(text))) return (text) => text.length;
+  const { default: stringWidth } = await import("string-width");
+  return (text) => (beyondAscii.test(text) ? stringWidth(text) : text.length);
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  // The locale's own formatter takes longer to load than a small job takes to run.
+  return `${String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",")} ${Math.round(count) === 1 ? noun : plural}`;
+}

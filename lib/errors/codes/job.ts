@@ -1,0 +1,22 @@
+import { defineError } from "../error.ts";
+
+export const vertexFailed = defineError({
+  code: "VERTEX_FAILED",
+  fault: "system",
+  message: (stage: string, vertex: number, attempts: number, cause: string) =>
+    `vertex ${vertex} of stage ${stage} failed ${attempts} times: ${cause}`,
+});
+
+export const shuffleLost = defineError({
+  code: "SHUFFLE_LOST",
+  fault: "system",
+  message: () => "its shuffle output was lost",
+});
+
+export const ioFailed = defineError({
+  code: "IO_FAILED",
+  fault: "system",
+  message: (detail: string) => `a file operation failed: ${detail}`,
+});
+
+export const badUsage = defineError({ code: "USAGE", fault: "user", message: (message: string) => message });

@@ -1,0 +1,126 @@
+import { accessSync, chmodSync, realpathSync, rmSync } from "node:fs";
+import { copyFile } from "node:fs/promises";
+import { basename, join, posix } from "node:path";
+import type { Intent } from "#lib/catalog/transaction.ts";
+import { present } from "#lib/errors/assert.ts";
+import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { type Committer, changesStore, filesScannedBy, type OutputParts } from "#lib/plan/commit.ts";
+import type { JobPlan } from "#lib/plan/job-plan.ts";
+import { sync } from "#lib/volume/durable.ts";
+import { normalizePath } from "#lib/volume/path.ts";
+import { checkDestinations, type Destination, destinationOf, membersOf } from "./destination.ts";
+import type { FolderStore } from "./folder-store.ts";
+import { syncFoldersAbove } from "./intent.ts";
+import { assembleOutputs, type NewFile } from "./outputs.ts";
+import { Staging } from "./staging.ts";
+
+/** One job's dealings with a plain folder: a place for its parts, and one atomic commit. */
+export class FolderJob implements Committer {
+  /** The users' files that the commit has written. */
+  written: readonly string[] = [];
+  private readonly staging: Staging | undefined;
+  private mayBeCommitted = false;
+
+  constructor(
+    private readonly store: FolderStore,
+    private readonly id: string,
+    private readonly plan: JobPlan,
+  ) {
+    const writesFiles = plan.outputs.some(({ target }) => target.kind !== "result");
+    this.staging = writesFiles ? new Staging(store.volume.root) : undefined;
+  }
+
+  /** The real path of the folder in which vertices write their parts of files and tables. */
+  get partFolder(): string {
+    return realpathSync.native(this.local(present(this.staging, "a staging folder").home));
+  }
+
+  async commit(parts: OutputParts, signal: AbortSignal | undefined): Promise<void> {
+    try {
+      if (changesStore(this.plan)) await this.publish(parts, signal);
+      else await this.checkInputs();
+    } catch (error) {
+      throw signal?.aborted && !this.mayBeCommitted ? cancelled() : error;
+    }
+  }
+
+  /** Removes whatever was staged and not committed. */
+  async close(): Promise<void> {
+    this.staging?.abandon();
+    // If this fails, the staged files may be the only copy of committed output, so they stay.
+    if (this.mayBeCommitted) await this.store.latest();
+    this.staging?.remove();
+    if (this.staging && !this.mayBeCommitted) this.store.removeIfUnused();
+  }
+
+  private async publish(parts: OutputParts, signal: AbortSignal | undefined): Promise<void> {
+    const { store, plan } = this;
+    const { userFiles, tableFiles, tableWrites } = await assembleOutputs(this.id, plan.outputs, parts, signal);
+    const userPaths = userFiles.map(({ path }) => path);
+    const moves = await this.stage([...userFiles, ...tableFiles]);
+    // Each round checks against a folder in which every earlier commit is whole, and counts only if none came between.
+    while (!this.mayBeCommitted) {
+      const base = await store.latest();
+      let intent: Intent | undefined;
+      try {
+        await this.checkInputs();
+        intent = this.intentFor(moves, checkDestinations(store.volume, userPaths));
+      } catch (error) {
+        if ((await store.latest()).position === base.position) throw error;
+        continue;
+      }
+      const { catalogChanges } = plan;
+      const collected = store.collect(base);
+      if (signal?.aborted) throw cancelled();
+      const transaction = { job: this.id, time: Date.now(), catalogChanges, tableWrites, collected, intent };
+      this.mayBeCommitted = true;
+      this.mayBeCommitted = await store.propose(base, transaction);
+    }
+    this.written = userPaths;
+    await store.latest();
+  }
+
+  /** Brings each file to the file system where it will live, durably. */
+  private async stage(files: readonly NewFile[]): Promise<Intent["moves"]> {
+    const moves: Intent["moves"] = [];
+    for (const { location, path } of files) {
+      const staging = present(this.staging, "a staging folder");
+      const { folder, mode } = destinationOf(this.store.volume, path);
+      const near = staging.near(folder);
+      const from = posix.join(near, basename(location));
+      if (near !== staging.home) {
+        await copyFile(location, this.local(from));
+        rmSync(location);
+      }
+      await sync(this.local(from));
+      if (mode !== undefined) chmodSync(this.local(from), mode);
+      moves.push({ from, to: path });
+    }
+    const stagedPaths = moves.map(({ from }) => from);
+    await syncFoldersAbove(this.store.volume.root, stagedPaths);
+    return moves;
+  }
+
+  private intentFor(moves: Intent["moves"], written: readonly Destination[]): Intent | undefined {
+    const { staging } = this;
+    if (!staging) return undefined;
+    const { volume } = this.store;
+    // To a finisher, a staged file that is missing is one that has been moved already.
+    for (const { from } of moves) accessSync(this.local(from));
+    const kept = new Set(written.map(({ realPath }) => realPath));
+    const removals = this.plan.outputs
+      .flatMap(({ target }) => (target.kind === "file-set" ? membersOf(volume, normalizePath(target.pattern)) : []))
+      .map((path) => destinationOf(volume, path))
+      .filter(({ realPath }) => !kept.has(realPath))
+      .map(({ path, folder }, index) => ({ from: path, to: posix.join(staging.near(folder), `removed-${index}`) }));
+    return { moves, removals, stagingFolders: staging.folders };
+  }
+
+  private async checkInputs(): Promise<void> {
+    for (const file of this.plan.stages.flatMap(filesScannedBy)) await this.store.volume.localPath(file);
+  }
+
+  private local(path: string): string {
+    return join(this.store.volume.root, path);
+  }
+}

@@ -1,0 +1,83 @@
+// Turns the parts that vertices wrote into the files that a commit publishes.
+import { createReadStream, createWriteStream, rmSync } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import type { TableWrite } from "#lib/catalog/transaction.ts";
+import { present } from "#lib/errors/assert.ts";
+import { internalError } from "#lib/errors/codes/evaluation.ts";
+import { canConcatenate } from "#lib/formats/format.ts";
+import type { OutputPart } from "#lib/plan/attempt.ts";
+import type { OutputParts } from "#lib/plan/commit.ts";
+import type { JobOutput } from "#lib/plan/job-plan.ts";
+import { immutableVersion, tableFolder } from "#lib/volume/folder-volume.ts";
+import { normalizePath } from "#lib/volume/path.ts";
+import { memberOf } from "./destination.ts";
+
+/** A whole file at a local path, and the path that it is to have. */
+export interface NewFile {
+  readonly location: string;
+  readonly path: string;
+}
+
+export interface AssembledOutputs {
+  readonly userFiles: NewFile[];
+  readonly tableFiles: NewFile[];
+  readonly tableWrites: TableWrite[];
+}
+
+/** A path that each file or file set is sure to write, known before the job runs. */
+export function firstPaths(outputs: readonly JobOutput[]): string[] {
+  return outputs.flatMap(({ target }) => {
+    if (target.kind === "file") return [normalizePath(target.path)];
+    return target.kind === "file-set" ? [memberOf(normalizePath(target.pattern), 0)] : [];
+  });
+}
+
+const copyChunkBytes = 2 ** 20;
+
+async function concatenate(parts: readonly OutputPart[], signal: AbortSignal | undefined): Promise<string> {
+  const whole = present(parts[0], "the first part of a file").location;
+  for (const { location } of parts.slice(1)) {
+    const part = createReadStream(location, { highWaterMark: copyChunkBytes });
+    await pipeline(part, createWriteStream(whole, { flags: "a" }), { signal });
+    rmSync(location);
+  }
+  return whole;
+}
+
+export async function assembleOutputs(
+  job: string,
+  outputs: readonly JobOutput[],
+  allParts: OutputParts,
+  signal: AbortSignal | undefined,
+): Promise<AssembledOutputs> {
+  const assembled: AssembledOutputs = { userFiles: [], tableFiles: [], tableWrites: [] };
+  for (const [output, { target, format }] of outputs.entries()) {
+    const parts = present(allParts[output], "an output's parts");
+    switch (target.kind) {
+      case "result":
+        break;
+      case "file":
+        if (parts.length > 1 && !canConcatenate(format)) throw internalError(`${target.path} has several writers`);
+        assembled.userFiles.push({ location: await concatenate(parts, signal), path: normalizePath(target.path) });
+        break;
+      case "file-set":
+        for (const [part, { location }] of parts.entries()) {
+          assembled.userFiles.push({ location, path: memberOf(normalizePath(target.pattern), part) });
+        }
+        break;
+      case "table": {
+        const { name, tableId, replacesVersion } = target;
+        const write: TableWrite = { name, tableId, replacesVersion, files: [] };
+        for (const [part, { location, rows, bytes }] of parts.entries()) {
+          if (rows === 0) continue;
+          const path = `${tableFolder}/${job}-${output}-${part}.parquet`;
+          assembled.tableFiles.push({ location, path });
+          write.files.push({ path, size: bytes, version: immutableVersion, rows });
+        }
+        assembled.tableWrites.push(write);
+        break;
+      }
+    }
+  }
+  return assembled;
+}

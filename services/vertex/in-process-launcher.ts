@@ -1,0 +1,58 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Workspace } from "#lib/formats/file-io.ts";
+import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts";
+import type { JobPlan } from "#lib/plan/job-plan.ts";
+import type { AttemptControl, Launcher } from "#lib/plan/launcher.ts";
+import { VertexAttempt } from "./vertex.ts";
+
+export interface JobFolders {
+  /** The job's own folder inside the workspace's scratch folder. */
+  readonly scratch: string;
+  /** Where the parts of an output go. */
+  partFolder(output: number): string;
+}
+
+/** Runs a job's vertices in this process, on the workspace's kernels. */
+export class InProcessLauncher implements Launcher {
+  private readonly partPaths = new Map<AttemptId, string[]>();
+
+  constructor(
+    private readonly plan: JobPlan,
+    private readonly workspace: Workspace,
+    private readonly folders: JobFolders,
+  ) {}
+
+  async run(task: VertexTask, control: AttemptControl): Promise<AttemptResult> {
+    const temporaryFolder = join(this.folders.scratch, `temporary-${task.attempt}`);
+    const partPaths: string[] = [];
+    this.partPaths.set(task.attempt, partPaths);
+    const partPath = (output: number): string => {
+      const path = join(this.folders.partFolder(output), `part-${output}-${task.attempt}`);
+      partPaths.push(path);
+      return path;
+    };
+    const shuffleFolder = (attempt: AttemptId): string => this.shuffleFolder(attempt);
+    mkdirSync(temporaryFolder, { recursive: true });
+    try {
+      const site = { workspace: this.workspace, temporaryFolder, shuffleFolder, partPath };
+      return await new VertexAttempt(this.plan, task, site, control).run();
+    } finally {
+      rmSync(temporaryFolder, { recursive: true, force: true });
+    }
+  }
+
+  release(attempt: AttemptId): void {
+    rmSync(this.shuffleFolder(attempt), { recursive: true, force: true });
+  }
+
+  discard(attempt: AttemptId): void {
+    this.release(attempt);
+    for (const path of this.partPaths.get(attempt) ?? []) rmSync(path, { force: true });
+    this.partPaths.delete(attempt);
+  }
+
+  shuffleFolder(attempt: AttemptId): string {
+    return join(this.folders.scratch, `shuffle-${attempt}`);
+  }
+}

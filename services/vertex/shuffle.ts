@@ -1,0 +1,87 @@
+// An attempt's shuffle output is a folder: a Parquet file for each partition that has rows, and an index of them.
+// The index is what tells an empty partition from a lost one, so the job manager needs to know neither.
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { internalError } from "#lib/errors/codes/evaluation.ts";
+import { isAbsent } from "#lib/errors/system.ts";
+import type { Kernel } from "#lib/kernel/kernel.ts";
+import { quoteText } from "#lib/kernel/sql.ts";
+import { type CodeColumn, partitionAlias } from "#lib/plan/job-plan.ts";
+import { kernelType } from "#lib/types/forms.ts";
+import { fromStored, toStored } from "#lib/types/stored.ts";
+
+const indexName = "index.json";
+const indexSchema = z.object({
+  version: z.literal(1),
+  files: z.array(z.object({ partition: z.int(), name: z.string(), bytes: z.int() })),
+});
+
+export interface ShuffleFile {
+  readonly path: string;
+  readonly bytes: number;
+}
+
+/** Stands in where a relation has rows but no columns. */
+const filler = "true AS filler";
+
+// Dictionaries, Bloom filters and compression cost more than they save on a file that is read once.
+const plainParquet = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, WRITE_BLOOM_FILTER false";
+
+export async function writeShuffle(
+  kernel: Kernel,
+  selectSql: string,
+  columns: readonly CodeColumn[],
+  { folder, partitions }: { readonly folder: string; readonly partitions: number },
+): Promise<{ rows: number; bytes: number }> {
+  const stored = columns
+    .filter(({ alias }) => alias !== partitionAlias)
+    .map(({ alias, type }) => `${toStored(`CAST(${alias} AS ${kernelType(type)})`, type)} AS ${alias}`);
+  const items = stored.join(", ") || filler;
+  const onlyPartition = join(folder, `${partitionAlias}=0`);
+  mkdirSync(partitions === 1 ? onlyPartition : folder, { recursive: true });
+  const { rows } = await kernel.query(
+    partitions === 1
+      ? `COPY (SELECT ${items} FROM (${selectSql})) TO ${quoteText(join(onlyPartition, "data_0.parquet"))}
+           (${plainParquet}, WRITE_EMPTY_FILE false)`
+      : `COPY (SELECT ${items}, ${partitionAlias} FROM (${selectSql})) TO ${quoteText(folder)}
+           (${plainParquet}, PARTITION_BY (${partitionAlias}), WRITE_PARTITION_COLUMNS false)`,
+  );
+  const files = readdirSync(folder).flatMap((subfolder) => {
+    const partition = Number(subfolder.slice(partitionAlias.length + 1));
+    if (!(Number.isInteger(partition) && partition >= 0 && partition < partitions)) {
+      throw internalError(`a shuffle of ${partitions} partitions got rows for ${subfolder}`);
+    }
+    return readdirSync(join(folder, subfolder)).map((file) => {
+      const name = join(subfolder, file);
+      return { partition, name, bytes: statSync(join(folder, name)).size };
+    });
+  });
+  files.sort((a, b) => a.partition - b.partition);
+  const index: z.infer<typeof indexSchema> = { version: 1, files };
+  writeFileSync(join(folder, indexName), JSON.stringify(index));
+  return { rows: Number(rows[0]?.[0]), bytes: files.reduce((total, file) => total + file.bytes, 0) };
+}
+
+/** The files of one partition, or of all in order. Undefined if any of them is missing or cut short. */
+export function findShuffleFiles(folder: string, partition: number | undefined): ShuffleFile[] | undefined {
+  try {
+    const files = indexSchema
+      .parse(JSON.parse(readFileSync(join(folder, indexName), "utf8")))
+      .files.filter((file) => partition === undefined || file.partition === partition)
+      .map(({ name, bytes }) => ({ path: join(folder, name), bytes }));
+    return files.every(({ path, bytes }) => statSync(path).size === bytes) ? files : undefined;
+  } catch (error) {
+    if (isAbsent(error) || error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+/** A SELECT of the files' rows, in the files' order. */
+export function readShuffleSql(files: readonly ShuffleFile[], columns: readonly CodeColumn[]): string {
+  const select = (value: (column: CodeColumn) => string): string =>
+    `SELECT ${columns.map((column) => `${value(column)} AS ${column.alias}`).join(", ") || filler}`;
+  if (files.length === 0) return `${select(({ type }) => `CAST(NULL AS ${kernelType(type)})`)} WHERE false`;
+  const paths = files.map(({ path }) => quoteText(path)).join(", ");
+  return `${select(({ alias, type }) => fromStored(alias, type))} FROM read_parquet([${paths}], hive_partitioning = false)`;
+}

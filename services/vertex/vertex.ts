@@ -1,0 +1,160 @@
+import { present } from "#lib/errors/assert.ts";
+import { cancelled, outOfMemory } from "#lib/errors/codes/evaluation.ts";
+import { toOrreryError } from "#lib/errors/unexpected.ts";
+import { type FileIo, type Workspace, withFiles } from "#lib/formats/file-io.ts";
+import { openScan } from "#lib/formats/read.ts";
+import { writeRows } from "#lib/formats/write.ts";
+import type { AttemptId, AttemptResult, OutputPart, VertexTask } from "#lib/plan/attempt.ts";
+import type { JobPlan, Stage, Step } from "#lib/plan/job-plan.ts";
+import type { AttemptControl } from "#lib/plan/launcher.ts";
+import { type FileScan, type Split, splitsOf } from "#lib/plan/scan.ts";
+import { findShuffleFiles, readShuffleSql, writeShuffle } from "./shuffle.ts";
+
+/** Where an attempt finds and leaves its local files. Its kernel must be allowed all of them. */
+export interface VertexSite {
+  readonly workspace: Workspace;
+  /** Exists, and is removed after the attempt. */
+  readonly temporaryFolder: string;
+  shuffleFolder(attempt: AttemptId): string;
+  partPath(output: number): string;
+}
+
+/** A relation that generated code may name. */
+interface BoundInput {
+  readonly sql: string;
+  readonly bytes: number;
+  /** A better explanation than the kernel's for the failure of a query that read it. */
+  diagnose?(): Promise<Error | undefined>;
+}
+
+const progressIntervalMs = 100;
+
+/** One attempt at one vertex: its stage's steps, in turn, on one kernel. */
+export class VertexAttempt {
+  private readonly stage: Stage;
+  private readonly scans: { readonly name: string; readonly scan: FileScan; readonly splits: Split[] }[];
+  private readonly inputs = new Map<string, BoundInput>();
+  private readonly parts: OutputPart[] = [];
+  private rowsOut = 0;
+  private bytesShuffled = 0;
+
+  constructor(
+    private readonly plan: JobPlan,
+    private readonly task: VertexTask,
+    private readonly site: VertexSite,
+    private readonly control: AttemptControl,
+  ) {
+    const stage = present(plan.stages[task.stage], "the task's stage");
+    this.stage = stage;
+    this.scans = stage.inputs
+      .filter((input) => input.kind === "files")
+      .map(({ name, scan }) => ({ name, scan, splits: splitsOf(scan.files, task.vertex, stage.vertices) }));
+  }
+
+  async run(): Promise<AttemptResult> {
+    const { workspace, temporaryFolder } = this.site;
+    const { signal } = this.control;
+    const missing = this.bindShuffles();
+    if (missing.length > 0) return { kind: "input-lost", producers: missing };
+    const files = this.scans.flatMap(({ splits }) => splits.map((split) => split.file));
+    try {
+      try {
+        await withFiles(workspace, files, { signal, temporaryFolder }, (io) => this.runSteps(io));
+      } finally {
+        // A file that changed while it was read voids the result, and explains a failure better than anything else.
+        if (!signal.aborted) await Promise.all(files.map((file) => workspace.volume.localPath(file)));
+      }
+    } catch (error) {
+      const lost = this.bindShuffles();
+      if (lost.length > 0) return { kind: "input-lost", producers: lost };
+      return { kind: "failed", failure: toOrreryError(error).toFailure() };
+    }
+    const { parts, rowsOut, bytesShuffled } = this;
+    const bytesIn = [...this.inputs.values()].reduce((total, input) => total + input.bytes, 0);
+    return { kind: "succeeded", parts, metrics: { rowsOut, bytesIn, bytesShuffled } };
+  }
+
+  /** Returns the producers whose output is not all there. */
+  private bindShuffles(): AttemptId[] {
+    const lost: AttemptId[] = [];
+    for (const [index, input] of this.stage.inputs.entries()) {
+      if (input.kind !== "stage") continue;
+      const partition = input.route === "partition" ? this.task.vertex : undefined;
+      const files = present(this.task.producers[index]).flatMap((producer) => {
+        const found = findShuffleFiles(this.site.shuffleFolder(producer), partition);
+        if (!found) lost.push(producer);
+        return found ?? [];
+      });
+      const bytes = files.reduce((total, file) => total + file.bytes, 0);
+      this.inputs.set(input.name, { sql: readShuffleSql(files, input.columns), bytes });
+    }
+    return lost;
+  }
+
+  private async runSteps(io: FileIo): Promise<void> {
+    for (const { name, scan, splits } of this.scans) this.inputs.set(name, await openScan(scan, splits, io));
+    const { steps } = this.stage;
+    const { onProgress } = this.control;
+    let stepsDone = 0;
+    let timer: NodeJS.Timeout | undefined;
+    if (onProgress) {
+      const shareOfQuery = await io.kernel.trackProgress();
+      let furthest = 0;
+      timer = setInterval(() => {
+        furthest = Math.max(furthest, stepsDone + shareOfQuery());
+        onProgress(furthest / steps.length);
+      }, progressIntervalMs);
+    }
+    try {
+      for (const step of steps) {
+        await this.runStep(step, io).catch((error) => this.explainFailure(step, error));
+        stepsDone++;
+      }
+    } finally {
+      clearInterval(timer);
+    }
+  }
+
+  private async runStep({ sql, reads, columns, into }: Step, io: FileIo): Promise<void> {
+    // Left to itself the kernel may materialise a named query, and then pushes no filter into its scan.
+    const bindings = reads.map(
+      (name) => `${name} AS NOT MATERIALIZED (${present(this.inputs.get(name), `the input ${name}`).sql})`,
+    );
+    const select = bindings.length > 0 ? `WITH ${bindings.join(", ")} ${sql}` : sql;
+    switch (into.kind) {
+      case "table":
+        await io.kernel.query(`CREATE TEMPORARY TABLE ${into.name} AS ${select}`);
+        break;
+      case "shuffle": {
+        const folder = this.site.shuffleFolder(this.task.attempt);
+        const { rows, bytes } = await writeShuffle(io.kernel, select, columns, { folder, partitions: into.partitions });
+        this.rowsOut += rows;
+        this.bytesShuffled += bytes;
+        break;
+      }
+      case "output": {
+        const output = present(this.plan.outputs[into.output], "the step's output");
+        const localPath = this.site.partPath(into.output);
+        const header = output.target.kind !== "file" || this.task.vertex === 0;
+        const { rows, bytes } = await writeRows(select, columns, output, { localPath, header }, io);
+        this.parts.push({ output: into.output, location: localPath, rows, bytes });
+        this.rowsOut += rows;
+        break;
+      }
+    }
+  }
+
+  private async explainFailure(step: Step, error: unknown): Promise<never> {
+    const { code } = toOrreryError(error);
+    if (code === cancelled.code || code === outOfMemory.code) throw error;
+    for (const name of step.reads) {
+      // The failure may have left the kernel unusable, and then it is itself the best explanation.
+      const cause = await this.inputs
+        .get(name)
+        ?.diagnose?.()
+        .catch(() => undefined);
+      if (cause) throw cause;
+    }
+    throw error;
+  }
+}
