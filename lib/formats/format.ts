@@ -3,16 +3,52 @@ import * as z from "zod/mini";
 /** Whose spelling values have in a text file: PostgreSQL's or .NET's. */
 const spelling = z.enum(["sql", "scope"]);
 
+const textLayout = {
+  kind: z.literal("text"),
+  delimiter: z.string(),
+  /** Unset, rows are read up to CR, LF or CRLF, and written with CRLF. */
+  rowDelimiter: z.optional(z.string()),
+  quoting: z.boolean(),
+  escape: z.optional(z.string()),
+  /** An unquoted field with this text is null. */
+  nullText: z.optional(z.string()),
+  /** A name from encodings.ts. Unset is UTF-8. */
+  encoding: z.optional(z.string()),
+  /** A char is spelled as its code number. */
+  charAsNumber: z.optional(z.boolean()),
+};
+
+const textReadFormatSchema = z.object({
+  ...textLayout,
+  spelling,
+  skipRows: z.int(),
+  /** After the skipped rows comes a row of names. */
+  header: z.optional(z.boolean()),
+  /** Set where the columns were named after a header, which every file must then repeat. */
+  headerNames: z.optional(z.array(z.string())),
+  /** A file may end every one of its rows with a delimiter. */
+  trailingDelimiter: z.optional(z.boolean()),
+});
+export type TextReadFormat = z.infer<typeof textReadFormatSchema>;
+
 export const readFormatSchema = z.discriminatedUnion("kind", [
   /** Columns are found by name. `internal` files are Orrery's own, in the stored form of lib/types/stored.ts. */
   z.object({ kind: z.literal("parquet"), internal: z.boolean() }),
-  z.object({ kind: z.literal("text"), spelling, delimiter: z.string(), quoting: z.boolean(), skipRows: z.int() }),
+  textReadFormatSchema,
 ]);
 export type ReadFormat = z.infer<typeof readFormatSchema>;
 
+const textWriteFormatSchema = z.object({
+  ...textLayout,
+  header: z.boolean(),
+  dateTimeFormat: z.optional(z.string()),
+  gzip: z.optional(z.boolean()),
+});
+export type TextWriteFormat = z.infer<typeof textWriteFormatSchema>;
+
 export const writeFormatSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("parquet"), internal: z.boolean() }),
-  z.object({ kind: z.literal("text"), delimiter: z.string(), quoting: z.boolean(), header: z.boolean() }),
+  textWriteFormatSchema,
   /** A query's result: a line per row, each a JSON array of nulls and of values as PostgreSQL prints them. */
   z.object({ kind: z.literal("result") }),
 ]);
@@ -21,4 +57,8 @@ export type WriteFormat = z.infer<typeof writeFormatSchema>;
 /** Whether the parts that several vertices write make one file when joined end to end. */
 export function canConcatenate(format: WriteFormat): boolean {
   return format.kind !== "parquet";
+}
+
+export function isGzipPath(path: string): boolean {
+  return /\.gz$/i.test(path);
 }

@@ -26,6 +26,12 @@ export interface Split {
   readonly file: ScanFile;
   readonly start: number;
   readonly end: number;
+  /** The usual distance between cuts, alike for all splits of a scan. A format may move a cut by a fraction of it. */
+  readonly stride?: number;
+}
+
+export function wholeFile(file: ScanFile): Split {
+  return { file, start: 0, end: file.size };
 }
 
 /** The share of one of `vertices` vertices: the files end to end, cut into equal runs of bytes. */
@@ -33,14 +39,15 @@ export function splitsOf(files: readonly ScanFile[], vertex: number, vertices: n
   const total = files.reduce((bytes, file) => bytes + file.size, 0);
   const cut = (index: number): number => Number((BigInt(total) * BigInt(index)) / BigInt(vertices));
   const [from, to] = [cut(vertex), cut(vertex + 1)];
+  const stride = total / vertices;
   const splits: Split[] = [];
   let offset = 0;
   for (const file of files) {
     const start = Math.max(from - offset, 0);
     const end = Math.min(to - offset, file.size);
     // An empty file goes to the first vertex, since its format may have to refuse it.
-    if (start < end || (file.size === 0 && vertex === 0))
-      splits.push({ file, start: Math.min(start, file.size), end: Math.max(end, 0) });
+    if (start < end) splits.push({ file, start, end, stride });
+    else if (file.size === 0 && vertex === 0) splits.push(wholeFile(file));
     offset += file.size;
   }
   return splits;

@@ -1,0 +1,118 @@
+// The words for what is wrong with a text file, and for what is likely to mend it.
+import { badEncoding, badField, badRow, shown } from "../../errors/codes/data.ts";
+import type { OrreryError } from "../../errors/error.ts";
+import { type Field, isInteger, isNumeric } from "../../types/data-type.ts";
+import { typeName } from "../../types/forms.ts";
+import type { TextReadFormat } from "../format.ts";
+import { lineAt, maxRowBytes, readBytes, type TextSource } from "./rows.ts";
+import type { RowFault } from "./syntax.ts";
+
+export const usualDelimiters = [",", "\t", ";", "|"];
+
+/** An option as each dialect spells it. */
+function option({ spelling }: TextReadFormat, scope: string, sql: string): string {
+  return spelling === "scope" ? scope : `WITH (${sql})`;
+}
+
+export async function placeAt(source: TextSource, name: string, offset: number): Promise<string> {
+  return `${name}, line ${await lineAt(source, offset)}`;
+}
+
+export function notUtf8(place: string, format: TextReadFormat): OrreryError {
+  const example = option(format, 'encoding: Encoding.GetEncoding("windows-1252")', "'encoding' = 'windows-1252'");
+  return badEncoding(place, "the text is not valid UTF-8").hinting(
+    `save it as UTF-8, or name its encoding: ${example}`,
+  );
+}
+
+export async function malformedRow(
+  source: TextSource,
+  name: string,
+  format: TextReadFormat,
+  offset: number,
+  fault: RowFault,
+): Promise<OrreryError> {
+  const place = await placeAt(source, name, offset);
+  const head = readBytes(source.path, offset, Math.min(offset + 400, source.size)).toString();
+  const line = head.split(/[\r\n]/, 1)[0] ?? "";
+  const problem = {
+    "unclosed-quote": "a quoted field is never closed",
+    "text-after-quote": "a quoted field goes on after its closing quote",
+    "too-long": `the row is longer than the limit of ${maxRowBytes / 2 ** 20} MiB`,
+  }[fault];
+  const unquoted = option(format, "quoting: false", "'quoting' = 'false'");
+  const other = usualDelimiters.find((delimiter) => delimiter !== format.delimiter && line.includes(`"${delimiter}`));
+  const hint =
+    other && fault === "text-after-quote"
+      ? delimiterHint(other, format)
+      : `write a quote inside a quoted field twice; if quotes are plain text in this file, use ${unquoted}`;
+  return badRow(place, `${problem}: ${shown(line)}`).hinting(format.quoting ? hint : undefined);
+}
+
+function delimiterHint(delimiter: string, format: TextReadFormat): string {
+  const text = delimiter === "\t" ? "\\t" : delimiter;
+  const fix = option(format, `Extractors.Text(delimiter: '${text}')`, `'text.delimiter' = '${text}'`);
+  return `the fields seem to be separated by '${text}': use ${fix}`;
+}
+
+export interface RowFacts {
+  readonly place: string;
+  /** Whether it is the first row of its file's data. */
+  readonly first: boolean;
+}
+
+export function wrongFieldCount(
+  { place, first }: RowFacts,
+  row: string,
+  found: number,
+  fields: readonly Field[],
+  format: TextReadFormat,
+): OrreryError {
+  const expected = fields.length;
+  const other = usualDelimiters.find(
+    (delimiter) => expected > 1 && delimiter !== format.delimiter && row.split(delimiter).length === expected,
+  );
+  const skip = option(format, "skipFirstNRows", "'skip.rows' = '1'");
+  let hint: string | undefined;
+  if (other) hint = delimiterHint(other, format);
+  else if (found === expected + 1 && row.endsWith(format.delimiter)) {
+    hint = "the row ends with a delimiter; if every row does, declare one more column";
+  } else if (first) hint = `declare a column for every field; rows that are not data can be skipped with ${skip}`;
+  else if (found > expected) hint = "a value that holds the delimiter must be quoted";
+  else hint = `the column "${fields[found]?.name}" has no field`;
+  const problem = `expected ${expected} ${expected === 1 ? "field" : "fields"} but found ${found}: ${shown(row)}`;
+  return badRow(place, problem).hinting(hint);
+}
+
+export function invalidField(row: RowFacts, field: Field, value: string | null, format: TextReadFormat): OrreryError {
+  const type = typeName(field.type, format.spelling);
+  if (!value) {
+    const fix = format.spelling === "scope" ? `declare it as ${type}?` : "leave out NOT NULL";
+    return badField(
+      row.place,
+      field.name,
+      `${value === null ? "null" : "an empty field"} is not a valid ${type}`,
+    ).hinting(`to allow missing values, ${fix}`);
+  }
+  return badField(row.place, field.name, `${shown(value)} is not a valid ${type}`).hinting(
+    valueHint(row, field, value.trim(), format),
+  );
+}
+
+function valueHint({ first }: RowFacts, field: Field, value: string, format: TextReadFormat): string | undefined {
+  const { type } = field;
+  if (/^(?:null|na|n\/a|nan|none|\\N|-|#NULL#)$/i.test(value)) {
+    const fix = option(format, `nullEscape: ${JSON.stringify(value)} and a nullable type`, `'text.null' = '${value}'`);
+    return `if that stands for a missing value, use ${fix}`;
+  }
+  if (value.toLowerCase() === field.name.toLowerCase() || (first && !format.header && /^\p{L}/u.test(value))) {
+    const fix = option(format, `skipFirstNRows: ${format.skipRows + 1}`, "'header' = 'true'");
+    return first ? `if this row is a header, skip it with ${fix}` : "this row looks like a repeated header";
+  }
+  if (type.kind === "char" && format.charAsNumber)
+    return `a char is read as its code number, unless charFormat is "string"`;
+  if (isInteger(type) && /^[+-]?\d+$/.test(value)) return "it is out of the type's range: declare a wider one";
+  if (isInteger(type) && /^[+-]?\d*\.\d+$/.test(value)) return "for fractions, declare a decimal or double column";
+  if (isNumeric(type) && /\d,\d/.test(value)) return "numbers take a decimal point and no separators";
+  return `to read other spellings, declare the column as ${format.spelling === "scope" ? "string" : "text"} and convert it`;
+}

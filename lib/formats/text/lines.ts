@@ -1,0 +1,63 @@
+// The lines of a text outputter: its rows as kernel SQL, and its header.
+import { once, quoteText } from "../../kernel/sql.ts";
+import type { DataType } from "../../types/data-type.ts";
+import { formatDateTime } from "../../types/dotnet-format.ts";
+import { printText } from "../../types/print-text.ts";
+import type { TextWriteFormat } from "../format.ts";
+
+type Replacement = readonly [from: string, to: string];
+
+export function rowDelimiterOf(format: TextWriteFormat): string {
+  return format.rowDelimiter ?? "\r\n";
+}
+
+/** What changes in a string on its way out, in order. */
+function replacements({ escape: sign, delimiter, rowDelimiter, quoting }: TextWriteFormat): Replacement[] {
+  const doubled: Replacement[] = quoting ? [['"', '""']] : [];
+  if (sign === undefined) return doubled;
+  const specials = [sign, delimiter, ...(rowDelimiter && !/[\r\n]/.test(rowDelimiter) ? [rowDelimiter] : [])];
+  return [
+    ...specials.map((text): Replacement => [text, sign + text]),
+    ["\n", `${sign}n`],
+    ["\r", `${sign}r`],
+    ...doubled,
+  ];
+}
+
+export function headerLine(names: readonly string[], format: TextWriteFormat): string {
+  const quote = format.quoting ? '"' : "";
+  const escaped = (name: string): string =>
+    replacements(format).reduce((text, [from, to]) => text.split(from).join(to), name);
+  return names.map((name) => quote + escaped(name) + quote).join(format.delimiter);
+}
+
+export function rowLine(values: readonly { sql: string; type: DataType }[], format: TextWriteFormat): string {
+  const fields = values.map(({ sql, type }) => {
+    const text = printField(sql, type, format);
+    return format.nullText ? `COALESCE(${text}, ${quoteText(format.nullText)})` : text;
+  });
+  return `concat(${fields.join(`, ${quoteText(format.delimiter)}, `)})`;
+}
+
+function printField(sql: string, type: DataType, format: TextWriteFormat): string {
+  if (type.kind === "char" && format.charAsNumber) return `CAST(unicode(${sql}) AS VARCHAR)`;
+  if (type.kind === "text" || type.kind === "char") return printString(sql, format);
+  const pattern = type.kind === "date" || type.kind.startsWith("timestamp") ? format.dateTimeFormat : undefined;
+  const text = pattern ? formatDateTime(sql, pattern) : printText(sql, type, "scope");
+  // Other values go out bare, unless they hold a character that would then end the field.
+  const specials = [format.delimiter, rowDelimiterOf(format), format.escape ?? '"'];
+  const risky = pattern ? [...specials, '"', "\r", "\n"] : specials.filter((special) => /[\w.:+-]/.test(special));
+  if (risky.length === 0) return text;
+  return once(text, (value) => {
+    const holds = risky.map((special) => `contains(${value}, ${quoteText(special)})`).join(" OR ");
+    return `CASE WHEN ${holds} THEN ${printString(value, format)} ELSE ${value} END`;
+  });
+}
+
+function printString(sql: string, format: TextWriteFormat): string {
+  const escaped = replacements(format).reduce(
+    (text, [from, to]) => `replace(${text}, ${quoteText(from)}, ${quoteText(to)})`,
+    sql,
+  );
+  return format.quoting ? `('"' || ${escaped} || '"')` : escaped;
+}

@@ -1,0 +1,156 @@
+// Turns some rows of a text file into a local file that the kernel is sure to read as our grammar does.
+import { isUtf8 } from "node:buffer";
+import { appendFileSync, createReadStream, createWriteStream, writeFileSync } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import QuickLru from "quick-lru";
+import { badRow } from "../../errors/codes/data.ts";
+import type { OrreryError } from "../../errors/error.ts";
+import type { FileIo } from "../file-io.ts";
+import { walkRows } from "./rows.ts";
+import { fieldSplitter, type RowCursor, type Syntax } from "./syntax.ts";
+import { byteOrderMark, type TextFile } from "./text-file.ts";
+
+/** How the kernel must read a piece. Texts are raw. Pieces that agree on this share a scan. */
+export interface PieceLayout {
+  readonly delimiter: string;
+  readonly quoting: boolean;
+  readonly nullText: string | undefined;
+  /** Lines before the data. */
+  readonly skip: number;
+  readonly width: number;
+}
+
+export interface Piece {
+  readonly path: string;
+  readonly layout: PieceLayout;
+  readonly hasQuotedBreak: boolean;
+  readonly hasQuotedNull: boolean;
+  /** Whether every row is known to have `width` fields. */
+  readonly counted: boolean;
+}
+
+/** The rows that start from `from`, itself a row's start, up to `until`. */
+export interface RowRange {
+  readonly from: number;
+  readonly until: number;
+}
+
+interface Survey {
+  readonly end: number;
+  /** The line break of every row, if the kernel can read these bytes as they are. "" where there is none. */
+  readonly lineBreak: string | undefined;
+  readonly hasQuotedBreak: boolean;
+  readonly hasQuotedNull: boolean;
+}
+
+const surveys = new QuickLru<string, Survey>({ maxSize: 20_000 });
+const anyBreak = /\r\n|\r|\n/;
+const otherBreaks: Readonly<Record<string, RegExp>> = { "\n": /\r/, "\r": /\n/, "\r\n": /\r(?!\n)|(?<!\r)\n/ };
+
+/** Only says that there is a fault. Finding the file's first is the reader's `explain`. */
+export function faultIn(file: TextFile): OrreryError {
+  return badRow(file.name, "a row is malformed");
+}
+
+/** `skip` is the usual number of lines before the data. A copy is padded to it, so that it can share a scan. */
+export async function pieceOf(
+  file: TextFile,
+  range: RowRange,
+  width: number,
+  skip: number,
+  io: FileIo,
+): Promise<Piece> {
+  const { delimiter, quoting, nullText, rowDelimiter } = file.syntax;
+  const foreign = { delimiter: ",", quoting: true, nullText: nullText === undefined ? undefined : "", skip, width };
+  if (!kernelKnows(file.syntax, width)) return rewrite(file, range, foreign, io);
+  const layout = { delimiter, quoting, nullText, skip, width };
+  const { end, lineBreak, hasQuotedBreak, hasQuotedNull } = await survey(file, range);
+  if (lineBreak === undefined) return rewrite(file, range, quoting || !rowDelimiter ? layout : foreign, io);
+  const piece = { layout, hasQuotedBreak, hasQuotedNull, counted: false };
+  const prelude = file.preludeBreaks;
+  const plainPrelude = prelude?.length === skip && prelude.every((each) => each === (lineBreak || prelude[0]));
+  if (plainPrelude && range.from === file.dataStart && end === file.size) return { ...piece, path: file.path };
+  const path = io.temporaryPath();
+  writeFileSync(path, opening(skip, lineBreak || "\n"), "latin1");
+  await pipeline(
+    createReadStream(file.path, { start: range.from, end: end - 1, highWaterMark: Math.min(end, 2 ** 20) }),
+    createWriteStream(path, { flags: "a" }),
+  );
+  return { ...piece, path };
+}
+
+function kernelKnows({ delimiter, rowDelimiter, escape: sign, nullText }: Syntax, width: number): boolean {
+  // In a file of one column, the kernel drops empty lines unless they stand for null.
+  if (sign !== undefined || (width === 1 && nullText)) return false;
+  return delimiter.length === 1 && !/[\0 \r\n]/.test(delimiter) && (!rowDelimiter || rowDelimiter in otherBreaks);
+}
+
+/** The mark keeps the kernel from taking a row's own U+FEFF for one. */
+function opening(skip: number, lineBreak: string): string {
+  return byteOrderMark + `-${lineBreak}`.repeat(skip);
+}
+
+async function survey(file: TextFile, range: RowRange): Promise<Survey> {
+  const key = JSON.stringify([file.path, range, file.syntax]);
+  const known = surveys.get(key);
+  if (known) return known;
+  const stray = otherBreaks[file.syntax.rowDelimiter ?? ""];
+  // The kernel expects every row to end like the first line, even if that ends inside quotes.
+  let lineBreak: string | undefined;
+  let [clean, hasQuotedBreak, hasQuotedNull] = [true, false, false];
+  const { offset, fault } = await walkRows(file, {
+    ...range,
+    onRow({ text, start, contentEnd, end }: RowCursor): undefined {
+      lineBreak ??= anyBreak.exec(text.slice(start, end))?.[0] ?? "";
+      if (end === contentEnd) return;
+      clean &&= end - contentEnd === lineBreak.length && text.charCodeAt(contentEnd) === lineBreak.charCodeAt(0);
+    },
+    onBlock(bytes: Buffer, cursor: RowCursor): void {
+      if (!isUtf8(bytes)) throw faultIn(file);
+      clean &&= !cursor.sawIndentedQuote && !stray?.test(cursor.text.slice(0, cursor.end));
+      hasQuotedBreak ||= cursor.sawQuotedBreak;
+      hasQuotedNull ||= cursor.sawQuotedNull;
+    },
+  });
+  if (fault) throw faultIn(file);
+  const found = { end: offset, lineBreak: clean ? lineBreak : undefined, hasQuotedBreak, hasQuotedNull };
+  surveys.set(key, found);
+  return found;
+}
+
+/** Parses the rows here and writes them out again plainly. */
+async function rewrite(file: TextFile, range: RowRange, layout: PieceLayout, io: FileIo): Promise<Piece> {
+  const { delimiter, quoting, nullText, skip, width } = layout;
+  const path = io.temporaryPath();
+  const split = fieldSplitter(file.syntax);
+  const sameLayout = delimiter === file.syntax.delimiter && nullText === file.syntax.nullText && !file.syntax.escape;
+  let [hasQuotedBreak, hasQuotedNull] = [false, false];
+  const print = (value: string | null): string => {
+    if (value === null || !quoting) return value ?? nullText ?? "";
+    hasQuotedBreak ||= anyBreak.test(value);
+    hasQuotedNull ||= value === nullText;
+    return `"${value.replaceAll('"', '""')}"`;
+  };
+  let lines: string[] = [];
+  let lineBreak: string | undefined;
+  writeFileSync(path, "");
+  const { fault } = await walkRows(file, {
+    ...range,
+    onRow({ content }: RowCursor): undefined {
+      if (content === "" && width > 1) return;
+      const fields = split(content);
+      if (fields.length !== width) throw faultIn(file);
+      lines.push(sameLayout && !/["\r\n]/.test(content) ? content : fields.map(print).join(delimiter));
+    },
+    onBlock(bytes: Buffer): void {
+      if (!isUtf8(bytes)) throw faultIn(file);
+      if (lines.length === 0) return;
+      const first = lineBreak === undefined;
+      lineBreak ??= anyBreak.exec(lines[0] ?? "")?.[0] ?? "\n";
+      appendFileSync(path, (first ? opening(skip, lineBreak) : "") + lines.join(lineBreak) + lineBreak, "latin1");
+      lines = [];
+    },
+  });
+  if (fault) throw faultIn(file);
+  return { path, layout, hasQuotedBreak, hasQuotedNull, counted: true };
+}

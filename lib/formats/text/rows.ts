@@ -1,0 +1,127 @@
+// Walks the rows of a local UTF-8 file in bounded memory, and finds where they start.
+import { closeSync, openSync, readSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import { cancelled } from "../../errors/codes/evaluation.ts";
+import { RowCursor, type RowFault, type Syntax } from "./syntax.ts";
+
+export const maxRowBytes = 4 * 2 ** 20;
+
+export interface TextSource {
+  readonly path: string;
+  readonly size: number;
+  readonly syntax: Syntax;
+  readonly signal: AbortSignal | undefined;
+}
+
+export interface Walk {
+  /** The start of a row. */
+  readonly from: number;
+  /** No row that starts here or later is visited. */
+  readonly until: number;
+  /** Pretends that `from` lies inside a quoted field. */
+  readonly quoted?: boolean;
+  /** Returns false to stop after this row. */
+  onRow?(row: RowCursor): boolean | undefined;
+  /** Gets the bytes of the rows visited since the last call. */
+  onBlock?(bytes: Buffer, cursor: RowCursor): void;
+}
+
+/** The start of the first row not visited, and what is wrong with that row. */
+export interface WalkEnd {
+  readonly offset: number;
+  readonly fault?: RowFault;
+}
+
+const firstBlockBytes = 2 ** 14;
+const blockBytes = 2 ** 18;
+
+export function readBytes(path: string, start: number, end: number): Buffer {
+  const bytes = Buffer.allocUnsafe(end - start);
+  const descriptor = openSync(path, "r");
+  try {
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export async function walkRows(source: TextSource, walk: Walk): Promise<WalkEnd> {
+  let offset = walk.from;
+  let opening = walk.quoted ? '"' : "";
+  let wanted = firstBlockBytes;
+  while (offset < Math.min(walk.until, source.size)) {
+    const bytes = readBytes(source.path, offset, Math.min(offset + wanted, source.size));
+    const last = offset + wanted >= source.size;
+    const cursor = new RowCursor(opening + bytes.toString("latin1"), offset - opening.length, last, source.syntax);
+    const outcome = walkBlock(cursor, walk);
+    if (cursor.end > 0) {
+      walk.onBlock?.(bytes.subarray(0, cursor.end), cursor);
+      [offset, opening] = [cursor.offset + cursor.end, ""];
+    }
+    if (outcome === "done") break;
+    if (outcome !== "partial") return { offset, fault: outcome };
+    if (cursor.end === 0 && wanted > maxRowBytes + 8) return { offset, fault: "too-long" };
+    // Blocks grow to the same sizes wherever a walk began, so a row has the same fault in every walk.
+    wanted = cursor.end === 0 ? Math.min(wanted * 4, maxRowBytes + 9) : blockBytes;
+    await setImmediate();
+    if (source.signal?.aborted) throw cancelled();
+  }
+  return { offset };
+}
+
+function walkBlock(cursor: RowCursor, { until, onRow }: Walk): "done" | "partial" | RowFault {
+  while (cursor.offset + cursor.end < until && cursor.end < cursor.text.length) {
+    const outcome = cursor.next();
+    if (outcome !== "row") return outcome;
+    if (onRow?.(cursor) === false) return "done";
+  }
+  return "done";
+}
+
+/**
+ * The start of the first row at or after `cut`, or undefined if an earlier row is malformed. `dataStart` is a row's.
+ *
+ * A line that begins shortly before the cut begins either a row or the rest of a quoted field. Both readings are
+ * followed past the cut. If one breaks the grammar or both arrive at the same place, that settles it; if not, the
+ * search goes further back. Should the true reading break, so does the split that holds the row, and the job fails.
+ */
+export async function rowStartAt(source: TextSource, dataStart: number, cut: number): Promise<number | undefined> {
+  if (cut <= dataStart) return dataStart;
+  for (let reach = 16; cut - reach > dataStart; reach *= 8) {
+    const from = await lineStartAfter(source, cut - reach);
+    if (from === undefined || from >= cut) continue;
+    const readings = [await walkRows(source, { from, until: cut })];
+    if (source.syntax.quoting) readings.push(await walkRows(source, { from, until: cut, quoted: true }));
+    const starts = new Set(readings.filter(({ fault }) => !fault).map(({ offset }) => offset));
+    if (starts.size <= 1) return [...starts][0];
+  }
+  const { offset, fault } = await walkRows(source, { from: dataStart, until: cut });
+  return fault ? undefined : offset;
+}
+
+/** The second line break is taken, as the first may follow escapes that began before `position`. */
+async function lineStartAfter(source: TextSource, position: number): Promise<number | undefined> {
+  let lines = 0;
+  const { offset, fault } = await walkRows(
+    { ...source, syntax: { ...source.syntax, quoting: false } },
+    { from: position, until: source.size, onRow: () => ++lines < 2 },
+  );
+  return fault ? undefined : offset;
+}
+
+/** The number, from 1, of the line that holds an offset, as an editor counts them. */
+export async function lineAt(source: TextSource, offset: number): Promise<number> {
+  const { rowDelimiter } = source.syntax;
+  const syntax = {
+    ...source.syntax,
+    quoting: false,
+    escape: undefined,
+    rowDelimiter: rowDelimiter === "\r\n" ? "\n" : rowDelimiter,
+  };
+  let line = 1;
+  const onRow = (row: RowCursor): undefined => {
+    if (row.offset + row.end <= offset && row.end > row.contentEnd) line++;
+  };
+  await walkRows({ ...source, syntax }, { from: 0, until: offset, onRow });
+  return line;
+}

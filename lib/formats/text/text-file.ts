@@ -1,0 +1,105 @@
+// Opens a user's text file: unzips and decodes it, and steps over what comes before its data.
+import { isUtf8 } from "node:buffer";
+import { createReadStream, createWriteStream, statSync } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { createGunzip } from "node:zlib";
+import { badEncoding, damagedFile } from "../../errors/codes/data.ts";
+import { cancelled } from "../../errors/codes/evaluation.ts";
+import type { FileVersion } from "../../volume/volume.ts";
+import type { FileIo } from "../file-io.ts";
+import { isGzipPath, type TextReadFormat } from "../format.ts";
+import { readsAsUtf8, toUtf8 } from "./encodings.ts";
+import { malformedRow, notUtf8 } from "./faults.ts";
+import { readBytes, type TextSource, walkRows } from "./rows.ts";
+import { fieldSplitter, fromRaw, type RowCursor, syntaxOf, toRaw } from "./syntax.ts";
+
+export const byteOrderMark = toRaw("\ufeff");
+
+export interface TextFile extends TextSource {
+  /** How messages name it. */
+  readonly name: string;
+  /** Where the text begins, after any byte-order mark. */
+  readonly textStart: number;
+  readonly dataStart: number;
+  readonly header: readonly string[] | undefined;
+  /** The line breaks of the rows before the data, unless the kernel might count those rows differently. */
+  readonly preludeBreaks: readonly string[] | undefined;
+}
+
+/** Whether the rows can only be reached from the file's first byte. */
+export function isReadWhole(file: FileVersion, format: TextReadFormat): boolean {
+  return isGzipPath(file.path) || !readsAsUtf8(format.encoding);
+}
+
+/** The file as local UTF-8 text. */
+export async function decodedSource(file: FileVersion, format: TextReadFormat, io: FileIo): Promise<TextSource> {
+  const source = { path: io.pathOf(file), size: file.size, syntax: syntaxOf(format), signal: io.signal };
+  if (!isReadWhole(file, format)) return source;
+  const [name, path, zipped] = [io.nameOf(file), io.temporaryPath(), isGzipPath(file.path)];
+  if (zipped && file.size === 0) throw damagedFile(name, "gzip", "it is empty");
+  const chunkSize = 2 ** 20;
+  const steps = [
+    createReadStream(source.path, { highWaterMark: Math.min(chunkSize, file.size + 1) }),
+    ...(zipped ? [createGunzip({ chunkSize: Math.min(chunkSize, 8 * file.size + 64) })] : []),
+    ...(readsAsUtf8(format.encoding) ? [] : [toUtf8(format.encoding, name)]),
+    createWriteStream(path),
+  ];
+  try {
+    await pipeline(steps, { signal: io.signal });
+  } catch (error) {
+    if (io.signal?.aborted) throw cancelled();
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw code?.startsWith("Z_") ? damagedFile(name, "gzip", message) : error;
+  }
+  return { ...source, path, size: statSync(path).size };
+}
+
+export async function openTextFile(source: TextSource, name: string, format: TextReadFormat): Promise<TextFile> {
+  const head = readBytes(source.path, 0, Math.min(source.size, 8)).toString("latin1");
+  refuseOtherContent(head, name, format);
+  const textStart = head.startsWith(byteOrderMark) ? byteOrderMark.length : 0;
+  const breaks: string[] = [];
+  let plain = true;
+  let header: string[] | undefined;
+  const wanted = (): boolean => breaks.length < format.skipRows || (format.header === true && !header);
+  const onRow = (row: RowCursor): boolean => {
+    const { content } = row;
+    if (breaks.length >= format.skipRows && content !== "") {
+      if (!isUtf8(Buffer.from(content, "latin1"))) throw notUtf8(`${name}, line ${breaks.length + 1}`, format);
+      const names = fieldSplitter({ ...source.syntax, nullText: undefined })(content);
+      header = names.map((field) => fromRaw(field ?? "").trim());
+    }
+    plain &&= /^[^\r\n]+$/.test(content) && !row.sawIndentedQuote && isUtf8(Buffer.from(content, "latin1"));
+    breaks.push(row.text.slice(row.contentEnd, row.end));
+    return wanted();
+  };
+  let dataStart = textStart;
+  while (wanted() && dataStart < source.size) {
+    const end = await walkRows(source, { from: dataStart, until: source.size, onRow });
+    dataStart = end.offset;
+    if (!end.fault) continue;
+    // A skipped row is not checked: where its quotes make no sense, it is just a line.
+    const unquoted = { ...source, syntax: { ...source.syntax, quoting: false } };
+    const skipped =
+      breaks.length < format.skipRows && (await walkRows(unquoted, { from: dataStart, until: dataStart + 1, onRow }));
+    if (!skipped || skipped.fault) throw await malformedRow(source, name, format, dataStart, end.fault);
+    [dataStart, plain] = [skipped.offset, false];
+  }
+  return { ...source, name, textStart, dataStart, header, preludeBreaks: plain ? breaks : undefined };
+}
+
+function refuseOtherContent(head: string, name: string, format: TextReadFormat): void {
+  const refuse = (detail: string, hint: string): never => {
+    throw damagedFile(name, "text", detail).hinting(hint);
+  };
+  if (head.startsWith("\x1f\x8b")) refuse("it is gzip data", "give it a name that ends in .gz");
+  if (head.startsWith("PK\x03\x04")) refuse("it is a zip archive or a workbook", "unpack it, or save it as CSV");
+  if (head.startsWith("PAR1\x15")) refuse("it is a Parquet file", "read it as Parquet");
+  const zeros = [...head].map((byte) => (byte === "\0" ? "0" : "x")).join("");
+  const little = head.startsWith("\xff\xfe") || zeros === "x0x0x0x0";
+  if (little || head.startsWith("\xfe\xff") || zeros === "0x0x0x0x") {
+    const [member, label] = little ? ["Unicode", "utf-16le"] : ["BigEndianUnicode", "utf-16be"];
+    const option = format.spelling === "scope" ? `encoding: Encoding.${member}` : `WITH ('encoding' = '${label}')`;
+    throw badEncoding(name, "the text is UTF-16").hinting(`save it as UTF-8, or read it with ${option}`);
+  }
+}

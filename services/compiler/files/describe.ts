@@ -1,0 +1,112 @@
+// The format and columns of files that SQL names as a table.
+import { present } from "#lib/errors/assert.ts";
+import { badOption, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
+import { schemaMismatch } from "#lib/errors/codes/data.ts";
+import { didYouMean } from "#lib/errors/suggest.ts";
+import type { Workspace } from "#lib/formats/file-io.ts";
+import type { ReadFormat } from "#lib/formats/format.ts";
+import { commonType, matchColumn } from "#lib/formats/parquet/conversion.ts";
+import { loadFooters, type ParquetColumn } from "#lib/formats/parquet/footers.ts";
+import { type DataType, type Field, types } from "#lib/types/data-type.ts";
+import { typeName } from "#lib/types/forms.ts";
+import type { FileVersion } from "#lib/volume/volume.ts";
+import { describeText } from "./describe-text.ts";
+import { Options, type OptionValues } from "./options.ts";
+
+export interface DescribeRequest {
+  /** Taken from the files' endings when unset. */
+  readonly using?: string | undefined;
+  readonly options: OptionValues;
+  readonly declared?: readonly Field[] | undefined;
+}
+
+export interface Description {
+  readonly format: ReadFormat;
+  readonly fields: Field[];
+}
+
+const formatsByEnding: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    parquet: "parquet",
+    parq: "parquet",
+    pq: "parquet",
+    csv: "csv",
+    tsv: "tsv",
+    tab: "tsv",
+    tbl: "text",
+  }),
+);
+const knownFormats = ["parquet", "csv", "tsv", "text"];
+const otherFormats = ["json", "jsonl", "ndjson", "orc", "sequencefile", "rcfile", "avro"];
+
+export async function describeFiles(
+  workspace: Workspace,
+  files: readonly FileVersion[],
+  request: DescribeRequest,
+  signal?: AbortSignal,
+): Promise<Description> {
+  const using = request.using?.toLowerCase() ?? formatFromEndings(workspace, files);
+  const { options, declared } = request;
+  if (otherFormats.includes(using)) throw notSupported(`the format ${using}`);
+  if (!knownFormats.includes(using)) {
+    throw unknownName("format", using).hinting(didYouMean(using, knownFormats) ?? `use ${knownFormats.join(", ")}`);
+  }
+  if (files.length === 0 && !declared) {
+    throw badOption("there are no files to take the columns from").hinting("declare the columns");
+  }
+  if (using !== "parquet") return describeText(workspace, files, using, options, declared, signal);
+  new Options("the format parquet", options, []);
+  const schemas = new Map<readonly ParquetColumn[], string>();
+  for (const [index, { columns }] of (await loadFooters(workspace, files, signal)).entries()) {
+    if (!schemas.has(columns)) schemas.set(columns, workspace.volume.describe(present(files[index]).path));
+  }
+  const fields = declared ? [...declared] : commonFields(schemas);
+  for (const [columns, name] of schemas) for (const field of fields) matchColumn(field, columns, name);
+  return { format: { kind: "parquet", internal: false }, fields };
+}
+
+function formatFromEndings({ volume }: Workspace, files: readonly FileVersion[]): string {
+  const hint = "name the format: CREATE EXTERNAL TABLE name USING csv LOCATION '...'";
+  const examples = new Map<string, string>();
+  for (const { path } of files) {
+    const ending = /\.(\w+?)(?:\.gz)?$/i.exec(path)?.[1]?.toLowerCase() ?? "";
+    const format = formatsByEnding.get(ending) ?? otherFormats.find((other) => other === ending);
+    if (!format) throw badOption(`the name of ${volume.describe(path)} does not tell its format`).hinting(hint);
+    examples.set(format, volume.describe(path));
+  }
+  const [format, rival] = examples.keys();
+  if (!format) throw badOption("there are no files to take the format from").hinting(hint);
+  if (!rival) return format;
+  throw badOption(`${examples.get(format)} and ${examples.get(rival)} differ in format`).hinting(
+    "pick one kind with a glob, such as *.csv",
+  );
+}
+
+/** `schemas` gives each distinct schema with the name of a file that has it. */
+function commonFields(schemas: ReadonlyMap<readonly ParquetColumn[], string>): Field[] {
+  const sightings = new Map<string, { type: DataType; file: string }[]>();
+  for (const [columns, file] of schemas) {
+    for (const { name, type, kernelName } of columns) {
+      if (!type) {
+        throw notSupported(`the type ${kernelName} of the column "${name}" in ${file}`).hinting(
+          "declare the other columns in an external table",
+        );
+      }
+      sightings.set(name, [...(sightings.get(name) ?? []), { type, file }]);
+    }
+  }
+  return [...sightings].map(([name, seen]) => {
+    const [, lacking] = [...schemas].find(([columns]) => !columns.some((column) => column.name === name)) ?? [];
+    const first = present(seen[0]);
+    if (lacking) {
+      throw schemaMismatch(lacking, `there is no column "${name}", which ${first.file} has`).hinting(
+        "declare the columns that all files share in an external table",
+      );
+    }
+    const type = commonType(seen.map((each) => each.type));
+    if (type) return { name, type: type.kind === "null" ? types.text : type, nullable: true };
+    const other = seen.find((each) => !commonType([first.type, each.type])) ?? present(seen.at(-1));
+    const problem = `the column "${name}" holds ${typeName(other.type)}, but ${typeName(first.type)} in ${first.file}`;
+    throw schemaMismatch(other.file, problem).hinting("no type holds both exactly: read them apart, or declare one");
+  });
+}
