@@ -44,7 +44,6 @@ interface Survey {
 }
 
 const surveys = new QuickLru<string, Survey>({ maxSize: 20_000 });
-const anyBreak = /\r\n|\r|\n/;
 const otherBreaks: Readonly<Record<string, RegExp>> = { "\n": /\r/, "\r": /\n/, "\r\n": /\r(?!\n)|(?<!\r)\n/ };
 
 /** Only says that there is a fault. Finding the file's first is the reader's `explain`. */
@@ -85,6 +84,11 @@ function kernelKnows({ delimiter, rowDelimiter, escape: sign, nullText }: Syntax
   return delimiter.length === 1 && !/[\0 \r\n]/.test(delimiter) && (!rowDelimiter || rowDelimiter in otherBreaks);
 }
 
+/** The kernel expects every row to end like the first line, even if that ends inside quotes or in several CRs. */
+function expectedBreak(firstRow: string): string | undefined {
+  return /\r+\n?|\n/.exec(firstRow)?.[0].replace(/\r+/, "\r");
+}
+
 /** The mark keeps the kernel from taking a row's own U+FEFF for one. */
 function opening(skip: number, lineBreak: string): string {
   return byteOrderMark + `-${lineBreak}`.repeat(skip);
@@ -95,13 +99,12 @@ async function survey(file: TextFile, range: RowRange): Promise<Survey> {
   const known = surveys.get(key);
   if (known) return known;
   const stray = otherBreaks[file.syntax.rowDelimiter ?? ""];
-  // The kernel expects every row to end like the first line, even if that ends inside quotes.
   let lineBreak: string | undefined;
   let [clean, hasQuotedBreak, hasQuotedNull] = [true, false, false];
   const { offset, fault } = await walkRows(file, {
     ...range,
     onRow({ text, start, contentEnd, end }: RowCursor): undefined {
-      lineBreak ??= anyBreak.exec(text.slice(start, end))?.[0] ?? "";
+      lineBreak ??= expectedBreak(text.slice(start, end)) ?? "";
       if (end === contentEnd) return;
       clean &&= end - contentEnd === lineBreak.length && text.charCodeAt(contentEnd) === lineBreak.charCodeAt(0);
     },
@@ -127,7 +130,7 @@ async function rewrite(file: TextFile, range: RowRange, layout: PieceLayout, io:
   let [hasQuotedBreak, hasQuotedNull] = [false, false];
   const print = (value: string | null): string => {
     if (value === null || !quoting) return value ?? nullText ?? "";
-    hasQuotedBreak ||= anyBreak.test(value);
+    hasQuotedBreak ||= /[\r\n]/.test(value);
     hasQuotedNull ||= value === nullText;
     return `"${value.replaceAll('"', '""')}"`;
   };
@@ -146,7 +149,7 @@ async function rewrite(file: TextFile, range: RowRange, layout: PieceLayout, io:
       if (!isUtf8(bytes)) throw faultIn(file);
       if (lines.length === 0) return;
       const first = lineBreak === undefined;
-      lineBreak ??= anyBreak.exec(lines[0] ?? "")?.[0] ?? "\n";
+      lineBreak ??= expectedBreak(lines[0] ?? "") ?? "\n";
       appendFileSync(path, (first ? opening(skip, lineBreak) : "") + lines.join(lineBreak) + lineBreak, "latin1");
       lines = [];
     },

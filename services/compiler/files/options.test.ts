@@ -1,0 +1,72 @@
+import { expect, test } from "vitest";
+import { field } from "#lib/formats/testing/folder.ts";
+import { arrayOf, types } from "#lib/types/data-type.ts";
+import { extractorFormat, outputterFormat } from "./options.ts";
+
+const given = (options) => new Map(Object.entries(options));
+
+function refusal(work) {
+  try {
+    return work();
+  } catch (error) {
+    return `${error.code} ${error.message} | ${error.hint}`;
+  }
+}
+
+test("options become a format, and null asks for the default", () => {
+  const options = {
+    delimiter: "|",
+    rowDelimiter: "\r\n",
+    encoding: "Unicode",
+    quoting: "false",
+    escapeCharacter: null,
+    nullEscape: "\\N",
+    skipFirstNRows: "2",
+    charFormat: "string",
+    silent: "false",
+  };
+  expect(extractorFormat("Extractors.Text", given(options))).toEqual({
+    kind: "text",
+    spelling: "scope",
+    delimiter: "|",
+    rowDelimiter: "\r\n",
+    encoding: "utf-16le",
+    quoting: false,
+    nullText: "\\N",
+    skipRows: 2,
+    charAsNumber: false,
+  });
+  expect(outputterFormat("Outputters.Tsv", given({ outputHeader: "true" }), "/a.tsv.gz", [])).toEqual({
+    kind: "text",
+    delimiter: "\t",
+    quoting: true,
+    header: true,
+    gzip: true,
+    charAsNumber: true,
+  });
+});
+
+test.each([
+  ["Extractors.CSV", {}, 'did you mean "Extractors.Csv"?'],
+  ["Extractors.Json", {}, "use one of Extractors.Text"],
+  ["Extractors.Csv", { skipFirstRows: "1" }, 'did you mean "skipFirstNRows"?'],
+  ["Extractors.Csv", { delimiter: ";" }, "use Extractors.Text"],
+  ["Extractors.Csv", { silent: "true" }, "NOT_SUPPORTED the option silent"],
+  ["Extractors.Csv", { encoding: "UTF7" }, "NOT_SUPPORTED the encoding UTF7"],
+  ["Extractors.Csv", { skipFirstNRows: "-1" }, "must be a whole number"],
+  ["Extractors.Csv", { nullEscape: "a,b" }, "which is the delimiter"],
+  ["Extractors.Text", { delimiter: "||" }, "must be one character"],
+  ["Extractors.Text", { delimiter: "\n" }, "the delimiter and the row delimiter must differ"],
+  ["Extractors.Text", { escapeCharacter: '"' }, "the quote and the escape character must differ"],
+  ["Extractors.Parquet", { quoting: "true" }, "it takes none"],
+])("%s with %j is refused", (name, options, message) => {
+  expect(refusal(() => extractorFormat(name, given(options)))).toContain(message);
+});
+
+test.each([
+  ["Outputters.Parquet", [field("a", types.text), field("A", types.text)], "DUPLICATE_NAME"],
+  ["Outputters.Parquet", [field("a", arrayOf(types.interval))], 'Parquet cannot hold "a"'],
+  ["Outputters.Csv", [field("a", arrayOf(types.text))], 'cannot write "a"'],
+])("%s refuses columns that it cannot hold: %#", (name, fields, message) => {
+  expect(refusal(() => outputterFormat(name, new Map(), "/out", fields))).toContain(message);
+});
