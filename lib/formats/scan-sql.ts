@@ -73,13 +73,17 @@ export function unionOf(scan: FileScan, selects: readonly string[]): string {
   return selects.join("\nUNION ALL ") || `SELECT ${selectList(scan, [], nothing)} WHERE false`;
 }
 
+export function isAboutFiles(error: unknown): error is OrreryError {
+  return error instanceof OrreryError && error.code !== cancelled.code && error.code !== outOfMemory.code;
+}
+
 /** The error of some work on files, unless it says nothing about them. */
 export async function faultOf(work: () => Promise<unknown>): Promise<OrreryError | undefined> {
   try {
     await work();
     return undefined;
   } catch (error) {
-    if (error instanceof OrreryError && error.code !== cancelled.code && error.code !== outOfMemory.code) return error;
+    if (isAboutFiles(error)) return error;
     throw error;
   }
 }

@@ -1,17 +1,17 @@
-import type { DuckDBType } from "@duckdb/node-api";
+// What Orrery keeps of a Parquet file's footer, shared by the compiler and the vertices of one process.
+import { setImmediate } from "node:timers/promises";
 import QuickLru from "quick-lru";
-import { present } from "../../errors/assert.ts";
 import { damagedFile } from "../../errors/codes/data.ts";
+import { cancelled } from "../../errors/codes/evaluation.ts";
 import type { OrreryError } from "../../errors/error.ts";
-import { quoteText } from "../../kernel/sql.ts";
-import type { DataType } from "../../types/data-type.ts";
+import { type DataType, isFloat, isNested, isNumeric } from "../../types/data-type.ts";
 import { fromKernelType } from "../../types/from-kernel.ts";
 import type { FileVersion } from "../../volume/volume.ts";
 import { type FileIo, type Workspace, withFiles } from "../file-io.ts";
-import { faultOf, firstFailing, textList } from "../scan-sql.ts";
+import { isAboutFiles, textList } from "../scan-sql.ts";
+import { type Metadata, readMetadata, type SchemaNode } from "./metadata.ts";
 
-export interface ParquetColumn {
-  readonly name: string;
+export interface ParquetColumn extends SchemaNode {
   /** Unset where Orrery has no such type. */
   readonly type: DataType | undefined;
   /** The kernel's name for the type that it reads. */
@@ -20,13 +20,13 @@ export interface ParquetColumn {
   readonly leaf: number | undefined;
 }
 
-/** What the row groups state about a leaf column. Null where some do not. */
-export interface LeafStatistics {
-  readonly min: number | null;
-  readonly max: number | null;
-  readonly nulls: number | null;
+/** What the row groups state about a column. NaN where some do not. */
+export interface StatedValues {
+  readonly min: number;
+  readonly max: number;
+  readonly nulls: number;
   /** The most distinct values in one row group. */
-  readonly distinct: number | null;
+  readonly distinct: number;
 }
 
 export interface Footer {
@@ -34,16 +34,13 @@ export interface Footer {
   readonly columns: readonly ParquetColumn[];
   readonly rows: number;
   readonly rowGroups: readonly number[];
-  readonly leaves: readonly LeafStatistics[];
-}
-
-interface SchemaNode {
-  readonly name: string;
-  readonly children: number;
+  /** One entry per column. */
+  readonly stated: readonly StatedValues[];
 }
 
 const footers = new QuickLru<string, Footer>({ maxSize: 20_000 });
 const schemas = new QuickLru<string, readonly ParquetColumn[]>({ maxSize: 500 });
+const filesBetweenPauses = 100;
 
 const keyOf = (name: string, file: FileVersion): string => `${name}\0${file.size}\0${file.version}`;
 
@@ -62,121 +59,97 @@ export async function loadFooters(
 }
 
 export async function footersOf(files: readonly FileVersion[], io: FileIo): Promise<Footer[]> {
-  const known = files.map((file) => footers.get(keyOf(io.nameOf(file), file)));
-  const unseen = files.filter((_, index) => !known[index]);
-  if (unseen.length === 0) return known.map((footer) => present(footer));
-  let found = new Map<string, Footer>();
-  const fault = await faultOf(async () => {
-    found = await queryFooters(unseen, io);
-  });
-  if (fault) {
-    const fails = (some: readonly FileVersion[]): Promise<OrreryError | undefined> =>
-      faultOf(() => queryFooters(some, io));
-    const file = await firstFailing(unseen, fails);
-    const cause = await fails([file]);
-    throw cause ? unreadable(file, cause, io) : fault;
+  const found: Footer[] = [];
+  for (const file of files) {
+    const name = io.nameOf(file);
+    let footer = footers.get(keyOf(name, file));
+    if (!footer) {
+      const metadata = readMetadata(io.pathOf(file), file.size, name);
+      footer = summarize(metadata, schemas.get(metadata.signature) ?? (await columnsOf(file, metadata, io)));
+      footers.set(keyOf(name, file), footer);
+    }
+    if (found.push(footer) % filesBetweenPauses === 0) await setImmediate();
+    if (io.signal?.aborted) throw cancelled();
   }
-  return files.map((file, index) => {
-    const footer = known[index] ?? present(found.get(io.pathOf(file)), `the footer of ${file.path}`);
-    footers.set(keyOf(io.nameOf(file), file), footer);
-    return footer;
-  });
+  return found;
 }
 
 /** The kernel's complaint about a file, as the user's error. Trouble with the disk stays a system fault. */
 export function unreadable(file: FileVersion, cause: OrreryError, io: FileIo): OrreryError {
   if (/Input\/output error|Too many open files|No such file/.test(cause.message)) return cause;
   const name = io.nameOf(file);
-  if (file.size === 0) return damagedFile(name, "Parquet", "it is empty");
-  if (/magic bytes|too small/i.test(cause.message)) {
-    return damagedFile(name, "Parquet", "it has no Parquet footer").hinting("is it cut short, or in another format?");
-  }
   const detail = cause.message.replace(/^the kernel failed: /, "").replaceAll(io.pathOf(file), () => name);
   return damagedFile(name, "Parquet", detail);
 }
 
-async function queryFooters(files: readonly FileVersion[], io: FileIo): Promise<Map<string, Footer>> {
-  // One JSON text per file: nested values cross into JavaScript far more slowly.
-  const { rows } = await io.kernel.query(`
-    SELECT parquet_file_metadata[1].file_name,
-      to_json(list_transform(parquet_schema, lambda node: {'name': node.name,
-        'children': coalesce(node.num_children, 0), 'type': node.duckdb_type, 'repetition': node.repetition_type})),
-      to_json(list_transform(parquet_metadata, lambda chunk: [
-        CAST(chunk.column_id AS VARCHAR), CAST(chunk.row_group_num_rows AS VARCHAR),
-        left(coalesce(chunk.stats_min_value, chunk.stats_min), 48), left(coalesce(chunk.stats_max_value, chunk.stats_max), 48),
-        CAST(chunk.stats_null_count AS VARCHAR), CAST(chunk.stats_distinct_count AS VARCHAR)]))
-    FROM parquet_full_metadata(${textList(files.map((file) => io.pathOf(file)))})`);
-  const found = new Map<string, Footer>();
-  for (const [name, schema, chunks] of rows) {
-    const columns = await columnsOf(String(name), String(schema), io);
-    found.set(String(name), summarize(columns, JSON.parse(String(chunks)) ?? []));
-  }
-  return found;
-}
-
-async function columnsOf(path: string, schema: string, io: FileIo): Promise<readonly ParquetColumn[]> {
-  const known = schemas.get(schema);
-  if (known) return known;
-  const { types } = await io.kernel.query(
-    `SELECT * FROM read_parquet(${quoteText(path)}, hive_partitioning = false) LIMIT 0`,
-  );
-  // The names come from the schema, since the kernel renames those that differ only in case.
-  const nodes: SchemaNode[] = JSON.parse(schema);
-  let [position, leaves] = [1, 0];
-  const columns = types.map((type: DuckDBType): ParquetColumn => {
-    const { name, children } = present(nodes[position]);
-    const leaf = children === 0 ? leaves : undefined;
-    for (let pending = 1; pending > 0; position++) {
-      const node = present(nodes[position]);
-      pending += node.children - 1;
-      if (node.children === 0) leaves++;
-    }
-    return { name, type: fromKernelType(type), kernelName: type.alias ?? type.toString(), leaf };
+/** The types are the kernel's. The names are the file's, since the kernel renames those that differ only in case. */
+async function columnsOf(file: FileVersion, metadata: Metadata, io: FileIo): Promise<readonly ParquetColumn[]> {
+  const { types } = await io.kernel.query(`SELECT * FROM ${readParquet([io.pathOf(file)])} LIMIT 0`).catch((error) => {
+    throw isAboutFiles(error) ? unreadable(file, error, io) : error;
   });
-  schemas.set(schema, columns);
+  const nodes = metadata.schema();
+  let [position, leaves] = [1, 0];
+  const nextNode = (): SchemaNode => {
+    const node = nodes[position++];
+    if (!node) throw damagedFile(io.nameOf(file), "Parquet", "its schema is damaged");
+    if (node.children === 0) leaves++;
+    return node;
+  };
+  const columns = types.map((held): ParquetColumn => {
+    const [node, type] = [nextNode(), fromKernelType(held)];
+    for (let pending = node.children; pending > 0; ) pending += nextNode().children - 1;
+    const leaf = type && !isNested(type) ? leaves - 1 : undefined;
+    return { ...node, type, kernelName: held.alias ?? held.toString(), leaf };
+  });
+  schemas.set(metadata.signature, columns);
   return columns;
 }
 
-type Cell = string | null;
-type Chunk = [leaf: string, rows: string, min: Cell, max: Cell, nulls: Cell, distinct: Cell];
+export const nothingStated: StatedValues = { min: Infinity, max: -Infinity, nulls: 0, distinct: 0 };
 
-function summarize(columns: readonly ParquetColumn[], chunks: readonly Chunk[]): Footer {
-  const leafTypes = new Map(columns.map(({ leaf, type }) => [leaf, type]));
-  const rowGroups: number[] = [];
-  const leaves: LeafStatistics[] = [];
-  const count = (cell: Cell): number | null => (cell === null ? null : Number(cell));
-  for (const [leafText, rows, min, max, nulls, distinct] of chunks) {
-    const leaf = Number(leafText);
-    if (leaf === 0) rowGroups.push(Number(rows));
-    const type = leafTypes.get(leaf);
-    const chunk = { min: onLine(min, type), max: onLine(max, type), nulls: count(nulls), distinct: count(distinct) };
-    const earlier = leaves[leaf];
-    leaves[leaf] = earlier ? mergeStatistics(earlier, chunk) : chunk;
-  }
-  return { columns, rows: rowGroups.reduce((total, rows) => total + rows, 0), rowGroups, leaves };
-}
-
-export function mergeStatistics(a: LeafStatistics, b: LeafStatistics): LeafStatistics {
-  const both = (key: keyof LeafStatistics, merge: (x: number, y: number) => number): number | null => {
-    const [x, y] = [a[key], b[key]];
-    return x === null || y === null ? null : merge(x, y);
-  };
+export function mergeStated(a: StatedValues, b: StatedValues): StatedValues {
   return {
-    min: both("min", Math.min),
-    max: both("max", Math.max),
-    nulls: both("nulls", (x, y) => x + y),
-    distinct: both("distinct", Math.max),
+    min: Math.min(a.min, b.min),
+    max: Math.max(a.max, b.max),
+    nulls: a.nulls + b.nulls,
+    distinct: Math.max(a.distinct, b.distinct),
   };
 }
 
-const millisPerDay = 86_400_000;
+function summarize(metadata: Metadata, columns: readonly ParquetColumn[]): Footer {
+  const stated = columns.map((column) => {
+    const onLine = boundReader(column);
+    let merged = nothingStated;
+    for (const { chunks } of metadata.rowGroups) {
+      const { min, max, nulls, distinct } = chunks[column.leaf ?? -1] ?? {};
+      const own = { min: onLine(min), max: onLine(max), nulls: Number(nulls), distinct: Number(distinct) };
+      merged = mergeStated(merged, own);
+    }
+    return merged;
+  });
+  const rowGroups = metadata.rowGroups.map(({ rows }) => rows);
+  return { columns, rows: rowGroups.reduce((total, rows) => total + rows, 0), rowGroups, stated };
+}
 
-/** A bound as a number, or as days since 1970. */
-function onLine(bound: Cell, type: DataType | undefined): number | null {
-  if (bound === null || !type) return null;
-  let value = Number.NaN;
-  if (/^(?:u?int\d|float|decimal)/.test(type.kind)) value = Number(bound);
-  else if (type.kind === "date") value = Date.parse(bound) / millisPerDay;
-  else if (type.kind.startsWith("timestamp")) value = Date.parse(`${bound.slice(0, 19)}Z`) / millisPerDay;
-  return Number.isFinite(value) ? value : null;
+const secondsPerDay = 86_400;
+
+/** Reads a column's bounds as numbers, or as days since 1970. They are only hints, so they may be rounded. */
+function boundReader({ type, bigEndian, ticksPerSecond }: ParquetColumn): (bound: Uint8Array | undefined) => number {
+  const moment = type?.kind.startsWith("timestamp");
+  if (!type || !(isNumeric(type) || moment || type.kind === "date")) return () => NaN;
+  const [float, signed] = [isFloat(type), !type.kind.startsWith("uint")];
+  const unit = type.kind === "decimal" ? 10 ** type.scale : moment ? ticksPerSecond * secondsPerDay : 1;
+  return (bound) => {
+    if (!(bound instanceof Uint8Array) || (!bigEndian && bound.length !== 4 && bound.length !== 8)) return NaN;
+    if (float) {
+      const view = new DataView(bound.buffer, bound.byteOffset, bound.length);
+      return bound.length === 4 ? view.getFloat32(0, true) : bound.length === 8 ? view.getFloat64(0, true) : NaN;
+    }
+    let value = 0;
+    for (let index = 0; index < bound.length; index++) {
+      const byte = bound[bigEndian ? index : bound.length - 1 - index] ?? 0;
+      value = value * 256 + (index === 0 && signed && byte > 127 ? byte - 256 : byte);
+    }
+    return value / unit;
+  };
 }

@@ -122,7 +122,7 @@ export class ParquetReader implements ScanReader {
   }
 
   private reading(field: Field, run: readonly [Piece, ...Piece[]]): Reading {
-    const { position, type, kernelName, leaf } = this.columnFor(field, run[0].file, run[0].footer);
+    const { position, type, kernelName, required } = this.columnFor(field, run[0].file, run[0].footer);
     const raw = `p${position}`;
     if (this.internal) return { value: fromStored(raw, type) };
     const held = kernelName === kernelType(type) ? raw : `CAST(${raw} AS ${kernelType(type)})`;
@@ -132,7 +132,7 @@ export class ParquetReader implements ScanReader {
     }
     const value = kernelType(type) === kernelType(field.type) ? held : `CAST(${held} AS ${kernelType(field.type)})`;
     // A check would hide the column from the kernel's push-down, so it is left out where the footers rule out nulls.
-    const safe = field.nullable || (leaf !== undefined && run.every(({ footer }) => footer.leaves[leaf]?.nulls === 0));
+    const safe = field.nullable || required || run.every(({ footer }) => footer.stated[position]?.nulls === 0);
     return safe ? { value } : { value, invalid: `${raw} IS NULL` };
   }
 }

@@ -4,7 +4,8 @@ import type { OrreryError } from "../../errors/error.ts";
 import { type Field, isInteger, isNumeric } from "../../types/data-type.ts";
 import { typeName } from "../../types/forms.ts";
 import type { TextReadFormat } from "../format.ts";
-import { lineAt, maxRowBytes, readBytes, type TextSource } from "./rows.ts";
+import { readBytes } from "../local-bytes.ts";
+import { lineAt, maxRowBytes, type TextSource } from "./rows.ts";
 import type { RowFault } from "./syntax.ts";
 
 export const usualDelimiters = [",", "\t", ";", "|"];

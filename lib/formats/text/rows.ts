@@ -1,7 +1,7 @@
 // Walks the rows of a local UTF-8 file in bounded memory, and finds where they start.
-import { closeSync, openSync, readSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { cancelled } from "../../errors/codes/evaluation.ts";
+import { readBytes } from "../local-bytes.ts";
 import { RowCursor, type RowFault, type Syntax } from "./syntax.ts";
 
 export const maxRowBytes = 4 * 2 ** 20;
@@ -33,17 +33,8 @@ export interface WalkEnd {
 }
 
 const firstBlockBytes = 2 ** 14;
-const blockBytes = 2 ** 18;
-
-export function readBytes(path: string, start: number, end: number): Buffer {
-  const bytes = Buffer.allocUnsafe(end - start);
-  const descriptor = openSync(path, "r");
-  try {
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
-  } finally {
-    closeSync(descriptor);
-  }
-}
+/** Any larger, and V8 would map fresh pages for each block's string. */
+const blockBytes = 120_000;
 
 export async function walkRows(source: TextSource, walk: Walk): Promise<WalkEnd> {
   let offset = walk.from;

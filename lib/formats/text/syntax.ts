@@ -105,7 +105,7 @@ export class RowCursor {
         if (stop < close) this.sawQuotedBreak = true;
         const { nullText } = syntax;
         if (close - mark - 1 === nullText?.length && text.startsWith(nullText, mark + 1)) this.sawQuotedNull = true;
-        if (text.startsWith(syntax.delimiter, position) || this.breakFrom(position) === position) continue;
+        if (this.isDelimiter(position) || this.breakFrom(position) === position) continue;
         // The block may end in the middle of a delimiter.
         return !last && position + 4 > text.length ? "partial" : "text-after-quote";
       }
@@ -140,10 +140,16 @@ export class RowCursor {
     return close;
   }
 
+  private isDelimiter(at: number): boolean {
+    const { delimiter } = this.syntax;
+    if (this.text.charCodeAt(at) !== delimiter.charCodeAt(0)) return false;
+    return delimiter.length === 1 || this.text.startsWith(delimiter, at);
+  }
+
   private startsField(at: number, rowStart: number): boolean {
     const { delimiter } = this.syntax;
     const before = at - delimiter.length;
-    return at === rowStart || (this.text.startsWith(delimiter, before) && !this.isEscaped(before, rowStart));
+    return at === rowStart || (this.isDelimiter(before) && !this.isEscaped(before, rowStart));
   }
 
   private noteIndent(mark: number, rowStart: number): void {

@@ -8,9 +8,10 @@ import { cancelled } from "../../errors/codes/evaluation.ts";
 import type { FileVersion } from "../../volume/volume.ts";
 import type { FileIo } from "../file-io.ts";
 import { isGzipPath, type TextReadFormat } from "../format.ts";
+import { readBytes } from "../local-bytes.ts";
 import { readsAsUtf8, toUtf8 } from "./encodings.ts";
 import { malformedRow, notUtf8 } from "./faults.ts";
-import { readBytes, type TextSource, walkRows } from "./rows.ts";
+import { type TextSource, walkRows } from "./rows.ts";
 import { fieldSplitter, fromRaw, type RowCursor, syntaxOf, toRaw } from "./syntax.ts";
 
 export const byteOrderMark = toRaw("\ufeff");

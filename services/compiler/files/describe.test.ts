@@ -58,6 +58,31 @@ test("a late row decides a column's type too", async () => {
   expect(rows.at(-1)).toEqual(["007", "2.5", "3", "y"]);
 });
 
+test("late rows give the types that early ones would", async () => {
+  const pairs = [
+    ["1", "+2"],
+    ["1", "1.0"],
+    ["1", "0x10"],
+    ["1", "99999999999999999999"],
+    ["1.25", "1.255"],
+    ["1.25", "01.25"],
+    ["1.25", "1e-9"],
+    ["1.25", "12345678901234567.5"],
+    ["2024-03-01", "2024-02-30"],
+    ["2024-03-01", "2024/03/01"],
+    ["2024-03-01", "2024-03-01 01:00:00"],
+    ["2024-03-01T08:30:00", "2024-03-01T08:30+02"],
+    ["2024-03-01 08:30:00", "2024-03-01 24:00:00"],
+    ["true", "yes"],
+  ];
+  const [header, usual, late] = [pairs.map((_, index) => `c${index}`), pairs.map(([a]) => a), pairs.map(([, b]) => b)];
+  const columnsOf = async (copies) => {
+    const file = await folder.put("/late.csv", `${header}\n${`${usual}\n`.repeat(copies)}${late}\n`);
+    return (await describeFiles(folder.workspace, [file], { options: new Map() })).fields;
+  };
+  expect(await columnsOf(4000)).toEqual(await columnsOf(1));
+});
+
 test.each([
   "\ufeffid,name\r\n1,a b\r\n\r\n",
   "\n\nid, name\n1,a b",

@@ -34,12 +34,12 @@ interface Profile {
   readonly scale: number;
 }
 
-/** Enough rows to rule out most text columns, so that the pass over everything can skip them. */
 const sampleRows = 1000;
 const sampleAboveBytes = 2 ** 18;
 /** Longer fractions are printed doubles, and as decimals their products would overflow. */
 const maxUsualScale = 9;
 const doubleDigits = 15;
+const usualWholeDigits = 9;
 
 export async function inferTypes(
   versions: readonly FileVersion[],
@@ -51,20 +51,58 @@ export async function inferTypes(
   const fields = names.map((name) => ({ name, type: types.text, nullable: true }));
   const columns = fields.map((_, field) => ({ alias: `c${field}`, field }));
   const scan = await openScan({ format, fields, virtualFields: [], files, columns }, files.map(wholeFile), io);
-  const profile = async (aliases: readonly string[], limit: string): Promise<Map<string, Profile>> => {
-    try {
-      return await profileColumns(aliases, `SELECT * FROM (${scan.sql}) ${limit}`, io);
-    } catch (error) {
-      throw (await scan.diagnose()) ?? error;
-    }
-  };
-  let aliases = columns.map(({ alias }) => alias);
-  if (scan.bytes > sampleAboveBytes) {
-    const early = await profile(aliases, `LIMIT ${sampleRows}`);
-    aliases = aliases.filter((alias) => (present(early.get(alias)).spellings & seen.text) === 0);
+  const aliases = columns.map(({ alias }) => alias);
+  try {
+    const profiles = await (scan.bytes > sampleAboveBytes ? profileLarge : profileColumns)(aliases, scan.sql, io);
+    return fields.map((field, index) => ({ ...field, type: typeOf(profiles.get(`c${index}`)) }));
+  } catch (error) {
+    throw (await scan.diagnose()) ?? error;
   }
-  const profiles = await profile(aliases, "");
-  return fields.map((field, index) => ({ ...field, type: typeOf(profiles.get(`c${index}`)) }));
+}
+
+/** The first rows show what is usual. Every row is then checked, but only the unusual values are looked at closely. */
+async function profileLarge(aliases: readonly string[], sql: string, io: FileIo): Promise<Map<string, Profile>> {
+  const early = await profileColumns(aliases, `SELECT * FROM (${sql}) LIMIT ${sampleRows}`, io);
+  const open = [...early].flatMap(([alias, profile]) => {
+    if (profile.spellings & seen.text) return [];
+    const wholeDigits = Math.max(profile.wholeDigits, usualWholeDigits);
+    const test = usualTest(alias, { ...profile, wholeDigits });
+    const unusual = `${alias} IS NOT NULL${test ? ` AND (${test}) IS NOT TRUE` : ""}`;
+    return [{ alias, unusual, profile: test ? { ...profile, wholeDigits } : profile }];
+  });
+  const cells = open.map(({ alias, unusual }) => `CASE WHEN ${unusual} THEN ${alias} END AS ${alias}`);
+  const late = await profileColumns(
+    open.map(({ alias }) => alias),
+    `SELECT ${cells.join(", ")} FROM (${sql}) WHERE ${open.map(({ unusual }) => `(${unusual})`).join(" OR ")}`,
+    io,
+  );
+  return new Map(
+    open.map(({ alias, profile }) => {
+      const { spellings, wholeDigits, scale } = present(late.get(alias));
+      const merged = {
+        spellings: spellings | profile.spellings,
+        wholeDigits: Math.max(wholeDigits, profile.wholeDigits),
+        scale: Math.max(scale, profile.scale),
+      };
+      return [alias, merged];
+    }),
+  );
+}
+
+/** A cheap test that passes only values which would add nothing to a profile. */
+function usualTest(v: string, { spellings, wholeDigits, scale }: Profile): string | undefined {
+  const printsBack = (type: string): string => `CAST(TRY_CAST(${v} AS ${type}) AS VARCHAR) = ${v}`;
+  const isoYear = `${v} LIKE '____-%' AND ${v} >= '1' AND ${v} < ':'`;
+  if (spellings === seen.date) return `strlen(${v}) = 10 AND ${isoYear} AND ${printsBack("DATE")}`;
+  if (spellings === seen.timestamp) {
+    const seconds = `CAST(TRY_CAST(${v} AS TIMESTAMP) AS VARCHAR) = replace(${v}, 'T', ' ')`;
+    return `strlen(${v}) = 19 AND ${isoYear} AND ${seconds}`;
+  }
+  if (spellings === 0 || spellings & ~(seen.integer | seen.fraction) || wholeDigits + scale > doubleDigits) return;
+  if (scale === 0) return `strlen(${v}) <= ${wholeDigits} AND ${printsBack("BIGINT")}`;
+  const plain = String.raw`-?(?:0|[1-9]\d{0,${wholeDigits - 1}})(?:\.\d{1,${scale}})?`;
+  return `CASE WHEN ${printsBack(`DECIMAL(${wholeDigits + scale},${scale})`)} THEN true
+    ELSE regexp_full_match(${v}, ${quoteText(plain)}) END`;
 }
 
 /** The columns become rows, so that the SQL is as short, and as quick to plan, for a thousand of them as for one. */

@@ -2,8 +2,8 @@
 import { constants, gunzipSync } from "node:zlib";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import { isGzipPath, type ReadFormat, type TextReadFormat } from "#lib/formats/format.ts";
-import { type Footer, type LeafStatistics, loadFooters, mergeStatistics } from "#lib/formats/parquet/footers.ts";
-import { readBytes } from "#lib/formats/text/rows.ts";
+import { readBytes } from "#lib/formats/local-bytes.ts";
+import { type Footer, loadFooters, mergeStated, nothingStated } from "#lib/formats/parquet/footers.ts";
 import type { ColumnStatistics, Statistics } from "#lib/plan/statistics.ts";
 import { type Field, isInteger } from "#lib/types/data-type.ts";
 import type { FileVersion } from "#lib/volume/volume.ts";
@@ -30,27 +30,27 @@ export async function measureFiles(
 }
 
 function measureColumn(field: Field, footers: readonly Footer[], rows: number, groupRows: number): ColumnStatistics {
-  const leaves = new Map<Footer["columns"], number | undefined>();
-  let merged: LeafStatistics | undefined;
-  for (const { columns, leaves: statistics } of footers) {
-    if (!leaves.has(columns)) {
-      const alike = columns.filter(({ name }) => name.toLowerCase() === field.name.toLowerCase());
-      leaves.set(columns, (alike.find(({ name }) => name === field.name) ?? alike[0])?.leaf);
+  const positions = new Map<Footer["columns"], number>();
+  let merged = nothingStated;
+  for (const { columns, stated } of footers) {
+    let position = positions.get(columns);
+    if (position === undefined) {
+      position = columns.findIndex(({ name }) => name === field.name);
+      if (position < 0) position = columns.findIndex(({ name }) => name.toLowerCase() === field.name.toLowerCase());
+      positions.set(columns, position);
     }
-    const own = statistics[leaves.get(columns) ?? -1];
+    const own = stated[position];
     if (!own) return {};
-    merged = merged ? mergeStatistics(merged, own) : own;
+    merged = mergeStated(merged, own);
   }
-  if (!merged) return {};
   const { min, max, nulls, distinct: perGroup } = merged;
-  const bounds = min !== null && max !== null ? { min, max } : undefined;
-  const whole = isInteger(field.type) || field.type.kind === "date";
-  const most = bounds && whole ? bounds.max - bounds.min + 1 : rows;
-  const scale = (perGroup ?? 0) <= groupRows * fewDistinctShare ? 1 : rows / groupRows;
+  const bounded = Number.isFinite(min) && Number.isFinite(max) && min <= max;
+  const most = bounded && (isInteger(field.type) || field.type.kind === "date") ? max - min + 1 : rows;
+  const scale = perGroup <= groupRows * fewDistinctShare ? 1 : rows / groupRows;
   return {
-    ...bounds,
-    ...(nulls !== null && { nulls }),
-    ...(perGroup !== null && { distinct: Math.min(Math.round(perGroup * scale), most, rows) }),
+    ...(bounded && { min, max }),
+    ...(nulls >= 0 && { nulls }),
+    ...(perGroup > 0 && { distinct: Math.min(Math.round(perGroup * scale), most, rows) }),
   };
 }
 
