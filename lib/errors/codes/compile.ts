@@ -41,3 +41,9 @@ export const limitExceeded = defineError({
   fault: "user",
   message: (what: string, limit: number) => `${what} exceeds the limit of ${limit.toLocaleString("en-US")}`,
 });
+
+export const alreadyExists = defineError({
+  code: "ALREADY_EXISTS",
+  fault: "user",
+  message: (what: string, name: string) => `the ${what} "${name}" already exists`,
+});

@@ -86,6 +86,11 @@ export function isCall(expr: Expr, operation: Operation): expr is Call & { reado
   return expr.kind === "call" && expr.operation.name === operation.name;
 }
 
+/** The arguments, if the expression is a call of that operation. */
+export function argsOf(expr: Expr, operation: Operation): readonly Expr[] | undefined {
+  return expr.kind === "call" && expr.operation.name === operation.name ? expr.args : undefined;
+}
+
 export function isLiteral(expr: Expr, value: string | boolean | null): boolean {
   return expr.kind === "literal" && expr.value === (value === null ? null : String(value));
 }
@@ -101,6 +106,10 @@ export function isVolatile(expr: Expr): boolean {
 
 export function canFail(expr: Expr): boolean {
   return someExpr(expr, (part) => part.kind === "subquery" || (part.kind === "call" && !part.operation.total));
+}
+
+export function sizeOf(expr: Expr): number {
+  return expr.kind === "call" ? expr.args.reduce((size, arg) => size + sizeOf(arg), 1) : 1;
 }
 
 /** The same call with each argument mapped; the same object if none changed. */

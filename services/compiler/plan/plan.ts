@@ -1,1 +1,167 @@
-export type Plan = never;
+// The relational plan of both dialects. Rows have no order except where a limit, a window or a sink states one.
+import type { FileScan } from "#lib/plan/scan.ts";
+import type { Statistics } from "#lib/plan/statistics.ts";
+import type { Column, Expr, Reducer } from "./expr.ts";
+import { and, conjuncts } from "./operations.ts";
+
+export interface SortKey {
+  readonly column: Column;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+export interface Scan {
+  readonly kind: "scan";
+  /** The table or path, as the script names it. */
+  readonly name: string;
+  readonly source: Omit<FileScan, "columns">;
+  /** `field` indexes the source's fields followed by its virtual fields. */
+  readonly reads: readonly { readonly column: Column; readonly field: number }[];
+  /** Known once files are pruned. */
+  readonly statistics?: Statistics;
+  readonly prunedFiles?: number;
+}
+
+/** Its expressions mention no column and hold no subquery. */
+export interface Values {
+  readonly kind: "values";
+  readonly columns: readonly Column[];
+  readonly rows: readonly (readonly Expr[])[];
+}
+
+/** One use of a rowset that the program defines once. */
+export interface Shared {
+  readonly kind: "shared";
+  readonly id: number;
+  readonly reads: readonly { readonly column: Column; readonly source: Column }[];
+}
+
+export interface Filter {
+  readonly kind: "filter";
+  readonly input: Plan;
+  readonly predicate: Expr;
+}
+
+export interface Computed {
+  readonly column: Column;
+  readonly expr: Expr;
+}
+
+/** Adds columns and keeps the input's. No node drops any: what nobody mentions is never read or shuffled. */
+export interface Compute {
+  readonly kind: "compute";
+  readonly input: Plan;
+  /** Each mentions only the input's columns. */
+  readonly items: readonly Computed[];
+}
+
+export interface Reduction {
+  readonly column: Column;
+  readonly reducer: Reducer;
+  /** Columns and literals. */
+  readonly args: readonly Expr[];
+  readonly distinct?: boolean | undefined;
+  readonly filter?: Column | undefined;
+  readonly order?: readonly SortKey[] | undefined;
+}
+
+/** Without keys it gives exactly one row. */
+export interface Aggregate {
+  readonly kind: "aggregate";
+  readonly input: Plan;
+  readonly keys: readonly Column[];
+  readonly reductions: readonly Reduction[];
+  /** Set on the two halves of one that is split around an exchange. */
+  readonly phase?: "partial" | "final";
+}
+
+export interface FrameBound {
+  readonly kind: "unbounded preceding" | "preceding" | "current row" | "following" | "unbounded following";
+  /** A constant. */
+  readonly offset?: Expr;
+}
+
+export interface Frame {
+  readonly unit: "rows" | "range" | "groups";
+  readonly start: FrameBound;
+  readonly end: FrameBound;
+}
+
+export interface Window {
+  readonly kind: "window";
+  readonly input: Plan;
+  readonly partitionBy: readonly Column[];
+  readonly order: readonly SortKey[];
+  readonly reductions: readonly (Reduction & { readonly frame?: Frame | undefined })[];
+}
+
+export type JoinType = "inner" | "left" | "full" | "semi" | "anti";
+
+export interface Join {
+  readonly kind: "join";
+  readonly type: JoinType;
+  readonly left: Plan;
+  /** Until decorrelation, it may mention the left side's columns. */
+  readonly right: Plan;
+  readonly condition: Expr;
+}
+
+/** Unions keep duplicates; an aggregate above removes them. */
+export interface SetOperation {
+  readonly kind: "set";
+  readonly operator: "union all" | "intersect" | "intersect all" | "except" | "except all";
+  readonly columns: readonly Column[];
+  readonly branches: readonly { readonly plan: Plan; readonly columns: readonly Column[] }[];
+}
+
+/** The kernel takes no larger limit, and no table has as many rows. */
+export const largestRowCount = 2n ** 61n;
+
+export interface Limit {
+  readonly kind: "limit";
+  readonly input: Plan;
+  readonly order: readonly SortKey[];
+  readonly count: bigint | undefined;
+  readonly offset: bigint;
+}
+
+export type Routing =
+  | { readonly kind: "gather" | "broadcast" }
+  | { readonly kind: "hash"; readonly keys: readonly Expr[] }
+  /** `partition` gives each row's partition, from 0. */
+  | { readonly kind: "range"; readonly order: readonly SortKey[]; readonly partition: Expr };
+
+/** Moves rows between vertices: the boundary of two stages. */
+export interface Exchange {
+  readonly kind: "exchange";
+  readonly input: Plan;
+  readonly routing: Routing;
+  /** How many vertices compute the input. */
+  readonly producers: number;
+}
+
+export type Plan =
+  Scan | Values | Shared | Filter | Compute | Aggregate | Window | Join | SetOperation | Limit | Exchange;
+
+export const singleRow: Values = { kind: "values", columns: [], rows: [[]] };
+
+export function filter(input: Plan, predicates: readonly Expr[]): Plan {
+  const predicate = and(predicates);
+  return conjuncts(predicate).length === 0 ? input : { kind: "filter", input, predicate };
+}
+
+export function compute(input: Plan, items: readonly Computed[]): Plan {
+  return items.length === 0 ? input : { kind: "compute", input, items };
+}
+
+export function aggregate(input: Plan, keys: readonly Column[], reductions: readonly Reduction[] = []): Aggregate {
+  return { kind: "aggregate", input, keys: uniqueColumns(keys), reductions };
+}
+
+export function join(type: JoinType, left: Plan, right: Plan, conditions: readonly Expr[] = []): Join {
+  return { kind: "join", type, left, right, condition: and(conditions) };
+}
+
+export function uniqueColumns(columns: Iterable<Column>): Column[] {
+  return [...new Map([...columns].map((column) => [column.id, column])).values()];
+}

@@ -1,0 +1,111 @@
+import { posix } from "node:path";
+import { present } from "#lib/errors/assert.ts";
+import { invalidQuery } from "#lib/errors/codes/compile.ts";
+import { outerColumnsOf, outputOf } from "../plan/columns.ts";
+import type { Expr } from "../plan/expr.ts";
+import { coalesce } from "../plan/operations.ts";
+import { type JoinType, join } from "../plan/plan.ts";
+import type * as syntax from "../syntax/ast.ts";
+import { blaming, type QueryContext } from "./context.ts";
+import { bindCondition } from "./expression.ts";
+import { Projection } from "./projection.ts";
+import { bindBody, renamed } from "./query.ts";
+import { type NamedColumn, type Range, type Relation, refuseDuplicates, requireColumn, Scope } from "./scope.ts";
+
+export interface BoundFrom extends Relation {
+  readonly ranges: readonly Range[];
+}
+
+/** `beside` is what stands to the left in the same FROM, which only LATERAL may see. */
+export function bindFrom(node: syntax.FromItem, context: QueryContext, beside = context.outer): BoundFrom {
+  if (node.kind === "join") return bindJoin(node, context, beside);
+  const { source } = node;
+  const relation =
+    source.kind === "join"
+      ? bindJoin(source, context, beside)
+      : bindBody(source, node.lateral ? { ...context, outer: beside } : context);
+  const columns = renamed(relation.columns, node.columnAliases);
+  return { ...relation, columns, ranges: [{ name: node.alias ?? impliedAlias(source), columns }] };
+}
+
+function impliedAlias(source: syntax.SourceItem["source"]): syntax.Name | undefined {
+  if (source.kind === "table") return source.name;
+  if (source.kind !== "file") return undefined;
+  return { text: posix.basename(source.location).replace(/\..*/, ""), exact: true, span: source.span };
+}
+
+const joinTypes: Readonly<Record<syntax.JoinType, { type: JoinType; swapped?: true }>> = {
+  inner: { type: "inner" },
+  left: { type: "left" },
+  right: { type: "left", swapped: true },
+  full: { type: "full" },
+  "left semi": { type: "semi" },
+  "right semi": { type: "semi", swapped: true },
+  "left anti": { type: "anti" },
+  "right anti": { type: "anti", swapped: true },
+};
+
+function bindJoin(node: syntax.JoinItem, context: QueryContext, beside: Scope | undefined): BoundFrom {
+  const { library, ids } = context.binding;
+  const left = bindFrom(node.left, context, beside);
+  const right = bindFrom(node.right, context, new Scope(left.ranges, left.columns, beside));
+  const { type, swapped } = joinTypes[node.type];
+  if (
+    (swapped || type === "full") &&
+    [...outerColumnsOf(right.plan).keys()].some((id) => outputOf(left.plan).has(id))
+  ) {
+    throw invalidQuery("LATERAL cannot see the left side of a RIGHT or FULL join").at(node.span);
+  }
+  const ranges = [...left.ranges, ...right.ranges];
+  const columns = [...left.columns, ...right.columns];
+  const pairs = usingPairs(node, left.columns, right.columns);
+  const conditions: Expr[] = pairs.map((pair) =>
+    blaming(node.span, () =>
+      library.operator(
+        "=",
+        pair.map(({ column }) => column),
+      ),
+    ),
+  );
+  if (node.on)
+    conditions.push(
+      bindCondition(node.on, { ...context, scope: new Scope(ranges, columns, context.outer), clause: "ON" }),
+    );
+
+  const [kept, other] = swapped ? [right, left] : [left, right];
+  const plan = join(type, kept.plan, other.plan, conditions);
+  if (type === "semi" || type === "anti") return { ...kept, plan, order: [] };
+
+  const projection = new Projection(ids, outputOf(plan));
+  const merged = pairs.map((pair) => {
+    const { name } = pair[0];
+    const [fromLeft, fromRight] = library.unify(
+      pair.map(({ column }) => column),
+      "USING",
+    );
+    const value =
+      type === "full" ? coalesce(present(fromLeft), present(fromRight)) : present(swapped ? fromRight : fromLeft);
+    return { name, column: projection.column(value, name) };
+  });
+  const used = new Set(pairs.flat());
+  return {
+    plan: projection.over(plan),
+    ranges,
+    columns: [...merged, ...columns.filter((column) => !used.has(column))],
+    order: [],
+  };
+}
+
+function usingPairs(
+  { using, span }: syntax.JoinItem,
+  left: readonly NamedColumn[],
+  right: readonly NamedColumn[],
+): [NamedColumn, NamedColumn][] {
+  const common = (): syntax.Name[] =>
+    left
+      .filter(({ name }) => right.some((other) => other.name === name))
+      .map(({ name }) => ({ text: name, exact: true, span }));
+  const names = using === "natural" ? common() : (using ?? []);
+  refuseDuplicates("column", names);
+  return names.map((name) => [requireColumn(left, name), requireColumn(right, name)]);
+}

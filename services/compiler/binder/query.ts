@@ -1,0 +1,121 @@
+import { present } from "#lib/errors/assert.ts";
+import { invalidQuery } from "#lib/errors/codes/compile.ts";
+import { isCorrelated, outputOf } from "../plan/columns.ts";
+import type { Column } from "../plan/expr.ts";
+import { type Scan, uniqueColumns } from "../plan/plan.ts";
+import { useShared } from "../plan/program.ts";
+import type { CommonTable, Expression, Name, OrderItem, Query, QueryBody } from "../syntax/ast.ts";
+import { type Binding, blaming, type NamedRowset, type QueryContext, type ResolvedSource } from "./context.ts";
+import { bindExpr } from "./expression.ts";
+import { Projection } from "./projection.ts";
+import { ordering, sortKeys } from "./reductions.ts";
+import { matchName, type NamedColumn, type Relation, refuseDuplicates, Scope } from "./scope.ts";
+import { bindSelect, selectedItem } from "./select.ts";
+import { bindSetOperation, bindValues } from "./set-operation.ts";
+import { unknownTable } from "./sources.ts";
+
+export function bindQuery(node: Query, outerContext: QueryContext): Relation {
+  refuseDuplicates(
+    "common table",
+    node.commonTables.map(({ name }) => name),
+  );
+  const context = node.commonTables.reduce(withCommonTable, outerContext);
+  const { body, orderBy } = node;
+  const relation =
+    body.kind === "select"
+      ? blaming(body.span, () => bindSelect(body, orderBy, context))
+      : sorted(bindBody(body, context), orderBy, context);
+
+  const rows = (clause: Expression | undefined): bigint | undefined => clause && context.binding.rowCounts.get(clause);
+  const [count, offset = 0n] = [rows(node.limit), rows(node.offset)];
+  if (count === undefined && offset === 0n) return relation;
+  return { ...relation, plan: { kind: "limit", input: relation.plan, order: relation.order, count, offset } };
+}
+
+export function bindBody(node: QueryBody, context: QueryContext): Relation {
+  const { binding } = context;
+  switch (node.kind) {
+    case "query":
+      return bindQuery(node, context);
+    case "select":
+      return blaming(node.span, () => bindSelect(node, [], context));
+    case "set-operation":
+      return blaming(node.span, () => bindSetOperation(node, context));
+    case "values":
+      return blaming(node.span, () => bindValues(node, context));
+    case "extract":
+    case "file":
+      return scan(present(binding.sources.get(node)), binding);
+    case "table": {
+      const rowset =
+        matchName(context.commonTables, ({ name }) => name.text, node.name).at(-1) ??
+        binding.rowsets.get(node.name.text);
+      if (rowset) return rowset.use();
+      const source = binding.sources.get(node);
+      if (source) return scan(source, binding);
+      throw unknownTable(
+        node.name,
+        binding,
+        context.commonTables.map(({ name }) => name.text),
+      );
+    }
+  }
+}
+
+function scan({ name, source, columns }: ResolvedSource, { ids }: Binding): Relation {
+  const fields = [...source.fields, ...source.virtualFields];
+  const reads = columns.map(({ name, field }) => ({ column: ids.column(name, present(fields[field]).type), field }));
+  const plan: Scan = { kind: "scan", name, source, reads };
+  return { plan, columns: reads.map(({ column }) => ({ name: column.name, column })), order: [] };
+}
+
+export function renamed(columns: readonly NamedColumn[], names: readonly Name[]): NamedColumn[] {
+  const extra = names[columns.length];
+  if (extra) throw invalidQuery(`there are ${names.length} names for ${columns.length} column(s)`).at(extra.span);
+  return columns.map(({ name, column }, index) => ({ name: names[index]?.text ?? name, column }));
+}
+
+function sorted(relation: Relation, orderBy: readonly OrderItem[], context: QueryContext): Relation {
+  if (orderBy.length === 0) return relation;
+  const scope = new Scope([], relation.columns, context.outer);
+  const items = relation.columns.map(({ name, column }) => ({ name, expr: column }));
+  const orderings = orderBy.map((item) => {
+    const expr =
+      selectedItem(item.expr, items, context) ?? bindExpr(item.expr, { ...context, scope, clause: "this ORDER BY" });
+    return ordering(item, expr, context);
+  });
+  const projection = new Projection(context.binding.ids, outputOf(relation.plan));
+  const order = sortKeys(orderings, (expr) => projection.column(expr));
+  return { plan: projection.over(relation.plan), columns: relation.columns, order };
+}
+
+function withCommonTable(context: QueryContext, { name, columns, query }: CommonTable): QueryContext {
+  const bind = (): Relation => {
+    const relation = bindQuery(query, context);
+    return { ...relation, columns: renamed(relation.columns, columns) };
+  };
+  const relation = bind();
+  // Its rows depend on an enclosing query's row, so there is no one rowset to share.
+  const rowset = isCorrelated(relation.plan) ? { name, use: bind } : shareRowset(name, relation, context.binding);
+  return { ...context, commonTables: [...context.commonTables, rowset] };
+}
+
+/** Defines a rowset that is computed once, however often it is used. */
+export function shareRowset(name: Name, { plan, columns, order }: Relation, { ids, shared }: Binding): NamedRowset {
+  const id = ids.rowset();
+  shared.push({ id, name: name.text, plan });
+  const carried = uniqueColumns([...columns, ...order].map(({ column }) => column));
+  let uses = 0;
+  return {
+    name,
+    use() {
+      const use = uses++ === 0 ? useShared(id, carried) : useShared(id, carried, (column) => ids.like(column));
+      const own = new Map(use.reads.map(({ source, column }) => [source.id, column]));
+      const inUse = <T extends { readonly column: Column }>(item: T): T => ({
+        ...item,
+        column: present(own.get(item.column.id)),
+      });
+      return { plan: use, columns: columns.map(inUse), order: order.map(inUse) };
+    },
+  };
+}

@@ -1,0 +1,100 @@
+import { ambiguousName, duplicateName, unknownName } from "#lib/errors/codes/compile.ts";
+import { didYouMean } from "#lib/errors/suggest.ts";
+import type { Column, Literal } from "../plan/expr.ts";
+import type { Plan, SortKey } from "../plan/plan.ts";
+import type { Name } from "../syntax/ast.ts";
+
+export interface NamedColumn {
+  readonly name: string;
+  readonly column: Column;
+  /** The literal that a SELECT wrote for it, if it did. */
+  readonly written?: Literal | undefined;
+}
+
+/** A bound query. */
+export interface Relation {
+  readonly plan: Plan;
+  readonly columns: readonly NamedColumn[];
+  /** The order that its ORDER BY asked for. Whoever uses the rows may keep it. */
+  readonly order: readonly SortKey[];
+}
+
+/** The columns of one item of FROM. */
+export interface Range {
+  readonly name: Name | undefined;
+  readonly columns: readonly NamedColumn[];
+}
+
+/** The items that `name` means: those spelled just so or, failing that and if it is unquoted SQL, in any case. */
+export function matchName<T>(items: readonly T[], nameOf: (item: T) => string | undefined, name: Name): T[] {
+  const exact = items.filter((item) => nameOf(item) === name.text);
+  return exact.length > 0 || name.exact ? exact : items.filter((item) => nameOf(item)?.toLowerCase() === name.text);
+}
+
+export function findColumn<T extends { readonly name: string }>(columns: readonly T[], name: Name): T | undefined {
+  const [match, other] = matchName(columns, (column) => column.name, name);
+  if (other) throw ambiguousName("column", name.text).at(name.span).hinting("put its table's name or alias in front");
+  return match;
+}
+
+export function requireColumn<T extends { readonly name: string }>(columns: readonly T[], name: Name): T {
+  const match = findColumn(columns, name);
+  if (match) return match;
+  const names = columns.map((column) => column.name);
+  const listed = names.length > 0 && names.length <= 12 ? `the columns are ${names.join(", ")}` : undefined;
+  throw unknownName("column", name.text)
+    .at(name.span)
+    .hinting(didYouMean(name.text, names) ?? listed);
+}
+
+export function refuseDuplicates(what: string, names: readonly Pick<Name, "text" | "span">[]): void {
+  const seen = new Set<string>();
+  for (const { text, span } of names) {
+    if (seen.has(text)) throw duplicateName(what, text).at(span);
+    seen.add(text);
+  }
+}
+
+/** The columns that an expression can see: its own query's, then those of the queries around it. */
+export class Scope {
+  constructor(
+    readonly ranges: readonly Range[],
+    /** What `*` gives. A join's USING columns appear once. */
+    readonly columns: readonly NamedColumn[],
+    readonly outer: Scope | undefined,
+  ) {}
+
+  static readonly empty = new Scope([], [], undefined);
+
+  findColumn(name: Name): NamedColumn | undefined {
+    return findColumn(this.columns, name) ?? this.outer?.findColumn(name);
+  }
+
+  column(name: Name): NamedColumn {
+    return this.findColumn(name) ?? requireColumn(this.allColumns(), name);
+  }
+
+  findRange(name: Name): Range | undefined {
+    const [match, other] = matchName(this.ranges, (range) => range.name?.text, name);
+    if (other) throw ambiguousName("table", name.text).at(name.span).hinting("give each an alias");
+    return match ?? this.outer?.findRange(name);
+  }
+
+  range(name: Name): Range {
+    const range = this.findRange(name);
+    if (range) return range;
+    throw unknownName("table or alias", name.text).at(name.span).hinting(didYouMean(name.text, this.visibleNames()));
+  }
+
+  visibleNames(): string[] {
+    const own = [
+      ...this.ranges.flatMap((range) => range.name?.text ?? []),
+      ...this.columns.map((column) => column.name),
+    ];
+    return [...own, ...(this.outer?.visibleNames() ?? [])];
+  }
+
+  private allColumns(): NamedColumn[] {
+    return [...this.columns, ...(this.outer?.allColumns() ?? [])];
+  }
+}

@@ -1,0 +1,120 @@
+import { ambiguousName, invalidQuery } from "#lib/errors/codes/compile.ts";
+import type { Span } from "#lib/errors/source.ts";
+import { types } from "#lib/types/data-type.ts";
+import { outputOf } from "../plan/columns.ts";
+import { type Column, type Expr, exprKey, literal } from "../plan/expr.ts";
+import { compare, rowNumber } from "../plan/operations.ts";
+import { aggregate, filter, type Plan, type SortKey, singleRow, type Window } from "../plan/plan.ts";
+import type { Ids } from "../plan/program.ts";
+import type { Expression, OrderItem, Select } from "../syntax/ast.ts";
+import type { QueryContext } from "./context.ts";
+import { bindCondition, bindExpr, type ExprContext } from "./expression.ts";
+import { bindFrom } from "./from.ts";
+import { type Grouped, group } from "./grouping.ts";
+import { Projection } from "./projection.ts";
+import { ordering, Reductions, sortKeys, structureKey, toReduction } from "./reductions.ts";
+import { matchName, type Relation, Scope } from "./scope.ts";
+import { bindSelectList, type SelectedItem } from "./select-list.ts";
+
+export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryContext: QueryContext): Relation {
+  const { ids, library } = queryContext.binding;
+  const from = node.from ? bindFrom(node.from, queryContext) : { plan: singleRow, ranges: [], columns: [], order: [] };
+  const scope = new Scope(from.ranges, from.columns, queryContext.outer);
+  const plain = (clause: string): ExprContext => ({ ...queryContext, scope, clause });
+  const filtered = filter(from.plan, node.where ? [bindCondition(node.where, plain("WHERE"))] : []);
+
+  const [aggregates, windows] = [new Reductions(ids), new Reductions(ids, node.windows)];
+  const mentions = new Map<Column["id"], Span>();
+  const context: ExprContext = { ...plain("SELECT"), aggregates, windows, mentions };
+  const items = bindSelectList(node.items, context);
+  const having = node.having && bindCondition(node.having, { ...context, clause: "HAVING", windows: undefined });
+  const itemOrExpr = (key: Expression): Expr =>
+    selectedItem(key, items, context) ?? library.settle(bindExpr(key, context));
+  const orderings = orderBy.map((item) => ordering(item, itemOrExpr(item.expr), context));
+  const distinctOn = node.distinctOn.map(itemOrExpr);
+  const keys = node.groupBy.map((key) => {
+    // Here an input column goes before an alias, and U-SQL sees no aliases at all.
+    const isInput =
+      library.dialect === "scope" ||
+      (key.kind === "name" && matchName(scope.columns, ({ name }) => name, key.name).length > 0);
+    const item = isInput ? undefined : selectedItem(key, items, context);
+    return { expr: library.settle(item ?? bindExpr(key, plain("GROUP BY"))), span: key.span };
+  });
+
+  const groups = keys.length > 0 || having !== undefined || aggregates.pending.length > 0;
+  const grouped: Grouped = groups
+    ? group(filtered, keys, { aggregates, windows, mentions }, ids)
+    : { plan: filtered, lift: (expr) => expr };
+  const windowed = addWindows(filter(grouped.plan, having ? [grouped.lift(having)] : []), windows, grouped.lift, ids);
+  const projection = new Projection(ids, outputOf(windowed));
+  const toColumn = (expr: Expr, name?: string): Column => projection.column(library.settle(grouped.lift(expr)), name);
+  const columns = items.map(({ name, expr }) => ({
+    name,
+    column: toColumn(expr, name),
+    written: expr.kind === "literal" ? expr : undefined,
+  }));
+  const order = sortKeys(orderings, toColumn);
+  const distinctKeys = distinctOn.map((expr) => toColumn(expr));
+  const plan = projection.over(windowed);
+
+  if (distinctKeys.length > 0) return { plan: firstOfEach(plan, distinctKeys, order, ids), columns, order };
+  if (!node.distinct) return { plan, columns, order: order.length > 0 || groups ? order : from.order };
+  const selected = columns.map(({ column }) => column);
+  const stray = orderBy[order.findIndex((key) => !selected.some((column) => column.id === key.column.id))];
+  if (stray) throw invalidQuery("with SELECT DISTINCT, ORDER BY may use only what is selected").at(stray.expr.span);
+  return { plan: aggregate(plan, selected), columns, order };
+}
+
+/** The selected item that a bare name, or in SQL a number, stands for. */
+export function selectedItem(
+  key: Expression,
+  items: readonly SelectedItem[],
+  { binding }: QueryContext,
+): Expr | undefined {
+  if (key.kind === "name") {
+    const [match, ...others] = matchName(items, (item) => item.name, key.name);
+    if (match && others.some((other) => exprKey(other.expr) !== exprKey(match.expr)))
+      throw ambiguousName("column", key.name.text).at(key.span);
+    return match?.expr;
+  }
+  if (binding.library.dialect !== "sql") return undefined;
+  if (key.kind === "string")
+    throw invalidQuery("a constant sorts or groups nothing")
+      .at(key.span)
+      .hinting("a column's name goes in double quotes");
+  if (key.kind !== "number") return undefined;
+  const item = items[Number(key.text) - 1];
+  if (!item) throw invalidQuery(`there is no item ${key.text} in the select list`).at(key.span);
+  return item.expr;
+}
+
+function addWindows(input: Plan, windows: Reductions, lift: (expr: Expr) => Expr, ids: Ids): Plan {
+  const projection = new Projection(ids, outputOf(input));
+  const toColumn = (expr: Expr): Column => projection.column(lift(expr));
+  const nodes = new Map<string, Omit<Window, "input">>();
+  for (const pending of windows.pending) {
+    const partitionBy = pending.window?.partitionBy.map(toColumn) ?? [];
+    const order = sortKeys(pending.window?.order ?? [], toColumn);
+    const key = structureKey([partitionBy, order]);
+    const reduction = { ...toReduction(pending, toColumn), frame: pending.window?.frame };
+    nodes.set(key, {
+      kind: "window",
+      partitionBy,
+      order,
+      reductions: [...(nodes.get(key)?.reductions ?? []), reduction],
+    });
+  }
+  return [...nodes.values()].reduce<Plan>((plan, node) => ({ ...node, input: plan }), projection.over(input));
+}
+
+function firstOfEach(input: Plan, partitionBy: readonly Column[], order: readonly SortKey[], ids: Ids): Plan {
+  const column = ids.column("row_number", types.int64);
+  const numbered: Window = {
+    kind: "window",
+    input,
+    partitionBy,
+    order,
+    reductions: [{ column, reducer: rowNumber, args: [] }],
+  };
+  return filter(numbered, [compare("=", column, literal(1, types.int64))]);
+}

@@ -1,0 +1,108 @@
+// Set operations and VALUES: several sources of rows, brought to one set of column types.
+import { present } from "#lib/errors/assert.ts";
+import { invalidQuery } from "#lib/errors/codes/compile.ts";
+import type { Span } from "#lib/errors/source.ts";
+import { columnsIn, outputOf } from "../plan/columns.ts";
+import type { Expr } from "../plan/expr.ts";
+import { aggregate, type Plan, type SetOperation, singleRow } from "../plan/plan.ts";
+import { hasSubquery } from "../plan/traverse.ts";
+import type * as syntax from "../syntax/ast.ts";
+import { type Binding, blaming, type QueryContext } from "./context.ts";
+import { bindExpr } from "./expression.ts";
+import { Projection } from "./projection.ts";
+import { bindBody } from "./query.ts";
+import { type NamedColumn, type Relation, Scope } from "./scope.ts";
+
+interface Row {
+  readonly exprs: readonly Expr[];
+  readonly span: Span;
+}
+
+/** What a column holds. A NULL or quoted literal has not yet lost its freedom to take a neighbour's or target's type. */
+export function heldValue({ column, written }: NamedColumn): Expr {
+  return written ?? column;
+}
+
+function unifyColumns(rows: readonly Row[], what: string, { library }: Binding): Expr[][] {
+  const width = present(rows[0]).exprs.length;
+  const odd = rows.find(({ exprs }) => exprs.length !== width);
+  if (odd)
+    throw invalidQuery(`this part of the ${what} has ${odd.exprs.length} column(s), the first has ${width}`).at(
+      odd.span,
+    );
+  const columns = Array.from({ length: width }, (_, index) =>
+    library.unify(
+      rows.map(({ exprs }) => present(exprs[index])),
+      what,
+    ),
+  );
+  return rows.map((_, row) => columns.map((column) => library.settle(present(column[row]))));
+}
+
+function combine(
+  operator: SetOperation["operator"],
+  plans: readonly Plan[],
+  rows: readonly Expr[][],
+  names: readonly string[],
+  { ids }: Binding,
+): SetOperation {
+  const branches = plans.map((plan, index) => {
+    const projection = new Projection(ids, outputOf(plan));
+    const columns = present(rows[index]).map((expr) => projection.column(expr));
+    return { plan: projection.over(plan), columns };
+  });
+  const columns = present(rows[0]).map((expr, index) => ids.column(present(names[index]), expr.type));
+  return { kind: "set", operator, columns, branches };
+}
+
+function relationOf(plan: Plan, { columns }: Pick<SetOperation, "columns">): Relation {
+  return { plan, columns: columns.map((column) => ({ name: column.name, column })), order: [] };
+}
+
+export function bindSetOperation({ operator, all, operands }: syntax.SetOperation, context: QueryContext): Relation {
+  const relations = operands.map((operand) => ({ ...bindBody(operand, context), span: operand.span }));
+  const rows = unifyColumns(
+    relations.map(({ columns, span }) => ({ exprs: columns.map(heldValue), span })),
+    operator.toUpperCase(),
+    context.binding,
+  );
+  const names = present(relations[0]).columns.map(({ name }) => name);
+  const kind = operator === "union" || all ? (`${operator} all` as const) : operator;
+  const set = combine(
+    kind,
+    relations.map(({ plan }) => plan),
+    rows,
+    names,
+    context.binding,
+  );
+  return relationOf(operator === "union" && !all ? aggregate(set, set.columns) : set, set);
+}
+
+/** `convert` lets INSERT bring each value straight to its column's type. */
+export function bindValues(
+  node: syntax.Values,
+  context: QueryContext,
+  convert = (expr: Expr, _column: number): Expr => expr,
+): Relation {
+  const exprContext = { ...context, scope: new Scope([], [], context.outer), clause: "VALUES" };
+  const bound = node.rows.map(({ items, span }) => ({
+    exprs: items.map((item, index) => blaming(item.span, () => convert(bindExpr(item, exprContext), index))),
+    span,
+  }));
+  const rows = unifyColumns(bound, "VALUES list", context.binding);
+  const names = present(rows[0]).map((_, index) => `column${index + 1}`);
+  if (
+    rows.some((row) => row.some((expr) => hasSubquery(expr) || (expr.kind !== "literal" && columnsIn(expr).size > 0)))
+  ) {
+    const union = combine(
+      "union all",
+      rows.map(() => ({ ...singleRow })),
+      rows,
+      names,
+      context.binding,
+    );
+    return relationOf(union, union);
+  }
+  const columns = present(rows[0]).map((expr, index) => context.binding.ids.column(present(names[index]), expr.type));
+  return relationOf({ kind: "values", columns, rows }, { columns });
+}

@@ -1,0 +1,86 @@
+import { invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
+import { didYouMean } from "#lib/errors/suggest.ts";
+import { isNumeric, types } from "#lib/types/data-type.ts";
+import { typeName } from "#lib/types/forms.ts";
+import type { Expr } from "../plan/expr.ts";
+import type { Frame, FrameBound } from "../plan/plan.ts";
+import type * as syntax from "../syntax/ast.ts";
+import { bindConstant } from "./constants.ts";
+import { blaming } from "./context.ts";
+import { bindExpr, type ExprContext } from "./expression.ts";
+import { type Ordering, ordering } from "./reductions.ts";
+import { matchName } from "./scope.ts";
+
+export interface BoundWindow {
+  readonly partitionBy: readonly Expr[];
+  readonly order: readonly Ordering[];
+  readonly frame: Frame | undefined;
+}
+
+const rowsSoFar: Frame = { unit: "rows", start: { kind: "unbounded preceding" }, end: { kind: "current row" } };
+const boundOrder = ["unbounded preceding", "preceding", "current row", "following", "unbounded following"];
+
+export function bindWindow(
+  written: syntax.WindowSpec,
+  named: syntax.Select["windows"],
+  context: ExprContext,
+): BoundWindow {
+  const spec = withBase(written, named);
+  const { library } = context.binding;
+  const partitionBy = spec.partitionBy.map((node) => library.settle(bindExpr(node, context)));
+  const order = spec.orderBy.map((item) => ordering(item, bindExpr(item.expr, context), context));
+  const { frame } = spec;
+  if (frame) return { partitionBy, order, frame: blaming(frame.span, () => bindFrame(frame, order, context)) };
+  // Unlike SQL, U-SQL gives tied rows different running totals.
+  return { partitionBy, order, frame: library.dialect === "scope" && order.length > 0 ? rowsSoFar : undefined };
+}
+
+function withBase(spec: syntax.WindowSpec, named: syntax.Select["windows"]): syntax.WindowSpec {
+  if (!spec.base) return spec;
+  const [definition] = matchName(named, ({ name }) => name.text, spec.base);
+  if (!definition) {
+    throw unknownName("window", spec.base.text)
+      .at(spec.base.span)
+      .hinting(
+        didYouMean(
+          spec.base.text,
+          named.map(({ name }) => name.text),
+        ),
+      );
+  }
+  const base = withBase(definition.spec, named.slice(0, named.indexOf(definition)));
+  if (
+    spec.partitionBy.length > 0 ||
+    (spec.orderBy.length > 0 && base.orderBy.length > 0) ||
+    (spec.frame && base.frame)
+  ) {
+    throw invalidQuery(`this overrides a clause of the window "${spec.base.text}"`).at(spec.span);
+  }
+  return { ...base, orderBy: [...base.orderBy, ...spec.orderBy], frame: spec.frame ?? base.frame };
+}
+
+function bindFrame({ unit, start, end }: syntax.Frame, order: readonly Ordering[], { binding }: ExprContext): Frame {
+  const [from, to] = [boundOrder.indexOf(start.kind), boundOrder.indexOf(end.kind)];
+  if (from > to || start.kind === "unbounded following" || end.kind === "unbounded preceding") {
+    throw invalidQuery("this frame ends before it starts");
+  }
+  if (unit === "groups" && order.length === 0) throw invalidQuery("a GROUPS frame needs ORDER BY");
+  const bindOffset = (offset: Expr): Expr => {
+    if (unit !== "range") return binding.library.assign(offset, types.int64);
+    const [key, second] = order;
+    if (!key || second) throw invalidQuery("a RANGE frame with an offset needs exactly one ORDER BY key");
+    const { type } = key.expr;
+    if (isNumeric(type)) return isNumeric(offset.type) ? offset : binding.library.assign(offset, type);
+    if (/^(?:date|timestamp|timestamptz|interval)$/.test(type.kind))
+      return binding.library.assign(offset, types.interval);
+    throw invalidQuery(`a RANGE frame with an offset cannot be ordered by ${typeName(type)}`);
+  };
+  const bindBound = (bound: syntax.FrameBound): FrameBound => {
+    if (!("offset" in bound)) return bound;
+    const offset = bindOffset(bindConstant(bound.offset, "a frame's offset", binding));
+    if (offset.kind === "literal" && (offset.value ?? "-").startsWith("-"))
+      throw invalidQuery("a frame's offset cannot be negative or null");
+    return { kind: bound.kind, offset };
+  };
+  return { unit, start: bindBound(start), end: bindBound(end) };
+}

@@ -1,0 +1,129 @@
+// The one place that writes relational SQL for the kernel. Aliases are unique in a job, so none needs qualifying.
+import { present } from "#lib/errors/assert.ts";
+import type { Expr } from "../plan/expr.ts";
+import type {
+  Aggregate,
+  FrameBound,
+  Join,
+  Limit,
+  Plan,
+  Reduction,
+  SetOperation,
+  SortKey,
+  Values,
+  Window,
+} from "../plan/plan.ts";
+import { aliasOf, exprSql } from "./expr-sql.ts";
+
+/** The name under which the vertex supplies a scan, an exchange or a shared rowset. */
+export type InputNames = ReadonlyMap<Plan, string>;
+
+/** Stands in for the columns of a relation that has none. */
+export const placeholderAlias = "present";
+
+export interface Selection {
+  /** SQL of the select list. */
+  readonly selected: readonly string[];
+  readonly order?: readonly SortKey[] | undefined;
+  readonly inputs?: InputNames | undefined;
+}
+
+export function selectSql(plan: Plan, { selected, order = [], inputs = new Map() }: Selection): string {
+  const list = selected.length > 0 ? selected.join(", ") : `true AS ${placeholderAlias}`;
+  if (plan.kind === "limit" && (order.length === 0 || order === plan.order))
+    return `SELECT ${list} FROM ${limited(plan, inputs)}`;
+  return `SELECT ${list} FROM ${rowsOf(plan, inputs)}${orderSql(order)}`;
+}
+
+function orderSql(order: readonly SortKey[]): string {
+  if (order.length === 0) return "";
+  return ` ORDER BY ${order.map((key) => `${aliasOf(key.column)} ${directionSql(key)}`).join(", ")}`;
+}
+
+export function directionSql({ descending, nullsFirst }: SortKey): string {
+  return `${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
+}
+
+/** What follows FROM, with a WHERE if the plan ends in a filter. */
+function rowsOf(plan: Plan, inputs: InputNames): string {
+  return plan.kind === "filter"
+    ? `${relationOf(plan.input, inputs)} WHERE ${exprSql(plan.predicate)}`
+    : relationOf(plan, inputs);
+}
+
+function limited({ input, order, count, offset }: Limit, inputs: InputNames): string {
+  return `${rowsOf(input, inputs)}${orderSql(order)}${count === undefined ? "" : ` LIMIT ${count}`}${offset > 0n ? ` OFFSET ${offset}` : ""}`;
+}
+
+/** An operand of FROM or JOIN. The kernel drops the columns that `*` passes on in vain. */
+function relationOf(plan: Plan, inputs: InputNames): string {
+  const subquery = (input: Plan, selected: readonly string[]): string => `(${selectSql(input, { selected, inputs })})`;
+  switch (plan.kind) {
+    case "scan":
+    case "exchange":
+      return present(inputs.get(plan), "an input's name");
+    case "shared": {
+      const selected = plan.reads.map(({ column, source }) => `${aliasOf(source)} AS ${aliasOf(column)}`);
+      return `(SELECT ${selected.join(", ") || `true AS ${placeholderAlias}`} FROM ${present(inputs.get(plan), "a rowset's name")})`;
+    }
+    case "values":
+      return valuesSql(plan);
+    case "filter":
+    case "limit":
+      return subquery(plan, ["*"]);
+    case "compute":
+      return `(SELECT *, ${plan.items.map(({ column, expr }) => `${exprSql(expr)} AS ${aliasOf(column)}`).join(", ")} FROM ${rowsOf(plan.input, inputs)})`;
+    case "aggregate":
+      return aggregateSql(plan, inputs);
+    case "window":
+      return `(SELECT *, ${plan.reductions.map((reduction) => reductionSql(reduction, overSql(plan, reduction))).join(", ")} FROM ${rowsOf(plan.input, inputs)})`;
+    case "join":
+      return joinSql(plan, inputs);
+    case "set":
+      return setSql(plan, inputs);
+  }
+}
+
+function valuesSql({ columns, rows }: Values): string {
+  if (columns.length === 0) return `(SELECT true AS ${placeholderAlias} FROM range(${rows.length}))`;
+  const tuple = (row: readonly Expr[]): string => `(${row.map(exprSql).join(", ")})`;
+  return `(SELECT * FROM (VALUES ${rows.map(tuple).join(", ")}) AS v(${columns.map(aliasOf).join(", ")}))`;
+}
+
+function reductionSql({ column, reducer, args, distinct, filter, order = [] }: Reduction, over = ""): string {
+  const apply = (name: string, values: readonly string[]): string =>
+    `${name}(${distinct ? "DISTINCT " : ""}${values.join(", ")}${orderSql(order)})${filter ? ` FILTER (WHERE ${aliasOf(filter)})` : ""}${over}`;
+  return `${reducer.emit(args.map(exprSql), apply, column.type)} AS ${aliasOf(column)}`;
+}
+
+function aggregateSql({ input, keys, reductions }: Aggregate, inputs: InputNames): string {
+  const selected = [...keys.map(aliasOf), ...reductions.map((reduction) => reductionSql(reduction))];
+  return `(SELECT ${selected.join(", ")} FROM ${rowsOf(input, inputs)}${keys.length > 0 ? ` GROUP BY ${keys.map(aliasOf).join(", ")}` : ""})`;
+}
+
+function overSql({ partitionBy, order }: Window, { reducer, frame }: Window["reductions"][number]): string {
+  // With nothing to sort by, the kernel's dense_rank can crash the process.
+  if (reducer.name === "dense_rank" && partitionBy.length + order.length === 0) return " OVER (PARTITION BY true)";
+  const bound = ({ kind, offset }: FrameBound): string => `${offset ? `${exprSql(offset)} ` : ""}${kind.toUpperCase()}`;
+  const partition = partitionBy.length > 0 ? `PARTITION BY ${partitionBy.map(aliasOf).join(", ")}` : "";
+  return ` OVER (${partition}${orderSql(order)}${frame ? ` ${frame.unit.toUpperCase()} BETWEEN ${bound(frame.start)} AND ${bound(frame.end)}` : ""})`;
+}
+
+function joinSql({ type, left, right, condition }: Join, inputs: InputNames): string {
+  return `(${relationOf(left, inputs)} ${type.toUpperCase()} JOIN ${relationOf(right, inputs)} ON ${exprSql(condition)})`;
+}
+
+function setSql({ operator, columns, branches }: SetOperation, inputs: InputNames): string {
+  const selects = branches.map((branch) => {
+    const selected = branch.columns.map((column, index) => `${aliasOf(column)} AS ${aliasOf(present(columns[index]))}`);
+    return `(${selectSql(branch.plan, { selected, inputs })})`;
+  });
+  // Balanced, since the kernel limits how deep a query nests.
+  const combine = (parts: readonly string[]): string => {
+    const half = parts.length >> 1;
+    return half === 0
+      ? present(parts[0])
+      : `(${combine(parts.slice(0, half))} ${operator.toUpperCase()} ${combine(parts.slice(half))})`;
+  };
+  return combine(selects);
+}

@@ -1,0 +1,45 @@
+import { internalError } from "#lib/errors/codes/evaluation.ts";
+import { outerColumnsOf, outputOf } from "../plan/columns.ts";
+import { type Program, plansOf } from "../plan/program.ts";
+import { decorrelate } from "./decorrelate/decorrelate.ts";
+import { foldConstants } from "./fold-constants.ts";
+import { inlineShared } from "./inline-shared.ts";
+import { measureScans } from "./measure-scans.ts";
+import { orderJoins } from "./order-joins.ts";
+import type { Pass, PassContext } from "./pass.ts";
+import { pruneColumns } from "./prune-columns.ts";
+import { pruneFiles } from "./prune-files.ts";
+import { pushFilters } from "./push-filters.ts";
+
+const passes: readonly Pass[] = [
+  inlineShared,
+  foldConstants,
+  // First, so that a subquery is computed only for the rows that pass the plain filters.
+  pushFilters,
+  decorrelate,
+  pushFilters,
+  pruneFiles,
+  pruneColumns,
+  measureScans,
+  orderJoins,
+];
+
+export async function optimize(bound: Program, context: PassContext): Promise<Program> {
+  let program = bound;
+  for (const pass of passes) {
+    program = await pass.run(program, context);
+    checkColumns(program, pass.name);
+  }
+  return program;
+}
+
+/** Every column that a node or sink mentions must come from below it. */
+export function checkColumns(program: Program, blamed: string): void {
+  const [missing] = [
+    ...plansOf(program).flatMap((plan) => [...outerColumnsOf(plan).values()]),
+    ...program.sinks.flatMap(({ plan, columns, order }) =>
+      [...columns, ...order.map((key) => key.column)].filter((column) => !outputOf(plan).has(column.id)),
+    ),
+  ];
+  if (missing) throw internalError(`${blamed} lost the column "${missing.name}"`);
+}

@@ -1,0 +1,12 @@
+import type { Evaluator } from "../emit/evaluate.ts";
+import type { Ids, Program } from "../plan/program.ts";
+
+export interface PassContext extends Evaluator {
+  readonly ids: Ids;
+}
+
+/** One step of the optimiser. It may change anything but the rows that the sinks get. */
+export interface Pass {
+  readonly name: string;
+  run(program: Program, context: PassContext): Program | Promise<Program>;
+}

@@ -1,0 +1,199 @@
+// Cuts a distributed program at its exchanges into stages, and generates each one's code.
+import { present } from "#lib/errors/assert.ts";
+import { type CodeColumn, partitionAlias, type Stage, type StageInput, type Step } from "#lib/plan/job-plan.ts";
+import { types } from "#lib/types/data-type.ts";
+import { kernelType } from "#lib/types/forms.ts";
+import { aliasOf, exprSql } from "../emit/expr-sql.ts";
+import { placeholderAlias, selectSql } from "../emit/plan-sql.ts";
+import { type ColumnSet, columnSet, neededOfInputs } from "../plan/columns.ts";
+import { describeOrder, describeRouting } from "../plan/describe.ts";
+import type { Column } from "../plan/expr.ts";
+import { type Exchange, type Plan, type Routing, type Shared, type SortKey, uniqueColumns } from "../plan/plan.ts";
+import { neededBySink, neededOfShared } from "../plan/program.ts";
+import { mapInputs } from "../plan/traverse.ts";
+import type { DistributedProgram } from "./distribute.ts";
+import { type Fragment, fragmentLines, isRepeatable, stageName } from "./fragment.ts";
+
+/** A stage under construction. */
+interface Draft {
+  readonly vertices: number;
+  readonly inputs: StageInput[];
+  readonly steps: Step[];
+  readonly fragments: Fragment[];
+  rows: number;
+  bytes: number;
+}
+
+interface Work {
+  readonly title: string;
+  readonly plan: Plan;
+  /** What it writes, and what it sorts or partitions by. */
+  readonly needed: ColumnSet;
+  readonly written: readonly Column[];
+  readonly into: Step["into"];
+  readonly order?: readonly SortKey[];
+  readonly partitionSql?: string | undefined;
+}
+
+export function cutIntoStages(program: DistributedProgram): Stage[] {
+  return new StageCutter(program).cut();
+}
+
+function draftOf(vertices: number): Draft {
+  return { vertices, inputs: [], steps: [], fragments: [], rows: 0, bytes: 0 };
+}
+
+function codeColumn(column: Column): CodeColumn {
+  return { alias: aliasOf(column), type: column.type };
+}
+
+function partitionSql(routing: Routing, width: number): string | undefined {
+  if (routing.kind !== "hash") return routing.kind === "range" ? exprSql(routing.partition) : undefined;
+  // The kernel hashes equal numbers of different types differently, hence the casts. Hashing twice keeps a partition's
+  // keys from sharing the low bits by which the kernel's own hash tables place them.
+  const keys = routing.keys.map((key) => `CAST(${exprSql(key)} AS ${kernelType(key.type)})`);
+  return keys.length > 0 ? `CAST(hash(hash(${keys.join(", ")})) % ${width} AS INTEGER)` : "0";
+}
+
+class StageCutter {
+  private readonly stages: Stage[] = [];
+  /** Where each shared rowset is kept: in a stage's output, or in a table of the job's only vertex. */
+  private readonly kept = new Map<
+    number,
+    { readonly name: string } & ({ readonly stage: number } | { readonly table: string })
+  >();
+
+  constructor(private readonly program: DistributedProgram) {}
+
+  cut(): Stage[] {
+    const { shared, sinks, width } = this.program;
+    const only = width === 1 ? draftOf(1) : undefined;
+    const needs = neededOfShared(this.program);
+    for (const { id, name, plan, vertices } of shared) {
+      const needed = present(needs.get(id));
+      const work = { title: `keep ${name}`, plan, needed, written: [...needed.values()] };
+      const table = `t${id}`;
+      if (only) this.addStep(only, { ...work, into: { kind: "table", name: table } });
+      this.kept.set(
+        id,
+        only
+          ? { name, table }
+          : { name, stage: this.addStage(vertices, { ...work, into: { kind: "shuffle", partitions: 1 } }) },
+      );
+    }
+    sinks.forEach((sink, output) => {
+      const { plan, order, columns, vertices } = sink;
+      const title = `output ${output}${order.length > 0 ? ` sorted by ${describeOrder(order)}` : ""}`;
+      const work: Work = {
+        title,
+        plan,
+        needed: neededBySink(sink),
+        written: columns,
+        order,
+        into: { kind: "output", output },
+      };
+      if (only) this.addStep(only, work);
+      else this.addStage(vertices, work);
+    });
+    if (only?.steps.length) this.finish(only);
+    return this.stages;
+  }
+
+  private addStage(vertices: number, work: Work): number {
+    const draft = draftOf(vertices);
+    this.addStep(draft, work);
+    return this.finish(draft);
+  }
+
+  private finish({ vertices, inputs, steps, fragments, rows, bytes }: Draft): number {
+    const stage: Stage = {
+      name: `${this.stages.length}-${stageName(fragments)}`,
+      vertices,
+      repeatable: fragments.every(isRepeatable),
+      inputs,
+      steps,
+      estimate: { rows: Math.round(rows), bytes: Math.round(bytes) },
+      operators: fragments.flatMap((fragment) => fragmentLines(fragment, this.program.estimator)),
+    };
+    return this.stages.push(stage) - 1;
+  }
+
+  private addStep(draft: Draft, { title, plan, needed, into, written, order, partitionSql }: Work): void {
+    const names = new Map<Plan, string>();
+    const sources = new Map<Plan, string>();
+    const firstInput = draft.inputs.length;
+    const read = (leaf: Plan, input: (name: string) => StageInput): void => {
+      const name = `in${draft.inputs.length}`;
+      draft.inputs.push(input(name));
+      names.set(leaf, name);
+    };
+    const readShared = (use: Shared, route: "pointwise" | "all"): void => {
+      const kept = present(this.kept.get(use.id));
+      sources.set(use, "table" in kept ? kept.name : `${kept.name} from stage ${kept.stage}`);
+      const columns = uniqueColumns(use.reads.map(({ source }) => source)).map(codeColumn);
+      if ("table" in kept) names.set(use, kept.table);
+      else read(use, (name) => ({ kind: "stage", name, stage: kept.stage, route, columns }));
+    };
+    const connect = (node: Plan, wanted: ColumnSet): Plan => {
+      const needs = neededOfInputs(node, wanted);
+      if (node.kind === "scan") {
+        const columns = node.reads.map(({ column, field }) => ({ alias: aliasOf(column), field }));
+        read(node, (name) => ({ kind: "files", name, scan: { ...node.source, columns } }));
+      } else if (node.kind === "shared") readShared(node, draft.vertices > 1 ? "pointwise" : "all");
+      else if (node.kind !== "exchange")
+        return mapInputs(node, (input, index) => connect(input, present(needs[index])));
+      else if (node.input.kind === "shared" && !partitions(node)) {
+        // Already written whole, so there is nothing for a stage in between to do.
+        readShared(node.input, "all");
+        return node.input;
+      } else {
+        const stage = this.addProducer(node, wanted);
+        sources.set(node, `stage ${stage}`);
+        read(node, (name) => ({
+          kind: "stage",
+          name,
+          stage,
+          route: partitions(node) ? "partition" : "all",
+          columns: [...wanted.values()].map(codeColumn),
+        }));
+      }
+      return node;
+    };
+    const connected = connect(plan, needed);
+
+    // An output may have one column twice.
+    const isOutput = into.kind === "output";
+    const columns = written.map((column, index) =>
+      isOutput ? { alias: `o${index}`, type: column.type } : codeColumn(column),
+    );
+    const selected = written.map((column, index) => (isOutput ? `${aliasOf(column)} AS o${index}` : aliasOf(column)));
+    if (columns.length === 0) {
+      columns.push({ alias: placeholderAlias, type: types.boolean });
+      selected.push(`true AS ${placeholderAlias}`);
+    }
+    if (partitionSql) selected.push(`${partitionSql} AS ${partitionAlias}`);
+    const sql = selectSql(connected, { selected, order, inputs: names });
+    draft.steps.push({ sql, reads: draft.inputs.slice(firstInput).map(({ name }) => name), columns, into });
+    draft.fragments.push({ title, plan: connected, sources });
+    if (into.kind === "table") return;
+    draft.rows += this.program.estimator.rows(plan);
+    draft.bytes += this.program.estimator.bytes(plan, columnSet(written));
+  }
+
+  private addProducer(node: Exchange, needed: ColumnSet): number {
+    const { input, routing, producers } = node;
+    const { width } = this.program;
+    return this.addStage(producers, {
+      title: `send ${describeRouting(routing)}`,
+      plan: input,
+      needed: present(neededOfInputs(node, needed)[0]),
+      written: [...needed.values()],
+      into: { kind: "shuffle", partitions: partitions(node) ? width : 1 },
+      partitionSql: partitionSql(routing, width),
+    });
+  }
+}
+
+function partitions({ routing }: Exchange): boolean {
+  return routing.kind === "hash" || routing.kind === "range";
+}

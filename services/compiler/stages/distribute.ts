@@ -1,0 +1,160 @@
+// Places exchanges: each operator needs its rows grouped in some way, and gets an exchange only where they are not.
+import { present } from "#lib/errors/assert.ts";
+import { internalError } from "#lib/errors/codes/evaluation.ts";
+import { canConcatenate } from "#lib/formats/format.ts";
+import type { JobOutput } from "#lib/plan/job-plan.ts";
+import { Estimator } from "../optimizer/estimate.ts";
+import { type ColumnSet, isOver, neededOfInputs } from "../plan/columns.ts";
+import type { Column } from "../plan/expr.ts";
+import type { Plan, Scan, SetOperation, Shared } from "../plan/plan.ts";
+import {
+  type Ids,
+  neededBySink,
+  neededOfShared,
+  type Program,
+  plansOf,
+  type SharedRowset,
+  type Sink,
+} from "../plan/program.ts";
+import { inputsOf, substitute, visitPlan } from "../plan/traverse.ts";
+import { placeAggregate } from "./aggregate.ts";
+import { placeJoin } from "./join.ts";
+import { placeLimit, sortedAcrossVertices } from "./order.ts";
+import { above, broughtTogether, gathered, hashed, type Placed, type Placer } from "./placement.ts";
+
+export interface Layout {
+  /** How many vertices can run at once. With one, a job is one vertex. */
+  readonly workers: number;
+  /** Cuts every scan and exchange this many ways, and broadcasts nothing that can be repartitioned. */
+  readonly partitions?: number | undefined;
+  /** The least input that is worth a vertex of its own. */
+  readonly bytesPerVertex?: number | undefined;
+}
+
+export interface DistributedProgram extends Program {
+  readonly width: number;
+  readonly estimator: Estimator;
+  readonly shared: readonly (SharedRowset & { readonly vertices: number })[];
+  readonly sinks: readonly (Sink & { readonly vertices: number })[];
+}
+
+const defaultBytesPerVertex = 32 * 2 ** 20;
+
+function bytesOf({ source }: Scan): number {
+  return source.files.reduce((total, file) => total + file.size, 0);
+}
+
+function widthOf(program: Program, workers: number, bytesPerVertex: number): number {
+  let largest = 0;
+  for (const plan of plansOf(program)) {
+    visitPlan(plan, (node) => {
+      if (node.kind === "scan") largest = Math.max(largest, bytesOf(node));
+    });
+  }
+  return Math.max(1, Math.min(workers, Math.ceil(largest / bytesPerVertex)));
+}
+
+export function distribute(
+  program: Program,
+  outputs: readonly JobOutput[],
+  layout: Layout,
+  ids: Ids,
+): DistributedProgram {
+  const { workers, partitions, bytesPerVertex = defaultBytesPerVertex } = layout;
+  const width = partitions ?? widthOf(program, workers, bytesPerVertex);
+  const estimator = new Estimator();
+  const shared: DistributedProgram["shared"][number][] = [];
+  const definitions = new Map<number, Placed>();
+  const verticesOf = ({ spread }: Placed): number => (spread ? width : 1);
+  const placer: Placer = {
+    ids,
+    estimator,
+    width,
+    bytesPerVertex,
+    forced: partitions !== undefined,
+    define(rowset, placed) {
+      const defined = { ...rowset, plan: placed.plan, vertices: verticesOf(placed) };
+      shared.push(defined);
+      definitions.set(rowset.id, placed);
+      estimator.define(defined);
+    },
+  };
+
+  const needs = neededOfShared(program);
+  for (const rowset of program.shared)
+    placer.define(rowset, place(rowset.plan, present(needs.get(rowset.id)), definitions, placer));
+  const sinks = program.sinks.map((sink, index) => {
+    const placed = forSink(
+      place(sink.plan, neededBySink(sink), definitions, placer),
+      sink,
+      present(outputs[index]),
+      placer,
+    );
+    return { ...sink, plan: placed.plan, vertices: verticesOf(placed) };
+  });
+  return { width, estimator, shared, sinks };
+}
+
+function forSink(placed: Placed, sink: Sink, { format, target }: JobOutput, placer: Placer): Placed {
+  if (target.kind === "file" && !canConcatenate(format)) return gathered(placed, placer);
+  return sink.order.length > 0 ? sortedAcrossVertices(placed, sink.order, neededBySink(sink), placer) : placed;
+}
+
+function place(plan: Plan, needed: ColumnSet, definitions: ReadonlyMap<number, Placed>, placer: Placer): Placed {
+  const needs = neededOfInputs(plan, needed);
+  const inputs = inputsOf(plan).map((input, index) => place(input, present(needs[index]), definitions, placer));
+  const input = (index = 0): Placed => present(inputs[index]);
+  switch (plan.kind) {
+    case "scan":
+      return { plan, spread: placer.width > 1 && (placer.forced || bytesOf(plan) > placer.bytesPerVertex) };
+    case "values":
+      return { plan, spread: false };
+    case "shared":
+      return placeUse(plan, present(definitions.get(plan.id)));
+    case "filter":
+    case "compute":
+      return above(plan, input());
+    case "aggregate":
+      return placeAggregate(plan, input(), placer);
+    case "window":
+      return above(plan, broughtTogether(input(), plan.partitionBy, placer));
+    case "join":
+      return placeJoin(
+        plan,
+        { placed: input(0), needed: present(needs[0]) },
+        { placed: input(1), needed: present(needs[1]) },
+        placer,
+      );
+    case "set":
+      return placeSet(plan, inputs, placer);
+    case "limit":
+      return placeLimit(plan, input(), placer);
+    case "exchange":
+      throw internalError("the plan is distributed already");
+  }
+}
+
+/** A use reads each vertex's rows where they lie, so it keeps their partitioning. */
+function placeUse(plan: Shared, { spread, hashedOn }: Placed): Placed {
+  const own = new Map<Column["id"], Column>(plan.reads.map(({ column, source }) => [source.id, column]));
+  return {
+    plan,
+    spread,
+    hashedOn: hashedOn?.map((equals) => equals.filter((key) => isOver(key, own)).map((key) => substitute(key, own))),
+  };
+}
+
+function placeSet(plan: SetOperation, inputs: readonly Placed[], placer: Placer): Placed {
+  const spread = inputs.some((input) => input.spread);
+  const isUnion = plan.operator === "union all";
+  const branches = plan.branches.map(({ columns }, index) => {
+    const input = present(inputs[index]);
+    const stays = !spread || (isUnion && input.spread);
+    return { columns, plan: (stays ? input : hashed(input, columns, placer)).plan };
+  });
+  return {
+    plan: { ...plan, branches },
+    spread,
+    hashedOn: spread && !isUnion ? plan.columns.map((column) => [column]) : undefined,
+  };
+}

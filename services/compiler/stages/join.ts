@@ -1,0 +1,78 @@
+import { present } from "#lib/errors/assert.ts";
+import { type Compared, joinKeys } from "../optimizer/predicates.ts";
+import { type ColumnSet, outputOf } from "../plan/columns.ts";
+import type { Join } from "../plan/plan.ts";
+import { exchange, gathered, hashed, hashPositions, type Placed, type Placer } from "./placement.ts";
+
+export interface JoinSide {
+  readonly placed: Placed;
+  readonly needed: ColumnSet;
+}
+
+interface Strategy {
+  /** Estimated bytes that it moves. */
+  readonly cost: number;
+  readonly placed: Placed;
+}
+
+/** Every vertex must hold a broadcast side, so it is ruled out past this size whatever it would save. */
+const largestBroadcast = 256 * 2 ** 20;
+
+/** Takes the way of bringing matching rows together that moves the fewest bytes. */
+export function placeJoin(node: Join, leftSide: JoinSide, rightSide: JoinSide, placer: Placer): Placed {
+  const [left, right] = [leftSide.placed, rightSide.placed];
+  const joined = (a: Placed["plan"], b: Placed["plan"]): Join => ({ ...node, left: a, right: b });
+  if (!left.spread && !right.spread) return { plan: joined(left.plan, right.plan), spread: false };
+
+  const { estimator, width, forced } = placer;
+  const [leftBytes, rightBytes] = [
+    estimator.bytes(left.plan, leftSide.needed),
+    estimator.bytes(right.plan, rightSide.needed),
+  ];
+  const keys = joinKeys(node.condition, outputOf(left.plan), outputOf(right.plan));
+
+  const repartition = (on: readonly Compared[]): Strategy => {
+    const side = (placed: Placed, operand: "left" | "right"): Placed => {
+      const exprs = on.map((key) => key[operand]);
+      const positions = hashPositions(placed, exprs);
+      const isAligned = positions?.length === exprs.length && positions.every((position, index) => position === index);
+      return isAligned ? placed : hashed(placed, exprs, placer);
+    };
+    const [a, b] = [side(left, "left"), side(right, "right")];
+    // An outer join pads a side's keys with nulls, which do not lie where their hash says.
+    const hashedOn = a.hashedOn?.map((equals, index) =>
+      node.type === "inner" ? [...equals, ...present(b.hashedOn?.[index])] : equals,
+    );
+    return {
+      cost: (a === left ? 0 : leftBytes) + (b === right ? 0 : rightBytes),
+      placed: { plan: joined(a.plan, b.plan), spread: true, hashedOn: node.type === "full" ? undefined : hashedOn },
+    };
+  };
+  const keptPartitionings = [
+    hashPositions(
+      left,
+      keys.map((key) => key.left),
+    ),
+    hashPositions(
+      right,
+      keys.map((key) => key.right),
+    ),
+  ];
+  const keySets = keptPartitionings.flatMap((positions) =>
+    positions?.length ? [positions.map((position) => present(keys[position]))] : [],
+  );
+  const strategies = keys.length > 0 ? [...keySets, keys].map(repartition) : [];
+
+  const mayBroadcast = (bytes: number): boolean => keys.length === 0 || (!forced && bytes <= largestBroadcast);
+  const copied = (placed: Placed): Placed["plan"] => exchange(placed, { kind: "broadcast" }, placer);
+  // A side whose unmatched rows count must not be copied: each vertex would judge them by its own share of the other.
+  if (left.spread && node.type !== "full" && mayBroadcast(rightBytes)) {
+    strategies.push({ cost: rightBytes * width, placed: { ...left, plan: joined(left.plan, copied(right)) } });
+  }
+  if (right.spread && node.type === "inner" && mayBroadcast(leftBytes)) {
+    strategies.push({ cost: leftBytes * width, placed: { ...right, plan: joined(copied(left), right.plan) } });
+  }
+  if (strategies.length === 0)
+    return { plan: joined(gathered(left, placer).plan, gathered(right, placer).plan), spread: false };
+  return strategies.reduce((best, strategy) => (strategy.cost < best.cost ? strategy : best)).placed;
+}

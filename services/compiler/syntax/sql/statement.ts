@@ -1,0 +1,129 @@
+import type { CreateTable, DropTable, FileReference, Insert, Name, QueryBody, SqlStatement } from "../ast.ts";
+import { parseColumnNames } from "../from.ts";
+import { type Token, tokenize } from "../lexer.ts";
+import { type Grammar, Parser } from "../parser.ts";
+import { atQuery, parseQuery } from "../query.ts";
+import { parseSqlExpression } from "./expression.ts";
+import { sqlLexRules, sqlReserved } from "./tokens.ts";
+import { parseSqlType } from "./types.ts";
+
+const grammar: Grammar = {
+  dialect: "sql",
+  reserved: sqlReserved,
+  unsupported: new Map([
+    ..."UPDATE DELETE MERGE ALTER TRUNCATE COPY SET BEGIN COMMIT ROLLBACK ANALYZE EXPLAIN COLLATE TABLESAMPLE DEFAULT RETURNING UNIQUE REFERENCES CHECK"
+      .split(" ")
+      .map((keyword) => [keyword, keyword] as const),
+    ["SIMILAR", "SIMILAR TO"],
+    ["PRIMARY", "PRIMARY KEY"],
+    ["CLUSTERED", "CLUSTERED BY"],
+    ["PARTITION", "a partitioned table"],
+    ["REFERENCE", "REFERENCE MODULE"],
+    ["VIEW", "a view"],
+    ["INDEX", "an index"],
+    ["DATABASE", "a database"],
+    ["SCHEMA", "a schema"],
+    ["TEMP", "a temporary table"],
+    ["TEMPORARY", "a temporary table"],
+  ]),
+  expression: parseSqlExpression,
+  ownQuery: (parser) => (parser.accept("TABLE") ? parseNamedSource(parser) : undefined),
+  namedSource: parseNamedSource,
+};
+
+/** The tokens of each statement. Splitting needs no parsing, so one bad statement does not spoil the rest. */
+export function splitSqlStatements(text: string): Token[][] {
+  const statements: Token[][] = [[]];
+  for (const token of tokenize(text, sqlLexRules)) {
+    if (token.kind === "symbol" && token.text === ";") statements.push([]);
+    else statements.at(-1)?.push(token);
+  }
+  return statements.filter((tokens) => tokens.length > 0);
+}
+
+export function parseSqlStatement(tokens: readonly Token[]): SqlStatement {
+  const parser = new Parser(tokens, grammar);
+  let statement: SqlStatement;
+  if (parser.at("CREATE")) statement = parseCreateTable(parser);
+  else if (parser.at("INSERT")) statement = parseInsert(parser);
+  else if (parser.at("DROP")) statement = parseDropTable(parser);
+  else if (["SELECT", "WITH", "VALUES", "TABLE", "("].some((text) => parser.at(text))) statement = parseQuery(parser);
+  else throw parser.unexpected("a statement");
+  if (parser.peek().kind !== "end") throw parser.unexpected("the end of the statement");
+  return statement;
+}
+
+function parseFile(parser: Parser): FileReference {
+  const span = parser.string("a quoted path");
+  return { kind: "file", location: span.text, span };
+}
+
+function parseTableName(parser: Parser): Name {
+  const name = parser.name("a table name");
+  if (parser.at(".")) throw parser.refuse("a qualified table name").hinting("a file's path goes in single quotes");
+  return name;
+}
+
+function parseNamedSource(parser: Parser): QueryBody {
+  if (parser.peek().kind === "string") return parseFile(parser);
+  if (parser.atName() && parser.keyword(1) === "(") throw parser.refuse("a function in FROM");
+  const name = parseTableName(parser);
+  return { kind: "table", name, span: name.span };
+}
+
+function parseCreateTable(parser: Parser): CreateTable {
+  const first = parser.next();
+  if (parser.at("OR", "REPLACE")) throw parser.refuse("CREATE OR REPLACE");
+  const external = parser.accept("EXTERNAL");
+  parser.expect("TABLE");
+  const ifNotExists = parser.accept("IF", "NOT", "EXISTS");
+  const name = parseTableName(parser);
+  const columns = parser.at("(") ? parser.bracketed(() => parser.list(() => parseColumnDefinition(parser))) : [];
+  const using = parser.accept("USING") ? parser.label("a format") : undefined;
+  const options = parser.accept("WITH") ? parser.bracketed(() => parser.list(() => parseOption(parser))) : [];
+  const location = parser.accept("LOCATION") ? parseFile(parser) : undefined;
+  const query = parser.accept("AS") ? parseQuery(parser) : undefined;
+  const span = parser.spanFrom(first);
+  return { kind: "create-table", name, external, ifNotExists, columns, using, options, location, query, span };
+}
+
+function parseColumnDefinition(parser: Parser): CreateTable["columns"][number] {
+  if (parser.at("PRIMARY", "KEY") || parser.at("UNIQUE", "(") || parser.at("FOREIGN", "KEY"))
+    throw parser.refuse("a table constraint");
+  const name = parser.name("a column name");
+  if (parser.at(",") || parser.at(")")) return { name, type: undefined };
+  const type = parseSqlType(parser);
+  const required = !parser.accept("NULL") && parser.accept("NOT", "NULL");
+  return { name, type: { ...type, nullable: !required } };
+}
+
+function parseOption(parser: Parser): CreateTable["options"][number] {
+  const span = parser.peek();
+  const name = span.kind === "string" ? { text: parser.next().text, exact: true, span } : parser.label("an option");
+  parser.expect("=");
+  const { kind, text } = parser.peek();
+  if (kind !== "string" && kind !== "number" && kind !== "word") throw parser.unexpected("the option's value");
+  parser.next();
+  return { name, value: kind === "word" ? text.toLowerCase() : text };
+}
+
+function parseInsert(parser: Parser): Insert {
+  const first = parser.next();
+  const overwrite = parser.accept("OVERWRITE");
+  if (overwrite) parser.accept("INTO");
+  else parser.expect("INTO");
+  parser.accept("TABLE");
+  const table = parseTableName(parser);
+  const columns = atQuery(parser) ? [] : parseColumnNames(parser);
+  return { kind: "insert", table, overwrite, columns, query: parseQuery(parser), span: parser.spanFrom(first) };
+}
+
+function parseDropTable(parser: Parser): DropTable {
+  const first = parser.next();
+  parser.expect("TABLE");
+  const ifExists = parser.accept("IF", "EXISTS");
+  const names = parser.list(() => parseTableName(parser));
+  // Nothing can depend on a table, so both mean the same.
+  parser.acceptOneOf("CASCADE", "RESTRICT");
+  return { kind: "drop-table", names, ifExists, span: parser.spanFrom(first) };
+}
