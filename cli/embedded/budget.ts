@@ -2,7 +2,7 @@ import { availableParallelism, totalmem } from "node:os";
 import type { KernelBudget } from "#lib/kernel/kernel.ts";
 
 /** Below this a kernel cannot hold the buffers that it needs to spill. */
-export const minimumMemoryBytes = 64 * 2 ** 20;
+export const minimumMemoryBytes = 128 * 2 ** 20;
 
 /** Most of the machine's memory, or of the container's where that is less. */
 export function defaultMemoryBytes(): number {

@@ -18,10 +18,15 @@ export interface KernelGrants {
 
 const bufferShare = 0.7;
 const minimumBytesPerThread = 125 * 2 ** 20;
+const rowGroupsPerThread = 16;
+const maxRowGroupBytes = 64 * 2 ** 20;
 
 /** A DuckDB instance that can load no extension, reach only its grants, and not be configured again. */
 export class KernelInstance {
-  private constructor(private readonly instance: DuckDBInstance) {}
+  private constructor(
+    private readonly instance: DuckDBInstance,
+    private readonly rowGroupBytes: number,
+  ) {}
 
   static async open(budget: KernelBudget, grants: KernelGrants, spillFolder: string): Promise<KernelInstance> {
     const buffers = Math.floor(budget.memoryBytes * bufferShare);
@@ -49,11 +54,11 @@ export class KernelInstance {
       SET enable_external_access = false;
       SET lock_configuration = true`);
     connection.closeSync();
-    return new KernelInstance(instance);
+    return new KernelInstance(instance, Math.min(maxRowGroupBytes, Math.floor(buffers / threads / rowGroupsPerThread)));
   }
 
   async connect(signal?: AbortSignal): Promise<Kernel> {
-    return new Kernel(await this.instance.connect(), signal);
+    return new Kernel(await this.instance.connect(), this.rowGroupBytes, signal);
   }
 
   close(): void {
@@ -73,6 +78,8 @@ const interruptRepeatMs = 20;
 export class Kernel {
   constructor(
     private readonly connection: DuckDBConnection,
+    /** For Parquet's ROW_GROUP_SIZE_BYTES. A row group cannot spill, and by default only its rows are limited. */
+    readonly rowGroupBytes: number,
     private readonly signal?: AbortSignal,
   ) {}
 

@@ -38,14 +38,15 @@ export async function writeShuffle(
     .filter(({ alias }) => alias !== partitionAlias)
     .map(({ alias, type }) => `${toStored(`CAST(${alias} AS ${kernelType(type)})`, type)} AS ${alias}`);
   const items = stored.join(", ") || filler;
+  const options = `${plainParquet}, ROW_GROUP_SIZE_BYTES ${kernel.rowGroupBytes}`;
   const onlyPartition = join(folder, `${partitionAlias}=0`);
   mkdirSync(partitions === 1 ? onlyPartition : folder, { recursive: true });
   const { rows } = await kernel.query(
     partitions === 1
       ? `COPY (SELECT ${items} FROM (${selectSql})) TO ${quoteText(join(onlyPartition, "data_0.parquet"))}
-           (${plainParquet}, WRITE_EMPTY_FILE false)`
+           (${options}, WRITE_EMPTY_FILE false)`
       : `COPY (SELECT ${items}, ${partitionAlias} FROM (${selectSql})) TO ${quoteText(folder)}
-           (${plainParquet}, PARTITION_BY (${partitionAlias}), WRITE_PARTITION_COLUMNS false)`,
+           (${options}, PARTITION_BY (${partitionAlias}), WRITE_PARTITION_COLUMNS false)`,
   );
   const files = readdirSync(folder).flatMap((subfolder) => {
     const partition = Number(subfolder.slice(partitionAlias.length + 1));
