@@ -1,8 +1,8 @@
-import { lambdaName, once, quoteName, quoteText } from "../kernel/sql.ts";
+import { once, quoteName, quoteText } from "../kernel/sql.ts";
 import { type DataType, type DecimalType, isNested, maxDecimalPrecision } from "./data-type.ts";
 import { formatDateTime } from "./dotnet-format.ts";
 import type { Dialect } from "./forms.ts";
-import { asText, clockMicros, matches, microsPer } from "./text-sql.ts";
+import { asText, clockMicros, eachOf, joined, matches, microsPer } from "./text-sql.ts";
 
 /** Kernel SQL for a value's text as PostgreSQL prints it, or as a U-SQL outputter does. Null stays null. */
 export function printText(sql: string, type: DataType, dialect: Dialect): string {
@@ -111,8 +111,7 @@ function printTimeSpan(microsSql: string): string {
 }
 
 function printList(sql: string, print: (item: string) => string): string {
-  const item = lambdaName();
-  return `('{' || array_to_string(list_transform(${sql}, lambda ${item}: ${print(item)}), ',') || '}')`;
+  return `('{' || ${joined(eachOf(sql, print), "','")} || '}')`;
 }
 
 /** Inside arrays and records PostgreSQL abbreviates booleans. */

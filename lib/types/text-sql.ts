@@ -1,5 +1,5 @@
 // Pieces of kernel SQL that reading and printing text share.
-import { quoteText } from "../kernel/sql.ts";
+import { lambdaName, once, quoteText } from "../kernel/sql.ts";
 
 /** A pattern for the kernel's RE2, which must mean the same there. */
 export function patternSql(pattern: RegExp): string {
@@ -25,6 +25,26 @@ export function asText(sql: string): string {
 
 export function trimSpace(text: string): string {
   return `trim(${text}, ' \t\r\n')`;
+}
+
+/** `body` of each element of a list. */
+export function eachOf(list: string, body: (element: string) => string): string {
+  const element = lambdaName();
+  return `list_transform(${list}, lambda ${element}: ${body(element)})`;
+}
+
+/** Joins a list of texts, leaving out nulls. The kernel's own function takes only a constant separator. */
+export function joined(listSql: string, separatorSql = "''"): string {
+  return once(listSql, (list) => {
+    const join = (texts: string, separator: string): string => `list_aggr(${texts}, 'string_agg', ${separator})`;
+    const text = /^'[^']*'$/.test(separatorSql)
+      ? join(list, separatorSql)
+      : once(separatorSql, (separator) => {
+          const prefixed = eachOf(list, (item) => `${separator} || ${item}`);
+          return `substr(${join(prefixed, "''")}, length(${separator}) + 1)`;
+        });
+    return `CASE WHEN ${list} IS NOT NULL THEN COALESCE(${text}, '') END`;
+  });
 }
 
 export const microsPer = { millisecond: 1e3, second: 1e6, minute: 6e7, hour: 36e8, day: 864e8 } as const;

@@ -1,0 +1,73 @@
+// Operators on numbers whose types the dialect has already promoted.
+import { outOfRange } from "#lib/errors/codes/evaluation.ts";
+import { once } from "#lib/kernel/sql.ts";
+import { isInteger } from "#lib/types/data-type.ts";
+import type { Dialect } from "#lib/types/forms.ts";
+import type { Expr } from "../../plan/expr.ts";
+import { asDecimal } from "./conversions.ts";
+import { addDecimals, decimalRemainder, multiplyDecimals } from "./decimal.ts";
+import { divideDecimals, nonZero } from "./decimal-division.ts";
+import { checked, isGiven, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
+import { bitsOf, isUnsigned } from "./numbers.ts";
+
+export type ArithmeticSymbol = "+" | "-" | "*" | "/" | "%";
+
+export function isArithmetic(symbol: string): symbol is ArithmeticSymbol {
+  return /^[-+*/%]$/.test(symbol);
+}
+
+/** Both operands are exact, and at least one is a decimal. */
+export function decimalArithmetic(symbol: ArithmeticSymbol, left: Expr, right: Expr, dialect: Dialect): Expr {
+  const [a, b] = [asDecimal(left), asDecimal(right)];
+  if (symbol === "*") return multiplyDecimals(a, b);
+  if (symbol === "/") return divideDecimals(a, b, dialect === "scope");
+  return symbol === "%" ? decimalRemainder(a, b) : addDecimals(symbol, a, b);
+}
+
+/** Both operands have one integer or floating type. */
+export function arithmetic(symbol: ArithmeticSymbol, a: Expr, b: Expr, dialect: Dialect): Expr {
+  const divides = symbol === "/" || symbol === "%";
+  if (isInteger(a.type)) {
+    const safe = divides && b.kind === "literal" && isGiven(b) && b.value !== "0" && b.value !== "-1";
+    const infix = symbol === "/" ? "//" : symbol;
+    return lowerPlain(symbol, [a, b], a.type, ([x, y]) => `(${x} ${infix} ${y})`, { total: safe });
+  }
+  if (dialect === "scope") {
+    return lowerPlain(`ieee ${symbol}`, [a, b], a.type, ([x, y]) => `(${x} ${symbol} ${y})`, total);
+  }
+  const template: Template = (x, y) =>
+    withoutOverflow(`${x} ${symbol} ${y}`, [x, y], message`${x} ${`'${symbol}'`} ${y}`);
+  return lower(symbol, [a, b], a.type, template, divides ? { checks: (_, divisor) => [nonZero(divisor)] } : {});
+}
+
+/** PostgreSQL lets a float become infinite only from infinity. */
+export function withoutOverflow(result: string, operands: readonly string[], shown: string): string {
+  const finite = operands.map((operand) => ` AND isfinite(${operand})`).join("");
+  return once(result, (value) =>
+    checked([[`isinf(${value})${finite}`, outOfRange, message`overflow in ${shown}`]], value),
+  );
+}
+
+export function negate(value: Expr): Expr {
+  return lowerPlain("negate", [value], value.type, ([x]) => `(- ${x})`, { total: !isInteger(value.type) });
+}
+
+export function bitwise(symbol: "&" | "|" | "xor", a: Expr, b: Expr): Expr {
+  return lower(symbol, [a, b], a.type, (x, y) => (symbol === "xor" ? `xor(${x}, ${y})` : `${x} ${symbol} ${y}`), total);
+}
+
+export function complement(value: Expr): Expr {
+  return lower("~", [value], value.type, (x) => `~ ${x}`, total);
+}
+
+/** In both dialects the count wraps at the width, and bits that leave are lost. The kernel would refuse either. */
+export function shift(symbol: "<<" | ">>", value: Expr, count: Expr): Expr {
+  const bits = bitsOf(value.type);
+  const half = isUnsigned(value.type) ? 0n : 1n << BigInt(bits - 1);
+  const template: Template = (x, n) => {
+    const steps = `CAST(${n} & ${Math.max(bits, 32) - 1} AS TINYINT)`;
+    if (symbol === ">>") return `CAST(${x} AS ${bits < 64 ? "BIGINT" : "HUGEINT"}) >> ${steps}`;
+    return `((${x} * (CAST(1 AS HUGEINT) << ${steps}) + ${half}) & ${(1n << BigInt(bits)) - 1n}) - ${half}`;
+  };
+  return lower(symbol, [value, count], value.type, template, total);
+}

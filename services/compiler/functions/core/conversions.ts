@@ -1,0 +1,189 @@
+// How a value becomes another type. Which conversions a script may ask for is each dialect's business.
+import { typeMismatch } from "#lib/errors/codes/compile.ts";
+import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
+import { lambdaName, quoteText, raise } from "#lib/kernel/sql.ts";
+import { type DataType, isFloat, isInteger, isNumeric, types } from "#lib/types/data-type.ts";
+import { type Dialect, kernelType, sameKernelType, typeName } from "#lib/types/forms.ts";
+import { parseText } from "#lib/types/parse-text.ts";
+import { printText } from "#lib/types/print-text.ts";
+import { asText, clockMicros, microsPer, tryCast } from "#lib/types/text-sql.ts";
+import { exprSql } from "../../emit/expr-sql.ts";
+import { call, canFail, type Expr, exprKey, literal } from "../../plan/expr.ts";
+import { widen, widenOperation } from "../../plan/operations.ts";
+import { convertLiteral, decimalLiteral } from "./literals.ts";
+import { castTo, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
+import { bitsOf, decimalOf, digitsOf, holds, isExact, standardDecimal, tenTo, wholeDigits } from "./numbers.ts";
+
+/** The same value under exactly this type, which the kernel holds like its present one. */
+export function relabel(expr: Expr, type: DataType): Expr {
+  if (expr.kind === "literal") return literal(expr.value, type);
+  const alike = (dialect: Dialect): boolean => typeName(expr.type, dialect) === typeName(type, dialect);
+  return alike("sql") && alike("scope") ? expr : call(widenOperation, [expr], type);
+}
+
+export function isTextual(type: DataType): boolean {
+  return type.kind === "text" || type.kind === "char";
+}
+
+/** Converts to the type's kernel form; `relabel` adds what only we see, such as a length limit. */
+export function convert(expr: Expr, type: DataType, dialect: Dialect): Expr {
+  const from = expr.type;
+  const known = convertLiteral(expr, type, dialect);
+  if (known) return known;
+  if (from.kind === "null") return call(widenOperation, [expr], type);
+  if (type.kind === "text") return limitLength(toText(expr, dialect), type);
+  if (from.kind === "array" && type.kind === "array") {
+    return mapElements(expr, from.element, (element) => convert(element, type.element, dialect));
+  }
+  if (from.kind === "text") return fromText(expr, type, dialect);
+  if (sameKernelType(from, type)) return expr;
+  if (isNumeric(from) && isNumeric(type)) return convertNumber(expr, type, dialect);
+  if (from.kind === "char" && isNumeric(type)) {
+    return convert(
+      lower("code", [expr], types.uint16, (char) => `unicode(${char})`, total),
+      type,
+      dialect,
+    );
+  }
+  if (isNumeric(from) && type.kind === "char") {
+    const character: Template = (code) => `chr(CASE WHEN ${code} BETWEEN 55296 AND 57343 THEN 65533 ELSE ${code} END)`;
+    return lower("character", [convert(expr, types.uint16, dialect)], type, character, total);
+  }
+  if (from.kind === "date" && type.kind === "timestamp") return widen(expr, type);
+  const template =
+    otherConversions[`${isInteger(from) ? "integer" : from.kind} ${isInteger(type) ? "integer" : type.kind}`];
+  if (template) return lower("cast", [expr], type, template, total);
+  if (from.kind === "timestamptz" || type.kind === "timestamptz") {
+    const bridged = otherConversions[`timestamp ${type.kind}`] && /^(?:date|timestamptz)$/.test(from.kind);
+    if (bridged) return convert(convert(expr, types.timestamp, dialect), type, dialect);
+  }
+  throw typeMismatch(`cannot convert ${typeName(from, dialect)} to ${typeName(type, dialect)}`);
+}
+
+const asItIs: Template = (value) => value;
+
+// The job's zone is UTC, so the kernel's slow calendar is needed only for infinity.
+const otherConversions: Readonly<Record<string, Template>> = {
+  "boolean integer": asItIs,
+  "integer boolean": asItIs,
+  "timestamp date": asItIs,
+  "timestamp time": (moment) => tryCast(moment, "TIME"),
+  "timestamp timestamptz": (moment) =>
+    `CASE WHEN isfinite(${moment}) THEN make_timestamptz(epoch_us(${moment})) ELSE CAST(${moment} AS TIMESTAMPTZ) END`,
+  "timestamptz timestamp": (moment) =>
+    `CASE WHEN isfinite(${moment}) THEN make_timestamp(epoch_us(${moment})) ELSE CAST(${moment} AS TIMESTAMP) END`,
+  "time interval": (time) => `to_microseconds(epoch_us(${time}))`,
+  "interval time": (interval) => `TIME '00:00' + to_microseconds(${clockMicros(interval)} % ${microsPer.day})`,
+};
+
+export function toText(expr: Expr, dialect: Dialect): Expr {
+  const { type } = expr;
+  if (isTextual(type)) return expr;
+  if (expr.kind === "literal" && (expr.value === null || isInteger(type))) return literal(expr.value, types.text);
+  const name = dialect === "sql" ? "text" : "Text";
+  const trimmed = type.kind === "decimal" && type.trimmed;
+  return lower(
+    trimmed ? `trimmed ${name}` : name,
+    [expr],
+    types.text,
+    (value) => printText(value, type, dialect),
+    total,
+  );
+}
+
+function limitLength(text: Expr, type: DataType & { kind: "text" }): Expr {
+  const { maxLength } = type;
+  const known = text.kind === "literal" ? text.value?.length : text.type.kind === "text" ? text.type.maxLength : 1;
+  if (!maxLength || (known !== undefined && known <= maxLength)) return text;
+  const tooLong = (value: string): string =>
+    raise(outOfRange, message`value "${excerpt(value)}" is too long for type ${quoteText(typeName(type))}`);
+  return lower(
+    typeName(type),
+    [text],
+    type,
+    (value) => `COALESCE(${parseText(value, type, "sql")}, ${tooLong(value)})`,
+  );
+}
+
+/** Enough of a text to find it by. */
+export function excerpt(text: string): string {
+  return `regexp_replace(${text}, '(?s)^(.{100}).+', '\\1...')`;
+}
+
+function fromText(expr: Expr, type: DataType, dialect: Dialect): Expr {
+  const invalid = (text: string): string =>
+    raise(invalidValue, message`"${excerpt(text)}" is not a valid ${quoteText(typeName(type, dialect))}`);
+  // Refuses now, rather than when code is generated, a type that has no text form.
+  if (type.kind === "map" || type.kind === "record" || type.kind === "array") parseText("NULL", type, dialect);
+  const name = dialect === "sql" ? "parse" : "Parse";
+  return lower(name, [expr], type, (text) => `COALESCE(${parseText(text, type, dialect)}, ${invalid(text)})`);
+}
+
+/** A float's first 15 digits (6 or 7 of a single), which is all that both dialects carry into a decimal. */
+export function significantDigits(sql: string, type: DataType, dialect: Dialect): string {
+  return `printf('%.${type.kind === "float64" ? 15 : dialect === "sql" ? 6 : 7}g', ${sql})`;
+}
+
+function toFloat(expr: Expr, type: DataType): Expr {
+  const from = expr.type;
+  if (from.kind !== "decimal") {
+    return bitsOf(from) < bitsOf(type) ? widen(expr, type) : lower("cast", [expr], type, asItIs, total);
+  }
+  // The kernel divides two floats, which rounds correctly only while it holds both exactly.
+  const safeDigits = type.kind === "float64" ? 15 : 7;
+  const template: Template = (value) => {
+    const throughText = castTo(asText(value), type);
+    if (from.precision <= safeDigits) return value;
+    if (from.scale >= safeDigits) return throughText;
+    return `CASE WHEN abs(${value}) < ${tenTo(safeDigits - from.scale)} THEN ${castTo(value, type)} ELSE ${throughText} END`;
+  };
+  return lower("cast", [expr], type, template, total);
+}
+
+/** To an integer, SQL rounds and C# truncates. */
+function convertNumber(expr: Expr, type: DataType, dialect: Dialect): Expr {
+  const from = expr.type;
+  if (isFloat(type) && from.kind !== "float64") return toFloat(expr, type);
+  if (isExact(from) && holds(type, from)) return widen(expr, type);
+  if (from.kind === "decimal" && type.kind === "decimal" && wholeDigits(type) > wholeDigits(from)) {
+    return lower("cast", [expr], type, asItIs, total);
+  }
+  const truncates = dialect === "scope" && isInteger(type) && !isInteger(from);
+  const template: Template = (value) => {
+    let source = truncates ? `trunc(${value})` : value;
+    if (isFloat(from) && type.kind === "decimal") source = significantDigits(value, from, dialect);
+    const [shown, name] = [printText(value, from, dialect), quoteText(typeName(type, dialect))];
+    const overflow = raise(outOfRange, message`${shown} is out of range for type ${name}`);
+    return `COALESCE(${tryCast(source, kernelType(type))}, ${overflow})`;
+  };
+  return lower(truncates ? "truncate" : "cast", [expr], type, template);
+}
+
+/** An exact number as a decimal of no more digits than it needs, so that arithmetic stays in 64 bits where it can. */
+export function asDecimal(expr: Expr): Expr {
+  const type = isExact(expr.type) ? digitsOf(expr.type) : decimalOf(1, 0);
+  const own = expr.kind === "literal" && expr.value !== null && decimalLiteral(expr.value, type.trimmed);
+  if (own && own.type.kind === "decimal" && (type.trimmed || own.type.scale === type.scale)) return own;
+  return convert(expr, type, "sql");
+}
+
+/** A cast to a decimal of no stated scale, which keeps every digit of an exact value. */
+export function toBareDecimal(expr: Expr, dialect: Dialect): Expr {
+  if (isExact(expr.type)) {
+    const exact = asDecimal(expr);
+    return relabel(exact, { ...digitsOf(exact.type), trimmed: true });
+  }
+  const written = expr.kind === "literal" && expr.type.kind === "text" && /^-?[\d.]+$/.test(expr.value ?? "");
+  return (written && decimalLiteral(expr.value ?? "", true)) || convert(expr, standardDecimal, dialect);
+}
+
+/** An array of `map` of each element. */
+export function mapElements(array: Expr, elementType: DataType, map: (element: Expr) => Expr): Expr {
+  const name = lambdaName();
+  const element = lowerPlain("element", [], elementType, () => name, total);
+  const mapped = map(element);
+  if (mapped === element) return array;
+  const emit = ([list]: readonly string[]): string => `list_transform(${list}, lambda ${name}: ${exprSql(mapped)})`;
+  const type: DataType = { kind: "array", element: mapped.type };
+  return lowerPlain(`each ${exprKey(mapped)}`, [array], type, emit, { total: !canFail(mapped) });
+}

@@ -1,0 +1,86 @@
+// The kernel divides decimals as doubles, so quotients are long division of their digits as integers.
+import { divisionByZero, outOfRange } from "#lib/errors/codes/evaluation.ts";
+import { lambdaName, once, raise } from "#lib/kernel/sql.ts";
+import { type DecimalType, decimal, maxDecimalPrecision } from "#lib/types/data-type.ts";
+import { asText, tryCast } from "#lib/types/text-sql.ts";
+import type { Expr } from "../../plan/expr.ts";
+import { narrowPrecision } from "./decimal.ts";
+import { type Check, castTo, lower, message, type Template } from "./lowering.ts";
+import { decimalOf, digitsOf, standardScale, tenTo, wholeDigits } from "./numbers.ts";
+
+export function nonZero(divisor: string): Check {
+  return [`${divisor} = 0`, divisionByZero, "'division by zero'"];
+}
+
+const hugeTen = (exponent: number): string => `CAST('${tenTo(exponent)}' AS HUGEINT)`;
+
+/** `numerator / divisor`, rounded half away from zero. */
+function rounded(numerator: string, divisor: string): string {
+  return once(numerator, (n) => `(${n} + sign(${n}) * (abs(${divisor}) >> 1)) // ${divisor}`);
+}
+
+/** n * 10^shift / d in 64 bits, which is ten times as fast as in 128: the whole part, then two groups of places. */
+function narrowQuotient(n: string, d: string, shift: number): string {
+  const [first, second] = [Math.ceil(shift / 2), Math.floor(shift / 2)];
+  const places = once(
+    `${n} % ${d} * ${tenTo(first)}`,
+    (rest) => `${rest} // ${d} * ${tenTo(second)} + ${rounded(`${rest} % ${d} * ${tenTo(second)}`, d)}`,
+  );
+  return `CAST(${n} // ${d} AS HUGEINT) * ${hugeTen(shift)} + (${places})`;
+}
+
+/** n * 10^shift / d for any digits: at one stroke where the remainder has room for the shift, else digit by digit. */
+function wideQuotient(n: string, d: string, shift: number): string {
+  return once(`${n} // ${d}`, (whole) =>
+    once(`${n} - ${whole} * ${d}`, (rest) => {
+      const [state, idle] = [lambdaName(), lambdaName()];
+      const step = `{'q': ${state}.q * 10 + ${state}.r * 10 // ${d}, 'r': ${state}.r * 10 % ${d}}`;
+      const steps = `list_resize([{'q': ${whole}, 'r': ${rest}}], ${shift + 1})`;
+      const slowly = once(
+        `list_reduce(${steps}, lambda ${state}, ${idle}: ${step})`,
+        (last) => `${last}.q + ${rounded(`${last}.r`, d)}`,
+      );
+      const room = maxDecimalPrecision - shift;
+      if (room < 0) return slowly;
+      return `CASE WHEN abs(${rest}) < ${hugeTen(room)}
+        THEN ${whole} * ${hugeTen(shift)} + ${rounded(`${rest} * ${hugeTen(shift)}`, d)} ELSE ${slowly} END`;
+    }),
+  );
+}
+
+function narrowUnits(sql: string, { scale }: DecimalType): string {
+  return `CAST(${scale === 0 ? sql : `${castTo(sql, decimal(narrowPrecision, scale))} * ${tenTo(scale)}`} AS BIGINT)`;
+}
+
+function wideUnits(sql: string, { scale }: DecimalType): string {
+  return `CAST(${scale === 0 ? sql : `replace(${asText(sql)}, '.', '')`} AS HUGEINT)`;
+}
+
+/** The quotient's digits as an integer, by the narrowest arithmetic that the operands' values allow. */
+function quotientUnits(a: string, x: DecimalType, b: string, y: DecimalType, shift: number): string {
+  const by = (units: typeof wideUnits, quotient: typeof wideQuotient): string =>
+    once(units(a, x), (n) => once(units(b, y), (d) => quotient(n, d, shift)));
+  const aDigits = narrowPrecision - 2 * x.scale;
+  const bDigits = narrowPrecision - y.scale - Math.max(y.scale, Math.ceil(shift / 2));
+  if (shift > narrowPrecision || aDigits <= 0 || bDigits <= 0) return by(wideUnits, wideQuotient);
+  const small = [
+    ...(wholeDigits(x) > aDigits ? [`abs(${a}) < ${tenTo(aDigits)}`] : []),
+    ...(wholeDigits(y) > bDigits ? [`abs(${b}) < ${tenTo(bDigits)}`] : []),
+  ];
+  const narrow = by(narrowUnits, narrowQuotient);
+  if (small.length === 0) return narrow;
+  return `CASE WHEN ${small.join(" AND ")} THEN ${narrow} ELSE ${by(wideUnits, wideQuotient)} END`;
+}
+
+/** `whole` bounds the quotient's whole digits, where more is known than the operands' types say. */
+export function divideDecimals(a: Expr, b: Expr, trimmed: boolean, whole?: number): Expr {
+  const [x, y] = [digitsOf(a.type), digitsOf(b.type)];
+  const scale = Math.max(standardScale, Math.min(x.scale, narrowPrecision), x.scale - y.scale);
+  const type = decimalOf(whole ?? wholeDigits(x) + y.scale, scale, trimmed);
+  const template: Template = (p, q) => {
+    const units = tryCast(quotientUnits(p, x, q, y, scale + y.scale - x.scale), "DECIMAL(38,0)");
+    const overflow = raise(outOfRange, message`the quotient of ${p} and ${q} has more than 38 digits`);
+    return `COALESCE(${units}, ${overflow}) * ${castTo(`'${tenTo(-scale)}'`, decimal(scale, scale))}`;
+  };
+  return lower("/", [a, b], type, template, { checks: (_, divisor) => [nonZero(divisor)] });
+}

@@ -1,0 +1,111 @@
+// Literals that plainly have a value of another type become literals of it, so that filters reach the kernel's scans.
+// All that is in doubt is left to the kernel.
+import { invalidQuery } from "#lib/errors/codes/compile.ts";
+import { type DataType, isFloat, isInteger, isNumeric, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
+import type { Dialect } from "#lib/types/forms.ts";
+import { type Expr, type Literal, literal } from "../../plan/expr.ts";
+import { decimalOf, isExact, rangeOf } from "./numbers.ts";
+
+/** The number `units` / 10^`scale`. */
+interface Exact {
+  readonly units: bigint;
+  readonly scale: number;
+}
+
+function readExact(text: string): Exact | undefined {
+  const [, sign, whole = "", fraction = "", exponent = "0"] =
+    /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i.exec(text) ?? [];
+  if (!whole && !fraction) return undefined;
+  const scale = fraction.length - Number(exponent);
+  return { units: BigInt(`${sign}${whole}${fraction}${"0".repeat(Math.max(0, -scale))}`), scale: Math.max(0, scale) };
+}
+
+function digitCount(units: bigint): number {
+  return String(units < 0n ? -units : units).length;
+}
+
+function writeExact({ units, scale }: Exact): string {
+  const digits = String(units < 0n ? -units : units).padStart(scale + 1, "0");
+  return (units < 0n ? "-" : "") + (scale > 0 ? `${digits.slice(0, -scale)}.${digits.slice(-scale)}` : digits);
+}
+
+/** The number as a literal of an exact type, if it is a value of that type. */
+export function exactLiteral(text: string, type: DataType): Literal | undefined {
+  const exact = readExact(text);
+  if (!exact) return undefined;
+  const scale = type.kind === "decimal" ? type.scale : 0;
+  const [scaled, divisor] = [exact.units * 10n ** BigInt(scale), 10n ** BigInt(exact.scale)];
+  const units = scaled / divisor;
+  const fits =
+    type.kind === "decimal"
+      ? digitCount(units) <= type.precision
+      : units >= rangeOf(type)[0] && units <= rangeOf(type)[1];
+  return fits && scaled % divisor === 0n ? literal(writeExact({ units, scale }), type) : undefined;
+}
+
+/** The number as a decimal of just the digits it is written with, if there are at most 38. */
+export function decimalLiteral(text: string, trimmed = false): Literal | undefined {
+  const exact = readExact(trimmed ? text.replace(/(\.\d*?)0+$/, "$1") : text);
+  if (!exact) return undefined;
+  const precision = Math.max(digitCount(exact.units), exact.scale);
+  if (precision > maxDecimalPrecision) return undefined;
+  return literal(writeExact(exact), decimalOf(precision - exact.scale, exact.scale, trimmed));
+}
+
+export function floatLiteral(text: string, type: DataType): Literal | undefined {
+  if (!/^-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i.test(text)) return undefined;
+  const value = type.kind === "float32" ? Math.fround(Number(text)) : Number(text);
+  return Number.isFinite(value) ? literal(text, type) : undefined;
+}
+
+function isMoment(type: DataType): boolean {
+  return type.kind === "date" || type.kind === "timestamp" || type.kind === "timestamptz";
+}
+
+function momentLiteral(text: string, type: DataType): Literal | undefined {
+  const pattern = /^([1-9]\d{3}-\d\d-\d\d)(?:[ T]((?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?)(?:\+00)?)?$/;
+  const [, day, clock = "00:00:00"] = pattern.exec(text) ?? [];
+  if (!day || new Date(day).toJSON()?.slice(0, 10) !== day) return undefined;
+  if (type.kind === "date") return /[1-9]/.test(clock) ? undefined : literal(day, type);
+  return literal(`${day} ${clock}${type.kind === "timestamptz" ? "+00" : ""}`, type);
+}
+
+function parsedLiteral(text: string, type: DataType, dialect: Dialect): Literal | undefined {
+  const when = (pattern: RegExp): Literal | undefined => (pattern.test(text) ? literal(text, type) : undefined);
+  if (isInteger(type)) return /^-?\d+$/.test(text) ? exactLiteral(text, type) : undefined;
+  if (type.kind === "decimal") return /^-?[\d.]+$/.test(text) ? exactLiteral(text, type) : undefined;
+  if (isFloat(type)) return floatLiteral(text, type);
+  if (isMoment(type)) return momentLiteral(text, type);
+  if (type.kind === "boolean") return when(/^(?:true|false)$/);
+  if (type.kind === "uuid") return when(/^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/);
+  if (type.kind !== "interval" || dialect !== "sql") return undefined;
+  return when(/^-?\d{1,7} (?:year|month|week|day|hour|minute|second)s?$/);
+}
+
+/** The literal of another type that has plainly the same value, or that text plainly spells. */
+export function convertLiteral(expr: Expr, type: DataType, dialect: Dialect): Literal | undefined {
+  if (expr.kind !== "literal") return undefined;
+  const { value, type: from } = expr;
+  if (value === null) return literal(null, type);
+  if (from.kind === "text") return parsedLiteral(value, type, dialect);
+  if (isMoment(from) && isMoment(type)) return momentLiteral(value, type);
+  if (isExact(from) && isExact(type)) return exactLiteral(value, type);
+  if (!isNumeric(from) || !isFloat(type)) return undefined;
+  const number = from.kind === "float32" ? Math.fround(Number(value)) : Number(value);
+  if (type.kind === "float32" && Math.fround(number) !== number) return undefined;
+  return floatLiteral(from.kind === "float32" && number !== 0 ? String(number) : value, type);
+}
+
+export function textLiteral(text: string): Literal {
+  return literal(text, types.text);
+}
+
+export function isUntyped(expr: Expr): expr is Literal & { readonly untyped: true } {
+  return expr.kind === "literal" && expr.untyped === true;
+}
+
+/** The text of an argument that decides what code is generated. */
+export function constant(expr: Expr, what: string): string {
+  if (expr.kind !== "literal" || expr.value === null) throw invalidQuery(`${what} must be a constant other than null`);
+  return expr.value;
+}

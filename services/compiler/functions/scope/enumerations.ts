@@ -1,0 +1,59 @@
+// Enumerations, cultures and encodings are text literals of their names.
+import { notSupported } from "#lib/errors/codes/compile.ts";
+import type { Culture } from "#lib/types/dotnet-format.ts";
+import { type Expr, isLiteral } from "../../plan/expr.ts";
+import { constant, textLiteral } from "../core/literals.ts";
+import { type Enumerations, type Row, rule } from "../core/overloads.ts";
+
+const comparisons = ["Ordinal", "InvariantCulture", "CurrentCulture"];
+
+export const weekdays = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+
+const members = {
+  DateTimeKind: ["Unspecified", "Utc", "Local"],
+  DateTimeStyles: ["None", "AssumeUniversal", "AssumeLocal", "AdjustToUniversal", "RoundtripKind"],
+  DayOfWeek: weekdays,
+  MidpointRounding: ["ToEven", "AwayFromZero"],
+  StringComparison: [...comparisons, ...comparisons.map((name) => `${name}IgnoreCase`)],
+  StringSplitOptions: ["None", "RemoveEmptyEntries"],
+  RegexOptions: ["None", "IgnoreCase", "Multiline", "Singleline", "Compiled", "CultureInvariant"],
+  CultureInfo: ["InvariantCulture", "CurrentCulture"],
+  Encoding: ["UTF8", "ASCII", "Unicode", "BigEndianUnicode", "UTF7", "UTF32"],
+} satisfies Enumerations;
+
+export const enumerations: Enumerations = members;
+
+function culture(name: Expr): Expr {
+  const written = constant(name, "the name of a culture");
+  if (written !== "" && written.toLowerCase() !== "en-us") throw notSupported(`the culture "${written}"`);
+  return textLiteral(written === "" ? "InvariantCulture" : "CurrentCulture");
+}
+
+export function cultureOf(provider: Expr | undefined): Culture {
+  return provider && isLiteral(provider, "InvariantCulture") ? "invariant" : "en-US";
+}
+
+const codePages: Readonly<Record<string, string>> = {
+  1200: "Unicode",
+  1201: "BigEndianUnicode",
+  12000: "UTF32",
+  20127: "ASCII",
+  28591: "iso-8859-1",
+  65000: "UTF7",
+  65001: "UTF8",
+};
+
+function codePage(number: Expr): Expr {
+  const page = constant(number, "a code page");
+  return textLiteral(codePages[page] ?? `windows-${page}`);
+}
+
+export const enumerationMembers: readonly Row[] = [
+  ...Object.entries(members).flatMap(([type, names]) =>
+    names.map((name) => rule(`${type}.${name}`, () => textLiteral(name))),
+  ),
+  rule("new CultureInfo(text)", culture),
+  rule("CultureInfo.GetCultureInfo(text)", culture),
+  rule("Encoding.GetEncoding(text)", (name) => textLiteral(constant(name, "the name of an encoding"))),
+  rule("Encoding.GetEncoding(int32)", codePage),
+];
