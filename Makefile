@@ -17,3 +17,7 @@ format: node_modules/.package-lock.json
 
 test: build lint
 	$(BIN)/vitest run
+
+# For example: make bench ARGS="--scale 10"
+bench: build
+	$(BIN)/tsx bench/main.ts $(ARGS)

@@ -1,0 +1,44 @@
+// The contestants, each open in this process and giving every row as text.
+import { DuckDBInstance } from "@duckdb/node-api";
+import { EmbeddedEngine } from "#cli/embedded/engine.ts";
+import { type Layout, parseJobs } from "#services/compiler/compile.ts";
+import type { Rows } from "./answers.ts";
+import type { Suite } from "./suite.ts";
+
+export interface Engine {
+  /** The rows of the last statement. */
+  query(sql: string): Promise<Rows>;
+  close(): void;
+}
+
+export async function openDuckdb(suite: Suite): Promise<Engine> {
+  const instance = await DuckDBInstance.create(":memory:");
+  const connection = await instance.connect();
+  await connection.run(suite.duckdbSetup);
+  return {
+    query: async (sql) =>
+      (await connection.runAndReadAll(sql))
+        .getRows()
+        .map((row) => row.map((cell) => (cell === null ? null : String(cell)))),
+    close() {
+      connection.closeSync();
+      instance.closeSync();
+    },
+  };
+}
+
+export async function openOrrery(suite: Suite, layout: Partial<Layout>): Promise<Engine> {
+  const engine = await EmbeddedEngine.open({ root: suite.root });
+  const query = async (text: string): Promise<Rows> => {
+    let rows: Rows[number][] = [];
+    for (const job of parseJobs({ name: "query", text }, "sql")) {
+      const { results, release } = await engine.run(job, { layout });
+      rows = [];
+      for await (const batch of results[0]?.rows() ?? []) for (const row of batch) rows.push(row);
+      release();
+    }
+    return rows;
+  };
+  await query(suite.orrerySetup);
+  return { query, close: () => engine.close() };
+}

@@ -1,0 +1,92 @@
+import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { Command } from "commander";
+import { agreement } from "./answers.ts";
+import { raceOneRowJobs, raceScript } from "./commands.ts";
+import { openDuckdb, openOrrery } from "./engines.ts";
+import { printHeading, printTiming, race, type Timing, total } from "./race.ts";
+import { openSuite, type Suite } from "./suite.ts";
+import { generateTpch } from "./tpch/generate.ts";
+
+interface Options {
+  readonly scale: number;
+  readonly seed: number;
+  readonly queries: string;
+  readonly data?: string;
+  readonly partitions?: number;
+  readonly rounds: number;
+  readonly only: readonly string[];
+}
+
+const options = new Command("bench")
+  .description("Times Orrery and bare DuckDB in turn, checks that their answers agree, and prints the ratios.")
+  .option("--scale <factor>", "size of the generated data; 1 is 6 million line items", Number, 1)
+  .option("--seed <number>", "of the generated data", Number, 1)
+  .option("--queries <folder>", "a .sql file per query", join(import.meta.dirname, "tpch", "queries"))
+  .option("--data <folder>", "a Parquet file, CSV file or folder per table, in place of generated data")
+  .option("--partitions <count>", "passed to Orrery", Number)
+  .option("--rounds <count>", "timed runs of each row", Number, 5)
+  .option("--only <sections...>", "of warm, commands and start", ["warm", "commands", "start"])
+  .parse()
+  .opts<Options>();
+
+async function generatedData({ scale, seed }: Options): Promise<string> {
+  const folder = join(import.meta.dirname, "data", `tpch-${scale}-${seed}`);
+  if (!existsSync(folder)) {
+    console.error(`Generating scale ${scale} into ${folder}`);
+    await generateTpch(folder, { scale, seed });
+  }
+  return folder;
+}
+
+/** Checks every answer, and returns the queries that both engines ran and agreed on. */
+async function raceWarm(suite: Suite, { partitions, rounds, only }: Options): Promise<Suite["queries"]> {
+  const [orrery, duckdb] = [await openOrrery(suite, { partitions }), await openDuckdb(suite)];
+  const timings: Timing[] = [];
+  printHeading("Queries in a warm process");
+  for (const { name, sql } of suite.queries) {
+    try {
+      const expected = await duckdb.query(sql);
+      const verdict = agreement(await orrery.query(sql), expected);
+      if (verdict === "DIFFERENT") throw new Error("the answers differ");
+      const timing = await race(
+        name,
+        only.includes("warm") ? rounds : 1,
+        () => orrery.query(sql),
+        () => duckdb.query(sql),
+      );
+      timings.push(timing);
+      printTiming({ ...timing, remark: `${expected.length} row(s), ${verdict}` });
+    } catch (error) {
+      console.log(`  ${name} FAILED: ${error instanceof Error ? error.message.split("\n")[0] : error}`);
+      process.exitCode = 1;
+    }
+  }
+  printTiming(total(`total of ${timings.length}`, timings));
+  orrery.close();
+  duckdb.close();
+  return suite.queries.filter((query) => timings.some(({ name }) => name === query.name));
+}
+
+const suite = openSuite(options.queries, options.data ?? (await generatedData(options)));
+try {
+  console.log(
+    `${availableParallelism()} ${process.arch} cores, Node ${process.versions.node}; medians of ${options.rounds} rounds`,
+  );
+  const agreed = await raceWarm(suite, options);
+  if (options.only.includes("commands")) {
+    const flags = options.partitions ? ["--partitions", String(options.partitions)] : [];
+    printHeading("Whole commands");
+    printTiming(await raceScript("all queries in one", suite, agreed, options.rounds, flags));
+    const singly: Timing[] = [];
+    for (const query of agreed) singly.push(await raceScript(query.name, suite, [query], options.rounds, flags));
+    printTiming(total("a command per query, in total", singly));
+  }
+  if (options.only.includes("start")) {
+    printHeading("Against starting Node and opening DuckDB");
+    (await raceOneRowJobs(suite.root, 3 * options.rounds)).forEach(printTiming);
+  }
+} finally {
+  suite.close();
+}

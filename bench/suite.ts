@@ -1,0 +1,57 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { extname, join, parse, resolve } from "node:path";
+import { quoteName, quoteText } from "#lib/kernel/sql.ts";
+
+export interface Query {
+  readonly name: string;
+  readonly sql: string;
+}
+
+/** Queries, and the statements that give each engine the same tables. */
+export interface Suite {
+  readonly queries: readonly Query[];
+  /** Orrery's root: a temporary folder that links to the data, so that nothing is written beside it. */
+  readonly root: string;
+  readonly orrerySetup: string;
+  readonly duckdbSetup: string;
+  close(): void;
+}
+
+/** Each `NAME.parquet`, `NAME.csv` or folder `NAME` of Parquet files in `dataFolder` is a table. */
+export function openSuite(queryFolder: string, dataFolder: string): Suite {
+  const queries = readdirSync(queryFolder)
+    .filter((name) => extname(name) === ".sql")
+    .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
+    .map((name) => ({ name: parse(name).name, sql: readFileSync(join(queryFolder, name), "utf8") }));
+  const tables = readdirSync(dataFolder).flatMap((entry) => {
+    const path = resolve(dataFolder, entry);
+    const isFolder = statSync(path).isDirectory();
+    const format = isFolder ? "parquet" : extname(entry).slice(1);
+    if (entry.startsWith(".") || (format !== "parquet" && format !== "csv")) return [];
+    return [
+      {
+        name: quoteName(parse(entry).name.toLowerCase()),
+        entry,
+        format,
+        files: isFolder ? join(path, "**", "*.parquet") : path,
+      },
+    ];
+  });
+  const root = mkdtempSync(join(tmpdir(), "orrery-bench-"));
+  symlinkSync(resolve(dataFolder), join(root, "data"));
+  return {
+    queries,
+    root,
+    orrerySetup: tables
+      .map(
+        ({ name, format, entry }) =>
+          `CREATE EXTERNAL TABLE ${name} USING ${format} LOCATION ${quoteText(`/data/${entry}`)};`,
+      )
+      .join("\n"),
+    duckdbSetup: tables
+      .map(({ name, format, files }) => `CREATE VIEW ${name} AS FROM read_${format}(${quoteText(files)});`)
+      .join("\n"),
+    close: () => rmSync(root, { recursive: true, force: true }),
+  };
+}
