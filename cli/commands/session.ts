@@ -55,6 +55,7 @@ function checkParameters(given: Iterable<string>, jobs: readonly JobSource[]): v
 }
 
 const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const blockedOutputMs = 500;
 
 /** Runs `work`, which returns the exit status. The first stop signal cancels it, and a second ends the process. */
 export async function withSession(
@@ -63,16 +64,22 @@ export async function withSession(
   work: (session: Session) => Promise<number>,
 ): Promise<number> {
   const { root = ".", memory, threads, workers } = flags;
+  const engine = await EmbeddedEngine.open({ root, memoryBytes: memory, threads, workers });
   const stopper = new AbortController();
   let stopStatus: number | undefined;
   const stop = (name: (typeof stopSignals)[number]): void => {
     stopStatus = 128 + constants.signals[name];
     for (const other of stopSignals) process.off(other, stop);
     stopper.abort();
+    setInterval(() => {
+      // A reader that takes no more output would hold the process for ever.
+      if (process.stdout.writableLength === 0) return;
+      engine.close();
+      process.kill(process.pid, name);
+    }, blockedOutputMs).unref();
   };
   for (const name of stopSignals) process.on(name, stop);
 
-  const engine = await EmbeddedEngine.open({ root, memoryBytes: memory, threads, workers });
   try {
     // Loaded only now, while the kernel opens on another thread.
     const { parseJobs } = await import("#services/compiler/compile.ts");

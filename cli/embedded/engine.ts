@@ -70,6 +70,7 @@ export class EmbeddedEngine {
   /** By the number of attempts that share the budget. */
   private readonly pools = new Map<number, KernelPool>();
   private readonly workers: number;
+  private readonly memoryBytes: number;
 
   private constructor(
     private readonly options: EngineOptions,
@@ -77,6 +78,7 @@ export class EmbeddedEngine {
     private readonly scratch: Scratch,
   ) {
     this.workers = options.workers ?? 1;
+    this.memoryBytes = options.memoryBytes ?? defaultMemoryBytes();
   }
 
   /** Returns while the first kernel is still opening, so the caller can meanwhile load and parse. */
@@ -182,10 +184,6 @@ export class EmbeddedEngine {
   private tokensFor(plan: JobPlan, workers: number): number {
     const widest = plan.stages.reduce((most, stage) => Math.max(most, stage.vertices), 1);
     return Math.max(1, Math.min(workers, widest, Math.floor(this.memoryBytes / minimumMemoryBytes)));
-  }
-
-  private get memoryBytes(): number {
-    return this.options.memoryBytes ?? defaultMemoryBytes();
   }
 
   private workspace(attempts: number): Workspace {

@@ -1,6 +1,6 @@
 // Once an intent is published its renames must succeed, so whatever would stop one is refused here, beforehand.
 import { accessSync, constants, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
-import { dirname, join, posix, sep } from "node:path";
+import { dirname, join, posix, relative, sep } from "node:path";
 import { cannotWrite } from "#lib/errors/codes/store.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { isAbsent, reasonOf } from "#lib/errors/system.ts";
@@ -67,10 +67,11 @@ export function destinationOf(volume: FolderVolume, path: string): Destination {
 /** Checks that a job's files can all be written, together, and that no link leads one of them into a store. */
 export function checkDestinations(volume: FolderVolume, paths: readonly string[]): Destination[] {
   const destinations = paths.map((path) => destinationOf(volume, path));
+  const realRoot = realpathSync.native(volume.root);
   const taken = new Set<string>();
   for (const { path, realPath } of destinations) {
     if (taken.has(realPath)) throw cannotWrite(volume.describe(path), "two of the job's outputs go there");
-    if (realPath.split(sep).some(isReservedName))
+    if (relative(realRoot, realPath).split(sep).some(isReservedName))
       throw cannotWrite(volume.describe(path), "that folder is Orrery's own");
     taken.add(realPath);
   }
