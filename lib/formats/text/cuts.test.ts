@@ -158,3 +158,26 @@ test.each([
   const sevenths = (size: number) => [[], [1, 2, 3, 4, 5, 6].map((part) => Math.floor((size * part) / 7))];
   await check({ format: plain, width, data: text, text }, sevenths);
 });
+
+// The kernel hands a thread 8 MiB at a time, out of buffers of 32 MiB.
+test.each([
+  ["blank lines", "\r", 2, ",\r\r", 8],
+  ["blank lines", "\r\n", 2, "a,b\r\n\r\n", 32],
+  ["a lone column's empty rows", "\r\n", 1, "a\r\n\r\n\r\n", 32],
+  ["stray quotes", "\n", 2, 'a",b"\n",",""\n', 8],
+  ["quoted line breaks", "\n", 2, '"\n",""",\n"\n', 8],
+])("%s ending in %j are right at the kernel's own cuts", async (_, end, width, unit, mebibytes) => {
+  const filler = (bytes: number) => "x".repeat(bytes - end.length - width + 1) + ",".repeat(width - 1) + end;
+  const fields = Array.from({ length: width }, (_, index) => field(`f${index}`, types.text));
+  const tail = unit.repeat(60);
+  const expected = oracle(tail, plain, width).rows;
+  for (let shift = 0; shift < Math.min(unit.length, 7); shift++) {
+    const fillers = mebibytes * 16;
+    const file = await folder.put(
+      "/edges.txt",
+      filler(2 ** 16).repeat(fillers - 1) + filler(2 ** 16 - 60 - shift) + tail,
+    );
+    const rows = await folder.read(scanOf(plain, fields, [file]));
+    expect(rows.slice(fillers), `shifted by ${shift}`).toEqual(expected);
+  }
+});

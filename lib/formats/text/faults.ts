@@ -75,7 +75,8 @@ export function wrongFieldCount(
   );
   const skip = option(format, "skipFirstNRows", "'skip.rows' = '1'");
   let hint: string | undefined;
-  if (other) hint = delimiterHint(other, format);
+  if (row.trim() === "" && found === 1) hint = "a line of spaces is not blank: remove them";
+  else if (other) hint = delimiterHint(other, format);
   else if (found === expected + 1 && row.endsWith(format.delimiter)) {
     hint = "the row ends with a delimiter; if every row does, declare one more column";
   } else if (first) hint = `declare a column for every field; rows that are not data can be skipped with ${skip}`;

@@ -9,6 +9,7 @@ import type { FileIo } from "../file-io.ts";
 import { walkRows } from "./rows.ts";
 import { fieldSplitter, type RowCursor, type Syntax } from "./syntax.ts";
 import { byteOrderMark, type TextFile } from "./text-file.ts";
+import { kernelBufferBytes } from "./values.ts";
 
 /** How the kernel must read a piece. Texts are raw. Pieces that agree on this share a scan. */
 export interface PieceLayout {
@@ -23,7 +24,8 @@ export interface PieceLayout {
 export interface Piece {
   readonly path: string;
   readonly layout: PieceLayout;
-  readonly hasQuotedBreak: boolean;
+  /** The kernel's threads guess where rows start. Blank lines and misleading quotes make them fail, or lose rows. */
+  readonly parallel: boolean;
   readonly hasQuotedNull: boolean;
   /** Whether every row is known to have `width` fields. */
   readonly counted: boolean;
@@ -39,7 +41,7 @@ interface Survey {
   readonly end: number;
   /** The line break of every row, if the kernel can read these bytes as they are. "" where there is none. */
   readonly lineBreak: string | undefined;
-  readonly hasQuotedBreak: boolean;
+  readonly parallel: boolean;
   readonly hasQuotedNull: boolean;
 }
 
@@ -63,9 +65,9 @@ export async function pieceOf(
   const foreign = { delimiter: ",", quoting: true, nullText: nullText === undefined ? undefined : "", skip, width };
   if (!kernelKnows(file.syntax, width)) return rewrite(file, range, foreign, io);
   const layout = { delimiter, quoting, nullText, skip, width };
-  const { end, lineBreak, hasQuotedBreak, hasQuotedNull } = await survey(file, range);
+  const { end, lineBreak, parallel, hasQuotedNull } = await survey(file, range, width);
   if (lineBreak === undefined) return rewrite(file, range, quoting || !rowDelimiter ? layout : foreign, io);
-  const piece = { layout, hasQuotedBreak, hasQuotedNull, counted: false };
+  const piece = { layout, parallel, hasQuotedNull, counted: false };
   const prelude = file.preludeBreaks;
   const plainPrelude = prelude?.length === skip && prelude.every((each) => each === (lineBreak || prelude[0]));
   if (plainPrelude && range.from === file.dataStart && end === file.size) return { ...piece, path: file.path };
@@ -94,16 +96,19 @@ function opening(skip: number, lineBreak: string): string {
   return byteOrderMark + `-${lineBreak}`.repeat(skip);
 }
 
-async function survey(file: TextFile, range: RowRange): Promise<Survey> {
-  const key = JSON.stringify([file.path, range, file.syntax]);
+async function survey(file: TextFile, range: RowRange, width: number): Promise<Survey> {
+  const key = JSON.stringify([file.path, range, file.syntax, width]);
   const known = surveys.get(key);
   if (known) return known;
   const stray = otherBreaks[file.syntax.rowDelimiter ?? ""];
   let lineBreak: string | undefined;
-  let [clean, hasQuotedBreak, hasQuotedNull] = [true, false, false];
+  let [clean, misleading, hasQuotedNull] = [true, false, false];
+  let [firstBlank, dataEnd] = [Infinity, range.from];
   const { offset, fault } = await walkRows(file, {
     ...range,
-    onRow({ text, start, contentEnd, end }: RowCursor): undefined {
+    onRow({ text, offset: base, start, contentEnd, end }: RowCursor): undefined {
+      if (start === contentEnd) firstBlank = Math.min(firstBlank, base + start);
+      else dataEnd = base + end;
       lineBreak ??= expectedBreak(text.slice(start, end)) ?? "";
       if (end === contentEnd) return;
       clean &&= end - contentEnd === lineBreak.length && text.charCodeAt(contentEnd) === lineBreak.charCodeAt(0);
@@ -111,31 +116,37 @@ async function survey(file: TextFile, range: RowRange): Promise<Survey> {
     onBlock(bytes: Buffer, cursor: RowCursor): void {
       if (!isUtf8(bytes)) throw faultIn(file);
       clean &&= !cursor.sawIndentedQuote && !stray?.test(cursor.text.slice(0, cursor.end));
-      hasQuotedBreak ||= cursor.sawQuotedBreak;
+      misleading ||= cursor.sawMisleading;
       hasQuotedNull ||= cursor.sawQuotedNull;
     },
   });
   if (fault) throw faultIn(file);
-  const found = { end: offset, lineBreak: clean ? lineBreak : undefined, hasQuotedBreak, hasQuotedNull };
+  // Leaving off the blank lines that end a file costs a copy, which is worth it only if they would slow it down.
+  const large = offset >= kernelBufferBytes / 2;
+  const end = large && width > 1 && dataEnd > range.from ? dataEnd : offset;
+  const blanks = firstBlank < end;
+  // Even on one thread, the kernel misreads a blank line whose CR and LF fall into different buffers.
+  if (blanks && large && lineBreak === "\r\n") clean = false;
+  const found = { end, lineBreak: clean ? lineBreak : undefined, parallel: !misleading && !blanks, hasQuotedNull };
   surveys.set(key, found);
   return found;
 }
 
 /** Parses the rows here and writes them out again plainly. */
 async function rewrite(file: TextFile, range: RowRange, layout: PieceLayout, io: FileIo): Promise<Piece> {
-  const { delimiter, quoting, nullText, skip, width } = layout;
+  const { delimiter, quoting, nullText, width } = layout;
   const path = io.temporaryPath();
   const split = fieldSplitter(file.syntax);
   const sameLayout = delimiter === file.syntax.delimiter && nullText === file.syntax.nullText && !file.syntax.escape;
-  let [hasQuotedBreak, hasQuotedNull] = [false, false];
+  let [parallel, hasQuotedNull] = [true, false];
   const print = (value: string | null): string => {
     if (value === null || !quoting) return value ?? nullText ?? "";
-    hasQuotedBreak ||= /[\r\n]/.test(value);
+    parallel &&= !value.includes(delimiter) && !/[\r\n]/.test(value);
     hasQuotedNull ||= value === nullText;
     return `"${value.replaceAll('"', '""')}"`;
   };
-  let lines: string[] = [];
-  let lineBreak: string | undefined;
+  let lines = "";
+  let skip: number | undefined;
   writeFileSync(path, "");
   const { fault } = await walkRows(file, {
     ...range,
@@ -143,17 +154,21 @@ async function rewrite(file: TextFile, range: RowRange, layout: PieceLayout, io:
       if (content === "" && width > 1) return;
       const fields = split(content);
       if (fields.length !== width) throw faultIn(file);
-      lines.push(sameLayout && !/["\r\n]/.test(content) ? content : fields.map(print).join(delimiter));
+      const line = sameLayout && !/["\r\n]/.test(content) ? content : fields.map(print).join(delimiter);
+      if (skip === undefined) {
+        // A line to skip shows the kernel how rows end, where the first row would mislead it.
+        skip = Math.max(layout.skip, line.includes("\r") ? 1 : 0);
+        lines = opening(skip, "\n");
+      }
+      parallel &&= line !== "";
+      lines += `${line}\n`;
     },
     onBlock(bytes: Buffer): void {
       if (!isUtf8(bytes)) throw faultIn(file);
-      if (lines.length === 0) return;
-      const first = lineBreak === undefined;
-      lineBreak ??= expectedBreak(lines[0] ?? "") ?? "\n";
-      appendFileSync(path, (first ? opening(skip, lineBreak) : "") + lines.join(lineBreak) + lineBreak, "latin1");
-      lines = [];
+      appendFileSync(path, lines, "latin1");
+      lines = "";
     },
   });
   if (fault) throw faultIn(file);
-  return { path, layout, hasQuotedBreak, hasQuotedNull, counted: true };
+  return { path, layout: { ...layout, skip: skip ?? layout.skip }, parallel, hasQuotedNull, counted: true };
 }

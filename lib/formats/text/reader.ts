@@ -108,8 +108,7 @@ export class TextReader implements ScanReader {
     const { scan, format } = this;
     const { layout } = run[0];
     const nullText = layout.nullText && fromRaw(layout.nullText);
-    // The kernel's threads guess where rows start, which a quoted line break can defeat.
-    const options = { ...layout, parallel: !run.some((piece) => piece.hasQuotedBreak) };
+    const options = { ...layout, parallel: run.every((piece) => piece.parallel) };
     const source = (pieces: readonly Piece[], kernelNull: string | undefined): string =>
       readCsv(textList(pieces.map(({ path }) => path)), { ...options, nullText: kernelNull });
 

@@ -59,8 +59,11 @@ export class RowCursor {
   /** Where the row's delimiter begins. */
   contentEnd = 0;
   end = 0;
-  /** Whether some quoted field so far held a line break. */
-  sawQuotedBreak = false;
+  /**
+   * Whether a reader that started in mid-row could be misled by a field so far: one with a quoted line break, a stray
+   * quote, or a quoted delimiter next to a quote.
+   */
+  sawMisleading = false;
   /** Whether some quoted field so far held the text for null. */
   sawQuotedNull = false;
   /** Whether some field so far began with spaces and a quote, which the kernel would take for a quoted one. */
@@ -95,6 +98,7 @@ export class RowCursor {
       const mark = this.quotes.from(position);
       if (mark < stop) {
         if (!this.startsField(mark, start)) {
+          this.sawMisleading = true;
           this.noteIndent(mark, start);
           position = mark + 1;
           continue;
@@ -102,7 +106,7 @@ export class RowCursor {
         const close = this.closingQuote(mark);
         if (close === text.length) return last ? "unclosed-quote" : "partial";
         position = close + 1;
-        if (stop < close) this.sawQuotedBreak = true;
+        this.sawMisleading ||= stop < close;
         const { nullText } = syntax;
         if (close - mark - 1 === nullText?.length && text.startsWith(nullText, mark + 1)) this.sawQuotedNull = true;
         if (this.isDelimiter(position) || this.breakFrom(position) === position) continue;
@@ -135,9 +139,22 @@ export class RowCursor {
   }
 
   private closingQuote(open: number): number {
-    let close = this.quotes.from(open + 1);
-    while (this.text.charCodeAt(close + 1) === quote) close = this.quotes.from(close + 2);
-    return close;
+    for (let after = open + 1; ; ) {
+      const close = this.quotes.from(after);
+      this.sawMisleading ||= this.bordersDelimiter(after, close);
+      if (this.text.charCodeAt(close + 1) !== quote) return close;
+      after = close + 2;
+    }
+  }
+
+  /** Whether a stretch between two quotes begins or ends with a delimiter, spaces aside. */
+  private bordersDelimiter(start: number, end: number): boolean {
+    const { text } = this;
+    let first = start;
+    let last = end - 1;
+    while (text.charCodeAt(first) === space) first++;
+    while (text.charCodeAt(last) === space) last--;
+    return this.isDelimiter(first) || this.isDelimiter(last);
   }
 
   private isDelimiter(at: number): boolean {

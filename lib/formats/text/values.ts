@@ -32,6 +32,8 @@ export function readField(text: string, { type, nullable }: Field, format: TextR
   return { value, mayBeNull: nullable ? `COALESCE(${text}, '') = ''` : "false" };
 }
 
+export const kernelBufferBytes = 8 * maxRowBytes;
+
 export interface CsvOptions {
   readonly delimiter: string;
   readonly quoting: boolean;
@@ -50,5 +52,5 @@ export function readCsv(pathsSql: string, { delimiter, quoting, width, skip, nul
   return `read_csv(${pathsSql}, auto_detect = false, header = false, hive_partitioning = false, compression = 'none',
     delim = ${quoteText(delimiter)}, quote = ${quote}, escape = ${quote}, skip = ${skip}, parallel = ${parallel},
     nullstr = ${quoteText(nullText ?? "\n")}, allow_quoted_nulls = false,
-    max_line_size = ${3 * maxRowBytes}, buffer_size = ${8 * maxRowBytes}, columns = {${columns.join(", ")}})`;
+    max_line_size = ${3 * maxRowBytes}, buffer_size = ${kernelBufferBytes}, columns = {${columns.join(", ")}})`;
 }

@@ -103,10 +103,11 @@ async function examine(
   for (const file of files) {
     const [source, name] = [await decodedSource(file, given, io), io.nameOf(file)];
     const format = open.delimiter ? await detectDelimiter(source, name, given) : given;
-    const [first] = await sample(source, name, format);
+    const [first, ...rest] = await sample(source, name, format);
     if (!first) continue;
     if (format.header && open.header) refuseDataAsHeader(first, declared, name);
     if (declared) return { format, fields: [...declared] };
+    if (format.header && open.header) refuseTitleAsHeader(first, rest, name);
     if (first.length > maxColumns) throw limitExceeded(`the number of columns in ${name}`, maxColumns);
     const header = first.map((cell) => (format.header ? cell.trim() : ""));
     const ended = format.trailingDelimiter && first.length > 1 && first.at(-1) === "";
@@ -168,6 +169,17 @@ function refuseDataAsHeader(first: readonly string[], declared: readonly Field[]
   if (!isData) return;
   throw badOption(`the first row of ${name} looks like data, not like a header: ${shown(first.join(", "))}`).hinting(
     "say which it is: CREATE EXTERNAL TABLE name USING csv WITH ('header' = 'false') LOCATION '...'",
+  );
+}
+
+/** A spreadsheet pads a title, or the upper row of a two-row header, with empty cells. The true header would be data. */
+function refuseTitleAsHeader(first: readonly string[], rest: readonly (readonly string[])[], name: string): void {
+  const filled = (row: readonly string[]): number => row.filter((cell) => cell.trim() !== "").length;
+  const next = rest.find((row) => filled(row) > 1);
+  const named = next?.every((cell) => /\p{L}/u.test(cell));
+  if (!named || first.length - filled(first) < Math.max(2, first.length / 2)) return;
+  throw badOption(`the first row of ${name} looks like a title, not like a header: ${shown(first.join(","))}`).hinting(
+    "in an external table's options, skip it with ('skip.rows' = '1'), or keep it with ('header' = 'true')",
   );
 }
 

@@ -125,6 +125,7 @@ test.each([
   ["1,2\n3,4\n", {}, "looks like data, not like a header"],
   ["1,a\n2,b\n", { declared: [field("id", types.int32), field("s", types.text)] }, "looks like data"],
   ["Sales report\nid;name\n1;a\n", {}, 'the first row, "Sales report", has one field'],
+  ["Sales report,,\n,,\nid,name,day\n1,a,b\n", {}, "looks like a title"],
   ["a,b\n1,2\n3\n", {}, "/t.csv, line 3: expected 2 fields but found 1"],
   ["a\n", { options: { heder: "true" } }, 'did you mean "header"?'],
   ["a\n", { using: "orc" }, "NOT_SUPPORTED the format orc"],

@@ -148,7 +148,7 @@ function spellingOf(v: string): string {
       ELSE ${seen.text} END
     WHEN ${is("(?i)true|false")} THEN ${seen.boolean}
     WHEN ${is(String.raw`${whole}(?:\.\d+[eE][+-]?|[eE][+-])\d{1,3}`)} AND ${inRange} THEN ${seen.scientific} | ${precision}
-    WHEN ${is("NaN|-?Infinity")} THEN ${seen.scientific}
+    WHEN ${is("NaN|-?(?:Infinity|inf)")} THEN ${seen.scientific}
     WHEN ${is(clock + seconds)} THEN ${seen.time}
     ELSE ${seen.text} END`;
 }
