@@ -73,7 +73,9 @@ export function parseTimestamp(text: string, kind: "timestamp" | "timestamptz", 
   const offset = new RegExp(String.raw`${isoDay}${isoClock}${fraction}[+-](?:0\d|1[0-4])(?::?[0-5]\d)?`);
   const american = /\d\d?\/\d\d?\/[1-9]\d{3} (?:0?[1-9]|1[0-2]):\d\d:\d\d [AP]M/;
   const moved = zoned ? `make_timestamp(epoch_us(${tryCast(text, "TIMESTAMPTZ")}))` : tryCast(text, "TIMESTAMP");
-  const moment = `CASE WHEN ${matches(text, plain)} THEN ${tryCast(text, "TIMESTAMP")}
+  const usual = `strlen(${text}) = 19 AND ${text} GLOB '[1-9]???-??-?????:??:??' AND NOT suffix(${text}, '24:00:00')`;
+  const moment = `CASE WHEN ${usual} THEN ${tryCast(text, "TIMESTAMP")}
+    WHEN ${matches(text, plain)} THEN ${tryCast(text, "TIMESTAMP")}
     WHEN ${matches(text, american)} THEN try_strptime(${text}, '%m/%d/%Y %I:%M:%S %p')
     WHEN ${matches(text, offset)} THEN ${moved}
     WHEN ${text} <> '' THEN ${anyTimestamp(text, dialect, zoned ? "zone" : "clock")} END`;

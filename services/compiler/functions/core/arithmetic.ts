@@ -29,6 +29,10 @@ export function arithmetic(symbol: ArithmeticSymbol, a: Expr, b: Expr, dialect: 
   const divides = symbol === "/" || symbol === "%";
   if (isInteger(a.type)) {
     const safe = divides && b.kind === "literal" && isGiven(b) && b.value !== "0" && b.value !== "-1";
+    if (symbol === "%" && !safe && dialect === "sql" && !isUnsigned(a.type)) {
+      // The kernel finds the least integer's remainder by -1 through a quotient that overflows.
+      return lower(symbol, [a, b], a.type, (x, y) => `${x} % CASE WHEN ${y} = -1 THEN 1 ELSE ${y} END`);
+    }
     const infix = symbol === "/" ? "//" : symbol;
     return lowerPlain(symbol, [a, b], a.type, ([x, y]) => `(${x} ${infix} ${y})`, { total: safe });
   }
@@ -49,7 +53,7 @@ export function withoutOverflow(result: string, operands: readonly string[], sho
 }
 
 export function negate(value: Expr): Expr {
-  return lowerPlain("negate", [value], value.type, ([x]) => `(- ${x})`, { total: !isInteger(value.type) });
+  return lower("negate", [value], value.type, (x) => `- ${x}`, { total: !isInteger(value.type) });
 }
 
 export function bitwise(symbol: "&" | "|" | "xor", a: Expr, b: Expr): Expr {

@@ -65,7 +65,7 @@ const asItIs: Template = (value) => value;
 // The job's zone is UTC, so the kernel's slow calendar is needed only for infinity.
 const otherConversions: Readonly<Record<string, Template>> = {
   "boolean integer": asItIs,
-  "integer boolean": asItIs,
+  "integer boolean": (number) => `${number} <> 0`,
   "timestamp date": asItIs,
   "timestamp time": (moment) => tryCast(moment, "TIME"),
   "timestamp timestamptz": (moment) =>

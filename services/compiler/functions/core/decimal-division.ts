@@ -29,7 +29,10 @@ function narrowQuotient(n: string, d: string, shift: number): string {
   return `CAST(${n} // ${d} AS HUGEINT) * ${hugeTen(shift)} + (${places})`;
 }
 
-/** n * 10^shift / d for any digits: at one stroke where the remainder has room for the shift, else digit by digit. */
+/**
+ * n * 10^shift / d for any digits: at one stroke where the remainder has room for the shift, else digit by digit.
+ * Null if it is too large.
+ */
 function wideQuotient(n: string, d: string, shift: number): string {
   return once(`${n} // ${d}`, (whole) =>
     once(`${n} - ${whole} * ${d}`, (rest) => {
@@ -42,7 +45,7 @@ function wideQuotient(n: string, d: string, shift: number): string {
       );
       const room = maxDecimalPrecision - shift;
       if (room < 0) return slowly;
-      return `CASE WHEN abs(${rest}) < ${hugeTen(room)}
+      return `CASE WHEN abs(${whole}) >= ${hugeTen(room)} THEN NULL WHEN abs(${rest}) < ${hugeTen(room)}
         THEN ${whole} * ${hugeTen(shift)} + ${rounded(`${rest} * ${hugeTen(shift)}`, d)} ELSE ${slowly} END`;
     }),
   );

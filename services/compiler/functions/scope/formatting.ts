@@ -143,7 +143,7 @@ export function compositeFormat(format: Expr, values: readonly Expr[], culture: 
     if (text === "{" || text === "}") throw invalidValue(`the format "${written}" has a stray ${text}`);
     if (index === undefined) return textLiteral(/^[{}]/.test(text) ? text.slice(1) : text);
     const value = values[Number(index)];
-    if (!value) throw invalidValue(`the format "${written}" asks for ${text}, but has ${values.length} values`);
+    if (!value) throw invalidValue(`the format "${written}" has no value for ${text}`);
     const item = formatted(value, itemFormat, culture);
     if (!alignment) return item;
     const template: Template = (s) =>

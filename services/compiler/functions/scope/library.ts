@@ -57,7 +57,7 @@ export const clockMembers: ReadonlyMap<string, (now: string) => string> = new Ma
 
 /** Members of .NET that scripts use and that are known to be missing, so that they are not taken for slips. */
 const missing =
-  /(?:^|\.)(?:TryParse(?:Exact)?|GetHashCode|GetType|Kind|Select|SelectMany|Where|OrderBy|GetBytes|GetString)$|^(?:Regex|Uri|Tuple|SqlMap)\.|^new (?:Regex|Random|Uri|KeyValuePair|SQL\.MAP)/;
+  /(?:^|\.)(?:TryParse(?:Exact)?|GetHashCode|GetType|Kind|Select|SelectMany|Where|OrderBy|GetBytes|GetString)$|^(?:Regex|Uri|Tuple|SqlMap)\.|^Decimal\.M..Value$|^new (?:Regex|Random|Uri|KeyValuePair|SQL\.MAP)/;
 
 function apply(table: Overloads, form: Row, args: readonly Expr[]): Expr {
   const guarded = table.convertArguments(form, args).map((arg, index) => {

@@ -2,8 +2,9 @@ import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName, once } from "#lib/kernel/sql.ts";
 import { arrayOf, types } from "#lib/types/data-type.ts";
 import { eachOf, joined } from "#lib/types/text-sql.ts";
-import { type Expr, isLiteral, literal } from "../../plan/expr.ts";
+import { type Expr, isLiteral } from "../../plan/expr.ts";
 import { coalesce, compare } from "../../plan/operations.ts";
+import { settle } from "../core/coercion.ts";
 import { excerpt, mapElements } from "../core/conversions.ts";
 import { constant, textLiteral } from "../core/literals.ts";
 import { type Check, isGiven, kernel, lower, message, nullAware, type Template, total } from "../core/lowering.ts";
@@ -107,13 +108,12 @@ function split(text: Expr, separators: Expr, options?: Expr): Expr {
     const quoted = (each: string): string =>
       `CASE WHEN ${each} <> '' THEN regexp_escape(${each}) ELSE '\\x{10FFFF}' END`;
     const alternatives = joined(eachOf(all, quoted), "'|'");
-    return `CASE WHEN len(${all}) = 0 THEN regexp_split_to_array(${s}, '${space}')
-      WHEN ${all} IS NOT NULL THEN regexp_split_to_array(${s}, ${alternatives}) END`;
+    return `regexp_split_to_array(${s}, CASE WHEN len(${all}) > 0 THEN ${alternatives} ELSE '${space}' END)`;
   };
   const parts =
     only && !second && isGiven(only) && !isLiteral(only, "")
       ? lower("Split", [text, only], arrayOf(types.text), kernel("string_split"), total)
-      : lower("Split", [text, separators], arrayOf(types.text), anyOf, total);
+      : lower("Split", [text, separators], arrayOf(types.text), anyOf, nullAware);
   if (!options || !isLiteral(options, "RemoveEmptyEntries")) return parts;
   const part = lambdaName();
   return lower("non-empty", [parts], parts.type, (all) => `list_filter(${all}, lambda ${part}: ${part} <> '')`, total);
@@ -129,7 +129,7 @@ function splitAtMost(text: Expr, separators: Expr, count: Expr): Expr {
   });
 }
 
-const listOf = (items: readonly Expr[]): Expr => arrayOfItems(items, scopeRules);
+const listOf = (items: readonly Expr[]): Expr => settle(arrayOfItems(items, scopeRules), "scope");
 const orEmpty = (value: Expr): Expr => coalesce(formatted(value), textLiteral(""));
 
 function join(separator: Expr, values: Expr): Expr {
@@ -194,12 +194,16 @@ export const stringMembers: readonly Row[] = alias(
     ...searching("LastIndexOf", "", "int32", lastIndexOf),
     acceptingNullArguments(rule("text#Replace(text, text)", replace)),
     row("text#Replace(char, char): text", kernel("replace"), total),
-    rule("text#Split()", (text) => split(text, literal("[]", arrayOf(types.char)))),
+    rule("text#Split()", (text) => split(text, listOf([]))),
     rule("text#Split(...char)", (text, ...chars) => split(text, listOf(chars))),
     rule("text#Split(char, StringSplitOptions)", (text, char, options) => split(text, listOf([char]), options)),
-    rule("text#Split(text, StringSplitOptions?)", (text, by, options) => split(text, listOf([by]), options)),
-    rule("text#Split(char[], StringSplitOptions?)", split),
-    rule("text#Split(text[], StringSplitOptions)", split),
+    acceptingNullArguments(
+      rule("text#Split(text, StringSplitOptions?)", (text, by, options) =>
+        split(text, listOf(isLiteral(by, null) ? [] : [by]), options),
+      ),
+    ),
+    acceptingNullArguments(rule("text#Split(char[], StringSplitOptions?)", split)),
+    acceptingNullArguments(rule("text#Split(text[], StringSplitOptions)", split)),
     rule("text#Split(char[], int32)", splitAtMost),
     row(
       "text#ToCharArray(): char[]",

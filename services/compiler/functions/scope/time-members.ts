@@ -1,17 +1,12 @@
-// DateTime is a timestamp in UTC with no Kind, and TimeSpan an interval. Both keep microseconds, not ticks.
-import { notSupported } from "#lib/errors/codes/compile.ts";
-import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
-import { once, quoteText, raise } from "#lib/kernel/sql.ts";
+import { outOfRange } from "#lib/errors/codes/evaluation.ts";
+import { once, raise } from "#lib/kernel/sql.ts";
 import { types } from "#lib/types/data-type.ts";
-import { type DateToken, dateTokens, specifierOf } from "#lib/types/dotnet-format.ts";
 import { microsPer } from "#lib/types/text-sql.ts";
-import { type Expr, literal } from "../../plan/expr.ts";
-import { excerpt } from "../core/conversions.ts";
-import { constant } from "../core/literals.ts";
-import { type Check, checked, kernel, lower, message, type Template, total } from "../core/lowering.ts";
+import { literal } from "../../plan/expr.ts";
+import { type Check, checked, kernel, message, type Template, total } from "../core/lowering.ts";
 import { alias, type Build, type Row, row, rule } from "../core/overloads.ts";
-import { cultureOf } from "./enumerations.ts";
 import { formatted } from "./formatting.ts";
+import { parseExact } from "./parse-exact.ts";
 
 const [earliest, latest] = ["0001-01-01 00:00:00", "9999-12-31 23:59:59.999999"];
 const microsBeforeEpoch = "62135596800000000";
@@ -87,49 +82,6 @@ function spanOf(sizes: readonly number[]): Row {
   const template: Template = (...counts) =>
     span(counts.map((count, index) => `CAST(${count} AS BIGINT) * ${sizes[index]}`).join(" + "));
   return row(`new TimeSpan(${integers(sizes.length)}): interval`, template);
-}
-
-function exactPattern(token: DateToken): string {
-  if ("text" in token) return token.text.replace(/[^\w\s\u0080-\uffff]/g, "\\$&");
-  const { field } = token;
-  if (/^(?:ddd|MMM|tt)/.test(field)) return field.length === 3 ? "[A-Za-z]{3}" : "[A-Za-z]+";
-  if (field === "zzz") return String.raw`[+-]\d\d:?\d\d`;
-  if (/^(?:[dMHhms]{1,2}|yyyy|f+|yy)$/.test(field))
-    return /^[dMHhms]$/.test(field) ? String.raw`\d\d?` : String.raw`\d{${field.length}}`;
-  throw notSupported(`"${field}" in a format of ParseExact`);
-}
-
-/** The kernel reads fields of any width, so a pattern checks the widths first. */
-function parseExact(text: Expr, format: Expr, culture: Expr): Expr {
-  const written = constant(format, "the format of ParseExact");
-  const tokens = dateTokens(written, cultureOf(culture));
-  const fields = tokens.flatMap((token) => ("field" in token ? [token.field] : []));
-  if (!fields.some((field) => field.startsWith("y"))) throw notSupported("ParseExact of a format without a year");
-  const specifier = (token: DateToken): string | undefined =>
-    "text" in token
-      ? specifierOf(token)
-      : token.field.startsWith("f")
-        ? "%n"
-        : token.field === "zzz"
-          ? "%z"
-          : specifierOf(token);
-  const pattern = quoteText(tokens.map(exactPattern).join("") + (/^o$/i.test(written) ? "Z?" : ""));
-  const template: Template = (s, shown) => {
-    const bare = /^o$/i.test(written) ? `rtrim(${s}, 'Z')` : s;
-    const parsed = `make_timestamp(epoch_us(try_strptime(${bare}, ${quoteText(tokens.map(specifier).join(""))})))`;
-    // .NET puts two-digit years in 1930 to 2029, the kernel in 1969 to 2068.
-    const moment = fields.includes("yy")
-      ? once(parsed, (value) => `CASE WHEN year(${value}) > 2029 THEN ${value} - INTERVAL 100 YEAR ELSE ${value} END`)
-      : parsed;
-    const mismatch = raise(invalidValue, message`"${excerpt(s)}" is not a DateTime of the format "${shown}"`);
-    return `COALESCE(CASE WHEN regexp_full_match(${s}, ${pattern}) THEN ${moment} END, ${mismatch})`;
-  };
-  return lower(
-    cultureOf(culture) === "invariant" ? "ParseExact invariant" : "ParseExact",
-    [text, format],
-    types.timestamp,
-    template,
-  );
 }
 
 const same: Build = (value) => value;

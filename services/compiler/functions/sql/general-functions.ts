@@ -1,5 +1,5 @@
 // Functions of any type, and of arrays.
-import { types } from "#lib/types/data-type.ts";
+import { type DataType, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { eachOf, joined } from "#lib/types/text-sql.ts";
 import { call, type Expr } from "../../plan/expr.ts";
@@ -40,6 +40,10 @@ function arrayToString(array: Expr, separator: Expr, forNull?: Expr): Expr {
   );
 }
 
+function flattened(list: string, type: DataType): string {
+  return type.kind === "array" && type.element.kind === "array" ? flattened(`flatten(${list})`, type.element) : list;
+}
+
 export const generalFunctions: readonly Row[] = [
   rule("coalesce(...any)", coalesce),
   rule(
@@ -50,7 +54,9 @@ export const generalFunctions: readonly Row[] = [
   rule("least(...any)", ofOneType("least", kernel("least"))),
   rule("pg_typeof(any)", ({ type }) => textLiteral(typeName(type).replace(/\(.*\)/, ""))),
   row("gen_random_uuid(): uuid", kernel("uuid"), { total: true, volatile: true }),
-  row("cardinality(array): int32", kernel("len"), total),
+  rule("cardinality(array)", (array) =>
+    lower("cardinality", [array], types.int32, (list) => `len(${flattened(list, array.type)})`, total),
+  ),
   row(
     "array_length(array, int64): int32",
     (list, dimension) => `CASE WHEN ${dimension} = 1 AND len(${list}) > 0 THEN len(${list}) END`,

@@ -136,6 +136,9 @@ function direct(symbol: string, operands: readonly Expr[]): Expr | undefined {
 export function sqlOperator(symbol: string, operands: readonly Expr[]): Expr {
   const result = direct(symbol, operands);
   if (result) return result;
+  if (isArithmetic(symbol) && operands.every(isUntyped)) {
+    throw typeMismatch(`the operator ${symbol} cannot tell the type of quoted values`).hinting("cast one of them");
+  }
   const form = tabledOperators.find(symbol, operands);
   if (form) return form.build(...tabledOperators.convertArguments(form, operands));
   const given = operands.map(({ type }) => typeName(type)).join(" and ");
