@@ -8,6 +8,12 @@ node_modules/.package-lock.json: package.json package-lock.json
 build: node_modules/.package-lock.json
 	node scripts/build.mjs
 
+DEMO := examples/log-cooking
+
+demo: build
+	bin/orrery run $(DEMO)/cook.usql --root $(DEMO)
+	bin/orrery sql --root $(DEMO) -c "SELECT * FROM 'out/traffic.csv'"
+
 lint: node_modules/.package-lock.json
 	$(BIN)/biome ci --error-on-warnings .
 	$(BIN)/tsc

@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { linkSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { extname, join, parse, resolve } from "node:path";
 import { quoteName, quoteText } from "#lib/kernel/sql.ts";
@@ -11,11 +11,20 @@ export interface Query {
 /** Queries, and the statements that give each engine the same tables. */
 export interface Suite {
   readonly queries: readonly Query[];
-  /** Orrery's root: a temporary folder that links to the data, so that nothing is written beside it. */
+  /** Orrery's root: a temporary folder of links to the data, so that nothing is written beside it. */
   readonly root: string;
   readonly orrerySetup: string;
   readonly duckdbSetup: string;
   close(): void;
+}
+
+/** A hard link puts a file inside the root, as a user's own would be. A folder or another disk needs a symbolic one. */
+function link(target: string, path: string): void {
+  try {
+    linkSync(realpathSync(target), path);
+  } catch {
+    symlinkSync(target, path);
+  }
 }
 
 /** Each `NAME.parquet`, `NAME.csv` or folder `NAME` of Parquet files in `dataFolder` is a table. */
@@ -39,15 +48,12 @@ export function openSuite(queryFolder: string, dataFolder: string): Suite {
     ];
   });
   const root = mkdtempSync(join(tmpdir(), "orrery-bench-"));
-  symlinkSync(resolve(dataFolder), join(root, "data"));
+  for (const { entry } of tables) link(resolve(dataFolder, entry), join(root, entry));
   return {
     queries,
     root,
     orrerySetup: tables
-      .map(
-        ({ name, format, entry }) =>
-          `CREATE EXTERNAL TABLE ${name} USING ${format} LOCATION ${quoteText(`/data/${entry}`)};`,
-      )
+      .map(({ name, format, entry }) => `CREATE EXTERNAL TABLE ${name} USING ${format} LOCATION ${quoteText(entry)};`)
       .join("\n"),
     duckdbSetup: tables
       .map(({ name, format, files }) => `CREATE VIEW ${name} AS FROM read_${format}(${quoteText(files)});`)

@@ -62,9 +62,7 @@ jobCommand("explain", "show a script's stages with their estimates")
 // A write that fails says so to its own callback. Unheard, the event would end the process in mid-job.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch(async (error: unknown) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? exitStatus.ok : exitStatus.usage;
   else process.exitCode = await (await import("./output/errors.ts")).reportError(error);
-}
+});

@@ -1,5 +1,7 @@
 // Bundles the command with its JavaScript dependencies: loading them file by file would double its start-up time.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
 
@@ -11,16 +13,14 @@ rmSync(outdir, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
   entryPoints: ["cli/main.ts"],
-  outdir,
+  outfile: join(outdir, "main.cjs"),
   bundle: true,
-  splitting: true,
-  format: "esm",
+  format: "cjs",
+  minifyWhitespace: true,
+  lineLimit: 200,
   platform: "node",
   target: "node20.19",
   external: Object.keys(dependencies),
-  banner: {
-    js: 'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);',
-  },
   metafile: true,
   logLevel: "warning",
 });
@@ -34,3 +34,26 @@ const notices = [...bundled].sort().flatMap((folder) =>
     .map((name) => `${folder.replace(/.*node_modules\//, "")}\n\n${readFileSync(join(root, folder, name), "utf8")}`),
 );
 writeFileSync(join(outdir, "THIRD_PARTY_LICENSES.txt"), notices.join("\n\n----\n\n"));
+
+// Typical commands, so that the saved bytecode covers what users run.
+const scratch = mkdtempSync(join(tmpdir(), "orrery-build-"));
+const statements = `CREATE TABLE t AS SELECT * FROM 'out/traffic.csv';
+  SELECT a.plan, avg(b.requests * 0.5) FROM t a, t b WHERE a.plan = b.plan AND b.section LIKE 'd%' AND EXISTS (SELECT 1 FROM t WHERE failures = b.failures)
+  AND a.requests >= (SELECT min(requests) FROM t WHERE plan = a.plan) AND current_date > DATE '2020-01-01' GROUP BY 1 ORDER BY 2 LIMIT 5`;
+try {
+  cpSync(join(root, "examples", "log-cooking"), scratch, {
+    recursive: true,
+    filter: (path) => !path.endsWith(".orrery"),
+  });
+  for (const command of [
+    ["run", "cook.usql"],
+    ["sql", "-c", statements],
+  ]) {
+    execFileSync(process.execPath, [join(root, "scripts", "save-bytecode.cjs"), ...command], {
+      cwd: scratch,
+      stdio: "pipe",
+    });
+  }
+} finally {
+  rmSync(scratch, { recursive: true });
+}

@@ -1,4 +1,3 @@
-import { constants } from "node:os";
 import { badUsage } from "#lib/errors/codes/job.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import type { JobSource } from "#services/compiler/compile.ts";
@@ -66,9 +65,7 @@ export async function withSession(
   const { root = ".", memory, threads, workers } = flags;
   const engine = await EmbeddedEngine.open({ root, memoryBytes: memory, threads, workers });
   const stopper = new AbortController();
-  let stopStatus: number | undefined;
   const stop = (name: (typeof stopSignals)[number]): void => {
-    stopStatus = 128 + constants.signals[name];
     for (const other of stopSignals) process.off(other, stop);
     stopper.abort();
     setInterval(() => {
@@ -85,8 +82,7 @@ export async function withSession(
     const { parseJobs } = await import("#services/compiler/compile.ts");
     const jobs = parseJobs(source, dialect);
     checkParameters(flags.param?.keys() ?? [], jobs);
-    const status = await work(new Session(engine, jobs, flags, stopper.signal));
-    return status === 0 ? status : (stopStatus ?? status);
+    return await work(new Session(engine, jobs, flags, stopper.signal));
   } finally {
     engine.close();
   }

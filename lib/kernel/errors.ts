@@ -1,3 +1,4 @@
+import { limitExceeded } from "../errors/codes/compile.ts";
 import {
   cancelled,
   divisionByZero,
@@ -9,6 +10,9 @@ import {
 } from "../errors/codes/evaluation.ts";
 import { OrreryError } from "../errors/error.ts";
 import { raisedMarker } from "./sql.ts";
+
+/** An operator of a script becomes several levels of generated code. */
+export const maxCodeDepth = 4000;
 
 const raised = new RegExp(`^[\\w ]+ Error: ${raisedMarker}(\\w+):(.*)`, "s");
 
@@ -27,6 +31,7 @@ function translate(message: string): OrreryError {
   // The kernel's advice and its names for our generated columns mean nothing to users.
   const detail = line.replace(/ when casting from source column .*|\. (?:You might want|Use TRY).*|!$/, "");
   if (/^Division by zero/i.test(detail)) return divisionByZero("division by zero");
+  if (/^Max expression depth/.test(detail)) return limitExceeded("the depth of the generated code", maxCodeDepth);
   switch (family) {
     case "INTERRUPT":
       return cancelled();

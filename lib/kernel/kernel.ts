@@ -1,6 +1,6 @@
 import { type DuckDBConnection, DuckDBInstance, type DuckDBType, type DuckDBValue } from "@duckdb/node-api";
 import { cancelled } from "../errors/codes/evaluation.ts";
-import { translateKernelError } from "./errors.ts";
+import { maxCodeDepth, translateKernelError } from "./errors.ts";
 import { quoteText } from "./sql.ts";
 
 export interface KernelBudget {
@@ -48,6 +48,7 @@ export class KernelInstance {
       SET GLOBAL TimeZone = 'UTC';
       SET GLOBAL Calendar = 'gregorian';
       SET GLOBAL parquet_metadata_cache = true;
+      SET GLOBAL max_expression_depth = ${maxCodeDepth};
       SET allowed_configs = ['enable_progress_bar', 'enable_progress_bar_print'];
       SET allowed_paths = ${list(grants.files)};
       SET allowed_directories = ${list(grants.folders)};

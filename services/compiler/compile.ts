@@ -1,4 +1,5 @@
 // The compiler's door: script -> syntax -> bound plan -> optimised plan -> stage graph.
+import { tooComplex } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { placeOf, type Source } from "#lib/errors/source.ts";
 import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
@@ -71,7 +72,9 @@ function parseSql(tokens: readonly Token[]): Parsed {
   };
 }
 
-function located<Thrown>(error: Thrown, source: Source): Thrown {
+function located(error: unknown, source: Source): unknown {
+  // The limits on syntax bound each statement, but not what several of them make when they are put together.
+  if (error instanceof RangeError && error.message.includes("call stack")) return tooComplex();
   if (error instanceof OrreryError && error.span) error.place ??= placeOf(source, error.span);
   return error;
 }
@@ -83,8 +86,8 @@ function jobSource(source: Source, parse: () => Parsed): JobSource {
       compileParsed(parsed, environment).catch((error: unknown) => Promise.reject(located(error, source)));
     return { syntaxError: undefined, command: parsed.command, parameters: parsed.parameters, compile };
   } catch (error) {
-    if (!(error instanceof OrreryError)) throw error;
     const syntaxError = located(error, source);
+    if (!(syntaxError instanceof OrreryError)) throw syntaxError;
     return { syntaxError, command: "", parameters: [], compile: () => Promise.reject(syntaxError) };
   }
 }

@@ -138,8 +138,8 @@ test("a closed pipe is quiet, and a blocked one does not outlast a stop signal",
 });
 
 test.each([
-  ["SIGINT", 130],
-  ["SIGTERM", 143],
+  ["SIGINT", 1],
+  ["SIGTERM", 1],
   ["SIGKILL", null],
 ])("a job stopped by %s leaves the earlier output and nothing else", async (signal, expected) => {
   const files = {

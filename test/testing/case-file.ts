@@ -26,11 +26,14 @@ function parseCase(block: string) {
   return { header, kind, options, title, input: input.trimEnd(), expected: expected?.trimEnd() || undefined };
 }
 
+export function parseCases(text: string) {
+  return text.split(/^(?=== )/m).map(parseCase);
+}
+
 /** `run` gives a case's output, or undefined for one that only sets something up. */
 export async function checkCases(path: string, run, { update = updating } = {}) {
   const blocks: string[] = [];
-  for (const block of readFileSync(path, "utf8").split(/^(?=== )/m)) {
-    const item = parseCase(block);
+  for (const item of parseCases(readFileSync(path, "utf8"))) {
     const actual = (await run(item))?.trimEnd() || undefined;
     if (!update) expect.soft(actual, item.header).toBe(item.expected);
     blocks.push(`${item.header}\n${item.input}\n${actual === undefined ? "" : `----\n${actual}\n`}`);

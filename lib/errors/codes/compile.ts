@@ -47,3 +47,9 @@ export const alreadyExists = defineError({
   fault: "user",
   message: (what: string, name: string) => `the ${what} "${name}" already exists`,
 });
+
+export const tooComplex = defineError({
+  code: "TOO_COMPLEX",
+  fault: "user",
+  message: () => "the script nests too deeply to compile; write part of it to a table or file first",
+});

@@ -10,6 +10,7 @@ import type { Pass, PassContext } from "./pass.ts";
 import { pruneColumns } from "./prune-columns.ts";
 import { pruneFiles } from "./prune-files.ts";
 import { pushFilters } from "./push-filters.ts";
+import { testEmptiness } from "./test-emptiness.ts";
 
 const passes: readonly Pass[] = [
   inlineShared,
@@ -18,6 +19,7 @@ const passes: readonly Pass[] = [
   pushFilters,
   decorrelate,
   pushFilters,
+  testEmptiness,
   pruneFiles,
   pruneColumns,
   measureScans,

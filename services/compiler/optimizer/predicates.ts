@@ -5,6 +5,7 @@ import {
   and,
   andOperation,
   type Comparison,
+  caseOperation,
   coalesceOperation,
   compare,
   comparisons,
@@ -79,6 +80,12 @@ export function withoutRepeats(exprs: readonly Expr[]): Expr[] {
   return exprs.filter((expr) => isVolatile(expr) || (!seen.has(exprKey(expr)) && seen.add(exprKey(expr))));
 }
 
+/** The two sides of C#'s `a && b`, where `b` can fail and so is evaluated only if `a` holds. */
+function guardedParts(expr: Expr): readonly Expr[] | undefined {
+  const [guard, guarded, otherwise, more] = argsOf(expr, caseOperation) ?? [];
+  return guard && guarded && otherwise && !more && isLiteral(otherwise, false) ? [guard, guarded] : undefined;
+}
+
 /** Restates a condition of which only truth matters, null being as good as false. */
 export function simplifyCondition(expr: Expr): Expr {
   if (isLiteral(expr, null)) return falseLiteral;
@@ -86,8 +93,11 @@ export function simplifyCondition(expr: Expr): Expr {
   const [first, second, third] = expr.args;
   if (argsOf(expr, andOperation)) {
     const terms = expr.args.map(simplifyCondition);
-    return terms.some((term) => isLiteral(term, false)) ? falseLiteral : and(terms);
+    return terms.some((term) => isLiteral(term, false)) ? falseLiteral : and(withoutRepeats(terms.flatMap(conjuncts)));
   }
+  // The guard is also a condition of its own, which may be a join key or reach a scan.
+  const [guard] = guardedParts(expr) ?? [];
+  if (guard && isMovable(guard)) return and([simplifyCondition(guard), expr]);
   if (argsOf(expr, orOperation)) {
     const terms = expr.args.map(simplifyCondition);
     return terms.some((term) => isLiteral(term, true)) ? trueLiteral : factored(terms);
@@ -129,10 +139,10 @@ function factored(alternatives: readonly Expr[]): Expr {
 /** The most that a condition says about these columns alone. True if nothing. */
 export function impliedOver(expr: Expr, columns: ColumnSet, allows: (part: Expr) => boolean): Expr {
   if (isOver(expr, columns) && isMovable(expr) && allows(expr)) return expr;
-  const parts = (argsOf(expr, andOperation) ?? argsOf(expr, orOperation) ?? []).map((part) =>
-    impliedOver(part, columns, allows),
-  );
-  if (argsOf(expr, andOperation)) return and(parts);
+  const implied = (part: Expr): Expr => impliedOver(part, columns, allows);
+  const required = argsOf(expr, andOperation) ?? guardedParts(expr);
+  if (required) return and(required.map(implied));
+  const parts = argsOf(expr, orOperation)?.map(implied) ?? [];
   return parts.length === 0 || parts.some((part) => isLiteral(part, true)) ? trueLiteral : or(parts);
 }
 

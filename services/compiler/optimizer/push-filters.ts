@@ -10,7 +10,7 @@ import { isMovable, simplifyCondition, withoutRepeats } from "./predicates.ts";
 import { splitAtJoin } from "./push-into-join.ts";
 
 /** Substituting definitions into a condition repeats their work, and along a chain could double its size at each step. */
-const largestSubstituted = 100;
+const largestSubstituted = 40;
 const largestSharedCondition = 2000;
 
 /** Moves each condition as near to the scans as it can go. */

@@ -43,7 +43,6 @@ export function parseBinary(
     const level = levels.get(symbol);
     if (level === undefined || level < lowest) return left;
     parser.next();
-    parser.chain();
     const right = parser.nested(() => parseBinary(parser, levels, operand, level + 1));
     left = operator(symbol, [left, right], parser.spanFrom(left.span));
   }
@@ -145,13 +144,11 @@ export function parseCall(parser: Parser, name: Name): CallExpression {
 /** One `.member`, `.method(...)` or `[index]` after `receiver`, if one is there. */
 export function parseAccess(parser: Parser, receiver: Expression): Expression | undefined {
   if (parser.accept(".")) {
-    parser.chain();
     const name = parser.label("a name");
     const args = !parser.isSql && parser.at("(") ? parser.bracketed(() => parseArguments(parser)) : undefined;
     return { kind: "member", receiver, name, args, span: parser.spanFrom(receiver.span) };
   }
   if (!parser.accept("[")) return undefined;
-  parser.chain();
   const index = parser.expression();
   parser.expect("]");
   return operator("[]", [receiver, index], parser.spanFrom(receiver.span));

@@ -5,7 +5,6 @@ import { atQuery, parseQuery } from "./query.ts";
 export function parseFrom(parser: Parser): FromItem {
   let left = parseJoins(parser);
   for (let span = parser.peek(); parser.accept(","); span = parser.peek()) {
-    parser.chain();
     left = { kind: "join", type: "inner", left, right: parseJoins(parser), on: undefined, using: undefined, span };
   }
   return left;
@@ -37,7 +36,6 @@ function parseJoin(parser: Parser, left: FromItem): JoinItem | undefined {
     if (natural) throw parser.unexpected("JOIN");
     return undefined;
   }
-  parser.chain();
   const join = { kind: "join", type, left, span: parser.spanFrom(first), on: undefined, using: undefined } as const;
   if (cross || natural) return { ...join, right: parseSource(parser), using: natural ? "natural" : undefined };
   // In `a JOIN b JOIN c ON x ON y`, the inner join is the right side.

@@ -5,6 +5,7 @@ import { didYouMean } from "#lib/errors/suggest.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import type { Expression, Name, QueryBody } from "./ast.ts";
 import type { Token } from "./lexer.ts";
+import { maxNesting } from "./limits.ts";
 
 /** What a dialect adds to the shared query grammar. */
 export interface Grammar {
@@ -20,15 +21,10 @@ export interface Grammar {
   namedSource(parser: Parser): QueryBody;
 }
 
-/** Brackets and prefix operators cost the parser several stack frames a level, a chain like `a + b + c` none. */
-export const maxNesting = 200;
-export const maxChainLength = 1000;
-
 /** A cursor over tokens that remembers what would have been accepted, for error messages. */
 export class Parser {
   position = 0;
   private nesting = 0;
-  private chained = 0;
   private tried: string[] = [];
   private readonly end: Token;
 
@@ -128,18 +124,11 @@ export class Parser {
   }
 
   nested<T>(inner: () => T): T {
+    // A bracket and what it holds count one each.
     if (++this.nesting > 2 * maxNesting) throw limitExceeded("the nesting of brackets", maxNesting).at(this.peek());
-    const chained = this.chained;
     const result = inner();
     this.nesting--;
-    this.chained = chained;
     return result;
-  }
-
-  /** Notes that a loop made the tree one level deeper. */
-  chain(): void {
-    if (++this.chained > maxChainLength)
-      throw limitExceeded("this chain of operators or joins", maxChainLength).at(this.peek());
   }
 
   /** From the start of `first` to the last token read. */

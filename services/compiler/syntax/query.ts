@@ -88,7 +88,6 @@ function parseSetOperations(parser: Parser, level: number): QueryBody {
     const right = parseSetOperations(parser, level + 1);
     if (operator === "union" && last?.operator === operator && last.all === all) last.operands.push(right);
     else {
-      parser.chain();
       last = { kind: "set-operation", operator, all, operands: [left, right], span };
       left = last;
     }

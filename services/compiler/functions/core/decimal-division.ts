@@ -33,7 +33,7 @@ function narrowQuotient(n: string, d: string, shift: number): string {
  * n * 10^shift / d for any digits: at one stroke where the remainder has room for the shift, else digit by digit.
  * Null if it is too large.
  */
-function wideQuotient(n: string, d: string, shift: number): string {
+function wideQuotient(n: string, d: string, shift: number, divisorDigits: number): string {
   return once(`${n} // ${d}`, (whole) =>
     once(`${n} - ${whole} * ${d}`, (rest) => {
       const [state, idle] = [lambdaName(), lambdaName()];
@@ -45,8 +45,10 @@ function wideQuotient(n: string, d: string, shift: number): string {
       );
       const room = maxDecimalPrecision - shift;
       if (room < 0) return slowly;
-      return `CASE WHEN abs(${whole}) >= ${hugeTen(room)} THEN NULL WHEN abs(${rest}) < ${hugeTen(room)}
-        THEN ${whole} * ${hugeTen(shift)} + ${rounded(`${rest} * ${hugeTen(shift)}`, d)} ELSE ${slowly} END`;
+      const atOnce = `${whole} * ${hugeTen(shift)} + ${rounded(`${rest} * ${hugeTen(shift)}`, d)}`;
+      const otherwise =
+        divisorDigits <= room ? atOnce : `CASE WHEN abs(${rest}) < ${hugeTen(room)} THEN ${atOnce} ELSE ${slowly} END`;
+      return `CASE WHEN abs(${whole}) < ${hugeTen(room)} THEN ${otherwise} END`;
     }),
   );
 }
@@ -62,10 +64,12 @@ function wideUnits(sql: string, { scale }: DecimalType): string {
 /** The quotient's digits as an integer, by the narrowest arithmetic that the operands' values allow. */
 function quotientUnits(a: string, x: DecimalType, b: string, y: DecimalType, shift: number): string {
   const by = (units: typeof wideUnits, quotient: typeof wideQuotient): string =>
-    once(units(a, x), (n) => once(units(b, y), (d) => quotient(n, d, shift)));
+    once(units(a, x), (n) => once(units(b, y), (d) => quotient(n, d, shift, y.precision)));
   const aDigits = narrowPrecision - 2 * x.scale;
   const bDigits = narrowPrecision - y.scale - Math.max(y.scale, Math.ceil(shift / 2));
-  if (shift > narrowPrecision || aDigits <= 0 || bDigits <= 0) return by(wideUnits, wideQuotient);
+  // A sum is divided once a group, where planning the second way would cost more than it saves.
+  const isSum = x.precision === maxDecimalPrecision;
+  if (isSum || shift > narrowPrecision || aDigits <= 0 || bDigits <= 0) return by(wideUnits, wideQuotient);
   const small = [
     ...(wholeDigits(x) > aDigits ? [`abs(${a}) < ${tenTo(aDigits)}`] : []),
     ...(wholeDigits(y) > bDigits ? [`abs(${b}) < ${tenTo(bDigits)}`] : []),

@@ -11,6 +11,7 @@ import type {
   ScopeStatement,
 } from "../ast.ts";
 import { tokenize } from "../lexer.ts";
+import { checkDepth } from "../limits.ts";
 import { type Grammar, Parser } from "../parser.ts";
 import { parseOrderAndLimit, parseQuery } from "../query.ts";
 import { parseScopeExpression } from "./expression.ts";
@@ -44,7 +45,7 @@ export function parseScopeScript(text: string): ScopeStatement[] {
   const statements: ScopeStatement[] = [];
   while (parser.peek().kind !== "end") {
     if (parser.accept(";")) continue;
-    statements.push(parser.nested(() => parseStatement(parser)));
+    statements.push(checkDepth(parseStatement(parser)));
     const last = parser.peek(-1);
     const startsNext =
       parser.peek().kind === "end" || parser.keyword(1) === "=" || /^(?:OUTPUT|DECLARE)$/.test(parser.keyword());

@@ -29,7 +29,6 @@ export function parseScopeType(parser: Parser): TypeName {
     const nullable = !closedAhead && parser.accept("?");
     let type: TypeName = { name, modifiers: [], arguments: typeArguments, nullable, span: parser.spanFrom(first) };
     while (!closedAhead && parser.accept("[", "]")) {
-      parser.chain();
       type = { name: "[]", modifiers: [], arguments: [type], nullable: true, span: parser.spanFrom(first) };
     }
     return type;

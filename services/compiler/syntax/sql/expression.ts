@@ -21,7 +21,6 @@ function parseTests(parser: Parser): Expression {
   for (;;) {
     const keyword = parser.acceptOneOf("IS", "ISNULL", "NOTNULL");
     if (!keyword) return operand;
-    parser.chain();
     const negate = keyword === "NOTNULL" || (keyword === "IS" && parser.accept("NOT"));
     const start = operand.span;
     if (keyword !== "IS" || parser.acceptOneOf("NULL", "UNKNOWN")) {
@@ -79,7 +78,6 @@ function parseUnary(parser: Parser): Expression {
   for (;;) {
     if (parser.at("AT", "TIME", "ZONE")) throw parser.refuse("AT TIME ZONE");
     if (parser.accept("::")) {
-      parser.chain();
       operand = { kind: "cast", operand, type: parseSqlType(parser), span: parser.spanFrom(first) };
       continue;
     }

@@ -1,6 +1,7 @@
 import type { CreateTable, DropTable, FileReference, Insert, Name, QueryBody, SqlStatement } from "../ast.ts";
 import { parseColumnNames } from "../from.ts";
 import { type Token, tokenize } from "../lexer.ts";
+import { checkDepth } from "../limits.ts";
 import { type Grammar, Parser } from "../parser.ts";
 import { atQuery, parseQuery } from "../query.ts";
 import { parseSqlExpression } from "./expression.ts";
@@ -50,7 +51,7 @@ export function parseSqlStatement(tokens: readonly Token[]): SqlStatement {
   else if (["SELECT", "WITH", "VALUES", "TABLE", "("].some((text) => parser.at(text))) statement = parseQuery(parser);
   else throw parser.unexpected("a statement");
   if (parser.peek().kind !== "end") throw parser.unexpected("the end of the statement");
-  return statement;
+  return checkDepth(statement);
 }
 
 function parseFile(parser: Parser): FileReference {

@@ -16,7 +16,6 @@ export function parseSqlType(parser: Parser): TypeName {
 
   let type: TypeName = { name, modifiers, arguments: [], nullable: true, span: parser.spanFrom(first) };
   while (parser.accept("[", "]")) {
-    parser.chain();
     type = { name: "[]", modifiers: [], arguments: [type], nullable: true, span: parser.spanFrom(first) };
   }
   return type;

@@ -1,0 +1,66 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { temporaryFolder } from "#lib/volume/testing/folders.ts";
+
+const checkout = join(import.meta.dirname, "../..");
+const sources = [
+  "bin",
+  "cli",
+  "docs",
+  "examples",
+  "lib",
+  "scripts",
+  "services",
+  "package.json",
+  "package-lock.json",
+  "tsconfig.json",
+  ".npmrc",
+  ".gitignore",
+];
+
+function run(cwd: string, command: string, ...args: string[]) {
+  return execFileSync(command, args, { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] }).trim();
+}
+
+/** Packing builds, and other tests are using the checkout's own build. */
+function copyOfProject() {
+  const copy = temporaryFolder();
+  for (const name of sources) cpSync(join(checkout, name), join(copy, name), { recursive: true });
+  return copy;
+}
+
+const origins = {
+  "npm pack"(copy: string) {
+    symlinkSync(join(checkout, "node_modules"), join(copy, "node_modules"));
+    return join(copy, run(copy, "npm", "pack", "--silent"));
+  },
+  "a git URL"(copy: string) {
+    run(copy, "git", "init", "--quiet");
+    run(copy, "git", "add", ".");
+    run(
+      copy,
+      "git",
+      "-c",
+      "user.name=test",
+      "-c",
+      "user.email=test@example.com",
+      "commit",
+      "--quiet",
+      "--message=copy",
+    );
+    return `git+file://${copy}`;
+  },
+};
+
+test.each(Object.entries(origins))("installed from %s, orrery runs the demo", { timeout: 300_000 }, (_, origin) => {
+  const home = temporaryFolder({ "package.json": "{}" });
+  run(home, "npm", "install", "--prefer-offline", "--no-audit", origin(copyOfProject()));
+  cpSync(join(home, "node_modules/orrery/examples/log-cooking"), home, { recursive: true });
+  expect(existsSync(join(home, "out"))).toBe(false);
+  run(home, join(home, "node_modules/.bin/orrery"), "run", "cook.usql");
+  expect(readFileSync(join(home, "out/traffic.csv"), "utf8")).toMatch(
+    /^"section",.*\r\n"docs","free",31,3,2,53\.1\r\n/,
+  );
+});
