@@ -1,4 +1,4 @@
-.PHONY: build demo test lint format bench
+.PHONY: build demo test test-formats lint format bench
 
 BIN := node_modules/.bin
 
@@ -22,7 +22,11 @@ format: node_modules/.package-lock.json
 	$(BIN)/biome check --write .
 
 test: build lint
-	$(BIN)/vitest run
+	$(BIN)/vitest run --project main
+
+# Needs FORMATS, a folder of files that other systems wrote.
+test-formats: node_modules/.package-lock.json
+	FORMATS=$(abspath $(FORMATS)) $(BIN)/vitest run --project formats
 
 # For example: make bench ARGS="--scale 10"
 bench: build

@@ -1,5 +1,12 @@
 import { defineConfig } from "vitest/config";
 
+const limits = { testTimeout: 120_000, hookTimeout: 120_000 };
+
 export default defineConfig({
-  test: { include: ["{lib,services,cli,bench,test}/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 120_000 },
+  test: {
+    projects: [
+      { test: { ...limits, name: "main", include: ["{lib,services,cli,bench,test}/**/*.test.ts"] } },
+      { test: { ...limits, name: "formats", include: ["e2e/formats/*.test.ts"] } },
+    ],
+  },
 });

@@ -26,6 +26,8 @@ const textReadFormatSchema = z.object({
   header: z.optional(z.boolean()),
   /** Set where the columns were named after a header, which every file must then repeat. */
   headerNames: z.optional(z.array(z.string())),
+  /** The types were inferred from earlier files, so a value that they would change is refused. */
+  inferred: z.optional(z.boolean()),
   /** A file may end every one of its rows with a delimiter. */
   trailingDelimiter: z.optional(z.boolean()),
 });

@@ -68,7 +68,7 @@ function write(
       const items = values.map(
         ({ sql, name, type }) => `${format.internal ? toStored(sql, type) : sql} AS ${quoteName(name)}`,
       );
-      return copy(items.join(", "), part.localPath, "FORMAT parquet");
+      return copy(items.join(", "), part.localPath, `FORMAT parquet, ROW_GROUP_SIZE_BYTES ${io.kernel.rowGroupBytes}`);
     }
     case "result": {
       const texts = values.map(({ sql, type }) => printText(sql, type, "sql"));

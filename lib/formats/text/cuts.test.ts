@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { types } from "../../types/data-type.ts";
 import type { TextReadFormat } from "../format.ts";
 import { field, scanOf, useFolder } from "../testing/folder.ts";
+import { kernelBufferBytes } from "./values.ts";
 
 const folder = useFolder();
 const scale = Number(process.env.FUZZ_SCALE ?? 1);
@@ -159,20 +160,19 @@ test.each([
   await check({ format: plain, width, data: text, text }, sevenths);
 });
 
-// The kernel hands a thread 8 MiB at a time, out of buffers of 32 MiB.
+// Left to itself, the kernel misreads each of these where its first buffer ends.
 test.each([
-  ["blank lines", "\r", 2, ",\r\r", 8],
-  ["blank lines", "\r\n", 2, "a,b\r\n\r\n", 32],
-  ["a lone column's empty rows", "\r\n", 1, "a\r\n\r\n\r\n", 32],
-  ["stray quotes", "\n", 2, 'a",b"\n",",""\n', 8],
-  ["quoted line breaks", "\n", 2, '"\n",""",\n"\n', 8],
-])("%s ending in %j are right at the kernel's own cuts", async (_, end, width, unit, mebibytes) => {
+  ["blank lines", "\r", 2, ",\r\r"],
+  ["blank lines", "\r\n", 2, "a,b\r\n\r\n"],
+  ["a lone column's empty rows", "\r\n", 1, "a\r\n\r\n\r\n"],
+  ["stray quotes", "\n", 2, 'a",b"\n",",""\n'],
+  ["quoted line breaks", "\n", 2, '"\n",""",\n"\n'],
+])("%s ending in %j are right at the kernel's own cuts", async (_, end, width, unit) => {
   const filler = (bytes: number) => "x".repeat(bytes - end.length - width + 1) + ",".repeat(width - 1) + end;
   const fields = Array.from({ length: width }, (_, index) => field(`f${index}`, types.text));
-  const tail = unit.repeat(60);
+  const [fillers, tail] = [kernelBufferBytes / 2 ** 16, unit.repeat(60)];
   const expected = oracle(tail, plain, width).rows;
   for (let shift = 0; shift < Math.min(unit.length, 7); shift++) {
-    const fillers = mebibytes * 16;
     const file = await folder.put(
       "/edges.txt",
       filler(2 ** 16).repeat(fillers - 1) + filler(2 ** 16 - 60 - shift) + tail,

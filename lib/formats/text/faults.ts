@@ -111,6 +111,8 @@ function valueHint({ first }: RowFacts, field: Field, value: string, format: Tex
     const fix = option(format, `skipFirstNRows: ${format.skipRows + 1}`, "'header' = 'true'");
     return first ? `if this row is a header, skip it with ${fix}` : "this row looks like a repeated header";
   }
+  if (format.inferred)
+    return "the type was inferred from earlier files: create the table again, or declare its columns";
   if (type.kind === "char" && format.charAsNumber)
     return `a char is read as its code number, unless charFormat is "string"`;
   if (isInteger(type) && /^[+-]?\d+$/.test(value)) return "it is out of the type's range: declare a wider one";

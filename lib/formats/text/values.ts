@@ -1,5 +1,5 @@
 import { once, quoteText } from "../../kernel/sql.ts";
-import { type Field, types } from "../../types/data-type.ts";
+import { type DataType, type Field, types } from "../../types/data-type.ts";
 import { parseText } from "../../types/parse-text.ts";
 import type { TextReadFormat } from "../format.ts";
 import { maxRowBytes } from "./rows.ts";
@@ -29,7 +29,35 @@ export function readField(text: string, { type, nullable }: Field, format: TextR
           type,
           spelling,
         );
-  return { value, mayBeNull: nullable ? `COALESCE(${text}, '') = ''` : "false" };
+  const plain = format.inferred && isSpelledPlainly(text, type);
+  return {
+    value: plain ? `CASE WHEN ${plain} THEN ${value} END` : value,
+    mayBeNull: nullable ? `COALESCE(${text}, '') = ''` : "false",
+  };
+}
+
+/** Rules out what a declared type would take: leading zeros, digits to round away, month-first dates, zones to drop. */
+function isSpelledPlainly(text: string, type: DataType): string | undefined {
+  const either = (usual: string, pattern: string): string =>
+    `CASE WHEN ${usual} THEN true ELSE regexp_full_match(${text}, ${quoteText(` *${pattern} *`)}) END`;
+  const day = String.raw`\d{4}-\d\d-\d\d`;
+  switch (type.kind) {
+    case "int64":
+      return either(`${text} >= '1'`, String.raw`-?(?:0|[1-9]\d*)`);
+    case "decimal":
+      return either(
+        `(${text} >= '1' OR prefix(${text}, '0.')) AND ${text} LIKE '%.${"_".repeat(type.scale)}' AND NOT contains(${text}, '-')`,
+        String.raw`-?(?:0|[1-9]\d*)?(?:\.\d{0,${type.scale}}0*)?`,
+      );
+    case "date":
+      return either(`${text} LIKE '____-__-__'`, day);
+    case "timestamp":
+      return either(`${text} LIKE '____-__-_____:__:__'`, String.raw`${day}(?:[T ][\d:]+(?:\.\d{1,6}0*)?)?`);
+    case "timestamptz":
+      return either(`${text} LIKE '____-__-__%'`, `${day}.*`);
+    default:
+      return undefined;
+  }
 }
 
 export const kernelBufferBytes = 8 * maxRowBytes;

@@ -15,13 +15,17 @@ import { type Field, isNumeric } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { canParseText } from "#lib/types/parse-text.ts";
 import type { FileVersion } from "#lib/volume/volume.ts";
-import type { Description } from "./describe.ts";
 import { inferTypes } from "./infer.ts";
 import { checkLayout, Options, type OptionValues } from "./options.ts";
 
+interface TextDescription {
+  readonly format: TextReadFormat;
+  readonly fields: Field[];
+}
+
 const maxColumns = 10_000;
 const sampleRows = 100;
-const descriptions = new QuickLru<string, Description>({ maxSize: 200 });
+const descriptions = new QuickLru<string, TextDescription>({ maxSize: 200 });
 const defaultDelimiters: Readonly<Record<string, string>> = { csv: ",", tsv: "\t", text: "|" };
 const optionNames = ["text.delimiter", "text.null", "header", "skip.rows", "quoting", "escape", "encoding"];
 
@@ -51,7 +55,7 @@ export async function describeText(
   values: OptionValues,
   declared: readonly Field[] | undefined,
   signal: AbortSignal | undefined,
-): Promise<Description> {
+): Promise<TextDescription> {
   const entries = [...values].map(([name, value]) => [synonyms.get(name) ?? name, value && unescaped(value)] as const);
   const options = new Options(`the format ${using}`, new Map(entries), optionNames);
   // Elsewhere these options count the header among the skipped lines.
@@ -99,7 +103,7 @@ async function examine(
   open: { delimiter: boolean; header: boolean },
   declared: readonly Field[] | undefined,
   io: FileIo,
-): Promise<Description> {
+): Promise<TextDescription> {
   for (const file of files) {
     const [source, name] = [await decodedSource(file, given, io), io.nameOf(file)];
     const format = open.delimiter ? await detectDelimiter(source, name, given) : given;

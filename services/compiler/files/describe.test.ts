@@ -80,7 +80,7 @@ test("late rows give the types that early ones would", async () => {
     const file = await folder.put("/late.csv", `${header}\n${`${usual}\n`.repeat(copies)}${late}\n`);
     return (await describeFiles(folder.workspace, [file], { options: new Map() })).fields;
   };
-  expect(await columnsOf(4000)).toEqual(await columnsOf(1));
+  expect(await columnsOf(10_000)).toEqual(await columnsOf(1));
 });
 
 test.each([
@@ -92,6 +92,21 @@ test.each([
   "id\tname\r1\ta b\r",
 ])("%j is the same table", async (content) => {
   expect(await csvTable(content)).toEqual({ columns: "id bigint, name text", rows: [["1", "a b"]] });
+});
+
+test.each([
+  ["1", "20", "007"],
+  ["1.25", "-3.5", "1.255"],
+  ["1.2345", "0.5000000", "1.5e-9"],
+  ["2024-03-01", "2024-03-02", "02/03/2024"],
+  ["2024-03-01 08:30:00", "2024-03-01T08:30", "2024-03-01 08:30:00+02"],
+])("a table inferred from %s later takes %s and refuses %s", async (first, fitting, changed) => {
+  const files = [await folder.put("/first.csv", `v\n${first}\n`)];
+  const { format, fields } = await describeFiles(folder.workspace, files, { using: "csv", options: new Map() });
+  const read = async (value) =>
+    folder.read(scanOf(format, fields, [...files, await folder.put("/later.csv", `v\n${value}\n`)]));
+  expect(await read(fitting)).toHaveLength(2);
+  expect(await folder.failure(read(changed))).toContain(`line 2, column "v": "${changed}" is not a valid`);
 });
 
 test("commas inside a file of semicolons stay in their fields", async () => {

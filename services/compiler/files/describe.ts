@@ -54,7 +54,11 @@ export async function describeFiles(
   if (files.length === 0 && !declared) {
     throw badOption("there are no files to take the columns from").hinting("declare the columns");
   }
-  if (using !== "parquet") return describeText(workspace, files, using, options, declared, signal);
+  if (using !== "parquet") {
+    const { format, fields } = await describeText(workspace, files, using, options, declared, signal);
+    // A table keeps its types for files that come later. A bare path has just had every value checked.
+    return { format: request.using && !declared ? { ...format, inferred: true } : format, fields };
+  }
   new Options("the format parquet", options, []);
   const schemas = new Map<readonly ParquetColumn[], string>();
   for (const [index, { columns }] of (await loadFooters(workspace, files, signal)).entries()) {

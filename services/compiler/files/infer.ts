@@ -35,7 +35,8 @@ interface Profile {
 }
 
 const sampleRows = 1000;
-const sampleAboveBytes = 2 ** 18;
+/** Below this, planning a check for each column costs more than it saves. */
+const largeBytesPerColumn = 2 ** 15;
 /** Longer fractions are printed doubles, and as decimals their products would overflow. */
 const maxUsualScale = 9;
 const doubleDigits = 15;
@@ -53,7 +54,8 @@ export async function inferTypes(
   const scan = await openScan({ format, fields, virtualFields: [], files, columns }, files.map(wholeFile), io);
   const aliases = columns.map(({ alias }) => alias);
   try {
-    const profiles = await (scan.bytes > sampleAboveBytes ? profileLarge : profileColumns)(aliases, scan.sql, io);
+    const large = scan.bytes > largeBytesPerColumn * aliases.length;
+    const profiles = await (large ? profileLarge : profileColumns)(aliases, scan.sql, io);
     return fields.map((field, index) => ({ ...field, type: typeOf(profiles.get(`c${index}`)) }));
   } catch (error) {
     throw (await scan.diagnose()) ?? error;

@@ -1,0 +1,41 @@
+// Reads files that other systems wrote. They stay outside the project: FORMATS names their folder.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { DuckDBInstance } from "@duckdb/node-api";
+import { expect, test } from "vitest";
+import { quoteText } from "#lib/kernel/sql.ts";
+import { openEngine, query } from "#test/testing/engine.ts";
+
+const root = process.env.FORMATS;
+if (!root) throw new Error("set FORMATS to the folder of sample files");
+const namesIn = (folder: string, ending: string) =>
+  readdirSync(join(root, folder)).flatMap((name) => (name.endsWith(ending) ? name.slice(0, -ending.length) : []));
+
+test.each(namesIn("csv-spectrum", ".csv"))("csv-spectrum/%s gives its JSON", async (name) => {
+  const engine = await openEngine(root);
+  const expected = JSON.parse(readFileSync(join(root, "csv-spectrum", `${name}.json`), "utf8"));
+  for (const partitions of [1, 7]) {
+    const rows = await query(engine, `SELECT * FROM 'csv-spectrum/${name}.csv'`, { partitions });
+    expect(rows.map((row) => row.map((cell) => cell ?? ""))).toEqual(expected.map(Object.values));
+  }
+});
+
+test.each(namesIn("parquet", "_expect.csv"))("parquet/%s gives its CSV", async (name) => {
+  const engine = await openEngine(root);
+  const rows = await query(engine, `SELECT * FROM 'parquet/${name}.parquet'`);
+  const connection = await (await DuckDBInstance.create()).connect();
+  const path = quoteText(join(root, "parquet", `${name}_expect.csv`));
+  expect(rows).toEqual((await connection.runAndReadAll(`FROM read_csv(${path}, all_varchar = true)`)).getRows());
+});
+
+test.each(namesIn("parquet", ".parquet"))("parquet/%s has the same rows however it is cut", async (name) => {
+  const engine = await openEngine(root);
+  const read = (partitions: number) => query(engine, `SELECT * FROM 'parquet/${name}.parquet'`, { partitions });
+  if (name === "map_no_value") return expect(read(1)).rejects.toMatchObject({ fault: "user" });
+  const connection = await (await DuckDBInstance.create()).connect();
+  const path = quoteText(join(root, "parquet", `${name}.parquet`));
+  const [[count]] = (await connection.runAndReadAll(`SELECT count(*) FROM read_parquet(${path})`)).getRows();
+  const rows = await read(1);
+  expect(rows).toHaveLength(Number(count));
+  expect(await read(7)).toEqual(rows);
+});
