@@ -4,6 +4,7 @@ const limits = { testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     projects: [
       { test: { ...limits, name: "main", include: ["{lib,services,cli,bench,test}/**/*.test.ts"] } },
       { test: { ...limits, name: "formats", include: ["e2e/formats/*.test.ts"] } },

@@ -16,6 +16,9 @@ export interface KernelGrants {
   readonly files: readonly string[];
 }
 
+/** It breaks the plan where statistics have shown a side of a join to be empty. */
+const faultyOptimizers = "partial_aggregate_pushdown";
+
 const bufferShare = 0.7;
 const minimumBytesPerThread = 125 * 2 ** 20;
 const rowGroupsPerThread = 16;
@@ -36,6 +39,7 @@ export class KernelInstance {
       memory_limit: `${buffers}B`,
       temp_directory: spillFolder,
       max_temp_directory_size: `${Math.floor(budget.spillBytes)}B`,
+      disabled_optimizers: faultyOptimizers,
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
       allow_community_extensions: "false",

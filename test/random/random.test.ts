@@ -25,6 +25,8 @@ async function setUp(dice: Dice) {
   const instance = await DuckDBInstance.create(":memory:");
   onTestFinished(() => instance.closeSync());
   const kernel = await instance.connect();
+  // The kernel's optimiser has faults of its own, and the referee must not share any with Orrery.
+  await kernel.run("PRAGMA disable_optimizer");
   const engine = await openEngine(root);
   for (const sql of creationSql(dice)) await kernel.run(sql);
   for (const { name } of tables) {

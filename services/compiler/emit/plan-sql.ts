@@ -13,6 +13,7 @@ import type {
   Values,
   Window,
 } from "../plan/plan.ts";
+import { inputsOf } from "../plan/traverse.ts";
 import { aliasOf, exprSql } from "./expr-sql.ts";
 
 /** The name under which the vertex supplies a scan, an exchange or a shared rowset. */
@@ -51,6 +52,19 @@ function rowsOf(plan: Plan, inputs: InputNames): string {
     : relationOf(plan, inputs);
 }
 
+/** Whether the plan can give more rows than the product of its inputs' rows, which the kernel takes for a bound. */
+function mayAddRows(plan: Plan): boolean {
+  if (plan.kind === "exchange") return false;
+  if (plan.kind === "join" && (plan.type === "left" || plan.type === "full")) return true;
+  return (plan.kind === "aggregate" && plan.keys.length === 0) || inputsOf(plan).some(mayAddRows);
+}
+
+/** The kernel bounds a sum by its input's rows, and drops groups by that bound. It knows none for a VALUES. */
+function reducedRows(plan: Plan, inputs: InputNames): string {
+  const rows = rowsOf(plan, inputs);
+  return mayAddRows(plan) ? `(SELECT kept.* FROM (SELECT * FROM ${rows}) AS kept, (VALUES (true)))` : rows;
+}
+
 function limited({ input, order, count, offset }: Limit, inputs: InputNames): string {
   return `${rowsOf(input, inputs)}${orderSql(order)}${count === undefined ? "" : ` LIMIT ${count}`}${offset > 0n ? ` OFFSET ${offset}` : ""}`;
 }
@@ -76,7 +90,7 @@ function relationOf(plan: Plan, inputs: InputNames): string {
     case "aggregate":
       return aggregateSql(plan, inputs);
     case "window":
-      return `(SELECT *, ${plan.reductions.map((reduction) => reductionSql(reduction, overSql(plan, reduction))).join(", ")} FROM ${rowsOf(plan.input, inputs)})`;
+      return `(SELECT *, ${plan.reductions.map((reduction) => reductionSql(reduction, overSql(plan, reduction))).join(", ")} FROM ${reducedRows(plan.input, inputs)})`;
     case "join":
       return joinSql(plan, inputs);
     case "set":
@@ -98,7 +112,7 @@ function reductionSql({ column, reducer, args, distinct, filter, order = [] }: R
 
 function aggregateSql({ input, keys, reductions }: Aggregate, inputs: InputNames): string {
   const selected = [...keys.map(aliasOf), ...reductions.map((reduction) => reductionSql(reduction))];
-  return `(SELECT ${selected.join(", ")} FROM ${rowsOf(input, inputs)}${keys.length > 0 ? ` GROUP BY ${keys.map(aliasOf).join(", ")}` : ""})`;
+  return `(SELECT ${selected.join(", ")} FROM ${reducedRows(input, inputs)}${keys.length > 0 ? ` GROUP BY ${keys.map(aliasOf).join(", ")}` : ""})`;
 }
 
 function overSql({ partitionBy, order }: Window, { reducer, frame }: Window["reductions"][number]): string {

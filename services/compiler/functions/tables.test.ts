@@ -143,7 +143,7 @@ test("the manual lists exactly the names there are", () => {
     const [section] = manual.split(`\n## ${heading}\n`)[1].split("\n## ");
     const names = section.split("\n").flatMap((line) => {
       const [, group, cell = ""] = line.split("|");
-      const owner = /^ `(\w+)` $/.exec(group ?? "")?.[1];
+      const owner = /^ `(\w+)` +$/.exec(group ?? "")?.[1];
       return [...cell.matchAll(/`([^`]+)`/g)].map(([, name]) =>
         owner && !name.startsWith("new ") ? `${owner}.${name}` : name,
       );
