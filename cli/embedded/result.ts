@@ -1,5 +1,5 @@
 import { createReadStream, readFileSync } from "node:fs";
-import type { OutputPart } from "#lib/plan/attempt.ts";
+import type { OutputPart } from "#lib/plan/output.ts";
 import type { Field } from "#lib/types/data-type.ts";
 
 /** Null, or a value as PostgreSQL prints it. */

@@ -1,7 +1,8 @@
 import bytes from "bytes";
 import type { CatalogChange } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
-import type { JobOutput, JobPlan, Stage, StageInput, Step } from "#lib/plan/job-plan.ts";
+import type { JobPlan, Stage, StageInput, Step } from "#lib/plan/job-plan.ts";
+import type { JobOutput } from "#lib/plan/output.ts";
 import { immutableVersion } from "#lib/volume/folder-volume.ts";
 import { counted } from "./printable.ts";
 

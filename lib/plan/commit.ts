@@ -1,6 +1,6 @@
 import type { FileVersion } from "../volume/volume.ts";
-import type { OutputPart } from "./attempt.ts";
 import type { JobPlan, Stage } from "./job-plan.ts";
+import type { OutputPart } from "./output.ts";
 
 /** For each of a plan's outputs, the winning attempts' parts in vertex order. */
 export type OutputParts = readonly (readonly OutputPart[])[];

@@ -1,8 +1,8 @@
 // What the compiler hands to the job manager and the vertices: a graph of stages with their generated code.
 import * as z from "zod/mini";
 import { catalogChangeSchema } from "../catalog/table.ts";
-import { writeFormatSchema } from "../formats/format.ts";
-import { dataTypeSchema, fieldSchema } from "../types/data-type.ts";
+import { dataTypeSchema } from "../types/data-type.ts";
+import { jobOutputSchema } from "./output.ts";
 import { fileScanSchema } from "./scan.ts";
 
 export const jobPlanVersion = 1;
@@ -62,27 +62,6 @@ const stageSchema = z.object({
   operators: z.array(z.string()),
 });
 export type Stage = z.infer<typeof stageSchema>;
-
-const jobOutputSchema = z.object({
-  format: writeFormatSchema,
-  fields: z.array(fieldSchema),
-  target: z.discriminatedUnion("kind", [
-    /** Rows for the caller: the parts in vertex order. */
-    z.object({ kind: z.literal("result") }),
-    /** One file: the parts joined in vertex order. */
-    z.object({ kind: z.literal("file"), path: z.string() }),
-    /** A file per part, named by putting its number for the `{*}` in the last step. Replaces the whole earlier set. */
-    z.object({ kind: z.literal("file-set"), pattern: z.string() }),
-    z.object({
-      kind: z.literal("table"),
-      name: z.string(),
-      tableId: z.string(),
-      /** Set to replace the table's rows, which must still be at this version. Plain inserts commute. */
-      replacesVersion: z.optional(z.int()),
-    }),
-  ]),
-});
-export type JobOutput = z.infer<typeof jobOutputSchema>;
 
 export const jobPlanSchema = z.object({
   version: z.literal(jobPlanVersion),

@@ -34,6 +34,11 @@ export function wholeFile(file: ScanFile): Split {
   return { file, start: 0, end: file.size };
 }
 
+/** What one of a stage's vertices reads. */
+export function shareOf(scan: FileScan, vertex: number, vertices: number): Split[] {
+  return splitsOf(scan.files, vertex, vertices);
+}
+
 /** The share of one of `vertices` vertices: the files end to end, cut into equal runs of bytes. */
 export function splitsOf(files: readonly ScanFile[], vertex: number, vertices: number): Split[] {
   const total = files.reduce((bytes, file) => bytes + file.size, 0);

@@ -50,6 +50,9 @@ export class FolderVolume implements VolumeReader {
     return real;
   }
 
+  /** The local file is the file itself. */
+  async fetch(): Promise<void> {}
+
   describe(path: string): string {
     return join(this.root, path);
   }

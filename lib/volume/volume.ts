@@ -6,13 +6,21 @@ export type FileVersion = z.infer<typeof fileVersionSchema>;
 
 export type Entry = ({ readonly kind: "file" } & FileVersion) | { readonly kind: "folder"; readonly path: string };
 
+/** The end is exclusive. */
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
 /** The reading half of the storage port: all that a compiler may do. */
 export interface VolumeReader {
   stat(path: string): Promise<Entry | undefined>;
   /** What lies directly in a folder, by name. Empty if there is no such folder. */
   list(folder: string): Promise<Entry[]>;
-  /** The real path of a local file with these bytes. Fails if the file has changed. */
+  /** The real path of a local file of this size, with holes where nothing is fetched. Fails if the file has changed. */
   localPath(file: FileVersion): Promise<string>;
+  /** Makes sure that the local file holds these bytes. */
+  fetch(file: FileVersion, ranges: readonly ByteRange[], signal?: AbortSignal): Promise<void>;
   /** How a message names the path, so that the user can find the file. */
   describe(path: string): string;
 }

@@ -1,7 +1,8 @@
 // A job's stages and vertices. Edges join stages, never vertices, so memory is linear in the number of vertices.
 import { present } from "#lib/errors/assert.ts";
-import type { AttemptId, OutputPart, VertexMetrics } from "#lib/plan/attempt.ts";
+import type { AttemptId, VertexMetrics } from "#lib/plan/attempt.ts";
 import type { JobPlan, Stage } from "#lib/plan/job-plan.ts";
+import type { OutputPart } from "#lib/plan/output.ts";
 
 export interface Winner {
   readonly attempt: AttemptId;

@@ -2,8 +2,9 @@ import { present } from "#lib/errors/assert.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { shuffleLost, vertexFailed } from "#lib/errors/codes/job.ts";
 import type { Failure } from "#lib/errors/error.ts";
-import type { AttemptId, AttemptResult, OutputPart } from "#lib/plan/attempt.ts";
+import type { AttemptId, AttemptResult } from "#lib/plan/attempt.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
+import type { OutputPart } from "#lib/plan/output.ts";
 import type { StageReport } from "#lib/plan/report.ts";
 import type { JobEffect, JobEvent, JobLimits } from "./events.ts";
 import {

@@ -28,7 +28,7 @@ export class InProcessLauncher implements Launcher {
     const partPaths: string[] = [];
     this.partPaths.set(task.attempt, partPaths);
     const partPath = (output: number): string => {
-      const path = join(this.folders.partFolder(output), `part-${output}-${task.attempt}`);
+      const path = join(this.folders.partFolder(output), `part-${output}-${task.attempt}-${partPaths.length}`);
       partPaths.push(path);
       return path;
     };

@@ -3,11 +3,12 @@ import { cancelled, outOfMemory } from "#lib/errors/codes/evaluation.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { type FileIo, type Workspace, withFiles } from "#lib/formats/file-io.ts";
 import { openScan } from "#lib/formats/read.ts";
-import { writeRows } from "#lib/formats/write.ts";
-import type { AttemptId, AttemptResult, OutputPart, VertexTask } from "#lib/plan/attempt.ts";
+import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts";
 import type { JobPlan, Stage, Step } from "#lib/plan/job-plan.ts";
 import type { AttemptControl } from "#lib/plan/launcher.ts";
-import { type FileScan, type Split, splitsOf } from "#lib/plan/scan.ts";
+import type { OutputPart } from "#lib/plan/output.ts";
+import { type FileScan, type Split, shareOf } from "#lib/plan/scan.ts";
+import { writeOutput } from "./output.ts";
 import { findShuffleFiles, readShuffleSql, writeShuffle } from "./shuffle.ts";
 
 /** Where an attempt finds and leaves its local files. Its kernel must be allowed all of them. */
@@ -16,6 +17,7 @@ export interface VertexSite {
   /** Exists, and is removed after the attempt. */
   readonly temporaryFolder: string;
   shuffleFolder(attempt: AttemptId): string;
+  /** A new name at each call. */
   partPath(output: number): string;
 }
 
@@ -48,7 +50,7 @@ export class VertexAttempt {
     this.stage = stage;
     this.scans = stage.inputs
       .filter((input) => input.kind === "files")
-      .map(({ name, scan }) => ({ name, scan, splits: splitsOf(scan.files, task.vertex, stage.vertices) }));
+      .map(({ name, scan }) => ({ name, scan, splits: shareOf(scan, task.vertex, stage.vertices) }));
   }
 
   async run(): Promise<AttemptResult> {
@@ -134,11 +136,18 @@ export class VertexAttempt {
       }
       case "output": {
         const output = present(this.plan.outputs[into.output], "the step's output");
-        const localPath = this.site.partPath(into.output);
-        const header = output.target.kind !== "file" || this.task.vertex === 0;
-        const { rows, bytes } = await writeRows(select, columns, output, { localPath, header }, io);
-        this.parts.push({ output: into.output, location: localPath, rows, bytes });
-        this.rowsOut += rows;
+        const newPartPath = (): string => this.site.partPath(into.output);
+        const place = {
+          index: into.output,
+          output,
+          vertex: this.task.vertex,
+          vertices: this.stage.vertices,
+          newPartPath,
+        };
+        for (const part of await writeOutput(select, columns, place, io)) {
+          this.parts.push(part);
+          this.rowsOut += part.rows;
+        }
         break;
       }
     }

@@ -1,5 +1,5 @@
 import type { CatalogChange } from "#lib/catalog/table.ts";
-import type { JobOutput } from "#lib/plan/job-plan.ts";
+import type { JobOutput } from "#lib/plan/output.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import type { Library } from "../functions/library.ts";
 import { Ids, type Sink } from "../plan/program.ts";

@@ -3,7 +3,7 @@ import { present } from "#lib/errors/assert.ts";
 import { notSupported } from "#lib/errors/codes/compile.ts";
 import { badFileSet, fileNotFound, noFilesMatch, shown } from "#lib/errors/codes/data.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
-import type { JobOutput } from "#lib/plan/job-plan.ts";
+import type { JobOutput } from "#lib/plan/output.ts";
 import type { ScanFile } from "#lib/plan/scan.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";

@@ -174,7 +174,7 @@ class StageCutter {
     if (partitionSql) selected.push(`${partitionSql} AS ${partitionAlias}`);
     const sql = selectSql(connected, { selected, order, inputs: names });
     draft.steps.push({ sql, reads: draft.inputs.slice(firstInput).map(({ name }) => name), columns, into });
-    draft.fragments.push({ title, plan: connected, sources });
+    draft.fragments.push({ title, plan: connected, sources, names });
     if (into.kind === "table") return;
     draft.rows += this.program.estimator.rows(plan);
     draft.bytes += this.program.estimator.bytes(plan, columnSet(written));

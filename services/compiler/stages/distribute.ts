@@ -2,7 +2,7 @@
 import { present } from "#lib/errors/assert.ts";
 import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { canConcatenate } from "#lib/formats/format.ts";
-import type { JobOutput } from "#lib/plan/job-plan.ts";
+import type { JobOutput } from "#lib/plan/output.ts";
 import { Estimator } from "../optimizer/estimate.ts";
 import { type ColumnSet, isOver, neededOfInputs } from "../plan/columns.ts";
 import type { Column } from "../plan/expr.ts";

@@ -11,6 +11,8 @@ export interface Fragment {
   readonly plan: Plan;
   /** Where its exchanges and shared rowsets come from. */
   readonly sources: ReadonlyMap<Plan, string>;
+  /** What its code calls each of its leaves. */
+  readonly names: ReadonlyMap<Plan, string>;
 }
 
 function nodesOf(plan: Plan, depth = 1, found: { node: Plan; depth: number }[] = []): { node: Plan; depth: number }[] {

@@ -1,0 +1,35 @@
+import * as z from "zod/mini";
+import { writeFormatSchema } from "../formats/format.ts";
+import { fieldSchema } from "../types/data-type.ts";
+
+export const jobOutputSchema = z.object({
+  format: writeFormatSchema,
+  fields: z.array(fieldSchema),
+  target: z.discriminatedUnion("kind", [
+    /** Rows for the caller: the parts in vertex order. */
+    z.object({ kind: z.literal("result") }),
+    /** One file: the parts joined in vertex order. */
+    z.object({ kind: z.literal("file"), path: z.string() }),
+    /** A file per part, named by putting its number for the `{*}` in the last step. Replaces the whole earlier set. */
+    z.object({ kind: z.literal("file-set"), pattern: z.string() }),
+    z.object({
+      kind: z.literal("table"),
+      name: z.string(),
+      tableId: z.string(),
+      /** Set to replace the table's rows, which must still be at this version. Plain inserts commute. */
+      replacesVersion: z.optional(z.int()),
+    }),
+  ]),
+});
+export type JobOutput = z.infer<typeof jobOutputSchema>;
+
+/** What one vertex wrote of one of the job's outputs. `location` means something only to the store. */
+export const outputPartSchema = z.object({
+  output: z.int(),
+  location: z.string(),
+  rows: z.int(),
+  bytes: z.int(),
+  /** Parts with the same affinity are kept on the same nodes. */
+  affinity: z.optional(z.string()),
+});
+export type OutputPart = z.infer<typeof outputPartSchema>;

@@ -1,0 +1,26 @@
+import type { FileIo } from "#lib/formats/file-io.ts";
+import { writeRows } from "#lib/formats/write.ts";
+import type { CodeColumn } from "#lib/plan/job-plan.ts";
+import type { JobOutput, OutputPart } from "#lib/plan/output.ts";
+
+/** Which share of which output a vertex writes. */
+export interface OutputPlace {
+  readonly index: number;
+  readonly output: JobOutput;
+  readonly vertex: number;
+  readonly vertices: number;
+  newPartPath(): string;
+}
+
+/** Writes a query's rows as local files. */
+export async function writeOutput(
+  select: string,
+  columns: readonly CodeColumn[],
+  { index, output, vertex, newPartPath }: OutputPlace,
+  io: FileIo,
+): Promise<OutputPart[]> {
+  const localPath = newPartPath();
+  const header = output.target.kind !== "file" || vertex === 0;
+  const { rows, bytes } = await writeRows(select, columns, output, { localPath, header }, io);
+  return [{ output: index, location: localPath, rows, bytes }];
+}
