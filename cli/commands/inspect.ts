@@ -1,7 +1,8 @@
 // The commands that compile a script and run nothing.
+
+import { previewCatalog } from "#lib/catalog/state.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { JobSource } from "#services/compiler/compile.ts";
-import { previewCatalog } from "#services/metadata/catalog.ts";
 import { exitStatus } from "../exit-status.ts";
 import { jsonText } from "../output/json.ts";
 import { planLines } from "../output/plan.ts";

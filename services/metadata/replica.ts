@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
+import { applyTransaction, type CatalogState, emptyCatalog } from "#lib/catalog/state.ts";
 import { tableSchema } from "#lib/catalog/table.ts";
 import { intentSchema, type Transaction, transactionSchema } from "#lib/catalog/transaction.ts";
 import { storeDamaged, storeTooNew } from "#lib/errors/codes/store.ts";
 import type { Log, LogEntry } from "#lib/log/log.ts";
-import { applyTransaction, type CatalogState, emptyCatalog } from "./catalog.ts";
 
 /** Of records and snapshots. It must rise with any field that an older reader would be wrong to ignore. */
 const formatVersion = 1;

@@ -10,9 +10,9 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { previewCatalog } from "#lib/catalog/state.ts";
 import { FileLog } from "#lib/log/file-log.ts";
 import { contentsOf, temporaryFolder } from "#lib/volume/testing/folders.ts";
-import { previewCatalog } from "../catalog.ts";
 import { commit, create, drop, file, fileSet, insert, overwrite, planOf, storeAt } from "../testing/jobs.ts";
 
 function setUp(files, graceMs) {

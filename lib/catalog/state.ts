@@ -1,7 +1,8 @@
 // The catalog as a deterministic state machine: a state and a transaction give the next state, or a conflict.
-import type { CatalogChange, CatalogSnapshot, Table } from "#lib/catalog/table.ts";
-import type { Intent, TableWrite, Transaction } from "#lib/catalog/transaction.ts";
-import { commitConflict } from "#lib/errors/codes/store.ts";
+
+import { commitConflict } from "../errors/codes/store.ts";
+import type { CatalogChange, CatalogSnapshot, Table } from "./table.ts";
+import type { Intent, TableWrite, Transaction } from "./transaction.ts";
 
 /** A file that no table holds any more, but that a job which started earlier may still read. */
 export interface RetiredFile {

@@ -1,0 +1,18 @@
+// The compiler service's operations. It reads the catalog and the files with its caller's token.
+import * as z from "zod/mini";
+import { jobPlanSchema } from "../plan/job-plan.ts";
+import { scriptSchema } from "./job.ts";
+
+const compilation = z.extend(scriptSchema, { workers: z.int().check(z.gte(1)) });
+
+export const compiledStatementSchema = z.object({ command: z.string(), plan: jobPlanSchema });
+
+export const compilerApi = {
+  /** One statement, against one snapshot. A syntax error anywhere in the script fails it. */
+  compile: {
+    input: z.extend(compilation, { statement: z.int(), now: z.number() }),
+    output: z.object({ statements: z.int(), plan: z.optional(jobPlanSchema) }),
+  },
+  /** Every statement, each seeing the tables that those before it would make. */
+  explain: { input: compilation, output: z.array(compiledStatementSchema) },
+};

@@ -1,0 +1,98 @@
+// A job as the cluster records it.
+import * as z from "zod/mini";
+import { catalogChangeSchema } from "../catalog/table.ts";
+import { tableWriteSchema } from "../catalog/transaction.ts";
+import { failureSchema } from "../errors/failure.ts";
+import { stageReportSchema } from "../plan/report.ts";
+import { pieceSchema } from "../store/layout.ts";
+import { fieldSchema } from "../types/data-type.ts";
+
+export const maxScriptLength = 8 * 2 ** 20;
+
+export const scriptSchema = z.object({
+  /** What messages call the script. */
+  name: z.string().check(z.maxLength(1024)),
+  language: z.enum(["scope", "sql"]),
+  script: z.string().check(z.maxLength(maxScriptLength)),
+  parameters: z.optional(z.record(z.string(), z.string())),
+  partitions: z.optional(z.int().check(z.gte(1), z.lte(10_000))),
+});
+export type Script = z.infer<typeof scriptSchema>;
+
+export const jobRequestSchema = z.extend(scriptSchema, {
+  /** Submitting an id again returns the job that has it. */
+  id: z.uuid(),
+  /** Attaches to the unfinished or succeeded job with this key, if there is one. */
+  key: z.optional(z.string().check(z.minLength(1), z.maxLength(256))),
+  /** The caller waits for the rows of the last statement. Any other job's rows are dropped. */
+  interactive: z.optional(z.boolean()),
+});
+export type JobRequest = z.infer<typeof jobRequestSchema>;
+
+export const jobPhases = ["Queued", "Running", "Succeeded", "Failed", "Cancelled"] as const;
+export type JobPhase = (typeof jobPhases)[number];
+
+export function hasEnded(state: JobPhase): boolean {
+  return state !== "Queued" && state !== "Running";
+}
+
+export const progressSchema = z.object({ share: z.number(), finishedVertices: z.int(), vertices: z.int() });
+
+/** Each part is a file of lines on a worker, in the `result` format. */
+export const jobResultSchema = z.object({
+  fields: z.array(fieldSchema),
+  parts: z.array(z.object({ worker: z.string(), name: z.string(), rows: z.int(), bytes: z.int() })),
+});
+export type JobResult = z.infer<typeof jobResultSchema>;
+
+export const jobEventSchema = z.object({ time: z.number(), message: z.string() });
+
+/** Times are milliseconds since 1970. */
+export const jobInfoSchema = z.object({
+  id: z.string(),
+  vc: z.string(),
+  name: z.string(),
+  language: z.enum(["scope", "sql"]),
+  key: z.optional(z.string()),
+  state: z.enum(jobPhases),
+  submitted: z.number(),
+  started: z.optional(z.number()),
+  ended: z.optional(z.number()),
+  /** How many job managers have had it. */
+  epoch: z.int(),
+  /** How many of its statements are committed. */
+  statements: z.int(),
+  outputs: z.array(z.string()),
+  stages: z.array(stageReportSchema),
+  progress: z.optional(progressSchema),
+  error: z.optional(failureSchema),
+});
+export type JobInfo = z.infer<typeof jobInfoSchema>;
+
+/** What a job manager has to tell with each statement's outcome. It is added to the job's record. */
+export const jobAccountSchema = z.object({
+  stages: z.array(stageReportSchema),
+  /** Retries, lost workers, adaptations and the like, for `orrery job logs`. */
+  events: z.array(jobEventSchema),
+});
+
+const piecesSchema = z.array(pieceSchema);
+
+/** All that one statement changes. */
+export const jobCommitSchema = z.extend(jobAccountSchema, {
+  /** Counted from 0. Committing a statement again does nothing. */
+  statement: z.int(),
+  /** The job succeeds with this commit. */
+  last: z.boolean(),
+  files: z.array(z.object({ path: z.string(), pieces: piecesSchema, lifetimeMs: z.optional(z.number()) })),
+  /** `{*}` patterns, whose members go unless they are among `files`. */
+  fileSets: z.array(z.string()),
+  /** Inputs as the job read them. One that it also replaces must still be so. May leave out any that it does not. */
+  inputs: z.array(z.object({ path: z.string(), size: z.int(), version: z.string() })),
+  catalogChanges: z.array(catalogChangeSchema),
+  /** Each file's `version` is a key of `tableFiles`. The store gives the file its own path and version. */
+  tableWrites: z.array(tableWriteSchema),
+  tableFiles: z.record(z.string(), piecesSchema),
+  results: z.array(jobResultSchema),
+});
+export type JobCommit = z.infer<typeof jobCommitSchema>;

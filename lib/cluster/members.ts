@@ -1,0 +1,63 @@
+// The processes of a cluster: how each is configured, and what it says of itself in its heartbeat.
+import * as z from "zod/mini";
+import { progressSchema } from "./job.ts";
+
+export const serviceRoles = ["metadata", "extent-node", "compiler", "job-manager", "vertex", "frontend"] as const;
+export type ServiceRole = (typeof serviceRoles)[number];
+
+/** What every service is started with. Each service's `main.ts` extends it, and exports `start(config)`. */
+export interface ServiceConfig {
+  readonly name: string;
+  /** The machine that it runs on, for placing work near data. */
+  readonly host: string;
+  readonly listen: { readonly host: string; readonly port: number };
+  /** Where others reach it. */
+  readonly url: string;
+  /** Its own folder, which exists. */
+  readonly dir: string;
+  readonly metadata: readonly string[];
+  /** Good for its role's heartbeat, and for a job manager's claims. */
+  readonly token: string;
+}
+
+export const heartbeatIntervalMs = 500;
+
+export const heartbeatSchema = z.object({
+  name: z.string(),
+  url: z.string(),
+  host: z.string(),
+  /** New at each start of the process. */
+  incarnation: z.string(),
+  /** Of a worker: how many attempts it runs at once. */
+  slots: z.optional(z.int()),
+  /** The jobs that it holds. A job manager gives its epoch, and keeps the job only by naming it here. */
+  jobs: z.optional(
+    z.array(z.object({ id: z.string(), epoch: z.optional(z.int()), progress: z.optional(progressSchema) })),
+  ),
+  /** Of an extent node. */
+  storage: z.optional(
+    z.object({
+      /** Nodes that fail together share it. */
+      zone: z.string(),
+      usedBytes: z.number(),
+      freeBytes: z.number(),
+      /** Replicas that failed a checksum, as `extent.generation`. */
+      damaged: z.array(z.string()),
+      /** How far its copies of the metadata reach, or 0. */
+      logPosition: z.int(),
+      isEmpty: z.boolean(),
+    }),
+  ),
+});
+export type Heartbeat = z.infer<typeof heartbeatSchema>;
+
+export const memberSchema = z.extend(z.omit(heartbeatSchema, { jobs: true }), { role: z.enum(serviceRoles) });
+export type Member = z.infer<typeof memberSchema>;
+
+export const heartbeatReplySchema = z.object({
+  /** For a job manager: the live workers, compilers and extent nodes. One that it knew and is not here is dead. */
+  members: z.array(memberSchema),
+  /** Those of its jobs that have ended, or have passed to a later epoch. */
+  endedJobs: z.array(z.string()),
+});
+export type HeartbeatReply = z.infer<typeof heartbeatReplySchema>;

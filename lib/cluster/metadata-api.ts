@@ -1,0 +1,222 @@
+// The metadata service's operations. Every answer is linearisable, and every token is judged here.
+import * as z from "zod/mini";
+import { tableSchema } from "../catalog/table.ts";
+import { failureSchema } from "../errors/failure.ts";
+import { Endpoint, type RpcClient } from "../http/rpc.ts";
+import { extentAccessSchema, locatedPieceSchema, pieceSchema } from "../store/layout.ts";
+import { fieldSchema } from "../types/data-type.ts";
+import { appendedSchema, fileInfoSchema, healthSchema, trashEntrySchema } from "../volume/files.ts";
+import { grantSchema, tokenInfoSchema, userRoles, vcNameSchema } from "./access.ts";
+import {
+  jobAccountSchema,
+  jobCommitSchema,
+  jobEventSchema,
+  jobInfoSchema,
+  jobPhases,
+  jobRequestSchema,
+} from "./job.ts";
+import { heartbeatReplySchema, heartbeatSchema, memberSchema, serviceRoles } from "./members.ts";
+
+function operation<I extends z.core.$ZodShape, O extends z.ZodMiniType>(
+  input: I,
+  output: O,
+): { input: z.ZodMiniObject<I>; output: O } {
+  return { input: z.object(input), output };
+}
+
+const nothing = z.object({});
+const path = z.string();
+const id = z.string();
+const pieces = z.array(pieceSchema);
+const flag = z.optional(z.boolean());
+const duration = z.number().check(z.gt(0), z.lte(100 * 365 * 86_400_000));
+/** A call with this waits that long for something to happen. Give it as `slowMs` too. */
+const waitMs = z.optional(z.int().check(z.gte(0), z.lte(60_000)));
+
+const streams = {
+  stat: operation({ path }, z.object({ info: z.optional(fileInfoSchema) })),
+  /** A page of a listing, which goes on after the path `after`. */
+  list: operation(
+    { path, recursive: flag, after: z.optional(path) },
+    z.object({ entries: z.array(fileInfoSchema), more: z.boolean() }),
+  ),
+  /**
+   * For the compiler: several stats and listings, and the catalog, as they all stood at one moment. Answers with
+   * equal `revision`s are of one moment too. `tables` is left out if `knownCatalog` is still the `catalog`.
+   */
+  lookUp: operation(
+    { stat: z.array(path), list: z.array(path), knownCatalog: z.optional(z.string()) },
+    z.object({
+      vc: z.string(),
+      revision: z.int(),
+      stat: z.array(z.nullable(fileInfoSchema)),
+      list: z.array(z.array(fileInfoSchema)),
+      catalog: z.string(),
+      tables: z.optional(z.array(tableSchema)),
+    }),
+  ),
+  /** Where files' bytes lie, by their `version`s. A file that was replaced lasts while it is being read. */
+  open: operation({ versions: z.array(id) }, z.array(z.nullable(z.array(locatedPieceSchema)))),
+  /** A new extent, which goes again unless it is committed: with its job, or when its lease runs out. */
+  allocate: operation({ affinity: z.optional(z.string()), avoid: z.array(z.string()) }, extentAccessSchema),
+  /** Extends the leases and grants of extents that are being written. */
+  renew: operation({ extents: z.array(id) }, z.record(id, z.string())),
+  abandon: operation({ extents: z.array(id) }, nothing),
+  /** Fails as `write` or `append` would, before any bytes are sent. */
+  probe: operation({ path, overwrite: flag }, z.object({ vc: z.string() })),
+  write: operation({ path, pieces, overwrite: flag, lifetimeMs: z.optional(duration) }, fileInfoSchema),
+  /** Appends in turn. Each is answered by where it lies, or by its failure. */
+  append: operation(
+    {
+      path,
+      appends: z.array(
+        z.object({
+          pieces,
+          offset: z.optional(z.int().check(z.gte(0))),
+          key: z.optional(z.object({ name: z.string().check(z.maxLength(256)), digest: z.string() })),
+        }),
+      ),
+    },
+    z.array(z.union([appendedSchema, z.object({ error: failureSchema })])),
+  ),
+  concatenate: operation({ sources: z.array(path), target: path, overwrite: flag }, fileInfoSchema),
+  move: operation({ from: path, to: path, overwrite: flag }, fileInfoSchema),
+  makeFolder: operation({ path }, fileInfoSchema),
+  expire: operation({ path, lifetimeMs: z.nullable(duration) }, fileInfoSchema),
+  remove: operation({ path, recursive: flag }, trashEntrySchema),
+  listTrash: operation({}, z.array(trashEntrySchema)),
+  restore: operation({ entry: z.string(), to: z.optional(path) }, fileInfoSchema),
+  purge: operation({ path }, z.array(trashEntrySchema)),
+  check: operation({ path, deep: flag }, healthSchema),
+};
+
+const usersJobs = {
+  submitJob: operation(jobRequestSchema.shape, jobInfoSchema),
+  /** Waits for the job to end. */
+  showJob: operation({ id, waitMs }, jobInfoSchema),
+  jobLog: operation({ id }, z.object({ script: z.string(), events: z.array(jobEventSchema) })),
+  /** Newest first, without their stages. */
+  listJobs: operation(
+    { state: z.optional(z.enum(jobPhases)), limit: z.int().check(z.gte(1), z.lte(10_000)) },
+    z.array(jobInfoSchema),
+  ),
+  cancelJob: operation({ id }, jobInfoSchema),
+  /** With this token, GET each URL for its lines and then DELETE it. Workers keep them for a minute after the job. */
+  openResults: operation(
+    { id },
+    z.object({
+      token: z.string(),
+      results: z.array(
+        z.object({
+          fields: z.array(fieldSchema),
+          parts: z.array(z.object({ url: z.string(), rows: z.int(), bytes: z.int() })),
+        }),
+      ),
+    }),
+  ),
+  /** For compiling without a job: a token that can only read, for a few minutes, and whom to give it to. */
+  findCompilers: operation({}, z.object({ token: z.string(), urls: z.array(z.string()), workers: z.int() })),
+};
+
+const runningJobs = {
+  /** For a job manager's own token: waits for a job that is new, or whose manager has fallen silent. */
+  claimJob: operation(
+    { waitMs },
+    z.object({
+      job: z.optional(
+        z.object({
+          request: jobRequestSchema,
+          info: jobInfoSchema,
+          /** The `version` of the file that an earlier manager last saved. */
+          checkpoint: z.optional(id),
+          /** Each is good until the job ends, and the manager's only until another claims it. */
+          tokens: z.object({ manager: z.string(), compiler: z.string(), vertex: z.string() }),
+        }),
+      ),
+      members: z.array(memberSchema),
+    }),
+  ),
+  // These three take the manager's token, and fail with JOB_ENDED once the job is cancelled or another's.
+  saveCheckpoint: operation({ pieces }, nothing),
+  commitJob: operation(jobCommitSchema.shape, nothing),
+  failJob: operation({ ...jobAccountSchema.shape, error: failureSchema }, nothing),
+};
+
+const grantEntry = z.extend(grantSchema, { from: z.string() });
+
+const access = {
+  /** Whom a token stands for. This is how a service that holds no key judges one. */
+  identify: operation(
+    {},
+    z.object({
+      vc: z.optional(z.string()),
+      role: z.enum([...userRoles, "operator", "service", "manager", "compiler", "vertex", "results"]),
+      job: z.optional(id),
+    }),
+  ),
+  createVc: operation({ name: vcNameSchema }, nothing),
+  listVcs: operation({}, z.array(z.object({ name: z.string(), created: z.number() }))),
+  /** The operator's token creates the virtual cluster if it is new. */
+  createToken: operation(
+    { role: z.enum(userRoles), lifetimeMs: z.optional(duration), note: z.optional(z.string().check(z.maxLength(256))) },
+    z.extend(tokenInfoSchema, { token: z.string() }),
+  ),
+  listTokens: operation({}, z.array(tokenInfoSchema)),
+  revokeToken: operation({ id }, tokenInfoSchema),
+  /** New tokens get a new key. Those of earlier keys work for `overlapMs` more. */
+  rotateKey: operation(
+    { overlapMs: z.number().check(z.gte(0)) },
+    z.object({ key: z.string(), earlierKeysUntil: z.number() }),
+  ),
+  grant: operation(grantSchema.shape, nothing),
+  revokeGrant: operation(grantSchema.shape, nothing),
+  /** Those given and those received. */
+  listGrants: operation({}, z.array(grantEntry)),
+};
+
+export const clusterStatusSchema = z.object({
+  logPosition: z.int(),
+  extents: z.int(),
+  /** Extents with too few copies on live nodes. */
+  underReplicated: z.int(),
+  collectionHeld: z.boolean(),
+  members: z.array(
+    z.object({
+      role: z.enum(serviceRoles),
+      name: z.string(),
+      state: z.enum(["live", "dead", "draining", "drained"]),
+      zone: z.optional(z.string()),
+      replicas: z.optional(z.int()),
+      usedBytes: z.optional(z.number()),
+      freeBytes: z.optional(z.number()),
+    }),
+  ),
+});
+
+export const recoverySchema = z.object({
+  /** The last record that was recovered, and when it was written. */
+  position: z.int(),
+  time: z.number(),
+  /** Nodes that the metadata names and that did not answer. They may hold later records. */
+  silentNodes: z.array(z.string()),
+  /** Bytes on the nodes that no recovered commit names: their commits were lost, or were never made. */
+  unrecovered: z.array(z.object({ extent: z.string(), target: z.string(), time: z.number(), bytes: z.int() })),
+});
+
+const operating = {
+  heartbeat: operation(heartbeatSchema.shape, heartbeatReplySchema),
+  status: operation({}, clusterStatusSchema),
+  drain: operation({ node: z.string(), draining: z.boolean() }, nothing),
+  holdCollection: operation({ held: z.boolean() }, nothing),
+  /** Rebuilds a halted metadata service from the extent nodes. `force` goes on though several nodes are silent. */
+  recover: operation({ force: flag }, recoverySchema),
+};
+
+export const metadataApi = { ...streams, ...usersJobs, ...runningJobs, ...access, ...operating };
+export type MetadataApi = typeof metadataApi;
+export type MetadataClient = RpcClient<MetadataApi>;
+export type MetadataEndpoint = Endpoint<MetadataApi>;
+
+export function metadataAt(urls: readonly string[]): MetadataEndpoint {
+  return new Endpoint(metadataApi, urls);
+}
