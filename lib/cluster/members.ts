@@ -41,11 +41,6 @@ export const heartbeatSchema = z.object({
       zone: z.string(),
       usedBytes: z.number(),
       freeBytes: z.number(),
-      /** Replicas that failed a checksum, as `extent.generation`. */
-      damaged: z.array(z.string()),
-      /** How far its copies of the metadata reach, or 0. */
-      logPosition: z.int(),
-      isEmpty: z.boolean(),
     }),
   ),
 });

@@ -34,7 +34,7 @@ const duration = z.number().check(z.gt(0), z.lte(100 * 365 * 86_400_000));
 const waitMs = z.optional(z.int().check(z.gte(0), z.lte(60_000)));
 
 const streams = {
-  stat: operation({ path }, z.object({ info: z.optional(fileInfoSchema) })),
+  stat: operation({ path }, z.object({ vc: z.string(), info: z.optional(fileInfoSchema) })),
   /** A page of a listing, which goes on after the path `after`. */
   list: operation(
     { path, recursive: flag, after: z.optional(path) },
@@ -61,6 +61,10 @@ const streams = {
   allocate: operation({ affinity: z.optional(z.string()), avoid: z.array(z.string()) }, extentAccessSchema),
   /** Extends the leases and grants of extents that are being written. */
   renew: operation({ extents: z.array(id) }, z.record(id, z.string())),
+  /** Ends an extent at the length that all its replicas have synced. */
+  seal: operation({ extent: id, length: z.int().check(z.gte(0)) }, nothing),
+  /** A reader has met a replica that is damaged or missing. */
+  suspect: operation({ extent: id }, nothing),
   abandon: operation({ extents: z.array(id) }, nothing),
   /** Fails as `write` or `append` would, before any bytes are sent. */
   probe: operation({ path, overwrite: flag }, z.object({ vc: z.string() })),
@@ -73,6 +77,7 @@ const streams = {
         z.object({
           pieces,
           offset: z.optional(z.int().check(z.gte(0))),
+          requestId: z.optional(z.string().check(z.maxLength(256))),
           key: z.optional(z.object({ name: z.string().check(z.maxLength(256)), digest: z.string() })),
         }),
       ),
