@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { readFormatSchema } from "../formats/format.ts";
+import { runSchema } from "../plan/clustering.ts";
 import { type Field, fieldSchema } from "../types/data-type.ts";
 import { fileVersionSchema } from "../volume/volume.ts";
 
@@ -18,7 +19,7 @@ export const tableDefinitionSchema = z.object({
 export type TableDefinition = z.infer<typeof tableDefinitionSchema>;
 
 /** An immutable internal Parquet file of a managed table. */
-export const tableFileSchema = z.extend(fileVersionSchema, { rows: z.int() });
+export const tableFileSchema = z.extend(fileVersionSchema, { rows: z.int(), run: z.optional(runSchema) });
 export type TableFile = z.infer<typeof tableFileSchema>;
 
 /** A table's manifest. The version rises with every change to its files. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { present } from "../errors/assert.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import type { KernelPool } from "../kernel/pool.ts";
-import type { FileVersion, VolumeReader } from "../volume/volume.ts";
+import type { ByteRange, FileVersion, VolumeReader } from "../volume/volume.ts";
 
 /** What a process reads files with. */
 export interface Workspace {
@@ -20,16 +20,28 @@ export interface FileIo {
   readonly signal: AbortSignal | undefined;
   /** A generated local name for one of the files. The kernel would read a user's own name as a glob. */
   pathOf(file: FileVersion): string;
+  /** Whatever is read under that name, here or by the kernel, must be fetched first. */
+  fetch(file: FileVersion, ranges: readonly ByteRange[]): Promise<void>;
   /** How a message names the file. */
   nameOf(file: FileVersion): string;
   /** An unused local name for a temporary file. */
   temporaryPath(): string;
 }
 
+/** How many files a reader fetches from at once. */
+export const concurrentFetches = 64;
+
 export interface FileIoOptions {
   readonly signal?: AbortSignal | undefined;
   /** Where temporary files go, inside the workspace's scratch folder. Its owner removes them. */
   readonly temporaryFolder?: string;
+}
+
+/** The kernel caches footers by name, so each version of a file has a name of its own. */
+function linkTo(target: string, { version }: FileVersion, scratch: string): string {
+  const link = join(scratch, `in-${createHash("sha1").update(`${target}\0${version}`).digest("hex")}`);
+  if (!existsSync(link)) symlinkSync(target, link);
+  return link;
 }
 
 export async function withFiles<T>(
@@ -42,16 +54,14 @@ export async function withFiles<T>(
   const links = new Map<string, string>();
   files.forEach((file, index) => {
     const target = present(targets[index]);
-    // The kernel caches footers by name, so each version of a file has a name of its own.
-    const link = join(scratch, `in-${createHash("sha1").update(`${target}\0${file.version}`).digest("hex")}`);
-    if (!existsSync(link)) symlinkSync(target, link);
-    links.set(file.path, link);
+    links.set(file.path, volume.cached ? target : linkTo(target, file, scratch));
   });
   return kernels.use(targets, signal, (kernel) =>
     work({
       kernel,
       signal,
       pathOf: (file) => present(links.get(file.path), `the local name of ${file.path}`),
+      fetch: (file, ranges) => volume.fetch(file, ranges, signal),
       nameOf: (file) => volume.describe(file.path),
       temporaryPath: () => join(temporaryFolder, randomUUID()),
     }),

@@ -40,6 +40,8 @@ export class KernelInstance {
       temp_directory: spillFolder,
       max_temp_directory_size: `${Math.floor(budget.spillBytes)}B`,
       disabled_optimizers: faultyOptimizers,
+      // It would keep the holes of a partly fetched file, and serve them after they are filled.
+      enable_external_file_cache: "false",
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
       allow_community_extensions: "false",

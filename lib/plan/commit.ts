@@ -1,8 +1,10 @@
+import { posix } from "node:path";
+import type { TableWrite } from "../catalog/transaction.ts";
 import type { FileVersion } from "../volume/volume.ts";
 import type { JobPlan, Stage } from "./job-plan.ts";
-import type { OutputPart } from "./output.ts";
+import type { JobOutput, OutputPart } from "./output.ts";
 
-/** For each of a plan's outputs, the winning attempts' parts in vertex order. */
+/** For each of a plan's outputs, the winning attempts' parts in the order of their stages and vertices. */
 export type OutputParts = readonly (readonly OutputPart[])[];
 
 /** The port through which a job manager publishes all of its job's outputs and catalog changes, or none. */
@@ -18,4 +20,32 @@ export function filesScannedBy(stage: Stage): FileVersion[] {
 /** Whether a job does more than return rows. */
 export function changesStore(plan: JobPlan): boolean {
   return plan.catalogChanges.length > 0 || plan.outputs.some(({ target }) => target.kind !== "result");
+}
+
+/** `fileOf` says where a part is stored. It is not asked about parts without rows, which the table does not keep. */
+export function tableWriteOf(
+  { name, tableId, replacesVersion }: Extract<JobOutput["target"], { kind: "table" }>,
+  parts: readonly OutputPart[],
+  fileOf: (part: OutputPart, index: number) => Pick<FileVersion, "path" | "version">,
+): TableWrite {
+  const files = parts.flatMap((part, index) => {
+    if (part.rows === 0) return [];
+    const { path, version } = fileOf(part, index);
+    return [{ path, version, size: part.bytes, rows: part.rows, ...(part.run && { run: part.run }) }];
+  });
+  return { name, tableId, replacesVersion, files };
+}
+
+/** The path of a file set's part. Padded, so that the order of the names is the order of the parts. */
+export function memberOf(pattern: string, part: number): string {
+  return posix.join(posix.dirname(pattern), posix.basename(pattern).replaceAll("{*}", String(part).padStart(5, "0")));
+}
+
+/** Whether an earlier OUTPUT to this pattern can have written the file. Others that match it are the user's own. */
+export function isMemberOf(pattern: string, path: string): boolean {
+  const start = posix.basename(pattern).indexOf("{*}");
+  return [5, 6].some((digits) => {
+    const number = posix.basename(path).slice(start, start + digits);
+    return /^\d+$/.test(number) && memberOf(pattern, Number(number)) === path;
+  });
 }

@@ -1,15 +1,18 @@
 import * as z from "zod/mini";
 import { writeFormatSchema } from "../formats/format.ts";
 import { fieldSchema } from "../types/data-type.ts";
+import { clusteringSchema, runSchema } from "./clustering.ts";
 
 export const jobOutputSchema = z.object({
   format: writeFormatSchema,
   fields: z.array(fieldSchema),
+  /** Where it has a partitioning, the code gives each row its partition in one more column, and sorts by that first. */
+  clustering: z.optional(clusteringSchema),
   target: z.discriminatedUnion("kind", [
     /** Rows for the caller: the parts in vertex order. */
     z.object({ kind: z.literal("result") }),
-    /** One file: the parts joined in vertex order. */
-    z.object({ kind: z.literal("file"), path: z.string() }),
+    /** One file: the parts joined in the order of their stages and vertices. It expires `lifetimeMs` after the commit. */
+    z.object({ kind: z.literal("file"), path: z.string(), lifetimeMs: z.optional(z.number()) }),
     /** A file per part, named by putting its number for the `{*}` in the last step. Replaces the whole earlier set. */
     z.object({ kind: z.literal("file-set"), pattern: z.string() }),
     z.object({
@@ -31,5 +34,6 @@ export const outputPartSchema = z.object({
   bytes: z.int(),
   /** Parts with the same affinity are kept on the same nodes. */
   affinity: z.optional(z.string()),
+  run: z.optional(runSchema),
 });
 export type OutputPart = z.infer<typeof outputPartSchema>;

@@ -14,6 +14,8 @@ export interface ByteRange {
 
 /** The reading half of the storage port: all that a compiler may do. */
 export interface VolumeReader {
+  /** Set where local files are copies under generated names, one for each version, which the kernel can be given. */
+  readonly cached?: boolean;
   stat(path: string): Promise<Entry | undefined>;
   /** What lies directly in a folder, by name. Empty if there is no such folder. */
   list(folder: string): Promise<Entry[]>;

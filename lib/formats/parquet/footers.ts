@@ -1,15 +1,17 @@
 // What Orrery keeps of a Parquet file's footer, shared by the compiler and the vertices of one process.
 import { setImmediate } from "node:timers/promises";
 import QuickLru from "quick-lru";
+import { present } from "../../errors/assert.ts";
 import { damagedFile } from "../../errors/codes/data.ts";
 import { cancelled } from "../../errors/codes/evaluation.ts";
 import type { OrreryError } from "../../errors/error.ts";
 import { type DataType, isFloat, isNested, isNumeric } from "../../types/data-type.ts";
 import { fromKernelType } from "../../types/from-kernel.ts";
 import type { FileVersion } from "../../volume/volume.ts";
-import { type FileIo, type Workspace, withFiles } from "../file-io.ts";
+import { concurrentFetches, type FileIo, type Workspace, withFiles } from "../file-io.ts";
 import { isAboutFiles, textList } from "../scan-sql.ts";
-import { type Metadata, readMetadata, type SchemaNode } from "./metadata.ts";
+import { type ChunkMap, chunkMapOf } from "./chunks.ts";
+import { decodeFooter, fetchFooter, type Metadata, type SchemaNode, trailerBytes } from "./metadata.ts";
 
 export interface ParquetColumn extends SchemaNode {
   /** Unset where Orrery has no such type. */
@@ -18,6 +20,8 @@ export interface ParquetColumn extends SchemaNode {
   readonly kernelName: string;
   /** Its place among the file's leaf columns, unless it is nested. */
   readonly leaf: number | undefined;
+  /** The leaf columns that hold it. */
+  readonly leaves: readonly number[];
 }
 
 /** What the row groups state about a column. NaN where some do not. */
@@ -36,13 +40,17 @@ export interface Footer {
   readonly rowGroups: readonly number[];
   /** One entry per column. */
   readonly stated: readonly StatedValues[];
+  readonly chunks: ChunkMap;
+  /** Where the footer begins. */
+  readonly dataEnd: number;
+  /** The description of a structured stream. */
+  readonly own: string | undefined;
 }
 
 const footers = new QuickLru<string, Footer>({ maxSize: 20_000 });
 const schemas = new QuickLru<string, readonly ParquetColumn[]>({ maxSize: 500 });
-const filesBetweenPauses = 100;
 
-const keyOf = (name: string, file: FileVersion): string => `${name}\0${file.size}\0${file.version}`;
+export const keyOf = (name: string, file: FileVersion): string => `${name}\0${file.size}\0${file.version}`;
 
 export function readParquet(paths: readonly string[]): string {
   return `read_parquet(${textList(paths)}, hive_partitioning = false)`;
@@ -58,20 +66,34 @@ export async function loadFooters(
   return known.length === files.length ? known : withFiles(workspace, files, { signal }, (io) => footersOf(files, io));
 }
 
-export async function footersOf(files: readonly FileVersion[], io: FileIo): Promise<Footer[]> {
-  const found: Footer[] = [];
-  for (const file of files) {
-    const name = io.nameOf(file);
-    let footer = footers.get(keyOf(name, file));
-    if (!footer) {
-      const metadata = readMetadata(io.pathOf(file), file.size, name);
-      footer = summarize(metadata, schemas.get(metadata.signature) ?? (await columnsOf(file, metadata, io)));
-      footers.set(keyOf(name, file), footer);
+/** Fetches the footers of several files at once, and decodes them in order, so that the first fault is reported. */
+export async function* metadataOf(
+  files: readonly FileVersion[],
+  io: FileIo,
+): AsyncGenerator<{ file: FileVersion; metadata: Metadata; dataEnd: number }> {
+  for (let first = 0; first < files.length; first += concurrentFetches) {
+    const batch = files.slice(first, first + concurrentFetches);
+    for (const [index, fetched] of (await Promise.allSettled(batch.map((file) => fetchFooter(file, io)))).entries()) {
+      if (fetched.status === "rejected") throw fetched.reason;
+      const file = present(batch[index]);
+      const dataEnd = file.size - trailerBytes - fetched.value.length;
+      yield { file, metadata: decodeFooter(fetched.value, io.nameOf(file)), dataEnd };
     }
-    if (found.push(footer) % filesBetweenPauses === 0) await setImmediate();
+    if (batch.length === concurrentFetches) await setImmediate();
     if (io.signal?.aborted) throw cancelled();
   }
-  return found;
+}
+
+export async function footersOf(files: readonly FileVersion[], io: FileIo): Promise<Footer[]> {
+  const found = new Map(files.map((file) => [file.path, footers.get(keyOf(io.nameOf(file), file))]));
+  const unknown = new Map(files.filter(({ path }) => !found.get(path)).map((file) => [file.path, file]));
+  for await (const { file, metadata, dataEnd } of metadataOf([...unknown.values()], io)) {
+    const columns = schemas.get(metadata.signature) ?? (await columnsOf(file, metadata, io));
+    const footer = summarize(metadata, columns, dataEnd);
+    footers.set(keyOf(io.nameOf(file), file), footer);
+    found.set(file.path, footer);
+  }
+  return files.map(({ path }) => present(found.get(path)));
 }
 
 /** The kernel's complaint about a file, as the user's error. Trouble with the disk stays a system fault. */
@@ -96,10 +118,11 @@ async function columnsOf(file: FileVersion, metadata: Metadata, io: FileIo): Pro
     return node;
   };
   const columns = types.map((held): ParquetColumn => {
-    const [node, type] = [nextNode(), fromKernelType(held)];
+    const [firstLeaf, node, type] = [leaves, nextNode(), fromKernelType(held)];
     for (let pending = node.children; pending > 0; ) pending += nextNode().children - 1;
     const leaf = type && !isNested(type) ? leaves - 1 : undefined;
-    return { ...node, type, kernelName: held.alias ?? held.toString(), leaf };
+    const own = Array.from({ length: leaves - firstLeaf }, (_, index) => firstLeaf + index);
+    return { ...node, type, kernelName: held.alias ?? held.toString(), leaf, leaves: own };
   });
   schemas.set(metadata.signature, columns);
   return columns;
@@ -116,7 +139,7 @@ export function mergeStated(a: StatedValues, b: StatedValues): StatedValues {
   };
 }
 
-function summarize(metadata: Metadata, columns: readonly ParquetColumn[]): Footer {
+function summarize(metadata: Metadata, columns: readonly ParquetColumn[], dataEnd: number): Footer {
   const stated = columns.map((column) => {
     const onLine = boundReader(column);
     let merged = nothingStated;
@@ -128,7 +151,8 @@ function summarize(metadata: Metadata, columns: readonly ParquetColumn[]): Foote
     return merged;
   });
   const rowGroups = metadata.rowGroups.map(({ rows }) => rows);
-  return { columns, rows: rowGroups.reduce((total, rows) => total + rows, 0), rowGroups, stated };
+  const rows = rowGroups.reduce((total, group) => total + group, 0);
+  return { columns, rows, rowGroups, stated, chunks: chunkMapOf(metadata, dataEnd), dataEnd, own: metadata.own };
 }
 
 const secondsPerDay = 86_400;

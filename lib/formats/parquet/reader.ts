@@ -1,3 +1,4 @@
+import pMap from "p-map";
 import { present } from "../../errors/assert.ts";
 import { badField, shown } from "../../errors/codes/data.ts";
 import type { OrreryError } from "../../errors/error.ts";
@@ -6,8 +7,9 @@ import { type FileScan, type ScanFile, type Split, wholeFile } from "../../plan/
 import type { Field } from "../../types/data-type.ts";
 import { kernelType, typeName } from "../../types/forms.ts";
 import { fromStored } from "../../types/stored.ts";
-import type { FileIo } from "../file-io.ts";
+import { concurrentFetches, type FileIo } from "../file-io.ts";
 import { faultOf, neededFields, probe, runsOf, type ScanReader, selectList, unionOf } from "../scan-sql.ts";
+import { neededRanges } from "./chunks.ts";
 import { checkedConversion, type MatchedColumn, matchColumn, widens } from "./conversion.ts";
 import { type Footer, footersOf, type ParquetColumn, readParquet, unreadable } from "./footers.ts";
 
@@ -63,6 +65,7 @@ export class ParquetReader implements ScanReader {
       const [from, to] = [rowAt(split.start, split, footer), rowAt(split.end, split, footer)];
       return from < to ? [{ file: split.file, footer, from, to }] : [];
     });
+    await this.fetch(pieces);
     // The kernel would force all files of one scan into the first one's types.
     const runs = runsOf(pieces, (piece) =>
       isWhole(piece) ? String(schemaIds.get(piece.footer.columns)) : `${piece.file.path}\0${piece.from}`,
@@ -77,6 +80,7 @@ export class ParquetReader implements ScanReader {
     const [loaded] = await footersOf([file], this.io);
     const footer = present(loaded);
     const piece = { file, footer, from: 0, to: footer.rows };
+    await this.fetch([piece]);
     let first: { row: number; field: Field; value: unknown } | undefined;
     for (const position of neededFields(this.scan)) {
       const field = present(this.scan.fields[position]);
@@ -95,6 +99,25 @@ export class ParquetReader implements ScanReader {
     if (first) return invalidValue(`${this.io.nameOf(file)}, row ${first.row + 1}`, first.field, first.value);
     const damage = await probe(this, [wholeFile(file)], this.io);
     return damage && unreadable(file, damage, this.io);
+  }
+
+  private async fetch(pieces: readonly Piece[]): Promise<void> {
+    const fields = neededFields(this.scan).map((position) => present(this.scan.fields[position]));
+    const leavesBySchema = new Map<Footer["columns"], Set<number>>();
+    const fetchOne = ({ file, footer, from, to }: Piece): Promise<void> => {
+      const leaves =
+        leavesBySchema.get(footer.columns) ??
+        new Set(fields.flatMap((field) => this.columnFor(field, file, footer).leaves));
+      leavesBySchema.set(footer.columns, leaves);
+      let end = 0;
+      const inPiece = footer.rowGroups.map((rows) => {
+        end += rows;
+        return end > from && end - rows < to;
+      });
+      const wanted = (group: number, leaf: number): boolean => inPiece[group] === true && leaves.has(leaf);
+      return this.io.fetch(file, neededRanges(footer.chunks, file.size, wanted));
+    };
+    await pMap(pieces, fetchOne, { concurrency: concurrentFetches });
   }
 
   private selectRun(run: readonly [Piece, ...Piece[]]): string {

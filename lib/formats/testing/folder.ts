@@ -11,6 +11,7 @@ import { FolderVolume } from "../../volume/folder-volume.ts";
 import { withFiles } from "../file-io.ts";
 import type { ReadFormat } from "../format.ts";
 import { openScan } from "../read.ts";
+import { HoleyVolume } from "./holey-volume.ts";
 
 export const field = (name: string, type: DataType, nullable = true): Field => ({ name, type, nullable });
 
@@ -19,13 +20,13 @@ export function scanOf(format: ReadFormat, fields: Field[], files: ScanFile[], v
   return { format, fields, virtualFields, files, columns };
 }
 
-/** A real folder with real kernels, for one test file. */
+/** A real folder, seen through a cache with holes, and real kernels, for one test file. */
 export function useFolder() {
   const base = realpathSync(mkdtempSync(join(tmpdir(), "orrery-formats-")));
   const [root, scratch] = [join(base, "root"), join(base, "scratch")];
   mkdirSync(root);
   mkdirSync(scratch);
-  const volume = new FolderVolume(root);
+  const volume = new HoleyVolume(new FolderVolume(root), join(scratch, "cache"));
   const kernels = new KernelPool({ memoryBytes: 2 ** 30, threads: 2, spillBytes: 0 }, scratch, [root]);
   const workspace = { volume, kernels, scratch };
   afterAll(() => {
@@ -54,6 +55,7 @@ export function useFolder() {
   /** The splits' rows with values as the kernel prints them. Fails as a vertex would. */
   function readSplits(scan: FileScan, splits: Split[]) {
     const files = splits.map((split) => split.file);
+    volume.forget();
     return withFiles(workspace, files, {}, async (io) => {
       const opened = await openScan(scan, splits, io);
       try {

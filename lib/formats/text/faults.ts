@@ -4,8 +4,7 @@ import type { OrreryError } from "../../errors/error.ts";
 import { type Field, isInteger, isNumeric } from "../../types/data-type.ts";
 import { typeName } from "../../types/forms.ts";
 import type { TextReadFormat } from "../format.ts";
-import { readBytes } from "../local-bytes.ts";
-import { lineAt, maxRowBytes, type TextSource } from "./rows.ts";
+import { bytesAt, lineAt, maxRowBytes, type TextSource } from "./rows.ts";
 import type { RowFault } from "./syntax.ts";
 
 export const usualDelimiters = [",", "\t", ";", "|"];
@@ -34,7 +33,7 @@ export async function malformedRow(
   fault: RowFault,
 ): Promise<OrreryError> {
   const place = await placeAt(source, name, offset);
-  const head = readBytes(source.path, offset, Math.min(offset + 400, source.size)).toString();
+  const head = (await bytesAt(source, offset, 400)).toString();
   const line = head.split(/[\r\n]/, 1)[0] ?? "";
   const problem = {
     "unclosed-quote": "a quoted field is never closed",

@@ -63,10 +63,13 @@ export async function pieceOf(
 ): Promise<Piece> {
   const { delimiter, quoting, nullText, rowDelimiter } = file.syntax;
   const foreign = { delimiter: ",", quoting: true, nullText: nullText === undefined ? undefined : "", skip, width };
+  await file.fetch(range.from, range.until);
   if (!kernelKnows(file.syntax, width)) return rewrite(file, range, foreign, io);
   const layout = { delimiter, quoting, nullText, skip, width };
   const { end, lineBreak, parallel, hasQuotedNull } = await survey(file, range, width);
   if (lineBreak === undefined) return rewrite(file, range, quoting || !rowDelimiter ? layout : foreign, io);
+  // A survey from memory has not fetched the rest of the last row.
+  await file.fetch(range.until, end);
   const piece = { layout, parallel, hasQuotedNull, counted: false };
   const prelude = file.preludeBreaks;
   const plainPrelude = prelude?.length === skip && prelude.every((each) => each === (lineBreak || prelude[0]));
@@ -97,7 +100,7 @@ function opening(skip: number, lineBreak: string): string {
 }
 
 async function survey(file: TextFile, range: RowRange, width: number): Promise<Survey> {
-  const key = JSON.stringify([file.path, range, file.syntax, width]);
+  const key = JSON.stringify([file.path, file.version, range, file.syntax, width]);
   const known = surveys.get(key);
   if (known) return known;
   const stray = otherBreaks[file.syntax.rowDelimiter ?? ""];

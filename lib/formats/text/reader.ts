@@ -1,8 +1,9 @@
+import pMap from "p-map";
 import { badField, badRow, schemaMismatch } from "../../errors/codes/data.ts";
 import type { OrreryError } from "../../errors/error.ts";
 import { quoteText, raise } from "../../kernel/sql.ts";
 import type { FileScan, ScanFile, Split } from "../../plan/scan.ts";
-import type { FileIo } from "../file-io.ts";
+import { concurrentFetches, type FileIo } from "../file-io.ts";
 import type { TextReadFormat } from "../format.ts";
 import { faultOf, neededFields, runsOf, type ScanReader, selectList, textList, unionOf } from "../scan-sql.ts";
 import { inspectRows } from "./inspect.ts";
@@ -35,6 +36,7 @@ export class TextReader implements ScanReader {
   ) {}
 
   async select(splits: readonly Split[]): Promise<string> {
+    await pMap(splits, (split) => this.prefetch(split), { concurrency: concurrentFetches });
     const pieces: FilePiece[] = [];
     for (const { file, start, end } of splits) {
       const whole = isReadWhole(file, this.format);
@@ -63,6 +65,12 @@ export class TextReader implements ScanReader {
       from = (await walkRows(text, range)).offset;
     }
     return undefined;
+  }
+
+  /** Only saves time: what reads a split fetches as it goes, but one file and one block after another. */
+  private async prefetch({ file, start, end }: Split): Promise<void> {
+    const whole = isReadWhole(file, this.format);
+    if (start < end && !(whole && start > 0)) await this.io.fetch(file, [{ start, end: whole ? file.size : end }]);
   }
 
   private async open(file: ScanFile): Promise<OpenFile> {

@@ -8,9 +8,19 @@ export const maxRowBytes = 4 * 2 ** 20;
 
 export interface TextSource {
   readonly path: string;
+  readonly version: string;
   readonly size: number;
   readonly syntax: Syntax;
   readonly signal: AbortSignal | undefined;
+  /** Makes sure that the file at `path` holds these bytes. */
+  fetch(start: number, end: number): Promise<void>;
+}
+
+/** A small range, cut off at the end of the file. */
+export async function bytesAt(source: TextSource, start: number, length: number): Promise<Buffer> {
+  const end = Math.min(start + length, source.size);
+  await source.fetch(start, end);
+  return readBytes(source.path, start, end);
 }
 
 export interface Walk {
@@ -41,7 +51,7 @@ export async function walkRows(source: TextSource, walk: Walk): Promise<WalkEnd>
   let opening = walk.quoted ? '"' : "";
   let wanted = firstBlockBytes;
   while (offset < Math.min(walk.until, source.size)) {
-    const bytes = readBytes(source.path, offset, Math.min(offset + wanted, source.size));
+    const bytes = await bytesAt(source, offset, wanted);
     const last = offset + wanted >= source.size;
     const cursor = new RowCursor(opening + bytes.toString("latin1"), offset - opening.length, last, source.syntax);
     const outcome = walkBlock(cursor, walk);
@@ -53,7 +63,8 @@ export async function walkRows(source: TextSource, walk: Walk): Promise<WalkEnd>
     if (outcome !== "partial") return { offset, fault: outcome };
     if (cursor.end === 0 && wanted > maxRowBytes + 8) return { offset, fault: "too-long" };
     // Blocks grow to the same sizes wherever a walk began, so a row has the same fault in every walk.
-    wanted = cursor.end === 0 ? Math.min(wanted * 4, maxRowBytes + 9) : blockBytes;
+    if (cursor.end === 0) wanted = Math.min(wanted * 4, maxRowBytes + 9);
+    else wanted = Math.min(blockBytes, walk.until - offset + firstBlockBytes);
     await setImmediate();
     if (source.signal?.aborted) throw cancelled();
   }
@@ -113,6 +124,7 @@ export async function lineAt(source: TextSource, offset: number): Promise<number
   const onRow = (row: RowCursor): undefined => {
     if (row.offset + row.end <= offset && row.end > row.contentEnd) line++;
   };
+  await source.fetch(0, offset);
   await walkRows({ ...source, syntax }, { from: 0, until: offset, onRow });
   return line;
 }

@@ -8,10 +8,9 @@ import { cancelled } from "../../errors/codes/evaluation.ts";
 import type { FileVersion } from "../../volume/volume.ts";
 import type { FileIo } from "../file-io.ts";
 import { isGzipPath, type TextReadFormat } from "../format.ts";
-import { readBytes } from "../local-bytes.ts";
 import { readsAsUtf8, toUtf8 } from "./encodings.ts";
 import { malformedRow, notUtf8 } from "./faults.ts";
-import { type TextSource, walkRows } from "./rows.ts";
+import { bytesAt, type TextSource, walkRows } from "./rows.ts";
 import { fieldSplitter, fromRaw, type RowCursor, syntaxOf, toRaw } from "./syntax.ts";
 
 export const byteOrderMark = toRaw("\ufeff");
@@ -34,8 +33,13 @@ export function isReadWhole(file: FileVersion, format: TextReadFormat): boolean 
 
 /** The file as local UTF-8 text. */
 export async function decodedSource(file: FileVersion, format: TextReadFormat, io: FileIo): Promise<TextSource> {
-  const source = { path: io.pathOf(file), size: file.size, syntax: syntaxOf(format), signal: io.signal };
+  const { version, size } = file;
+  const fetch: TextSource["fetch"] = async (start, end) => {
+    if (start < Math.min(end, size)) await io.fetch(file, [{ start, end: Math.min(end, size) }]);
+  };
+  const source = { path: io.pathOf(file), version, size, syntax: syntaxOf(format), signal: io.signal, fetch };
   if (!isReadWhole(file, format)) return source;
+  await fetch(0, size);
   const [name, path, zipped] = [io.nameOf(file), io.temporaryPath(), isGzipPath(file.path)];
   if (zipped && file.size === 0) throw damagedFile(name, "gzip", "it is empty");
   const chunkSize = 2 ** 20;
@@ -52,11 +56,11 @@ export async function decodedSource(file: FileVersion, format: TextReadFormat, i
     const { code, message } = error as NodeJS.ErrnoException;
     throw code?.startsWith("Z_") ? damagedFile(name, "gzip", message) : error;
   }
-  return { ...source, path, size: statSync(path).size };
+  return { ...source, path, size: statSync(path).size, fetch: async () => undefined };
 }
 
 export async function openTextFile(source: TextSource, name: string, format: TextReadFormat): Promise<TextFile> {
-  const head = readBytes(source.path, 0, Math.min(source.size, 8)).toString("latin1");
+  const head = (await bytesAt(source, 0, 8)).toString("latin1");
   refuseOtherContent(head, name, format);
   const textStart = head.startsWith(byteOrderMark) ? byteOrderMark.length : 0;
   const breaks: string[] = [];

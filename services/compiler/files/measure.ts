@@ -20,7 +20,7 @@ export async function measureFiles(
   signal?: AbortSignal,
 ): Promise<Statistics> {
   if (format.kind === "text") {
-    return { rows: await estimateRows(workspace, format, files), columns: fields.map(() => ({})) };
+    return { rows: await estimateRows(workspace, format, files, signal), columns: fields.map(() => ({})) };
   }
   const footers = (await loadFooters(workspace, files, signal)).filter((footer) => footer.rows > 0);
   const rows = footers.reduce((total, footer) => total + footer.rows, 0);
@@ -59,13 +59,16 @@ async function estimateRows(
   { volume }: Workspace,
   format: TextReadFormat,
   files: readonly FileVersion[],
+  signal: AbortSignal | undefined,
 ): Promise<number> {
   let rows = 0;
   for (const zipped of [false, true]) {
     const alike = files.filter((file) => file.size > 0 && isGzipPath(file.path) === zipped);
     if (alike.length === 0) continue;
     const largest = alike.reduce((a, b) => (b.size > a.size ? b : a));
-    const head = readBytes(await volume.localPath(largest), 0, Math.min(largest.size, sampleBytes));
+    const [path, end] = [await volume.localPath(largest), Math.min(largest.size, sampleBytes)];
+    await volume.fetch(largest, [{ start: 0, end }], signal);
+    const head = readBytes(path, 0, end);
     const text = (zipped ? unzipHead(head) : head).toString();
     const lines = text.split(format.rowDelimiter ?? /\r\n?|\n/).filter(Boolean).length;
     rows += (Math.max(lines, 1) / head.length) * alike.reduce((bytes, file) => bytes + file.size, 0);

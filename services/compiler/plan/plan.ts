@@ -20,6 +20,8 @@ export interface Scan {
   /** Known once files are pruned. */
   readonly statistics?: Statistics;
   readonly prunedFiles?: number;
+  /** Vertex i must read exactly its stored partitions, so the stage keeps its number of vertices. */
+  readonly pinned?: true;
 }
 
 /** Its expressions mention no column and hold no subquery. */
@@ -138,6 +140,8 @@ export interface Exchange {
   readonly routing: Routing;
   /** How many vertices compute the input. */
   readonly producers: number;
+  /** Vertex i must get exactly partition i, which meets stored partitions or becomes some. */
+  readonly pinned?: true;
 }
 
 export type Plan =

@@ -29,6 +29,8 @@ export interface Layout {
   readonly partitions?: number | undefined;
   /** The least input that is worth a vertex of its own. */
   readonly bytesPerVertex?: number | undefined;
+  /** A larger scan gets more vertices than there are workers, so that the input of each fits a cache. */
+  readonly maxBytesPerVertex?: number | undefined;
 }
 
 export interface DistributedProgram extends Program {
@@ -44,14 +46,14 @@ function bytesOf({ source }: Scan): number {
   return source.files.reduce((total, file) => total + file.size, 0);
 }
 
-function widthOf(program: Program, workers: number, bytesPerVertex: number): number {
+function widthOf(program: Program, { workers, maxBytesPerVertex = Infinity }: Layout, bytesPerVertex: number): number {
   let largest = 0;
   for (const plan of plansOf(program)) {
     visitPlan(plan, (node) => {
       if (node.kind === "scan") largest = Math.max(largest, bytesOf(node));
     });
   }
-  return Math.max(1, Math.min(workers, Math.ceil(largest / bytesPerVertex)));
+  return Math.max(1, Math.min(workers, Math.ceil(largest / bytesPerVertex)), Math.ceil(largest / maxBytesPerVertex));
 }
 
 export function distribute(
@@ -60,8 +62,9 @@ export function distribute(
   layout: Layout,
   ids: Ids,
 ): DistributedProgram {
-  const { workers, partitions, bytesPerVertex = defaultBytesPerVertex } = layout;
-  const width = partitions ?? widthOf(program, workers, bytesPerVertex);
+  const { partitions } = layout;
+  const bytesPerVertex = Math.min(layout.bytesPerVertex ?? defaultBytesPerVertex, layout.maxBytesPerVertex ?? Infinity);
+  const width = partitions ?? widthOf(program, layout, bytesPerVertex);
   const estimator = new Estimator();
   const shared: DistributedProgram["shared"][number][] = [];
   const definitions = new Map<number, Placed>();

@@ -4,6 +4,7 @@ import { dirname, join, posix, relative, sep } from "node:path";
 import { cannotWrite } from "#lib/errors/codes/store.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { isAbsent, reasonOf } from "#lib/errors/system.ts";
+import { isMemberOf } from "#lib/plan/commit.ts";
 import type { FolderVolume } from "#lib/volume/folder-volume.ts";
 import { isReservedName } from "#lib/volume/path.ts";
 
@@ -83,24 +84,13 @@ export function checkDestinations(volume: FolderVolume, paths: readonly string[]
   return destinations;
 }
 
-/** Padded, so that the order of the names is the order of the parts. */
-export function memberOf(pattern: string, part: number): string {
-  return posix.join(posix.dirname(pattern), posix.basename(pattern).replaceAll("{*}", String(part).padStart(5, "0")));
-}
-
-/** The files that an earlier OUTPUT to this pattern can have written. Others that match it are the user's own. */
+/** The files that an earlier OUTPUT to this pattern can have written. */
 export function membersOf(volume: FolderVolume, pattern: string): string[] {
   const folder = posix.dirname(pattern);
   const local = join(volume.root, folder);
-  const start = posix.basename(pattern).indexOf("{*}");
   if (!lookUp(statSync, local)) return [];
   return readdirSync(local, { withFileTypes: true })
     .filter((entry) => !entry.isDirectory())
     .map(({ name }) => posix.join(folder, name))
-    .filter((path) =>
-      [5, 6].some((digits) => {
-        const number = posix.basename(path).slice(start, start + digits);
-        return /^\d+$/.test(number) && memberOf(pattern, Number(number)) === path;
-      }),
-    );
+    .filter((path) => isMemberOf(pattern, path));
 }

@@ -4,12 +4,12 @@ import { pipeline } from "node:stream/promises";
 import type { TableWrite } from "#lib/catalog/transaction.ts";
 import { present } from "#lib/errors/assert.ts";
 import { internalError } from "#lib/errors/codes/evaluation.ts";
+import { cannotWrite } from "#lib/errors/codes/store.ts";
 import { canConcatenate } from "#lib/formats/format.ts";
-import type { OutputParts } from "#lib/plan/commit.ts";
+import { memberOf, type OutputParts, tableWriteOf } from "#lib/plan/commit.ts";
 import type { JobOutput, OutputPart } from "#lib/plan/output.ts";
 import { immutableVersion, tableFolder } from "#lib/volume/folder-volume.ts";
 import { normalizePath } from "#lib/volume/path.ts";
-import { memberOf } from "./destination.ts";
 
 /** A whole file at a local path, and the path that it is to have. */
 export interface NewFile {
@@ -23,9 +23,14 @@ export interface AssembledOutputs {
   readonly tableWrites: TableWrite[];
 }
 
-/** A path that each file or file set is sure to write, known before the job runs. */
+/** A path that each file or file set is sure to write, known before the job runs. Refuses an expiry. */
 export function firstPaths(outputs: readonly JobOutput[]): string[] {
   return outputs.flatMap(({ target }) => {
+    if (target.kind === "file" && target.lifetimeMs !== undefined) {
+      throw cannotWrite(target.path, "files in a plain folder do not expire").hinting(
+        "leave out WITH STREAMEXPIRY, or run the script on a cluster",
+      );
+    }
     if (target.kind === "file") return [normalizePath(target.path)];
     return target.kind === "file-set" ? [memberOf(normalizePath(target.pattern), 0)] : [];
   });
@@ -65,14 +70,11 @@ export async function assembleOutputs(
         }
         break;
       case "table": {
-        const { name, tableId, replacesVersion } = target;
-        const write: TableWrite = { name, tableId, replacesVersion, files: [] };
-        for (const [part, { location, rows, bytes }] of parts.entries()) {
-          if (rows === 0) continue;
+        const write = tableWriteOf(target, parts, ({ location }, part) => {
           const path = `${tableFolder}/${job}-${output}-${part}.parquet`;
           assembled.tableFiles.push({ location, path });
-          write.files.push({ path, size: bytes, version: immutableVersion, rows });
-        }
+          return { path, version: immutableVersion };
+        });
         assembled.tableWrites.push(write);
         break;
       }
