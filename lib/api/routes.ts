@@ -1,0 +1,129 @@
+// The REST API. From this table come the frontend's validation, the OpenAPI document and the client's types.
+import * as z from "zod/mini";
+import { tableSchema } from "../catalog/table.ts";
+import { compiledStatementSchema } from "../cluster/compiler-api.ts";
+import { jobInfoSchema, jobRequestSchema, scriptSchema } from "../cluster/job.ts";
+import { metadataApi as metadata } from "../cluster/metadata-api.ts";
+import { fieldSchema } from "../types/data-type.ts";
+import { appendedSchema, fileInfoSchema } from "../volume/files.ts";
+import { route } from "./route.ts";
+
+const path = z.string();
+const position = z.optional(z.int().check(z.gte(0)));
+const script = z.partial(scriptSchema, { name: true, language: true });
+const submission = z.partial(jobRequestSchema, { id: true, name: true, language: true });
+
+/** The first line of a `rows` answer. Each result's rows follow in turn, a line each. */
+export const rowsHeadSchema = z.object({
+  job: jobInfoSchema,
+  results: z.array(z.object({ fields: z.array(fieldSchema), rowCount: z.int(), bytes: z.int() })),
+});
+export type RowsHead = z.infer<typeof rowsHeadSchema>;
+
+export const tableInfoSchema = z.extend(z.omit(tableSchema, { files: true }), {
+  /** Of a managed table. */
+  stored: z.optional(z.object({ files: z.int(), rows: z.int(), bytes: z.int() })),
+});
+export type TableInfo = z.infer<typeof tableInfoSchema>;
+
+const files = {
+  stat: route("GET /v1/files/stat", "Describe a file or folder. No `info` means that there is none.", metadata.stat),
+  list: route(
+    "GET /v1/files/list",
+    "List a page of a folder. While `more`, go on `after` its last path.",
+    metadata.list,
+  ),
+  read: route("GET /v1/files/content", "Download a file, or the part given by Range or by `start` and `end`.", {
+    input: z.object({ path, start: position, end: position }),
+    output: "bytes",
+  }),
+  write: route("PUT /v1/files/content", "Upload a file, all or nothing.", {
+    input: z.omit(metadata.write.input, { pieces: true }),
+    body: "bytes",
+    output: fileInfoSchema,
+  }),
+  append: route("POST /v1/files/append", "Append to a file, all or nothing, and once for a `key` or `offset`.", {
+    input: z.object({ path, offset: position, key: z.optional(z.string().check(z.minLength(1), z.maxLength(256))) }),
+    body: "bytes",
+    output: appendedSchema,
+  }),
+  concatenate: route("POST /v1/files/concatenate", "Join files into one, without copying.", metadata.concatenate),
+  move: route("POST /v1/files/move", "Rename a file or folder.", metadata.move),
+  makeFolder: route("POST /v1/files/folders", "Make a folder and those above it.", metadata.makeFolder),
+  expire: route("POST /v1/files/expiry", "Set when a file is deleted. Null keeps it.", metadata.expire),
+  remove: route("DELETE /v1/files", "Move a file or folder to the trash.", metadata.remove),
+  check: route("GET /v1/files/health", "Check the replicas at or under a path.", metadata.check),
+  listTrash: route("GET /v1/trash", "List the trash, oldest first.", metadata.listTrash),
+  restore: route("POST /v1/trash/restore", "Bring back an entry, by its id or its path.", metadata.restore),
+  purge: route("DELETE /v1/trash", "Delete for good what was at or under a path.", metadata.purge),
+};
+
+const jobs = {
+  submitJob: route("POST /v1/jobs", "Submit a job. One `id` or `key` runs once.", {
+    input: submission,
+    output: jobInfoSchema,
+  }),
+  listJobs: route("GET /v1/jobs", "List jobs, newest first: 100 unless `limit` is set.", {
+    input: z.partial(metadata.listJobs.input),
+    output: metadata.listJobs.output,
+  }),
+  showJob: route("GET /v1/jobs/:id", "Show a job, after waiting up to `waitMs` for it to end.", metadata.showJob),
+  jobLog: route("GET /v1/jobs/:id/logs", "Show a job's script and events.", metadata.jobLog),
+  cancelJob: route("POST /v1/jobs/:id/cancel", "Cancel a job, unless it has ended.", metadata.cancelJob),
+  jobResults: route("GET /v1/jobs/:id/results", "Wait for an interactive job and take its rows, once.", {
+    input: metadata.openResults.input,
+    output: "rows",
+  }),
+  query: route("POST /v1/queries", "Run a script and stream its last statement's rows. Leaving cancels it.", {
+    input: z.omit(submission, { key: true, interactive: true }),
+    output: "rows",
+  }),
+  explain: route("POST /v1/queries/explain", "Compile a script and give each statement's plan.", {
+    input: script,
+    output: z.array(compiledStatementSchema),
+  }),
+  checkScript: route("POST /v1/queries/check", "Compile a script and test that its outputs can be written.", {
+    input: script,
+    output: z.object({ statements: z.int() }),
+  }),
+};
+
+const catalog = {
+  listTables: route("GET /v1/catalog/tables", "List the tables, granted ones included.", {
+    input: z.object({}),
+    output: z.array(tableInfoSchema),
+  }),
+  showTable: route("GET /v1/catalog/table", "Describe a table.", {
+    input: z.object({ name: z.string() }),
+    output: tableInfoSchema,
+  }),
+};
+
+const access = {
+  identify: route("GET /v1/identity", "Say whom the token stands for.", metadata.identify),
+  createToken: route("POST /v1/tokens", "Issue a token. It is shown only here.", metadata.createToken),
+  listTokens: route("GET /v1/tokens", "List the virtual cluster's tokens.", metadata.listTokens),
+  revokeToken: route("DELETE /v1/tokens/:id", "Revoke a token at once.", metadata.revokeToken),
+  rotateKey: route("POST /v1/keys/rotate", "Sign with a new key. Earlier ones last `overlapMs`.", metadata.rotateKey),
+  createVc: route("POST /v1/vcs", "Create a virtual cluster.", metadata.createVc),
+  listVcs: route("GET /v1/vcs", "List the virtual clusters.", metadata.listVcs),
+  grant: route("POST /v1/grants", "Let another virtual cluster read a path or table.", metadata.grant),
+  listGrants: route("GET /v1/grants", "List the grants given and received.", metadata.listGrants),
+  revokeGrant: route("DELETE /v1/grants", "Take a grant back.", metadata.revokeGrant),
+};
+
+const admin = {
+  status: route("GET /v1/admin/status", "Show the cluster's processes and the store's health.", metadata.status),
+  drain: route("POST /v1/admin/drain", "Start or stop moving replicas off an extent node.", metadata.drain),
+  holdCollection: route("POST /v1/admin/collection", "Hold or release garbage collection.", metadata.holdCollection),
+  recover: route("POST /v1/admin/recover", "Rebuild the metadata from the extent nodes.", metadata.recover),
+};
+
+export const routes = { ...files, ...jobs, ...catalog, ...access, ...admin };
+export type Routes = typeof routes;
+export type RouteName = keyof Routes;
+export type Input<Name extends RouteName> = z.infer<Routes[Name]["input"]>;
+export type Output<Name extends RouteName> = z.infer<Routes[Name]["output"]>;
+
+/** The routes that answer with JSON. */
+export type JsonRouteName = { [Name in RouteName]: Routes[Name]["output"] extends string ? never : Name }[RouteName];

@@ -1,0 +1,45 @@
+import { randomUUID } from "node:crypto";
+import type { Input, Output } from "../api/routes.ts";
+import { hasEnded, type JobInfo } from "../cluster/job.ts";
+import type { Cancellable } from "../volume/files.ts";
+import type { Connection } from "./connection.ts";
+
+export interface WaitOptions extends Cancellable {
+  /** Called a few times a second until the job ends. */
+  readonly onProgress?: ((job: JobInfo) => void) | undefined;
+}
+
+export class Jobs {
+  constructor(private readonly connection: Connection) {}
+
+  submit(job: Input<"submitJob">, options?: Cancellable): Promise<JobInfo> {
+    return this.connection.call("submitJob", { ...job, id: job.id ?? randomUUID() }, options);
+  }
+
+  show(id: string, options?: Cancellable): Promise<JobInfo> {
+    return this.connection.call("showJob", { id }, options);
+  }
+
+  /** Resolves when the job has ended, in whatever state. Aborting stops the waiting, not the job. */
+  async wait(id: string, { signal, onProgress }: WaitOptions = {}): Promise<JobInfo> {
+    for (;;) {
+      const job = await this.connection.call("showJob", { id, waitMs: onProgress ? 300 : 20_000 }, { signal });
+      if (hasEnded(job.state)) return job;
+      onProgress?.(job);
+    }
+  }
+
+  /** Newest first, without their stages. */
+  list(filter: Input<"listJobs"> = {}): Promise<JobInfo[]> {
+    return this.connection.call("listJobs", filter);
+  }
+
+  logs(id: string): Promise<Output<"jobLog">> {
+    return this.connection.call("jobLog", { id });
+  }
+
+  /** A job that has ended stays as it is. */
+  cancel(id: string, options?: Cancellable): Promise<JobInfo> {
+    return this.connection.call("cancelJob", { id }, options);
+  }
+}

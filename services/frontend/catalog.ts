@@ -1,0 +1,23 @@
+import type { Input, TableInfo } from "#lib/api/routes.ts";
+import type { Table } from "#lib/catalog/table.ts";
+import { notFound } from "#lib/errors/codes/cluster.ts";
+import { didYouMean } from "#lib/errors/suggest.ts";
+import type { Call } from "./call.ts";
+
+function describe({ files, ...table }: Table): TableInfo {
+  if (table.external) return table;
+  const total = (field: "rows" | "size"): number => files.reduce((sum, file) => sum + file[field], 0);
+  return { ...table, stored: { files: files.length, rows: total("rows"), bytes: total("size") } };
+}
+
+export async function listTables({ metadata, signal }: Call): Promise<TableInfo[]> {
+  const { tables = [] } = await metadata.lookUp({ stat: [], list: [] }, { signal });
+  return tables.map(describe).sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export async function showTable({ name }: Input<"showTable">, call: Call): Promise<TableInfo> {
+  const tables = new Map((await listTables(call)).map((table) => [table.name, table]));
+  const table = tables.get(name);
+  if (!table) throw notFound(`table "${name}"`).hinting(didYouMean(name, tables.keys()));
+  return table;
+}

@@ -1,0 +1,66 @@
+import type { MetadataApi } from "#lib/cluster/metadata-api.ts";
+import type { CallOptions, InputOf, OutputOf } from "#lib/http/rpc.ts";
+import type { Call, Handlers } from "./call.ts";
+import { listTables, showTable } from "./catalog.ts";
+import { checkScript, explain } from "./compiling.ts";
+import { download } from "./download.ts";
+import { query, results, submit } from "./jobs.ts";
+
+const usualJobCount = 100;
+const recoveryMs = 600_000;
+
+/** A route that is one call of the metadata service. */
+function passed<Name extends keyof MetadataApi>(
+  name: Name,
+  options?: CallOptions,
+): (input: InputOf<MetadataApi[Name]>, call: Call) => Promise<OutputOf<MetadataApi[Name]>> {
+  return (input, { metadata, requestId, signal }) => metadata[name](input, { ...options, requestId, signal });
+}
+
+export const handlers: Handlers = {
+  stat: passed("stat"),
+  list: passed("list"),
+  read: download,
+  write: ({ path, ...options }, { files, body, requestId, signal }) =>
+    files.write(path, body, { ...options, requestId, signal }),
+  append: ({ path, ...options }, { files, body, requestId, signal }) =>
+    files.append(path, body, { ...options, requestId, signal }),
+  concatenate: passed("concatenate"),
+  move: passed("move"),
+  makeFolder: passed("makeFolder"),
+  expire: passed("expire"),
+  remove: passed("remove"),
+  check: ({ path, deep }, { files, signal }) => files.check(path, { deep, signal }),
+  listTrash: passed("listTrash"),
+  restore: passed("restore"),
+  purge: passed("purge"),
+
+  submitJob: submit,
+  listJobs: ({ state, limit = usualJobCount }, { metadata, signal }) => metadata.listJobs({ state, limit }, { signal }),
+  showJob: (input, { metadata, signal }) => metadata.showJob(input, { signal, slowMs: input.waitMs }),
+  jobLog: passed("jobLog"),
+  cancelJob: passed("cancelJob"),
+  jobResults: ({ id }, call) => results(id, call),
+  query,
+  explain,
+  checkScript,
+
+  listTables: (_, call) => listTables(call),
+  showTable,
+
+  identify: passed("identify"),
+  createToken: passed("createToken"),
+  listTokens: passed("listTokens"),
+  revokeToken: passed("revokeToken"),
+  rotateKey: passed("rotateKey"),
+  createVc: passed("createVc"),
+  listVcs: passed("listVcs"),
+  grant: passed("grant"),
+  listGrants: passed("listGrants"),
+  revokeGrant: passed("revokeGrant"),
+
+  status: passed("status"),
+  drain: passed("drain"),
+  holdCollection: passed("holdCollection"),
+  recover: passed("recover", { slowMs: recoveryMs }),
+};

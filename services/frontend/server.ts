@@ -1,0 +1,98 @@
+// Serves the table of routes. Every token is passed on, for the metadata service to judge.
+import { pipeline } from "node:stream/promises";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { contentTypes, type Route, type Streamed } from "#lib/api/route.ts";
+import { type RouteName, routes } from "#lib/api/routes.ts";
+import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
+import { requestIdHeader } from "#lib/http/rpc.ts";
+import { createServer, credentialsOf, departureOf } from "#lib/http/server.ts";
+import { Store } from "#lib/store/store-files.ts";
+import { type Call, discard, type StreamedAnswer } from "./call.ts";
+import { handlers } from "./handlers.ts";
+import { checkUpload, inputOf, uploadOf } from "./input.ts";
+import { describeRoutes } from "./openapi.ts";
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    operation?: RouteName;
+    public?: true;
+  }
+}
+
+/** A longer body is read only once its token is known to be good. */
+const unjudgedBytes = 2 ** 16;
+
+const safetyHeaders = { "x-content-type-options": "nosniff", "cache-control": "no-store" };
+
+async function stream(answer: StreamedAnswer, kind: Streamed, reply: FastifyReply): Promise<void> {
+  const { status = 200, headers, length, bytes } = answer;
+  const response = reply.hijack().raw;
+  response.strictContentLength = true;
+  response.writeHead(status, {
+    ...headers,
+    ...safetyHeaders,
+    "content-type": contentTypes[kind],
+    "content-length": length,
+  });
+  const isHead = reply.request.method === "HEAD";
+  if (isHead) await discard(bytes);
+  // A failure now cuts the connection short of the length. A client that asks for the rest is told the cause.
+  await pipeline(isHead ? [] : bytes, response).catch(() => response.destroy());
+}
+
+export async function createFrontend(endpoint: MetadataEndpoint): Promise<FastifyInstance> {
+  const store = new Store(endpoint);
+
+  const judgeEarly = async (request: FastifyRequest, reply: FastifyReply): Promise<void> => {
+    reply.headers(safetyHeaders);
+    const { "content-length": length, "transfer-encoding": chunked } = request.headers;
+    if (chunked || Number(length) > unjudgedBytes) await endpoint.as(credentialsOf(request)).identify({});
+  };
+
+  const handle = async (name: RouteName, request: FastifyRequest, reply: FastifyReply): Promise<unknown> => {
+    const route: Route = routes[name];
+    const credentials = credentialsOf(request);
+    const call: Call = {
+      metadata: endpoint.as(credentials),
+      files: store.files(credentials),
+      requestId: request.headers[requestIdHeader]?.toString() || undefined,
+      signal: departureOf(reply.raw),
+      headers: request.headers,
+      body: uploadOf(request.raw),
+    };
+    try {
+      if (route.body === "bytes") checkUpload(request);
+      const answer = await handlers[name](inputOf(route, request) as never, call);
+      return typeof route.output === "string" ? await stream(answer as StreamedAnswer, route.output, reply) : answer;
+    } finally {
+      // Some clients read no answer until they have sent everything.
+      request.raw.resume();
+    }
+  };
+
+  const serve = (scope: FastifyInstance, uploads: boolean): void => {
+    for (const [name, route] of Object.entries(routes) as [RouteName, Route][]) {
+      if ((route.body === "bytes") !== uploads) continue;
+      scope.route({
+        method: route.output === "bytes" ? ["GET", "HEAD"] : route.method,
+        url: route.path,
+        config: { operation: name },
+        exposeHeadRoute: false,
+        onRequest: judgeEarly,
+        handler: (request, reply) => handle(name, request, reply),
+      });
+    }
+  };
+
+  const app = createServer();
+  await describeRoutes(app);
+  app.get("/healthz", { config: { public: true } }, async () => ({ ok: true }));
+  serve(app, false);
+  await app.register(async (scope) => {
+    // An upload is bytes, whatever type its sender gives it.
+    scope.removeAllContentTypeParsers();
+    scope.addContentTypeParser("*", (_request, _payload, done) => done(null));
+    serve(scope, true);
+  });
+  return app;
+}
