@@ -1,6 +1,7 @@
 // Parsers for the values of options.
 import bytes from "bytes";
 import { InvalidArgumentError } from "commander";
+import parseDuration from "parse-duration";
 import { minimumMemoryBytes } from "./embedded/budget.ts";
 
 export function count(most: number): (text: string) => number {
@@ -9,6 +10,19 @@ export function count(most: number): (text: string) => number {
     if (value < 1 || value > most) throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
     return value;
   };
+}
+
+export function position(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("Give a number of bytes, from 0.");
+  return Number(text);
+}
+
+/** In milliseconds. The library alone would skip what it cannot read, and take a bare 30 for milliseconds. */
+export function duration(text: string): number {
+  const parts = text.match(/\d+(?:\.\d+)? ?[a-z]+ ?/g) ?? [];
+  const isWhole = parts.length > 0 && parts.join("") === text && parts.every((part) => parseDuration(part) !== null);
+  if (!isWhole) throw new InvalidArgumentError("Give a time with its unit, such as 45s, 10m, 12h or 30d.");
+  return parseDuration(text) ?? 0;
 }
 
 /** 2G, 2GB, 2Gi and 2GiB all mean the same. */

@@ -3,7 +3,7 @@ import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { JobState, StageReport } from "#lib/plan/report.ts";
-import { JobError } from "../embedded/engine.ts";
+import { JobError } from "../engine.ts";
 import { exitStatus } from "../exit-status.ts";
 import { errorJson, reportError } from "../output/errors.ts";
 import { jsonText, roundMs } from "../output/json.ts";
@@ -20,7 +20,7 @@ interface RunFlags extends JobFlags {
 /** The jobs of one file, taken together. */
 class RunSummary {
   /** That of the latest job. */
-  id = randomUUID();
+  id: string = randomUUID();
   ms = 0;
   readonly outputs = new Set<string>();
   readonly stages: StageReport[] = [];
@@ -41,6 +41,7 @@ async function runAll(session: Session, flags: RunFlags, summary: RunSummary): P
     const report = await session.run(job, summary.id).finally(() => {
       summary.ms += performance.now() - started;
     });
+    summary.id = report.id;
     for (const path of report.outputs) summary.outputs.add(path);
     summary.stages.push(...report.stages);
     if (!flags.json) await printReport(job.command, report, flags.format, session.signal);

@@ -1,13 +1,14 @@
 import { badUsage } from "#lib/errors/codes/job.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
-import type { JobSource } from "#services/compiler/compile.ts";
-import { type CompileOptions, EmbeddedEngine, type JobReport } from "../embedded/engine.ts";
-import { ProgressBar } from "../output/progress.ts";
+import type { CompileOptions, Engine, JobReport, Statement } from "../engine.ts";
+import { progressBar } from "../output/progress.ts";
+import { note } from "../output/streams.ts";
+import { type PlaceFlags, placeOf } from "../place.ts";
+import { stopSignal } from "../signals.ts";
 import type { Script } from "./script.ts";
 
 /** The options that every command that compiles has. */
-export interface JobFlags {
-  readonly root?: string;
+export interface JobFlags extends PlaceFlags {
   readonly param?: ReadonlyMap<string, string>;
   readonly memory?: number;
   readonly threads?: number;
@@ -20,8 +21,8 @@ export class Session {
   readonly options: CompileOptions;
 
   constructor(
-    readonly engine: EmbeddedEngine,
-    readonly jobs: readonly JobSource[],
+    readonly engine: Engine,
+    readonly jobs: readonly Statement[],
     flags: JobFlags,
     readonly signal: AbortSignal,
   ) {
@@ -32,8 +33,8 @@ export class Session {
     for (const { syntaxError } of this.jobs) if (syntaxError) throw syntaxError;
   }
 
-  async run(job: JobSource, id?: string): Promise<JobReport> {
-    const bar = process.stderr.isTTY && process.env.TERM !== "dumb" ? new ProgressBar() : undefined;
+  async run(job: Statement, id?: string): Promise<JobReport> {
+    const bar = progressBar("compiling");
     try {
       return await this.engine.run(job, { ...this.options, id, onProgress: bar && ((now) => bar.update(now)) });
     } finally {
@@ -42,7 +43,7 @@ export class Session {
   }
 }
 
-function checkParameters(given: Iterable<string>, jobs: readonly JobSource[]): void {
+export function checkParameters(given: Iterable<string>, jobs: readonly Statement[]): void {
   // What a statement that does not parse would take is unknown.
   if (jobs.some((job) => job.syntaxError)) return;
   const known = new Set(jobs.flatMap((job) => job.parameters));
@@ -53,36 +54,30 @@ function checkParameters(given: Iterable<string>, jobs: readonly JobSource[]): v
   }
 }
 
-const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-const blockedOutputMs = 500;
+async function openEngine(flags: JobFlags): Promise<Engine> {
+  const { memory, threads, workers } = flags;
+  const place = placeOf(flags);
+  if (place.kind === "folder") {
+    const { EmbeddedEngine } = await import("../embedded/engine.ts");
+    return EmbeddedEngine.open({ root: place.root, memoryBytes: memory, threads, workers });
+  }
+  if (memory ?? threads ?? workers) note("--memory, --threads and --workers are ignored: a cluster has its own");
+  const { RemoteEngine } = await import("../remote/engine.ts");
+  return new RemoteEngine(place);
+}
 
-/** Runs `work`, which returns the exit status. The first stop signal cancels it, and a second ends the process. */
+/** Runs `work`, which returns the exit status. */
 export async function withSession(
   { source, dialect }: Script,
   flags: JobFlags,
   work: (session: Session) => Promise<number>,
 ): Promise<number> {
-  const { root = ".", memory, threads, workers } = flags;
-  const engine = await EmbeddedEngine.open({ root, memoryBytes: memory, threads, workers });
-  const stopper = new AbortController();
-  const stop = (name: (typeof stopSignals)[number]): void => {
-    for (const other of stopSignals) process.off(other, stop);
-    stopper.abort();
-    setInterval(() => {
-      // A reader that takes no more output would hold the process for ever.
-      if (process.stdout.writableLength === 0) return;
-      engine.close();
-      process.kill(process.pid, name);
-    }, blockedOutputMs).unref();
-  };
-  for (const name of stopSignals) process.on(name, stop);
-
+  const engine = await openEngine(flags);
+  const signal = stopSignal(() => engine.close());
   try {
-    // Loaded only now, while the kernel opens on another thread.
-    const { parseJobs } = await import("#services/compiler/compile.ts");
-    const jobs = parseJobs(source, dialect);
+    const jobs = await engine.parse(source, dialect);
     checkParameters(flags.param?.keys() ?? [], jobs);
-    return await work(new Session(engine, jobs, flags, stopper.signal));
+    return await work(new Session(engine, jobs, flags, signal));
   } finally {
     engine.close();
   }

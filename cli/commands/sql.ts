@@ -1,11 +1,9 @@
 import { badUsage } from "#lib/errors/codes/job.ts";
 import type { Source } from "#lib/errors/source.ts";
-import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { exitStatus } from "../exit-status.ts";
-import { errorJson, reportError } from "../output/errors.ts";
-import { jsonText } from "../output/json.ts";
+import { reportError } from "../output/errors.ts";
+import { printJsonError } from "../output/report.ts";
 import { printReport, type ResultFormat } from "../output/results.ts";
-import { print } from "../output/streams.ts";
 import { readSource, readStandardInput } from "./script.ts";
 import { type JobFlags, withSession } from "./session.ts";
 
@@ -27,7 +25,7 @@ async function readStatements({ command, file }: SqlFlags): Promise<Source> {
 
 export async function sql(flags: SqlFlags): Promise<number> {
   const fail = async (error: unknown): Promise<number> => {
-    if (flags.format === "json") await print(`${jsonText({ error: errorJson(toOrreryError(error)) })}\n`);
+    if (flags.format === "json") await printJsonError(error);
     return reportError(error);
   };
   try {

@@ -1,27 +1,35 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, realpathSync, rmSync, statSync } from "node:fs";
+import { existsSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { previewCatalog } from "#lib/catalog/state.ts";
 import type { CatalogSnapshot } from "#lib/catalog/table.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
-import { badUsage } from "#lib/errors/codes/job.ts";
 import { inputChanged } from "#lib/errors/codes/store.ts";
-import { OrreryError } from "#lib/errors/error.ts";
+import type { Source } from "#lib/errors/source.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import { KernelPool } from "#lib/kernel/pool.ts";
 import type { Committer, OutputParts } from "#lib/plan/commit.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
-import type { JobProgress, JobState, StageReport } from "#lib/plan/report.ts";
-import { FolderVolume } from "#lib/volume/folder-volume.ts";
+import type { Dialect } from "#lib/types/forms.ts";
 import { storeFolderName } from "#lib/volume/path.ts";
-import type { JobSource, Layout } from "#services/compiler/compile.ts";
+import type { JobSource } from "#services/compiler/compile.ts";
 import { runJob } from "#services/job-manager/run-job.ts";
 import { checkDestinations } from "#services/metadata/folder/destination.ts";
 import { FolderStore } from "#services/metadata/folder/folder-store.ts";
 import { firstPaths } from "#services/metadata/folder/outputs.ts";
 import { InProcessLauncher } from "#services/vertex/in-process-launcher.ts";
+import {
+  type CompileOptions,
+  type Engine,
+  type Explained,
+  JobError,
+  type JobReport,
+  type RunOptions,
+} from "../engine.ts";
 import { defaultMemoryBytes, defaultThreads, minimumMemoryBytes, shareOf } from "./budget.ts";
-import { type ResultSet, resultSet } from "./result.ts";
+import { resultSet } from "./result.ts";
+import { recoverFolder, volumeAt } from "./root.ts";
 import { Scratch } from "./scratch.ts";
 
 export interface EngineOptions {
@@ -33,40 +41,10 @@ export interface EngineOptions {
   readonly workers?: number | undefined;
 }
 
-export interface CompileOptions {
-  readonly parameters?: ReadonlyMap<string, string> | undefined;
-  readonly layout?: Partial<Layout> | undefined;
-  readonly signal?: AbortSignal | undefined;
-}
-
-export interface RunOptions extends CompileOptions {
-  /** A UUID for the job, where the caller needs to know it even if the job fails. */
-  readonly id?: string | undefined;
-  readonly onProgress?: ((progress: JobProgress) => void) | undefined;
-}
-
-export interface JobReport {
-  readonly id: string;
-  readonly state: JobState;
-  /** From the start of compiling to the end of the commit. */
-  readonly ms: number;
-  /** The files written, from the root. */
-  readonly outputs: readonly string[];
-  readonly stages: readonly StageReport[];
-  /** Readable until `release` is called or the engine closes. */
-  readonly results: readonly ResultSet[];
-  release(): void;
-}
-
-/** The failure of a job that got as far as running. */
-export class JobError extends OrreryError {
-  stages: readonly StageReport[] = [];
-}
-
 const maxCompilations = 5;
 
 /** The compiler, job manager, vertices and store in one process, on a plain folder. */
-export class EmbeddedEngine {
+export class EmbeddedEngine implements Engine<JobSource> {
   /** By the number of attempts that share the budget. */
   private readonly pools = new Map<number, KernelPool>();
   private readonly workers: number;
@@ -83,15 +61,12 @@ export class EmbeddedEngine {
 
   /** Returns while the first kernel is still opening, so the caller can meanwhile load and parse. */
   static async open(options: EngineOptions): Promise<EmbeddedEngine> {
-    const volume = new FolderVolume(options.root);
-    if (!existsSync(volume.root) || !statSync(volume.root).isDirectory()) {
-      throw badUsage(`the root ${volume.root} is not a folder`);
-    }
+    const volume = volumeAt(options.root);
     const engine = new EmbeddedEngine(options, new FolderStore(volume), new Scratch());
     try {
       engine.workspace(1).kernels.warm();
       Scratch.sweep();
-      await engine.store.recover();
+      await recoverFolder(engine.store);
       return engine;
     } catch (error) {
       engine.close();
@@ -101,6 +76,24 @@ export class EmbeddedEngine {
 
   async catalog(): Promise<CatalogSnapshot> {
     return (await this.store.latest()).state.tables;
+  }
+
+  async parse(source: Source, dialect: Dialect): Promise<JobSource[]> {
+    // Loaded only now, while the kernel opens on another thread.
+    return (await import("#services/compiler/compile.ts")).parseJobs(source, dialect);
+  }
+
+  async *explain(statements: readonly JobSource[], options: CompileOptions): AsyncIterable<Explained> {
+    let catalog = await this.catalog();
+    for (const statement of statements) {
+      const plan = await this.compile(statement, { ...options, catalog });
+      catalog = previewCatalog(catalog, plan.catalogChanges);
+      yield { command: statement.command, plan };
+    }
+  }
+
+  async check(statements: readonly JobSource[], options: CompileOptions): Promise<void> {
+    for await (const { plan } of this.explain(statements, options)) this.checkOutputs(plan);
   }
 
   /** Runs and writes nothing. `catalog` stands in for the folder's own. */

@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { needsCluster } from "#lib/errors/codes/frontend.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import type { Place } from "#lib/errors/source.ts";
@@ -44,5 +45,5 @@ export async function reportError(thrown: unknown): Promise<number> {
   const error = toOrreryError(thrown);
   note(...(await errorLines(error)));
   if (process.env.ORRERY_DEBUG) note(...inspect(error).split("\n"));
-  return error.code === badUsage.code ? exitStatus.usage : exitStatus.failed;
+  return [badUsage.code, needsCluster.code].includes(error.code) ? exitStatus.usage : exitStatus.failed;
 }

@@ -1,18 +1,13 @@
-import bytes from "bytes";
 import type { CatalogChange } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import type { JobPlan, Stage, StageInput, Step } from "#lib/plan/job-plan.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
 import { immutableVersion } from "#lib/volume/folder-volume.ts";
-import { counted } from "./printable.ts";
+import { counted, size } from "./printable.ts";
 
 const mostFilesNamed = 3;
 
 const routeNames = { partition: "by partition", pointwise: "pointwise", all: "all rows" };
-
-function size(count: number): string {
-  return bytes.format(Math.round(count), { decimalPlaces: 1, unitSeparator: " " }) ?? "unknown size";
-}
 
 function inputText(input: StageInput, plan: JobPlan): string {
   if (input.kind === "stage") return `stage ${present(plan.stages[input.stage]).name}, ${routeNames[input.route]}`;

@@ -11,13 +11,18 @@ export class ProgressBar {
   private bar: SingleBar | undefined;
   private stopped = false;
   private value = 0;
-  private activity = "compiling";
+
+  constructor(private activity: string) {}
 
   update({ share, finishedVertices, vertices }: JobProgress): void {
+    if (finishedVertices === vertices) this.set(share, "committing");
+    else this.set(share, vertices === 1 ? "running" : `${finishedVertices}/${vertices} vertices`);
+  }
+
+  set(share: number, activity: string): void {
     this.value = Math.floor(share * steps);
-    if (finishedVertices === vertices) this.activity = "committing";
-    else this.activity = vertices === 1 ? "running" : `${finishedVertices}/${vertices} vertices`;
-    this.bar?.update(this.value, { activity: this.activity });
+    this.activity = activity;
+    this.bar?.update(this.value, { activity });
   }
 
   stop(): void {
@@ -35,4 +40,9 @@ export class ProgressBar {
     this.bar = new library.SingleBar(options, library.Presets.shades_classic);
     this.bar.start(steps, this.value, { activity: this.activity });
   }
+}
+
+/** None where standard error is no terminal. */
+export function progressBar(activity: string): ProgressBar | undefined {
+  return process.stderr.isTTY && process.env.TERM !== "dumb" ? new ProgressBar(activity) : undefined;
 }

@@ -1,6 +1,6 @@
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
-import type { JobReport } from "../embedded/engine.ts";
 import { type ResultSet, resultSet } from "../embedded/result.ts";
+import type { JobReport } from "../engine.ts";
 import { csvResult } from "./csv.ts";
 import { jsonResult } from "./json.ts";
 import { counted } from "./printable.ts";

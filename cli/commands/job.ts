@@ -1,0 +1,92 @@
+import { randomUUID } from "node:crypto";
+import { errorOfJob } from "#lib/api/outcome.ts";
+import type { JobInfo, JobPhase, OrreryClient } from "#lib/client/index.ts";
+import { jobEnded } from "#lib/errors/codes/cluster.ts";
+import { OrreryError } from "#lib/errors/error.ts";
+import { exitStatus } from "../exit-status.ts";
+import { errorLines, reportError } from "../output/errors.ts";
+import { moment } from "../output/printable.ts";
+import { progressBar } from "../output/progress.ts";
+import { confirm, facts, printColumns, printJson, type ReportFlags, show as showValue } from "../output/report.ts";
+import { note, print } from "../output/streams.ts";
+import { openClient } from "../place.ts";
+import { readScript } from "./script.ts";
+import { checkParameters, type JobFlags } from "./session.ts";
+
+interface SubmitFlags extends JobFlags, ReportFlags {
+  readonly key?: string;
+  readonly wait?: boolean;
+}
+
+function elapsed({ started, ended = Date.now() }: JobInfo): string | undefined {
+  return started === undefined ? undefined : `${(Math.max(0, ended - started) / 1000).toFixed(1)} s`;
+}
+
+/** A signal ends only the waiting. */
+async function follow(client: OrreryClient, id: string, flags: ReportFlags): Promise<number> {
+  const bar = progressBar("queued");
+  const onProgress = bar && (({ progress }: JobInfo): void => progress && bar.update(progress));
+  const job = await client.jobs.wait(id, { onProgress }).finally(() => bar?.stop());
+  const error = errorOfJob(job);
+  if (flags.json) await printJson(job);
+  if (error) await reportError(error);
+  else if (!flags.json) note(...job.outputs.map((path) => `wrote ${path}`), `job ${id} succeeded`);
+  return error ? exitStatus.failed : exitStatus.ok;
+}
+
+export async function submit(file: string, flags: SubmitFlags): Promise<number> {
+  const client = await openClient(flags, "job");
+  const { source, dialect } = await readScript(file);
+  const { key, partitions, param } = flags;
+  if (param) checkParameters(param.keys(), (await import("../remote/statements.ts")).parseStatements(source, dialect));
+  const id = randomUUID();
+  const script = { name: source.name, language: dialect, script: source.text, partitions };
+  const job = await client.jobs.submit({ ...script, id, key, parameters: param && Object.fromEntries(param) });
+  if (job.id !== id) note(`job ${job.id} has this key already, so nothing new is run`);
+  if (!flags.json) await print(`${job.id}\n`);
+  if (flags.wait) return follow(client, job.id, flags);
+  if (flags.json) await printJson(job);
+  return exitStatus.ok;
+}
+
+export async function wait(id: string, flags: ReportFlags): Promise<number> {
+  return follow(await openClient(flags, "job"), id, flags);
+}
+
+export async function list(flags: ReportFlags & { state?: JobPhase; limit?: number }): Promise<void> {
+  const jobs = await (await openClient(flags, "job")).jobs.list({ state: flags.state, limit: flags.limit });
+  await showValue(flags, jobs, () => [
+    ["ID", "STATE", "SUBMITTED", "TIME", "NAME"],
+    ...jobs.map((job) => [job.id, job.state, moment(job.submitted), elapsed(job), job.name]),
+  ]);
+}
+
+export async function show(id: string, flags: ReportFlags): Promise<void> {
+  const job = await (await openClient(flags, "job")).jobs.show(id);
+  const { name, vc, key, state, progress, stages, error } = job;
+  await showValue(flags, job, () => [
+    ...facts({ id, name, vc, key, state, submitted: moment(job.submitted), time: elapsed(job) }),
+    ...facts({ vertices: progress && `${progress.finishedVertices} of ${progress.vertices} finished` }),
+    ...job.outputs.map((path) => ["output", path]),
+  ]);
+  if (flags.json) return;
+  if (stages.length > 0) {
+    await printColumns([
+      [],
+      ["STAGE", "VERTICES", "ATTEMPTS", "ROWS OUT", "BYTES IN", "BYTES SHUFFLED"],
+      ...stages.map((s) => [s.name, s.vertices, s.attempts, s.rowsOut, s.bytesIn, s.bytesShuffled]),
+    ]);
+  }
+  if (error) await printColumns([[], ...(await errorLines(new OrreryError(error))).map((line) => [line])]);
+}
+
+export async function logs(id: string, flags: ReportFlags): Promise<void> {
+  const log = await (await openClient(flags, "job")).jobs.logs(id);
+  await showValue(flags, log, () => log.events.map(({ time, message }) => [new Date(time).toISOString(), message]));
+}
+
+export async function cancel(id: string, flags: ReportFlags): Promise<void> {
+  const job = await (await openClient(flags, "job")).jobs.cancel(id);
+  if (job.state !== "Cancelled") throw jobEnded(id).hinting(`its state is ${job.state}`);
+  await confirm(flags, job, `job ${id} is cancelled`);
+}

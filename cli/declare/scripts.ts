@@ -1,0 +1,46 @@
+import { type Command, Option } from "commander";
+import { count, memorySize, parameter, single } from "../arguments.ts";
+import { lazily } from "./action.ts";
+
+export const scriptArgument = ["<file>", "a .scope, .usql or .sql file"] as const;
+
+export function withScriptOptions(command: Command): Command {
+  return command
+    .option("--param <name=value>", "set a parameter of the script; may be repeated", parameter)
+    .option("--partitions <n>", "cut every scan and exchange n ways, to test or to tune", count(10_000));
+}
+
+function formatOption(): Option {
+  return new Option("--format <format>", "how results print").choices(["table", "csv", "json"]).default("table");
+}
+
+export function declareScripts(program: Command): void {
+  const jobCommand = (name: string, description: string): Command =>
+    withScriptOptions(program.command(name).description(description))
+      .option("--memory <size>", "memory for a job, such as 4GB (default: 90% of the machine or container)", memorySize)
+      .option("--threads <n>", "threads for a job (default: one per core)", count(1024))
+      .option("--workers <n>", "vertices that run at once (default: 1)", count(1024));
+
+  jobCommand("run", "run a script")
+    .argument(...scriptArgument)
+    .addOption(new Option("--json", "print a report of the run, and no results").conflicts("format"))
+    .addOption(formatOption())
+    .action(lazily(() => import("../commands/run.ts"), "run"));
+
+  jobCommand("sql", "run SQL statements from an argument, a file or standard input")
+    .addOption(new Option("-c, --command <text>", "the statements").argParser(single).conflicts("file"))
+    .option("-f, --file <file>", "a file of statements, or - for standard input", single)
+    .addOption(formatOption())
+    .option("--keep-going", "run the statements after a failed one")
+    .action(lazily(() => import("../commands/sql.ts"), "sql"));
+
+  jobCommand("check", "compile a script and run nothing")
+    .argument(...scriptArgument)
+    .action(lazily(() => import("../commands/inspect.ts"), "check"));
+
+  jobCommand("explain", "show a script's stages with their estimates")
+    .argument(...scriptArgument)
+    .option("--code", "add the generated code")
+    .option("--json", "print each job's plan as a line of JSON")
+    .action(lazily(() => import("../commands/inspect.ts"), "explain"));
+}

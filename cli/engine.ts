@@ -1,0 +1,58 @@
+// What the commands need of the place where scripts run: this process, or a cluster.
+import { OrreryError } from "#lib/errors/error.ts";
+import type { Source } from "#lib/errors/source.ts";
+import type { JobPlan } from "#lib/plan/job-plan.ts";
+import type { JobProgress, JobState, StageReport } from "#lib/plan/report.ts";
+import type { Dialect } from "#lib/types/forms.ts";
+import type { JobSource, Layout } from "#services/compiler/compile.ts";
+import type { ResultSet } from "./embedded/result.ts";
+
+export interface CompileOptions {
+  readonly parameters?: ReadonlyMap<string, string> | undefined;
+  readonly layout?: Partial<Layout> | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface RunOptions extends CompileOptions {
+  /** A UUID for the job, where the caller needs to know it even if the job fails. */
+  readonly id?: string | undefined;
+  readonly onProgress?: ((progress: JobProgress) => void) | undefined;
+}
+
+export interface JobReport {
+  readonly id: string;
+  readonly state: JobState;
+  /** From the start of compiling to the end of the commit. */
+  readonly ms: number;
+  /** The files written, from the root. */
+  readonly outputs: readonly string[];
+  readonly stages: readonly StageReport[];
+  /** Readable until `release` is called or the engine closes. */
+  readonly results: readonly ResultSet[];
+  release(): void;
+}
+
+/** The failure of a job that got as far as running. */
+export class JobError extends OrreryError {
+  stages: readonly StageReport[] = [];
+}
+
+/** What becomes one job: a whole SCOPE script, or one SQL statement. */
+export type Statement = Omit<JobSource, "compile">;
+
+export interface Explained {
+  readonly command: string;
+  readonly plan: JobPlan;
+}
+
+/** An engine takes only statements that it has parsed itself. */
+export interface Engine<Parsed extends Statement = Statement> {
+  parse(source: Source, dialect: Dialect): Promise<Parsed[]>;
+  /** Compiles, runs and commits. Whatever goes wrong is thrown as an OrreryError. */
+  run(statement: Parsed, options?: RunOptions): Promise<JobReport>;
+  /** Of a whole script. Each statement sees the tables that those before it would have made. */
+  explain(statements: readonly Parsed[], options: CompileOptions): AsyncIterable<Explained>;
+  /** Throws what `explain` would, or why an output could not be written. */
+  check(statements: readonly Parsed[], options: CompileOptions): Promise<void>;
+  close(): void;
+}
