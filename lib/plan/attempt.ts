@@ -3,15 +3,24 @@ import * as z from "zod/mini";
 import { failureSchema } from "../errors/failure.ts";
 import { outputPartSchema } from "./output.ts";
 
-/** Numbers the attempts of one job, from 0. */
+/** Unique among the attempts of one job. */
 export type AttemptId = number;
+
+/** The end is exclusive. */
+export const spanSchema = z.object({ start: z.int(), end: z.int() });
+export type Span = z.infer<typeof spanSchema>;
 
 export const vertexTaskSchema = z.object({
   attempt: z.int(),
   stage: z.int(),
+  /** In a stage that has been adapted, this tells only whether it is the first. */
   vertex: z.int(),
   /** For each of the stage's inputs, the attempts whose shuffle output it reads, in order. Tasks share these lists. */
   producers: z.readonly(z.array(z.readonly(z.array(z.int())))),
+  /** What it reads of partitioned inputs, where that is not just the partition `vertex`. */
+  partitions: z.optional(spanSchema),
+  /** It gets its worker's whole memory, and no other attempt runs there meanwhile. */
+  alone: z.optional(z.boolean()),
 });
 export type VertexTask = z.infer<typeof vertexTaskSchema>;
 
@@ -19,9 +28,17 @@ export const vertexMetricsSchema = z.object({ rowsOut: z.int(), bytesIn: z.int()
 export type VertexMetrics = z.infer<typeof vertexMetricsSchema>;
 
 export const attemptResultSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("succeeded"), parts: z.array(outputPartSchema), metrics: vertexMetricsSchema }),
+  z.object({
+    kind: z.literal("succeeded"),
+    parts: z.array(outputPartSchema),
+    metrics: vertexMetricsSchema,
+    /** The size of each partition of its shuffle output. */
+    partitionBytes: z.optional(z.array(z.int())),
+  }),
   z.object({ kind: z.literal("failed"), failure: failureSchema }),
-  /** The shuffle output of these attempts is gone or damaged. */
-  z.object({ kind: z.literal("input-lost"), producers: z.array(z.int()) }),
+  /** The shuffle output of these attempts is gone or damaged, or else their worker did not answer. */
+  z.object({ kind: z.literal("input-lost"), producers: z.array(z.int()), unreachable: z.optional(z.boolean()) }),
+  /** It ended through no fault of its own: it never began, its worker died under it, or the store was away. */
+  z.object({ kind: z.literal("abandoned"), cause: z.enum(["unstarted", "died", "outage"]), reason: z.string() }),
 ]);
 export type AttemptResult = z.infer<typeof attemptResultSchema>;

@@ -49,6 +49,26 @@ const stepSchema = z.object({
 });
 export type Step = z.infer<typeof stepSchema>;
 
+/** A stage that has this may run several neighbouring partitions on one vertex. */
+const freedomSchema = z.object({
+  /** The inputs whose rows may be divided among vertices in any way, if each gets the other inputs' partitions whole. */
+  divisible: z.array(z.int()),
+});
+export type Freedom = z.infer<typeof freedomSchema>;
+
+/** When the real sizes of a stage's partitions make it worth using its freedom. */
+const adaptationSchema = z.object({
+  /** Neighbours are merged while together they stay below this. */
+  mergeBytes: z.number(),
+  /** A partition is skewed if it is larger than this, and several times as large as the others. */
+  skewBytes: z.number(),
+  /** The most that every vertex may be sent a copy of. */
+  broadcastBytes: z.number(),
+});
+export type Adaptation = z.infer<typeof adaptationSchema>;
+
+export const defaultAdaptation: Adaptation = { mergeBytes: 2 ** 23, skewBytes: 2 ** 26, broadcastBytes: 2 ** 25 };
+
 const stageSchema = z.object({
   name: z.string(),
   vertices: z.int(),
@@ -56,6 +76,8 @@ const stageSchema = z.object({
   repeatable: z.boolean(),
   inputs: z.array(stageInputSchema),
   steps: z.array(stepSchema),
+  /** How its work may be dealt out otherwise without changing the job's answer. Unset, in no other way. */
+  freedom: z.optional(freedomSchema),
   /** Of what all its vertices write. */
   estimate: z.object({ rows: z.number(), bytes: z.number() }),
   /** The operators with their estimates, a line each, for people. */
@@ -65,10 +87,12 @@ export type Stage = z.infer<typeof stageSchema>;
 
 export const jobPlanSchema = z.object({
   version: z.literal(jobPlanVersion),
-  /** A stage is known by its index, and reads only earlier ones. Each output is written by exactly one stage. */
+  /** A stage is known by its index, and reads only earlier ones. */
   stages: z.array(stageSchema),
   outputs: z.array(jobOutputSchema),
   /** Committed with the outputs, and applied before them. */
   catalogChanges: z.array(catalogChangeSchema),
+  /** Unset, no partitions are merged and nothing is broadcast; only a large skew is split. */
+  adaptation: z.optional(adaptationSchema),
 });
 export type JobPlan = z.infer<typeof jobPlanSchema>;

@@ -20,7 +20,12 @@ function script(plan, { tokens = 10, maxFailures = 3 } = {}) {
     job.outcome = effect.outcome;
     return effect.outcome.state;
   };
-  const send = (event) => machine.step(event).map(word).join("; ");
+  const send = (event) =>
+    machine
+      .step(event)
+      .filter(({ kind }) => kind !== "note")
+      .map(word)
+      .join("; ");
   const end = (name, result) => send({ kind: "attempt-ended", attempt: tasks.get(name).attempt, result });
   const job = {
     send,

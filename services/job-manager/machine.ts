@@ -1,11 +1,13 @@
 import { present } from "#lib/errors/assert.ts";
-import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { cancelled, outOfMemory } from "#lib/errors/codes/evaluation.ts";
 import { shuffleLost, vertexFailed } from "#lib/errors/codes/job.ts";
 import type { Failure } from "#lib/errors/error.ts";
-import type { AttemptId, AttemptResult } from "#lib/plan/attempt.ts";
+import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
+import type { WorkerId } from "#lib/plan/launcher.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
 import type { StageReport } from "#lib/plan/report.ts";
+import { adapt, piecesOf } from "./adapt.ts";
 import type { JobEffect, JobEvent, JobLimits } from "./events.ts";
 import {
   buildGraph,
@@ -13,46 +15,83 @@ import {
   hasWideInputs,
   isNeeded,
   isWaiting,
+  nameOf,
   producersOf,
+  reportOf,
   type StageNode,
   type Vertex,
-  type Winner,
+  workersFeeding,
 } from "./graph.ts";
+import { toRunAgain } from "./rerun.ts";
+import { attemptsIn, type GraphSnapshot, restore, snapshotOf } from "./snapshot.ts";
+import { patienceFor } from "./stragglers.ts";
+
+/** An attempt that holds a token, even if it has been told to stop. */
+interface Active {
+  readonly vertex: Vertex;
+  worker?: WorkerId | undefined;
+  placedAt?: number;
+  isDuplicated?: boolean;
+}
+
+/** Where an earlier job manager got to, and those of its attempts that no worker has any more. */
+export interface Inheritance {
+  readonly snapshot: GraphSnapshot;
+  readonly missing: ReadonlySet<AttemptId>;
+}
+
+type ResultOf<Kind> = Extract<AttemptResult, { kind: Kind }>;
+
+/** After this many system faults on one worker, the whole job avoids it. */
+const faultsPerWorker = 2;
+/** One death says little, since any of the worker's attempts, or none, may have caused it. */
+const deathsPerRemedy = 2;
 
 /**
  * Decides what one job does next: events in, effects out, with no clock and no I/O.
  *
- * An event costs a constant for each vertex whose state it changes. Between events, no unfinished vertex has a
- * producer whose output was released, and every running or finished vertex has read rows that still stand.
+ * Between events, no unfinished vertex has a producer whose output was released, and every running or finished vertex
+ * has read rows that still stand.
  */
 export class JobMachine {
-  readonly vertexCount: number;
   private readonly stages: readonly StageNode[];
   /** Stages that may have a ready vertex. */
   private readonly promising = new Set<StageNode>();
-  /** Attempts that hold a token, including those told to stop. */
-  private readonly active = new Map<AttemptId, Vertex>();
+  private readonly active = new Map<AttemptId, Active>();
   private readonly winners = new Map<AttemptId, Vertex>();
+  private readonly faults = new Map<WorkerId, number>();
+  private readonly avoided: WorkerId[] = [];
   private phase: "running" | "stopping" | "committing" | "finished" = "running";
   private failure: Failure | undefined;
-  private nextAttempt = 0;
+  private nextAttempt: AttemptId;
+  private now = 0;
   private effects: JobEffect[] = [];
 
   constructor(
     private readonly plan: JobPlan,
     private readonly limits: JobLimits,
+    inheritance?: Inheritance,
   ) {
     this.stages = buildGraph(plan);
-    this.vertexCount = plan.stages.reduce((count, stage) => count + stage.vertices, 0);
-    for (const stage of this.stages) for (const vertex of stage.vertices.toReversed()) this.offer(vertex);
+    this.nextAttempt = limits.firstAttempt ?? 0;
+    if (inheritance) this.inherit(inheritance);
+    for (const stage of this.stages) this.offerAll(stage.vertices);
+  }
+
+  get vertexCount(): number {
+    return this.stages.reduce((count, stage) => count + stage.vertices.length, 0);
   }
 
   get finishedCount(): number {
     return this.winners.size;
   }
 
+  /** Undefined once the job has failed, when its attempts no longer count. */
+  snapshot(): GraphSnapshot | undefined {
+    return this.failure ? undefined : snapshotOf(this.stages, (attempt) => this.active.get(attempt)?.worker);
+  }
+
   step(event: JobEvent): JobEffect[] {
-    this.effects = [];
     this.handle(event);
     if (this.phase === "running") this.launchReady();
     // Waiting for stopped attempts means that nothing is still writing when the job commits or cleans up.
@@ -60,15 +99,43 @@ export class JobMachine {
       if (this.phase === "stopping") this.finish();
       else if (this.phase === "running") this.commit();
     }
-    return this.effects;
+    return this.effects.splice(0);
+  }
+
+  private inherit({ snapshot, missing }: Inheritance): void {
+    restore(this.stages, snapshot);
+    const workers = new Map(attemptsIn(snapshot).map(({ attempt, worker }) => [attempt, worker]));
+    for (const vertex of this.stages.flatMap(({ vertices }) => vertices)) {
+      if (vertex.winner) this.winners.set(vertex.winner.attempt, vertex);
+      vertex.running = vertex.running.filter((attempt) => !missing.has(attempt));
+      for (const attempt of vertex.running) {
+        this.active.set(attempt, { vertex, worker: workers.get(attempt), placedAt: 0 });
+        this.effects.push({ kind: "adopt", attempt });
+      }
+    }
+    for (const attempt of missing) {
+      const vertex = this.winners.get(attempt);
+      if (vertex && this.restsOnWorker(vertex)) this.rerun(vertex);
+    }
+    this.note(`kept ${this.winners.size} finished and ${this.active.size} running vertices of the last checkpoint`);
   }
 
   private handle(event: JobEvent): void {
     switch (event.kind) {
       case "start":
         break;
+      case "tick":
+        this.now = event.now;
+        if (this.phase === "running") this.duplicateStragglers();
+        break;
+      case "attempt-placed":
+        Object.assign(this.active.get(event.attempt) ?? {}, { worker: event.worker, placedAt: this.now });
+        break;
       case "attempt-ended":
         this.attemptEnded(event.attempt, event.result);
+        break;
+      case "worker-lost":
+        this.workerLost(event.worker);
         break;
       case "cancel":
         // Once the commit is under way, the store decides which of the two came first.
@@ -83,27 +150,36 @@ export class JobMachine {
   }
 
   private attemptEnded(attempt: AttemptId, result: AttemptResult): void {
-    const vertex = this.active.get(attempt);
-    if (!vertex) return;
+    const active = this.active.get(attempt);
+    if (!active) return;
     this.active.delete(attempt);
-    const counts = vertex.running === attempt;
-    if (counts) vertex.running = undefined;
+    const { vertex, worker } = active;
+    const counts = vertex.running.includes(attempt);
+    vertex.running = vertex.running.filter((other) => other !== attempt);
     if (counts && result.kind === "succeeded") {
-      this.accept(vertex, { attempt, parts: result.parts, metrics: result.metrics });
+      this.accept(attempt, active, result);
       return;
     }
     this.effects.push({ kind: "discard", attempt });
     if (!counts) return;
     this.offer(vertex);
-    if (result.kind === "failed") this.charge(vertex, result.failure);
-    else if (result.kind === "input-lost") for (const producer of result.producers) this.outputLost(producer);
+    if (result.kind === "failed") this.attemptFailed(vertex, worker, result.failure);
+    else if (result.kind === "abandoned") this.attemptAbandoned(vertex, result);
+    else if (result.kind === "input-lost") for (const lost of result.producers) this.outputLost(lost, result);
   }
 
-  private accept(vertex: Vertex, winner: Winner): void {
+  private accept(attempt: AttemptId, { vertex, worker, placedAt }: Active, result: ResultOf<"succeeded">): void {
     const { stage, index } = vertex;
-    vertex.winner = winner;
-    this.winners.set(winner.attempt, vertex);
+    this.stop(vertex);
+    vertex.winner = { attempt, worker, parts: result.parts, metrics: result.metrics };
+    this.winners.set(attempt, vertex);
     stage.held.add(vertex);
+    stage.settled ||= stage.finished;
+    stage.durations.push(this.now - (placedAt ?? this.now));
+    for (const [partition, bytes] of (vertex.measured ? [] : (result.partitionBytes ?? [])).entries()) {
+      stage.partitionBytes[partition] = (stage.partitionBytes[partition] ?? 0) + bytes;
+    }
+    vertex.measured = true;
     for (const { wide, consumer } of stage.outputs) {
       if (!wide) this.offer(consumer.vertex(index));
       else if (stage.finished) this.promising.add(consumer);
@@ -122,45 +198,85 @@ export class JobMachine {
     if (stage.outputs.length > 0) this.effects.push({ kind: "release", attempt: present(vertex.winner).attempt });
   }
 
-  private charge(vertex: Vertex, failure: Failure): void {
+  private attemptFailed(vertex: Vertex, worker: WorkerId | undefined, failure: Failure): void {
+    if (failure.code === outOfMemory.code && this.relieve(vertex, "ran out of memory")) return;
     if (failure.fault === "user") this.fail(failure);
-    else if (++vertex.failures >= this.limits.maxFailures) {
-      const { stage, index, failures } = vertex;
-      this.fail(vertexFailed(stage.plan.name, index, failures, failure.message).hinting(failure.hint).toFailure());
-    }
+    else this.charge(vertex, worker, failure);
   }
 
-  private outputLost(attempt: AttemptId): void {
+  private attemptAbandoned(vertex: Vertex, { cause, reason }: ResultOf<"abandoned">): void {
+    if (cause === "unstarted") return;
+    this.note(`${nameOf(vertex)} was interrupted: ${reason}`);
+    this.countLoss(vertex, reason);
+    if (this.phase !== "running" || cause !== "died" || ++vertex.deaths % deathsPerRemedy !== 0) return;
+    this.relieve(vertex, "may be what makes its workers die");
+  }
+
+  /** Gives a vertex more memory or less work, if either is possible. */
+  private relieve(vertex: Vertex, complaint: string): boolean {
+    if (this.limits.canEnlarge && !vertex.alone) {
+      vertex.alone = true;
+      this.note(`${nameOf(vertex)} ${complaint}, and gets a worker to itself`);
+      this.reset(vertex);
+      return true;
+    }
+    const portions = piecesOf(vertex, this.stages);
+    if (portions.length === 0) return false;
+    this.note(`${nameOf(vertex)} ${complaint}, and is split into ${portions.length}`);
+    this.stop(vertex);
+    const { stage, index, alone, losses, measured } = vertex;
+    const pieces = stage.replace({ start: index, end: index + 1 }, portions);
+    this.offerAll(pieces.map((piece) => Object.assign(piece, { alone, losses, measured })));
+    return true;
+  }
+
+  private charge(vertex: Vertex, worker: WorkerId | undefined, { message, hint }: Omit<Failure, "code">): void {
+    this.note(`${nameOf(vertex)} failed${worker ? ` on ${worker}` : ""}: ${message}`);
+    if (++vertex.failures >= this.limits.maxFailures) this.giveUp(vertex, vertex.failures, message, hint);
+    if (worker === undefined) return;
+    vertex.failedOn = [...vertex.failedOn, worker];
+    const faults = (this.faults.get(worker) ?? 0) + 1;
+    this.faults.set(worker, faults);
+    if (faults !== faultsPerWorker) return;
+    this.avoided.push(worker);
+    this.note(`avoiding ${worker}, which has failed ${faults} times`);
+  }
+
+  private countLoss(vertex: Vertex, reason: string): void {
+    if (++vertex.losses >= this.limits.maxLosses) this.giveUp(vertex, vertex.losses, reason);
+  }
+
+  private giveUp({ stage, index }: Vertex, times: number, reason: string, hint?: string): void {
+    this.fail(vertexFailed(stage.plan.name, index, times, reason).hinting(hint).toFailure());
+  }
+
+  private outputLost(attempt: AttemptId, { unreachable }: ResultOf<"input-lost">): void {
     // Several consumers may report one loss. Only the first finds the attempt still a winner.
     const vertex = this.winners.get(attempt);
-    if (!vertex) return;
-    this.charge(vertex, shuffleLost().toFailure());
+    if (!vertex || this.phase !== "running") return;
+    if (unreachable) {
+      this.note(`the output of ${nameOf(vertex)} is out of reach`);
+      this.countLoss(vertex, shuffleLost().message);
+    } else this.charge(vertex, vertex.winner?.worker, shuffleLost());
     if (this.phase === "running") this.rerun(vertex);
   }
 
-  /** Reruns a vertex, the released producers that it needs, and all that has read rows which may now change. */
+  private workerLost(worker: WorkerId): void {
+    if (this.phase !== "running") return;
+    const lost = [...this.winners.values()].filter((at) => at.winner?.worker === worker && this.restsOnWorker(at));
+    if (lost.length > 0) this.note(`lost ${worker}, and the output of ${lost.length} vertices with it`);
+    for (const vertex of lost) this.countLoss(vertex, shuffleLost().message);
+    if (this.phase === "running") for (const vertex of lost) if (vertex.winner) this.rerun(vertex);
+  }
+
+  /** Whether the job still needs something of a finished vertex that is not in the store. */
+  private restsOnWorker(vertex: Vertex): boolean {
+    const isResult = ({ output }: OutputPart): boolean => this.plan.outputs[output]?.target.kind === "result";
+    return vertex.stage.held.has(vertex) || present(vertex.winner).parts.some(isResult);
+  }
+
   private rerun(first: Vertex): void {
-    const pending = [{ vertex: first, inputChanges: false }];
-    const takeAll = (vertices: Set<Vertex>, inputChanges: boolean): void => {
-      for (const vertex of vertices) pending.push({ vertex, inputChanges });
-      vertices.clear();
-    };
-    const takeOne = (vertices: Set<Vertex>, vertex: Vertex, inputChanges: boolean): void => {
-      if (vertices.delete(vertex)) pending.push({ vertex, inputChanges });
-    };
-    for (const { vertex, inputChanges } of pending) {
-      const { stage, index } = vertex;
-      this.reset(vertex);
-      for (const { wide, producer } of stage.inputs) {
-        if (wide) takeAll(producer.spent, false);
-        else takeOne(producer.spent, producer.vertex(index), false);
-      }
-      if (stage.plan.repeatable && !inputChanges) continue;
-      for (const { wide, consumer } of stage.outputs) {
-        if (wide) takeAll(consumer.exposed, true);
-        else takeOne(consumer.exposed, consumer.vertex(index), true);
-      }
-    }
+    for (const vertex of toRunAgain(first)) this.reset(vertex);
   }
 
   private reset(vertex: Vertex): void {
@@ -178,8 +294,12 @@ export class JobMachine {
   }
 
   private stop(vertex: Vertex): void {
-    if (vertex.running !== undefined) this.effects.push({ kind: "stop", attempt: vertex.running });
-    vertex.running = undefined;
+    for (const attempt of vertex.running) this.effects.push({ kind: "stop", attempt });
+    vertex.running = [];
+  }
+
+  private offerAll(vertices: readonly Vertex[]): void {
+    for (const vertex of vertices.toReversed()) this.offer(vertex);
   }
 
   private offer(vertex: Vertex): void {
@@ -193,6 +313,7 @@ export class JobMachine {
     for (const stage of this.promising) {
       while (stage.candidates.length > 0 && hasWideInputs(stage)) {
         if (this.active.size >= this.limits.tokens) return;
+        if (!stage.planned) this.dealOut(stage);
         const vertex = present(stage.candidates.pop());
         vertex.queued = false;
         // One that lacks a pointwise input is offered again when that arrives.
@@ -202,22 +323,56 @@ export class JobMachine {
     }
   }
 
-  private launch(vertex: Vertex): void {
-    const { stage, index } = vertex;
+  private dealOut(stage: StageNode): void {
+    stage.planned = true;
+    const choice = adapt(stage, this.stages, this.plan.adaptation);
+    if (!choice) return;
+    for (const note of choice.notes) this.note(`stage ${stage.plan.name}: ${note}`);
+    this.offerAll(stage.replace({ start: 0, end: stage.vertices.length }, choice.portions));
+  }
+
+  private duplicateStragglers(): void {
+    const patience = new Map<StageNode, number>();
+    for (const [attempt, active] of [...this.active]) {
+      const { vertex, worker, placedAt, isDuplicated } = active;
+      const { stage, running, alone } = vertex;
+      if (this.active.size >= this.limits.tokens) return;
+      if (worker === undefined || isDuplicated || alone || running.length !== 1 || running[0] !== attempt) continue;
+      if (!patience.has(stage)) patience.set(stage, patienceFor(stage));
+      if (this.now - (placedAt ?? this.now) <= present(patience.get(stage))) continue;
+      if (!hasWideInputs(stage) || !hasPointwiseInputs(vertex)) continue;
+      active.isDuplicated = true;
+      this.note(`${nameOf(vertex)} is slow on ${worker}, and gets a second attempt if another worker is free`);
+      this.launch(vertex, worker);
+    }
+  }
+
+  /** `rival` runs the attempt that this one duplicates. */
+  private launch(vertex: Vertex, rival?: WorkerId): void {
+    const { stage, index, portion, alone } = vertex;
     const attempt = this.nextAttempt++;
-    vertex.running = attempt;
-    this.active.set(attempt, vertex);
+    vertex.running = [...vertex.running, attempt];
+    this.active.set(attempt, { vertex, isDuplicated: rival !== undefined });
     stage.exposed.add(vertex);
     stage.attempts++;
     const producers = producersOf(vertex, this.stages);
-    this.effects.push({ kind: "launch", task: { attempt, stage: stage.index, vertex: index, producers } });
+    const task: VertexTask = { attempt, stage: stage.index, vertex: index, producers };
+    if (portion) task.partitions = portion.partitions;
+    if (alone) task.alone = true;
+    const avoid = [...this.avoided, ...vertex.failedOn, ...(rival === undefined ? [] : [rival])];
+    const preference = { near: workersFeeding(vertex, this.stages), avoid, spare: rival !== undefined };
+    this.effects.push({ kind: "launch", task, preference });
+  }
+
+  private note(message: string): void {
+    this.effects.push({ kind: "note", message });
   }
 
   private fail(failure: Failure): void {
     if (this.phase !== "running") return;
     this.phase = "stopping";
     this.failure = failure;
-    for (const vertex of this.active.values()) this.stop(vertex);
+    for (const { vertex } of this.active.values()) this.stop(vertex);
   }
 
   private commit(): void {
@@ -237,16 +392,10 @@ export class JobMachine {
     }
     this.phase = "finished";
     const state = !failure ? "Succeeded" : failure.code === cancelled.code ? "Cancelled" : "Failed";
-    this.effects.push({ kind: "finish", outcome: { state, failure, stages: this.stages.map(reportOf) } });
+    this.effects.push({ kind: "finish", outcome: { state, failure, stages: this.report() } });
   }
-}
 
-function reportOf({ plan, vertices, attempts }: StageNode): StageReport {
-  const report = { name: plan.name, vertices: vertices.length, attempts, rowsOut: 0, bytesIn: 0, bytesShuffled: 0 };
-  for (const { winner } of vertices) {
-    report.rowsOut += winner?.metrics.rowsOut ?? 0;
-    report.bytesIn += winner?.metrics.bytesIn ?? 0;
-    report.bytesShuffled += winner?.metrics.bytesShuffled ?? 0;
+  report(): StageReport[] {
+    return this.stages.map(reportOf);
   }
-  return report;
 }

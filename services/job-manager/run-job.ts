@@ -1,8 +1,9 @@
+import { present } from "#lib/errors/assert.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
-import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts";
+import type { AttemptId, AttemptResult } from "#lib/plan/attempt.ts";
 import type { Committer } from "#lib/plan/commit.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
-import type { Launcher } from "#lib/plan/launcher.ts";
+import type { AttemptControl, Launcher } from "#lib/plan/launcher.ts";
 import type { JobProgress } from "#lib/plan/report.ts";
 import type { JobEffect, JobEvent, JobOutcome } from "./events.ts";
 import { JobMachine } from "./machine.ts";
@@ -10,88 +11,121 @@ import { JobMachine } from "./machine.ts";
 export interface JobContext {
   readonly launcher: Launcher;
   readonly committer: Committer;
-  readonly tokens: number;
   readonly signal?: AbortSignal | undefined;
   readonly onProgress?: ((progress: JobProgress) => void) | undefined;
+  readonly onNote?: ((message: string) => void) | undefined;
 }
 
-const maxFailures = 4;
+export const failureLimits = { maxFailures: 4, maxLosses: 16 };
 
-/** Carries out the machine's decisions. Settles when the job has ended and none of its attempts still runs. */
-export function runJob(plan: JobPlan, context: JobContext): Promise<JobOutcome> {
-  const { launcher, committer, tokens, signal, onProgress } = context;
-  const machine = new JobMachine(plan, { tokens, maxFailures });
-  const running = new Map<AttemptId, { readonly stopper: AbortController; share: number }>();
-  let runningShares = 0;
+/** Settles when the job has ended and none of its attempts still runs. */
+export function runJob(plan: JobPlan, context: JobContext & { readonly tokens: number }): Promise<JobOutcome> {
+  return new JobRun(new JobMachine(plan, { tokens: context.tokens, ...failureLimits }), context).outcome;
+}
 
-  const reportProgress = (): void => {
-    const { finishedCount, vertexCount } = machine;
-    const share = vertexCount === 0 ? 1 : Math.min(1, Math.max(0, finishedCount + runningShares) / vertexCount);
-    onProgress?.({ share, finishedVertices: finishedCount, vertices: vertexCount });
-  };
+/** Carries out a machine's decisions. */
+export class JobRun {
+  readonly outcome: Promise<JobOutcome>;
+  private resolve!: (outcome: JobOutcome) => void;
+  private reject!: (error: unknown) => void;
+  private readonly running = new Map<AttemptId, { readonly stopper: AbortController; share: number }>();
+  private runningShares = 0;
+  private readonly inbox: JobEvent[] = [];
+  private hasEnded = false;
 
-  const runAttempt = async (task: VertexTask): Promise<AttemptResult> => {
-    const attempt = { stopper: new AbortController(), share: 0 };
-    const advance = (share: number): void => {
-      runningShares += share - attempt.share;
-      attempt.share = share;
-      reportProgress();
-    };
-    running.set(task.attempt, attempt);
-    try {
-      return await launcher.run(task, { signal: attempt.stopper.signal, onProgress: onProgress && advance });
-    } catch (error) {
-      return { kind: "failed", failure: toOrreryError(error).toFailure() };
-    } finally {
-      running.delete(task.attempt);
-      runningShares -= attempt.share;
-    }
-  };
-
-  return new Promise((resolve, reject) => {
-    const cancel = (): void => send({ kind: "cancel" });
-
-    const perform = (effect: JobEffect): void => {
-      switch (effect.kind) {
-        case "launch":
-          runAttempt(effect.task).then((result) =>
-            send({ kind: "attempt-ended", attempt: effect.task.attempt, result }),
-          );
-          break;
-        case "stop":
-          running.get(effect.attempt)?.stopper.abort();
-          break;
-        case "release":
-          launcher.release(effect.attempt);
-          break;
-        case "discard":
-          launcher.discard(effect.attempt);
-          break;
-        case "commit":
-          committer.commit(effect.parts, signal).then(
-            () => send({ kind: "commit-ended" }),
-            (error) => send({ kind: "commit-ended", failure: toOrreryError(error).toFailure() }),
-          );
-          break;
-        case "finish":
-          signal?.removeEventListener("abort", cancel);
-          resolve(effect.outcome);
-          break;
-      }
-    };
-
-    const send = (event: JobEvent): void => {
-      try {
-        for (const effect of machine.step(event)) perform(effect);
-        reportProgress();
-      } catch (error) {
-        signal?.removeEventListener("abort", cancel);
-        for (const { stopper } of running.values()) stopper.abort();
-        reject(toOrreryError(error));
-      }
-    };
-
+  constructor(
+    private readonly machine: JobMachine,
+    private readonly context: JobContext,
+  ) {
+    const { signal } = context;
+    const cancel = (): void => this.send({ kind: "cancel" });
+    this.outcome = new Promise<JobOutcome>((resolve, reject) => Object.assign(this, { resolve, reject })).finally(() =>
+      signal?.removeEventListener("abort", cancel),
+    );
     signal?.addEventListener("abort", cancel);
-    send({ kind: signal?.aborted ? "cancel" : "start" });
-  });
+    this.send({ kind: signal?.aborted ? "cancel" : "start" });
+  }
+
+  /** An event that an effect causes waits until the effects before it have been carried out. */
+  send(event: JobEvent): void {
+    if (this.hasEnded || this.inbox.push(event) > 1) return;
+    try {
+      for (const next of this.inbox) {
+        for (const effect of this.machine.step(next)) this.perform(effect);
+        this.reportProgress();
+      }
+    } catch (error) {
+      this.hasEnded = true;
+      for (const { stopper } of this.running.values()) stopper.abort();
+      this.reject(toOrreryError(error));
+    } finally {
+      this.inbox.length = 0;
+    }
+  }
+
+  private perform(effect: JobEffect): void {
+    const { launcher, committer, signal, onNote } = this.context;
+    switch (effect.kind) {
+      case "launch":
+        void this.follow(effect.task.attempt, (control) => launcher.run(effect.task, control, effect.preference));
+        break;
+      case "adopt":
+        void this.follow(effect.attempt, (control) => present(launcher.adopt?.(effect.attempt, control)));
+        break;
+      case "stop":
+        this.running.get(effect.attempt)?.stopper.abort();
+        break;
+      case "release":
+        launcher.release(effect.attempt);
+        break;
+      case "discard":
+        launcher.discard(effect.attempt);
+        break;
+      case "note":
+        onNote?.(effect.message);
+        break;
+      case "commit":
+        committer.commit(effect.parts, signal).then(
+          () => this.send({ kind: "commit-ended" }),
+          (error) => this.send({ kind: "commit-ended", failure: toOrreryError(error).toFailure() }),
+        );
+        break;
+      case "finish":
+        this.hasEnded = true;
+        this.resolve(effect.outcome);
+        break;
+    }
+  }
+
+  private async follow(attempt: AttemptId, run: (control: AttemptControl) => Promise<AttemptResult>): Promise<void> {
+    const state = { stopper: new AbortController(), share: 0 };
+    const advance = (share: number): void => {
+      if (!this.running.has(attempt)) return;
+      this.runningShares += share - state.share;
+      state.share = share;
+      this.reportProgress();
+    };
+    this.running.set(attempt, state);
+    let result: AttemptResult;
+    try {
+      result = await run({
+        signal: state.stopper.signal,
+        onProgress: this.context.onProgress && advance,
+        onPlaced: (worker) => this.send({ kind: "attempt-placed", attempt, worker }),
+      });
+    } catch (error) {
+      result = { kind: "failed", failure: toOrreryError(error).toFailure() };
+    }
+    this.running.delete(attempt);
+    this.runningShares -= state.share;
+    this.send({ kind: "attempt-ended", attempt, result });
+  }
+
+  private reportProgress(): void {
+    const { onProgress } = this.context;
+    if (!onProgress) return;
+    const { finishedCount, vertexCount } = this.machine;
+    const share = vertexCount === 0 ? 1 : Math.min(1, Math.max(0, finishedCount + this.runningShares) / vertexCount);
+    onProgress({ share, finishedVertices: finishedCount, vertices: vertexCount });
+  }
 }

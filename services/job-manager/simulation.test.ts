@@ -71,6 +71,8 @@ class World {
     assert(this.running.push(attempt) <= this.limits.tokens);
   }
 
+  note() {}
+
   stop(_, attempt) {
     assert(this.running.includes(attempt));
     attempt.stopped = true;

@@ -1,10 +1,12 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { present } from "#lib/errors/assert.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { AttemptControl, Launcher } from "#lib/plan/launcher.ts";
-import { VertexAttempt } from "./vertex.ts";
+import { findShuffleFiles, partitionsRead } from "./shuffle.ts";
+import { VertexAttempt, type VertexSite } from "./vertex.ts";
 
 export interface JobFolders {
   /** The job's own folder inside the workspace's scratch folder. */
@@ -32,10 +34,17 @@ export class InProcessLauncher implements Launcher {
       partPaths.push(path);
       return path;
     };
-    const shuffleFolder = (attempt: AttemptId): string => this.shuffleFolder(attempt);
+    const { inputs } = present(this.plan.stages[task.stage], "the task's stage");
+    const site: VertexSite = {
+      workspace: this.workspace,
+      temporaryFolder,
+      shuffleFolder: this.shuffleFolder(task.attempt),
+      findShuffle: (input, producer) =>
+        findShuffleFiles(this.shuffleFolder(producer), partitionsRead(task, present(inputs[input]))),
+      partPath,
+    };
     mkdirSync(temporaryFolder, { recursive: true });
     try {
-      const site = { workspace: this.workspace, temporaryFolder, shuffleFolder, partPath };
       return await new VertexAttempt(this.plan, task, site, control).run();
     } finally {
       rmSync(temporaryFolder, { recursive: true, force: true });

@@ -7,7 +7,8 @@ import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { isAbsent } from "#lib/errors/system.ts";
 import type { Kernel } from "#lib/kernel/kernel.ts";
 import { quoteText } from "#lib/kernel/sql.ts";
-import { type CodeColumn, partitionAlias } from "#lib/plan/job-plan.ts";
+import type { Span, VertexTask } from "#lib/plan/attempt.ts";
+import { type CodeColumn, partitionAlias, type StageInput } from "#lib/plan/job-plan.ts";
 import { kernelType } from "#lib/types/forms.ts";
 import { fromStored, toStored } from "#lib/types/stored.ts";
 
@@ -22,6 +23,10 @@ export interface ShuffleFile {
   readonly bytes: number;
 }
 
+export interface PartitionFile extends ShuffleFile {
+  readonly partition: number;
+}
+
 /** Stands in where a relation has rows but no columns. */
 const filler = "true AS filler";
 
@@ -33,7 +38,7 @@ export async function writeShuffle(
   selectSql: string,
   columns: readonly CodeColumn[],
   { folder, partitions }: { readonly folder: string; readonly partitions: number },
-): Promise<{ rows: number; bytes: number }> {
+): Promise<{ rows: number; partitionBytes: number[] }> {
   const stored = columns
     .filter(({ alias }) => alias !== partitionAlias)
     .map(({ alias, type }) => `${toStored(`CAST(${alias} AS ${kernelType(type)})`, type)} AS ${alias}`);
@@ -61,17 +66,33 @@ export async function writeShuffle(
   files.sort((a, b) => a.partition - b.partition);
   const index: z.infer<typeof indexSchema> = { version: 1, files };
   writeFileSync(join(folder, indexName), JSON.stringify(index));
-  return { rows: Number(rows[0]?.[0]), bytes: files.reduce((total, file) => total + file.bytes, 0) };
+  const partitionBytes = Array<number>(partitions).fill(0);
+  for (const { partition, bytes } of files) partitionBytes[partition] = (partitionBytes[partition] ?? 0) + bytes;
+  return { rows: Number(rows[0]?.[0]), partitionBytes };
 }
 
-/** The files of one partition, or of all in order. Undefined if any of them is missing or cut short. */
-export function findShuffleFiles(folder: string, partition: number | undefined): ShuffleFile[] | undefined {
+/** The partitions that a task reads of an input. Undefined for all. */
+export function partitionsRead(task: VertexTask, input: StageInput): Span | undefined {
+  if (input.kind !== "stage" || input.route !== "partition") return undefined;
+  return task.partitions ?? { start: task.vertex, end: task.vertex + 1 };
+}
+
+export function isAmong({ partition }: { readonly partition: number }, partitions: Span | undefined): boolean {
+  return !partitions || (partition >= partitions.start && partition < partitions.end);
+}
+
+export function areWhole(files: readonly ShuffleFile[]): boolean {
+  return files.every(({ path, bytes }) => statSync(path, { throwIfNoEntry: false })?.size === bytes);
+}
+
+/** The files of some partitions, or of all in order. Undefined if any of them is missing or cut short. */
+export function findShuffleFiles(folder: string, partitions: Span | undefined): PartitionFile[] | undefined {
   try {
     const files = indexSchema
       .parse(JSON.parse(readFileSync(join(folder, indexName), "utf8")))
-      .files.filter((file) => partition === undefined || file.partition === partition)
-      .map(({ name, bytes }) => ({ path: join(folder, name), bytes }));
-    return files.every(({ path, bytes }) => statSync(path).size === bytes) ? files : undefined;
+      .files.filter((file) => isAmong(file, partitions))
+      .map(({ partition, name, bytes }) => ({ partition, path: join(folder, name), bytes }));
+    return areWhole(files) ? files : undefined;
   } catch (error) {
     if (isAbsent(error) || error instanceof SyntaxError) return undefined;
     throw error;

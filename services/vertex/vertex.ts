@@ -9,14 +9,17 @@ import type { AttemptControl } from "#lib/plan/launcher.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
 import { type FileScan, type Split, shareOf } from "#lib/plan/scan.ts";
 import { writeOutput } from "./output.ts";
-import { findShuffleFiles, readShuffleSql, writeShuffle } from "./shuffle.ts";
+import { readShuffleSql, type ShuffleFile, writeShuffle } from "./shuffle.ts";
 
 /** Where an attempt finds and leaves its local files. Its kernel must be allowed all of them. */
 export interface VertexSite {
   readonly workspace: Workspace;
   /** Exists, and is removed after the attempt. */
   readonly temporaryFolder: string;
-  shuffleFolder(attempt: AttemptId): string;
+  /** For the attempt's own shuffle output. */
+  readonly shuffleFolder: string;
+  /** What the attempt reads of one producer for one of its stage's inputs. Undefined if any of it is gone. */
+  findShuffle(input: number, producer: AttemptId): readonly ShuffleFile[] | undefined;
   /** A new name at each call. */
   partPath(output: number): string;
 }
@@ -38,7 +41,7 @@ export class VertexAttempt {
   private readonly inputs = new Map<string, BoundInput>();
   private readonly parts: OutputPart[] = [];
   private rowsOut = 0;
-  private bytesShuffled = 0;
+  private partitionBytes: number[] = [];
 
   constructor(
     private readonly plan: JobPlan,
@@ -71,9 +74,10 @@ export class VertexAttempt {
       if (lost.length > 0) return { kind: "input-lost", producers: lost };
       return { kind: "failed", failure: toOrreryError(error).toFailure() };
     }
-    const { parts, rowsOut, bytesShuffled } = this;
+    const { parts, rowsOut, partitionBytes } = this;
+    const bytesShuffled = partitionBytes.reduce((total, bytes) => total + bytes, 0);
     const bytesIn = [...this.inputs.values()].reduce((total, input) => total + input.bytes, 0);
-    return { kind: "succeeded", parts, metrics: { rowsOut, bytesIn, bytesShuffled } };
+    return { kind: "succeeded", parts, metrics: { rowsOut, bytesIn, bytesShuffled }, partitionBytes };
   }
 
   /** Returns the producers whose output is not all there. */
@@ -81,9 +85,8 @@ export class VertexAttempt {
     const lost: AttemptId[] = [];
     for (const [index, input] of this.stage.inputs.entries()) {
       if (input.kind !== "stage") continue;
-      const partition = input.route === "partition" ? this.task.vertex : undefined;
       const files = present(this.task.producers[index]).flatMap((producer) => {
-        const found = findShuffleFiles(this.site.shuffleFolder(producer), partition);
+        const found = this.site.findShuffle(index, producer);
         if (!found) lost.push(producer);
         return found ?? [];
       });
@@ -128,10 +131,10 @@ export class VertexAttempt {
         await io.kernel.query(`CREATE TEMPORARY TABLE ${into.name} AS ${select}`);
         break;
       case "shuffle": {
-        const folder = this.site.shuffleFolder(this.task.attempt);
-        const { rows, bytes } = await writeShuffle(io.kernel, select, columns, { folder, partitions: into.partitions });
+        const place = { folder: this.site.shuffleFolder, partitions: into.partitions };
+        const { rows, partitionBytes } = await writeShuffle(io.kernel, select, columns, place);
         this.rowsOut += rows;
-        this.bytesShuffled += bytes;
+        this.partitionBytes = partitionBytes;
         break;
       }
       case "output": {

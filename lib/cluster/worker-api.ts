@@ -1,0 +1,77 @@
+// A worker's operations. Each takes the vertex token of a job, and concerns that job alone.
+import * as z from "zod/mini";
+import { attemptResultSchema, spanSchema, vertexTaskSchema } from "../plan/attempt.ts";
+import { jobPlanSchema } from "../plan/job-plan.ts";
+import type { OutputPart } from "../plan/output.ts";
+import type { Piece } from "../store/layout.ts";
+
+const attempts = z.array(z.int());
+const nothing = z.object({});
+
+/** A call from a job manager. One of an earlier epoch than the worker has heard of fails with JOB_ENDED. */
+const order = z.object({ epoch: z.int() });
+
+/** How long `run` and `watch` wait for the attempt to end. */
+export const attemptWaitMs = 400;
+
+/** An attempt that the worker does not know is `abandoned`. */
+const attemptStateSchema = z.object({ share: z.number(), result: z.optional(attemptResultSchema) });
+export type AttemptState = z.infer<typeof attemptStateSchema>;
+
+export const shuffleRequestSchema = z.object({
+  attempts,
+  /** Unset for all. */
+  partitions: z.optional(spanSchema),
+});
+export type ShuffleRequest = z.infer<typeof shuffleRequestSchema>;
+
+export const workerApi = {
+  /** Replaces the plan of the job's earlier statement. */
+  load: {
+    input: z.extend(order, { statement: z.int(), plan: jobPlanSchema, keepsResults: z.boolean() }),
+    output: nothing,
+  },
+  /** Starts an attempt, unless it has been started. The attempt goes on when its caller has gone. */
+  run: {
+    input: z.extend(order, {
+      statement: z.int(),
+      task: vertexTaskSchema,
+      /** Where the producers' output lies that is not on this worker. */
+      peers: z.array(z.object({ url: z.string(), attempts })),
+    }),
+    output: attemptStateSchema,
+  },
+  watch: { input: z.extend(order, { attempt: z.int() }), output: attemptStateSchema },
+  /** Deletes the shuffle output of `release`, and stops and deletes all of `discard`. */
+  drop: { input: z.extend(order, { release: attempts, discard: attempts }), output: nothing },
+  /** Discards earlier managers' attempts except `keep`, and names those of them that it does not have. */
+  takeOver: { input: z.extend(order, { keep: attempts }), output: z.object({ missing: attempts }) },
+  /** For each attempt its files, or null if they are gone. A POST of the same to `shufflePath` sends them end to end. */
+  listShuffle: {
+    input: shuffleRequestSchema,
+    output: z.array(z.nullable(z.array(z.object({ bytes: z.int(), checksum: z.int() })))),
+  },
+};
+export type WorkerApi = typeof workerApi;
+
+export const shufflePath = "/shuffle";
+
+/** The `location` of a part in the store. That of a result is its name on its worker. */
+export function locationOf(pieces: readonly Piece[]): string {
+  return JSON.stringify(pieces);
+}
+
+export function piecesOf({ location }: OutputPart): Piece[] {
+  return JSON.parse(location);
+}
+
+const attemptsPerEpoch = 2 ** 32;
+
+/** Each of a job's managers numbers its attempts apart from the others'. */
+export function firstAttemptOf(epoch: number): number {
+  return epoch * attemptsPerEpoch;
+}
+
+export function epochOf(attempt: number): number {
+  return Math.floor(attempt / attemptsPerEpoch);
+}

@@ -1,0 +1,30 @@
+// The standing compiler.
+import { compilerApi } from "#lib/cluster/compiler-api.ts";
+import { startHeartbeat } from "#lib/cluster/heartbeat.ts";
+import type { ServiceConfig } from "#lib/cluster/members.ts";
+import { metadataAt } from "#lib/cluster/metadata-api.ts";
+import { createServer, serveRpc } from "#lib/http/server.ts";
+import { KernelPool } from "#lib/kernel/pool.ts";
+import { FileCache } from "#lib/volume/cache.ts";
+import { emptyScratch } from "#lib/volume/cache-scratch.ts";
+import { compilerService } from "./service/compiler-service.ts";
+
+export interface CompilerConfig extends ServiceConfig {
+  readonly cacheDir: string;
+  readonly cacheBytes: number;
+}
+
+/** For constants, and for samples of files. */
+const kernelBudget = { memoryBytes: 2 ** 30, threads: 2, spillBytes: 2 ** 30 };
+
+export async function start(config: CompilerConfig): Promise<void> {
+  const scratch = emptyScratch(config.dir, config.cacheDir);
+  const cache = new FileCache(config.cacheDir, config.cacheBytes);
+  const kernels = new KernelPool(kernelBudget, scratch, [cache.folder]);
+  kernels.warm();
+  const metadata = metadataAt(config.metadata);
+  const app = createServer();
+  serveRpc(app, compilerApi, compilerService({ metadata, cache, kernels, scratch }));
+  await app.listen(config.listen);
+  await startHeartbeat(metadata.as({ token: config.token }), config, () => ({}));
+}

@@ -1,0 +1,115 @@
+import QuickLRU from "quick-lru";
+import { previewCatalog } from "#lib/catalog/state.ts";
+import type { CatalogSnapshot } from "#lib/catalog/table.ts";
+import { describePath } from "#lib/cluster/access.ts";
+import type { compilerApi } from "#lib/cluster/compiler-api.ts";
+import type { Script } from "#lib/cluster/job.ts";
+import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
+import { badUsage } from "#lib/errors/codes/job.ts";
+import { inputChanged } from "#lib/errors/codes/store.ts";
+import { didYouMean } from "#lib/errors/suggest.ts";
+import type { InputOf } from "#lib/http/rpc.ts";
+import type { RpcCall, RpcHandlers } from "#lib/http/server.ts";
+import type { KernelPool } from "#lib/kernel/pool.ts";
+import { defaultAdaptation, type JobPlan } from "#lib/plan/job-plan.ts";
+import type { FileCache } from "#lib/volume/cache.ts";
+import { CacheReader, streamOpener } from "#lib/volume/cache-reader.ts";
+import { type JobSource, parseJobs } from "../compile.ts";
+import { type KnownCatalog, Snapshot } from "./snapshot.ts";
+
+export interface CompilerParts {
+  readonly metadata: MetadataEndpoint;
+  readonly cache: FileCache;
+  readonly kernels: KernelPool;
+  readonly scratch: string;
+}
+
+type Compilation = InputOf<(typeof compilerApi)["explain"]>;
+type Compile = (job: JobSource, catalog: CatalogSnapshot) => Promise<JobPlan>;
+
+const maxBytesPerVertex = 2 ** 30;
+/** Each round keeps the answers of the last, so only a new folder to look into can spoil it. */
+const maxRounds = 40;
+
+export function compilerService({ metadata, cache, kernels, scratch }: CompilerParts): RpcHandlers<typeof compilerApi> {
+  const catalogs = new QuickLRU<string, KnownCatalog>({ maxSize: 64 });
+  // A job asks for each of its statements in turn, and must not have the whole script parsed for each.
+  const parsed = new QuickLRU<string, { script: Script; jobs: JobSource[] }>({ maxSize: 8 });
+
+  const jobsOf = (script: Script, token: string): JobSource[] => {
+    const known = parsed.get(token);
+    const fields = ["name", "language", "script"] as const;
+    if (known && fields.every((field) => known.script[field] === script[field])) return known.jobs;
+    const jobs = parseJobs({ name: script.name, text: script.script }, script.language);
+    if (jobs.length > 1) parsed.set(token, { script, jobs });
+    return jobs;
+  };
+
+  /** Runs `work` until all that it saw of the store, whether it succeeded or failed, was of one moment. */
+  const atOneMoment = async <T>(
+    request: Compilation,
+    now: number,
+    call: RpcCall,
+    work: (jobs: JobSource[], catalog: CatalogSnapshot, compile: Compile) => Promise<T>,
+  ): Promise<T> => {
+    const { signal, vc = "" } = call;
+    const client = metadata.as(call);
+    const snapshot = await Snapshot.take(client, catalogs.get(vc), signal);
+    catalogs.set(vc, snapshot.catalog);
+    const jobs = jobsOf(request, call.token);
+    const parameters = new Map(Object.entries(request.parameters ?? {}));
+    checkScript(jobs, parameters.keys());
+
+    const describe = (path: string): string => describePath(snapshot.catalog.vc, path);
+    const volume = Object.assign(new CacheReader(cache, streamOpener(client, signal), describe, signal), {
+      stat: (path: string) => snapshot.stat(path),
+      list: (folder: string) => snapshot.list(folder),
+    });
+    const { workers, partitions } = request;
+    const layout = { workers, partitions, maxBytesPerVertex };
+    const environment = { workspace: { volume, kernels, scratch }, parameters, layout, now: new Date(now), signal };
+    const compile: Compile = async (job, catalog) => {
+      const plan = await job.compile({ ...environment, catalog });
+      return partitions === undefined ? { ...plan, adaptation: defaultAdaptation } : plan;
+    };
+    try {
+      for (let round = 0; round < maxRounds; round++) {
+        const outcome = work(jobs, snapshot.catalog.tables, compile);
+        await outcome.catch(() => undefined);
+        if (await snapshot.confirm()) return await outcome;
+      }
+      throw inputChanged("the set of the job's input files");
+    } finally {
+      volume.close();
+    }
+  };
+
+  return {
+    compile: (request, call) =>
+      atOneMoment(request, request.now, call, async (jobs, catalog, compile) => {
+        const job = jobs[request.statement];
+        return { statements: jobs.length, plan: job && (await compile(job, catalog)) };
+      }),
+    explain: (request, call) =>
+      atOneMoment(request, Date.now(), call, async (jobs, tables, compile) => {
+        const compiled = [];
+        let catalog = tables;
+        for (const job of jobs) {
+          const plan = await compile(job, catalog);
+          catalog = previewCatalog(catalog, plan.catalogChanges);
+          compiled.push({ command: job.command, plan });
+        }
+        return compiled;
+      }),
+  };
+}
+
+function checkScript(jobs: readonly JobSource[], parameters: Iterable<string>): void {
+  for (const { syntaxError } of jobs) if (syntaxError) throw syntaxError;
+  const known = new Set(jobs.flatMap((job) => job.parameters));
+  for (const name of parameters) {
+    if (known.has(name)) continue;
+    const choice = known.size > 0 ? `it has ${[...known].join(", ")}` : undefined;
+    throw badUsage(`the script has no parameter "${name}"`).hinting(didYouMean(name, known) ?? choice);
+  }
+}

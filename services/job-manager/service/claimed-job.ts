@@ -1,0 +1,195 @@
+import { setMaxListeners } from "node:events";
+import type { JobInfo, JobRequest } from "#lib/cluster/job.ts";
+import type { MetadataApi, MetadataClient, MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
+import { firstAttemptOf } from "#lib/cluster/worker-api.ts";
+import { jobEnded } from "#lib/errors/codes/cluster.ts";
+import { OrreryError } from "#lib/errors/error.ts";
+import { toOrreryError } from "#lib/errors/unexpected.ts";
+import type { CallOptions, OutputOf } from "#lib/http/rpc.ts";
+import type { OutputParts } from "#lib/plan/commit.ts";
+import type { WorkerId } from "#lib/plan/launcher.ts";
+import type { JobProgress, StageReport } from "#lib/plan/report.ts";
+import { delay } from "#lib/time/delay.ts";
+import { JobMachine } from "../machine.ts";
+import { failureLimits, JobRun } from "../run-job.ts";
+import { attemptsIn, type GraphSnapshot } from "../snapshot.ts";
+import { CheckpointWriter, readCheckpoint, type Standing, type Statement } from "./checkpoint.ts";
+import { ClusterLauncher } from "./cluster-launcher.ts";
+import { type Changes, changesOf } from "./commit.ts";
+import { compileSomewhere } from "./compilers.ts";
+import type { ReadHistory } from "./locality.ts";
+import type { Roster } from "./roster.ts";
+
+export type Claim = NonNullable<OutputOf<MetadataApi["claimJob"]>["job"]>;
+
+/** What all of a job manager's jobs share. */
+export interface ManagerParts {
+  readonly metadata: MetadataEndpoint;
+  readonly roster: Roster;
+  readonly history: ReadHistory;
+}
+
+const tickMs = 200;
+const checkpointMs = 1000;
+const maxEventsPerStatement = 500;
+/** More attempts than slots wait in the pool, so that a worker which comes free can take one that suits it. */
+const leastTokens = 256;
+const tokensPerSlot = 4;
+
+/** One epoch of one job: its statements in turn, each compiled, run and committed. */
+export class ClaimedJob {
+  readonly id: string;
+  readonly tokens: Claim["tokens"];
+  readonly info: JobInfo;
+  readonly asVertex: MetadataClient;
+  /** The job has ended elsewhere, or has passed to another job manager. */
+  readonly ended: AbortSignal;
+  progress: JobProgress | undefined;
+  private readonly request: JobRequest;
+  private readonly asManager: MetadataClient;
+  private readonly stopper = new AbortController();
+  private readonly untilAnswered: CallOptions;
+  /** These two are of the statement that is running. */
+  private events: Standing["events"] = [];
+  private stages: readonly StageReport[] = [];
+  private nextAttempt: number;
+
+  constructor(
+    readonly manager: ManagerParts,
+    private readonly claim: Claim,
+  ) {
+    ({ tokens: this.tokens, info: this.info, request: this.request } = claim);
+    this.id = this.info.id;
+    this.asManager = manager.metadata.as({ token: this.tokens.manager });
+    this.asVertex = manager.metadata.as({ token: this.tokens.vertex });
+    this.ended = this.stopper.signal;
+    setMaxListeners(0, this.ended);
+    this.untilAnswered = { signal: this.ended, persistMs: Number.POSITIVE_INFINITY };
+    this.nextAttempt = firstAttemptOf(this.info.epoch);
+  }
+
+  stop(): void {
+    this.stopper.abort();
+  }
+
+  /** Never fails. */
+  async run(): Promise<void> {
+    try {
+      await this.runStatements();
+    } catch (thrown) {
+      const error = toOrreryError(thrown);
+      if (this.ended.aborted || error.code === jobEnded.code) return;
+      if (error.cause) console.error(error.cause);
+      const account = { stages: [...this.stages], events: this.events, error: error.toFailure() };
+      await this.asManager.failJob(account, this.untilAnswered).catch((refusal: OrreryError) => {
+        if (!this.ended.aborted && refusal.code !== jobEnded.code) console.error(`job ${this.id}: ${refusal.message}`);
+      });
+    }
+  }
+
+  private async runStatements(): Promise<void> {
+    let saved = await this.readCheckpoint();
+    for (let index = this.info.statements, count = index + 1; index < count; index++) {
+      const statement = saved ?? (await this.compile(index));
+      if (statement) await this.execute(statement, saved?.snapshot);
+      else await this.commit(index, true, changesOf({ outputs: [], stages: [], catalogChanges: [] }, [], undefined));
+      count = statement?.statements ?? 0;
+      saved = undefined;
+    }
+  }
+
+  private async readCheckpoint(): Promise<(Statement & Standing) | undefined> {
+    if (this.claim.checkpoint === undefined) return undefined;
+    try {
+      const saved = await readCheckpoint(this.asManager, this.claim.checkpoint, this.ended);
+      if (saved.statement !== this.info.statements) return undefined;
+      this.events = saved.events;
+      return saved;
+    } catch (error) {
+      this.note(`the statement starts over, since its checkpoint cannot be read: ${(error as Error).message}`);
+      return undefined;
+    }
+  }
+
+  private async compile(statement: number): Promise<Statement | undefined> {
+    const { roster } = this.manager;
+    const { name, language, script, parameters, partitions } = this.request;
+    const [now, workers] = [Date.now(), Math.max(1, roster.pool.slots)];
+    const input = { name, language, script, parameters, partitions, workers, statement, now };
+    const credentials = { token: this.tokens.compiler, vc: this.info.vc };
+    const { plan, statements } = await compileSomewhere(roster, input, credentials, this.ended, (m) => this.note(m));
+    return plan && { statement, statements, now, plan };
+  }
+
+  private async execute({ statement, statements, now, plan }: Statement, snapshot?: GraphSnapshot): Promise<void> {
+    const { roster } = this.manager;
+    const { epoch } = this.info;
+    const last = statement === statements - 1;
+    const keepsResults = last && this.request.interactive === true;
+    const launcher = new ClusterLauncher(this, { epoch, statement, plan, keepsResults });
+    const isSuccessor = epoch > 1 && statement === this.info.statements;
+    const missing = isSuccessor ? await launcher.takeOver(attemptsIn(snapshot ?? [])) : new Set<number>();
+    const tokens = Math.max(leastTokens, tokensPerSlot * roster.pool.slots);
+    const limits = { ...failureLimits, tokens, canEnlarge: true, firstAttempt: this.nextAttempt };
+    const machine = new JobMachine(plan, limits, snapshot && { snapshot, missing });
+    if (roster.pool.slots === 0 && plan.stages.length > 0) this.note("waiting for a worker");
+
+    const background = new AbortController();
+    const commit = async (parts: OutputParts): Promise<void> => {
+      this.stages = machine.report();
+      const holderOf = keepsResults ? launcher.holderOf.bind(launcher) : undefined;
+      await this.commit(statement, last, changesOf(plan, parts, holderOf));
+    };
+    const run = new JobRun(machine, {
+      launcher,
+      committer: { commit },
+      signal: this.ended,
+      onProgress: (progress) => {
+        this.progress = progress;
+      },
+      onNote: (message) => this.note(message),
+    });
+    const started = performance.now();
+    const ticker = setInterval(() => run.send({ kind: "tick", now: performance.now() - started }), tickMs);
+    const onLoss = (worker: WorkerId): void => run.send({ kind: "worker-lost", worker });
+    roster.on("worker-lost", onLoss);
+    void this.keepCheckpoints({ statement, statements, now, plan }, machine, background.signal);
+    try {
+      const { failure, stages } = await run.outcome;
+      this.nextAttempt = Math.max(this.nextAttempt, launcher.nextAttempt);
+      this.stages = failure ? stages : [];
+      if (failure) throw new OrreryError(failure);
+    } finally {
+      background.abort();
+      clearInterval(ticker);
+      roster.off("worker-lost", onLoss);
+    }
+  }
+
+  private async keepCheckpoints(statement: Statement, machine: JobMachine, signal: AbortSignal): Promise<void> {
+    const writer = new CheckpointWriter(this.asManager, statement, `checkpoint of job ${this.id}`, signal);
+    for (let pauseMs = checkpointMs; !signal.aborted; ) {
+      try {
+        await delay(pauseMs, signal);
+        const [started, snapshot] = [performance.now(), machine.snapshot()];
+        if (snapshot) await writer.save({ snapshot, events: this.events });
+        // A huge graph must not spend its job manager's time on being saved.
+        pauseMs = Math.max(checkpointMs, Math.min(30 * checkpointMs, 5 * (performance.now() - started)));
+      } catch (error) {
+        if (!signal.aborted) this.note(`a checkpoint could not be saved: ${(error as Error).message}`);
+      }
+    }
+  }
+
+  private async commit(statement: number, last: boolean, changes: Changes): Promise<void> {
+    const account = { stages: [...this.stages], events: [...this.events] };
+    await this.asManager.commitJob({ statement, last, ...account, ...changes }, this.untilAnswered);
+    this.events = [];
+  }
+
+  private note(message: string): void {
+    const { events } = this;
+    if (events.length > maxEventsPerStatement || events.at(-1)?.message === message) return;
+    events.push({ time: Date.now(), message: events.length < maxEventsPerStatement ? message : "and more, left out" });
+  }
+}

@@ -1,0 +1,195 @@
+import type { AttemptState, WorkerApi } from "#lib/cluster/worker-api.ts";
+import { present } from "#lib/errors/assert.ts";
+import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { isUnavailable } from "#lib/http/request.ts";
+import type { InputOf } from "#lib/http/rpc.ts";
+import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts";
+import type { AttemptControl, Launcher, Preference, WorkerId } from "#lib/plan/launcher.ts";
+import type { OutputPart } from "#lib/plan/output.ts";
+import { delay } from "#lib/time/delay.ts";
+import { type StreamOpener, streamOpener } from "#lib/volume/cache-reader.ts";
+import type { SlotRequest } from "../slot-pool.ts";
+import type { ClaimedJob } from "./claimed-job.ts";
+import { hostsOf, mainSplitOf } from "./locality.ts";
+import type { LiveWorker } from "./roster.ts";
+import { WorkerLink } from "./worker-link.ts";
+
+const likings = { holdsInput: 4, hasCached: 2, hasReplica: 1 };
+const outagePauseMs = 1000;
+const anywhere: Preference = { near: [], avoid: [], spare: false };
+
+/** Runs one statement's attempts on the cluster's workers. */
+export class ClusterLauncher implements Launcher {
+  /** The number after the highest that it has been given. */
+  nextAttempt = 0;
+  private readonly links = new Map<LiveWorker, WorkerLink>();
+  private readonly places = new Map<AttemptId, WorkerLink>();
+  private readonly partPlaces = new Map<string, LiveWorker>();
+  private readonly open: StreamOpener;
+
+  constructor(
+    private readonly job: ClaimedJob,
+    private readonly order: InputOf<WorkerApi["load"]>,
+  ) {
+    this.open = streamOpener(job.asVertex, job.ended);
+  }
+
+  /** The name of the worker that has a part of a result. */
+  holderOf({ location }: OutputPart): string {
+    return present(this.partPlaces.get(location), "the worker of a result").member.name;
+  }
+
+  /** Fences earlier job managers, and finds which of their attempts are gone. */
+  async takeOver(attempts: readonly InheritedAttempt[]): Promise<Set<AttemptId>> {
+    const { roster } = this.job.manager;
+    const missing = new Set(attempts.map(({ attempt }) => attempt));
+    const ask = async (worker: LiveWorker): Promise<void> => {
+      const link = this.linkTo(worker);
+      const own = attempts.filter((attempt) => attempt.worker === worker.id);
+      const keep = own.map(({ attempt }) => attempt);
+      const gone = new Set((await link.client.takeOver({ epoch: this.order.epoch, keep }, link.options)).missing);
+      for (const { attempt, parts = [] } of own.filter(({ attempt }) => !gone.has(attempt))) {
+        this.places.set(attempt, link);
+        this.noteParts(parts, worker);
+      }
+    };
+    await Promise.all(roster.live.map((worker) => ask(worker).catch(() => roster.bench(worker))));
+    for (const [attempt, { worker }] of this.places) if (!worker.lost.aborted) missing.delete(attempt);
+    return missing;
+  }
+
+  async run(task: VertexTask, control: AttemptControl, preference = anywhere): Promise<AttemptResult> {
+    const { roster, history } = this.job.manager;
+    const { epoch, statement, plan } = this.order;
+    this.nextAttempt = Math.max(this.nextAttempt, task.attempt + 1);
+    const split = mainSplitOf(present(plan.stages[task.stage]), task.vertex);
+    const hostsDiffer = split && new Set(roster.live.map(({ member }) => member.host)).size > 1;
+    const hosts = hostsDiffer ? await hostsOf(split, this.open) : [];
+    const lastReader = split && history.readerOf(split);
+    const liking = (worker: WorkerId): number =>
+      (preference.near.includes(worker) ? likings.holdsInput : 0) +
+      (worker === lastReader ? likings.hasCached : 0) +
+      (hosts.includes(roster.find(worker)?.member.host ?? "") ? likings.hasReplica : 0);
+
+    return this.holdingSlot({ ...preference, alone: task.alone ?? false, liking }, control, undefined, async (link) => {
+      const producers = [...new Set(task.producers.flat())];
+      const lost = producers.filter((producer) => this.places.get(producer)?.worker.lost.aborted ?? true);
+      if (lost.length > 0) return { kind: "input-lost", producers: lost, unreachable: true };
+      this.places.set(task.attempt, link);
+      control.onPlaced?.(link.worker.id);
+      if (split) history.record(split, link.worker.id);
+      const peers = this.peersOf(producers, link);
+      return this.follow(task.attempt, link, control, { epoch, statement, task, peers });
+    });
+  }
+
+  adopt(attempt: AttemptId, control: AttemptControl): Promise<AttemptResult> {
+    const link = present(this.places.get(attempt), "an adopted attempt's worker");
+    const wishes = { ...anywhere, alone: false, liking: () => 0 };
+    return this.holdingSlot(wishes, control, link.worker, () => this.follow(attempt, link, control, undefined));
+  }
+
+  release(attempt: AttemptId): void {
+    if (!this.job.ended.aborted) this.places.get(attempt)?.drop("release", attempt);
+  }
+
+  /** Once the job is no longer ours, its attempts are a successor's to keep, or go when the workers hear of its end. */
+  discard(attempt: AttemptId): void {
+    if (!this.job.ended.aborted) this.places.get(attempt)?.drop("discard", attempt);
+    this.places.delete(attempt);
+  }
+
+  /** Fails as soon as the attempt is stopped. What it may still write is its own, and nobody will name it. */
+  private holdingSlot(
+    wishes: Omit<SlotRequest, "job" | "grant">,
+    { signal }: AttemptControl,
+    known: LiveWorker | undefined,
+    work: (link: WorkerLink) => Promise<AttemptResult>,
+  ): Promise<AttemptResult> {
+    const { roster } = this.job.manager;
+    let request: SlotRequest | undefined;
+    return new Promise<AttemptResult>((resolve, reject) => {
+      if (signal.aborted) throw cancelled();
+      signal.addEventListener("abort", () => reject(cancelled()));
+      const begin = (worker: LiveWorker): void => {
+        if (!signal.aborted) work(this.linkTo(worker)).then(resolve, reject);
+      };
+      request = { ...wishes, job: this.job.id, grant: (worker) => begin(present(roster.find(worker))) };
+      if (known) {
+        roster.pool.occupy(request, known.id);
+        begin(known);
+      } else {
+        roster.pool.request(request);
+        roster.dispatch();
+      }
+    }).finally(() => {
+      if (request) roster.pool.cancel(request);
+      roster.dispatch();
+    });
+  }
+
+  private async follow(
+    attempt: AttemptId,
+    link: WorkerLink,
+    { signal, onProgress }: AttemptControl,
+    start: InputOf<WorkerApi["run"]> | undefined,
+  ): Promise<AttemptResult> {
+    const { worker } = link;
+    let mayHaveStarted = !start;
+    try {
+      if (start) await link.loaded();
+      mayHaveStarted = true;
+      let state: AttemptState = start ? await link.client.run(start, link.options) : { share: 0 };
+      while (!state.result) {
+        if (signal.aborted) throw cancelled();
+        onProgress?.(state.share);
+        state = await link.client.watch({ epoch: this.order.epoch, attempt }, link.options);
+      }
+      if (worker.lost.aborted || signal.aborted) throw cancelled();
+      return await this.settled(state.result, worker, signal);
+    } catch (error) {
+      if (!worker.lost.aborted && !isUnavailable(error)) throw error;
+      this.job.manager.roster.bench(worker);
+      const cause = mayHaveStarted ? "died" : "unstarted";
+      return { kind: "abandoned", cause, reason: `${worker.id} stopped answering` };
+    }
+  }
+
+  private async settled(result: AttemptResult, worker: LiveWorker, signal: AbortSignal): Promise<AttemptResult> {
+    if (result.kind === "succeeded") this.noteParts(result.parts, worker);
+    if (result.kind === "abandoned" && result.cause === "outage") {
+      await delay(outagePauseMs, signal);
+      await this.job.asVertex.identify({}, { signal, persistMs: Number.POSITIVE_INFINITY });
+    }
+    // A worker that knows nothing of the attempt has restarted, sooner than a heartbeat could tell.
+    if (result.kind === "abandoned" && result.cause === "died") this.job.manager.roster.bench(worker);
+    return result;
+  }
+
+  private noteParts(parts: readonly OutputPart[], worker: LiveWorker): void {
+    for (const { output, location } of parts) {
+      if (this.order.plan.outputs[output]?.target.kind === "result") this.partPlaces.set(location, worker);
+    }
+  }
+
+  private peersOf(producers: readonly AttemptId[], own: WorkerLink): InputOf<WorkerApi["run"]>["peers"] {
+    const peers = new Map<WorkerLink, AttemptId[]>();
+    for (const producer of producers) {
+      const link = present(this.places.get(producer));
+      if (link !== own && !peers.get(link)?.push(producer)) peers.set(link, [producer]);
+    }
+    return [...peers].map(([{ worker }, attempts]) => ({ url: worker.member.url, attempts }));
+  }
+
+  private linkTo(worker: LiveWorker): WorkerLink {
+    const link = this.links.get(worker) ?? new WorkerLink(worker, this.job.tokens.vertex, this.order);
+    this.links.set(worker, link);
+    return link;
+  }
+}
+
+interface InheritedAttempt {
+  readonly attempt: AttemptId;
+  readonly worker?: WorkerId | undefined;
+  readonly parts?: readonly OutputPart[];
+}

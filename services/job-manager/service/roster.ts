@@ -1,0 +1,88 @@
+// Which workers and compilers are alive, as far as this job manager can tell.
+import { EventEmitter, setMaxListeners } from "node:events";
+import type { Member } from "#lib/cluster/members.ts";
+import { type WorkerApi, workerApi } from "#lib/cluster/worker-api.ts";
+import { Endpoint } from "#lib/http/rpc.ts";
+import type { WorkerId } from "#lib/plan/launcher.ts";
+import { SlotPool } from "../slot-pool.ts";
+
+/** A worker from its admission until it is lost. If it comes back, it is admitted anew. */
+export interface LiveWorker {
+  readonly id: WorkerId;
+  readonly member: Member;
+  readonly endpoint: Endpoint<WorkerApi>;
+  readonly lost: AbortSignal;
+}
+
+const firstBenchMs = 500;
+const longestBenchMs = 30_000;
+
+export function idOf({ name, incarnation }: Member): WorkerId {
+  return `${name} (${incarnation.slice(0, 8)})`;
+}
+
+export class Roster extends EventEmitter<{ "worker-lost": [WorkerId]; heard: [] }> {
+  readonly pool = new SlotPool();
+  compilers: readonly Member[] = [];
+  private readonly workers = new Map<WorkerId, LiveWorker & { readonly loss: AbortController }>();
+  /** Workers that did not answer, though they may still send heartbeats. */
+  private readonly benched = new Map<WorkerId, { readonly until: number; readonly ms: number }>();
+  private isDispatchDue = false;
+
+  constructor() {
+    super();
+    this.setMaxListeners(0);
+  }
+
+  get live(): LiveWorker[] {
+    return [...this.workers.values()];
+  }
+
+  find(id: WorkerId | undefined): LiveWorker | undefined {
+    return id === undefined ? undefined : this.workers.get(id);
+  }
+
+  update(members: readonly Member[]): void {
+    this.compilers = members.filter(({ role }) => role === "compiler");
+    const listed = new Map(members.filter(({ role }) => role === "vertex").map((member) => [idOf(member), member]));
+    for (const id of this.workers.keys()) if (!listed.has(id)) this.lose(id);
+    const now = performance.now();
+    for (const [id, { until }] of this.benched) if (now > until + longestBenchMs) this.benched.delete(id);
+    for (const [id, member] of listed) {
+      if (this.workers.has(id) || now < (this.benched.get(id)?.until ?? 0)) continue;
+      const loss = new AbortController();
+      setMaxListeners(0, loss.signal);
+      this.workers.set(id, { id, member, endpoint: new Endpoint(workerApi, [member.url]), lost: loss.signal, loss });
+      this.pool.addWorker(id, member.slots ?? 1);
+    }
+    this.dispatch();
+    this.emit("heard");
+  }
+
+  /** Gives up a worker that did not answer, for twice as long each time. */
+  bench({ id, lost }: LiveWorker): void {
+    if (lost.aborted) return;
+    const ms = Math.min(longestBenchMs, 2 * (this.benched.get(id)?.ms ?? firstBenchMs / 2));
+    this.benched.set(id, { until: performance.now() + ms, ms });
+    this.lose(id);
+    this.dispatch();
+  }
+
+  /** Waits for the other requests of this moment, so that the pool can choose among them all. */
+  dispatch(): void {
+    if (this.isDispatchDue) return;
+    this.isDispatchDue = true;
+    process.nextTick(() => {
+      this.isDispatchDue = false;
+      this.pool.dispatch();
+    });
+  }
+
+  private lose(id: WorkerId): void {
+    const worker = this.workers.get(id);
+    this.workers.delete(id);
+    this.pool.removeWorker(id);
+    worker?.loss.abort();
+    this.emit("worker-lost", id);
+  }
+}

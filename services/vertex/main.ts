@@ -1,0 +1,33 @@
+// A worker: runs vertices of many jobs, and serves their shuffle output and their results.
+import { startHeartbeat } from "#lib/cluster/heartbeat.ts";
+import type { ServiceConfig } from "#lib/cluster/members.ts";
+import { metadataAt } from "#lib/cluster/metadata-api.ts";
+import { createServer } from "#lib/http/server.ts";
+import { FileCache } from "#lib/volume/cache.ts";
+import { emptyScratch } from "#lib/volume/cache-scratch.ts";
+import { ResultShelf } from "./worker/results.ts";
+import { serveWorker } from "./worker/routes.ts";
+import { Slots, type WorkerBudget } from "./worker/slots.ts";
+import { Worker } from "./worker/worker.ts";
+
+export interface VertexConfig extends ServiceConfig, WorkerBudget {
+  readonly cacheDir: string;
+  readonly cacheBytes: number;
+}
+
+export async function start(config: VertexConfig): Promise<void> {
+  const scratch = emptyScratch(config.dir, config.cacheDir);
+  const cache = new FileCache(config.cacheDir, config.cacheBytes);
+  const metadata = metadataAt(config.metadata);
+  const slots = new Slots(config, scratch, cache.folder);
+  const worker = new Worker(scratch, metadata, { slots, cache, results: new ResultShelf(scratch) });
+  const app = createServer();
+  serveWorker(app, worker);
+  await app.listen(config.listen);
+  await startHeartbeat(
+    metadata.as({ token: config.token }),
+    config,
+    () => ({ slots: config.slots, jobs: worker.jobIds.map((id) => ({ id })) }),
+    ({ endedJobs }) => void worker.end(endedJobs).catch(console.error),
+  );
+}

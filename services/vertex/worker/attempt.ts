@@ -1,0 +1,157 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import pMap from "p-map";
+import { describePath } from "#lib/cluster/access.ts";
+import type { MetadataClient } from "#lib/cluster/metadata-api.ts";
+import { locationOf } from "#lib/cluster/worker-api.ts";
+import { present } from "#lib/errors/assert.ts";
+import { unavailable } from "#lib/errors/codes/cluster.ts";
+import { toOrreryError } from "#lib/errors/unexpected.ts";
+import type { KernelPool } from "#lib/kernel/pool.ts";
+import type { AttemptResult, Span, VertexTask } from "#lib/plan/attempt.ts";
+import type { JobPlan, Stage } from "#lib/plan/job-plan.ts";
+import type { JobOutput, OutputPart } from "#lib/plan/output.ts";
+import { writeStream } from "#lib/store/writer.ts";
+import type { FileCache } from "#lib/volume/cache.ts";
+import { CacheReader, streamOpener } from "#lib/volume/cache-reader.ts";
+import { areWhole, findShuffleFiles, isAmong } from "../shuffle.ts";
+import { VertexAttempt, type VertexSite } from "../vertex.ts";
+import { checksumOf, chunksOf } from "./local-files.ts";
+import { type PullSite, type SealedFile, ShufflePull } from "./pull.ts";
+import type { ResultShelf } from "./results.ts";
+import type { Slots } from "./slots.ts";
+
+/** What all of a worker's jobs share. */
+export interface WorkerParts {
+  readonly slots: Slots;
+  readonly cache: FileCache;
+  readonly results: ResultShelf;
+}
+
+export interface Assignment extends Pick<PullSite, "token" | "peers" | "held"> {
+  readonly job: string;
+  readonly vc: string;
+  readonly metadata: MetadataClient;
+  readonly plan: JobPlan;
+  readonly keepsResults: boolean;
+  readonly task: VertexTask;
+  /** A name that no other attempt has had. */
+  readonly folder: string;
+}
+
+const concurrentUploads = 4;
+
+/** An attempt on a worker, from its wait for a slot until its files are deleted. */
+export class WorkerAttempt {
+  share = 0;
+  result: AttemptResult | undefined;
+  /** Never fails. */
+  readonly ended: Promise<void>;
+  readonly resultNames: string[] = [];
+  private shuffle: readonly SealedFile[] | undefined;
+  private readonly stopper = new AbortController();
+
+  constructor(
+    private readonly parts: WorkerParts,
+    private readonly assignment: Assignment,
+  ) {
+    this.ended = this.run()
+      .catch((error): AttemptResult => ({ kind: "failed", failure: toOrreryError(error).toFailure() }))
+      .then((result) => {
+        const isOutage = result.kind === "failed" && result.failure.code === unavailable.code;
+        this.result = isOutage ? { kind: "abandoned", cause: "outage", reason: result.failure.message } : result;
+        if (result.kind !== "succeeded") this.release();
+      });
+  }
+
+  shuffleFiles(partitions: Span | undefined): SealedFile[] | undefined {
+    const files = this.shuffle?.filter((file) => isAmong(file, partitions));
+    return files && areWhole(files) ? files : undefined;
+  }
+
+  release(): void {
+    this.shuffle = undefined;
+    rmSync(this.assignment.folder, { recursive: true, force: true });
+  }
+
+  /** Leaves only its results. */
+  async stop(): Promise<void> {
+    this.stopper.abort();
+    await this.ended;
+    this.release();
+  }
+
+  private async run(): Promise<AttemptResult> {
+    const { plan, task } = this.assignment;
+    const stage = present(plan.stages[task.stage], "the task's stage");
+    const size = task.alone ? "whole" : stage.vertices === 1 ? "all-threads" : "share";
+    return this.parts.slots.use(size, this.stopper.signal, (kernels) => this.runInSlot(stage, kernels));
+  }
+
+  private async runInSlot(stage: Stage, kernels: KernelPool): Promise<AttemptResult> {
+    const { plan, task, folder, metadata, vc } = this.assignment;
+    const { signal } = this.stopper;
+    const [temporaryFolder, shuffleFolder] = [join(folder, "temporary"), join(folder, "shuffle")];
+    const reader = new CacheReader(
+      this.parts.cache,
+      streamOpener(metadata, signal),
+      (path) => describePath(vc, path),
+      signal,
+    );
+    // A vertex is told its files, and may not look for others.
+    const volume = Object.assign(reader, { stat: async () => undefined, list: async () => [] });
+    const pull = new ShufflePull({ ...this.assignment, folder: temporaryFolder, signal });
+    let partCount = 0;
+    const site: VertexSite = {
+      workspace: { volume, kernels, scratch: temporaryFolder },
+      temporaryFolder,
+      shuffleFolder,
+      findShuffle: (input, producer) => pull.filesOf(input, producer),
+      partPath: () => join(temporaryFolder, `part-${partCount++}`),
+    };
+    const onProgress = (share: number): void => {
+      this.share = share;
+    };
+    mkdirSync(temporaryFolder, { recursive: true });
+    try {
+      await pull.run(stage, task);
+      const result = await new VertexAttempt(plan, task, site, { signal, onProgress }).run();
+      if (result.kind === "input-lost") return { ...result, unreachable: pull.unreachable };
+      if (result.kind !== "succeeded") return result;
+      if (stage.steps.some(({ into }) => into.kind === "shuffle")) await this.seal(shuffleFolder);
+      const published = await pMap(result.parts, (part) => this.publish(part), { concurrency: concurrentUploads });
+      return { ...result, parts: published.flat() };
+    } finally {
+      reader.close();
+      rmSync(this.shuffle ? temporaryFolder : folder, { recursive: true, force: true });
+    }
+  }
+
+  private async seal(folder: string): Promise<void> {
+    const sealed: SealedFile[] = [];
+    for (const file of present(findShuffleFiles(folder, undefined), "the attempt's shuffle output")) {
+      sealed.push({ ...file, checksum: await checksumOf(file) });
+    }
+    this.shuffle = sealed;
+  }
+
+  /** Rows that nobody will ask for are left out. */
+  private async publish(part: OutputPart): Promise<OutputPart[]> {
+    const { job, plan, metadata, keepsResults } = this.assignment;
+    const { target } = present(plan.outputs[part.output], "a part's output");
+    if (target.kind === "result") {
+      if (!keepsResults || part.rows === 0) return [];
+      const name = this.parts.results.add(job, part.location, part.bytes);
+      this.resultNames.push(name);
+      return [{ ...part, location: name }];
+    }
+    const options = { target: labelOf(target), affinity: part.affinity, signal: this.stopper.signal };
+    const isUnused = part.bytes === 0 || (target.kind === "table" && part.rows === 0);
+    const pieces = isUnused ? [] : await writeStream(metadata, chunksOf(part.location, part.bytes), options);
+    return [{ ...part, location: locationOf(pieces) }];
+  }
+}
+
+function labelOf(target: Exclude<JobOutput["target"], { kind: "result" }>): string {
+  return target.kind === "table" ? `table ${target.name}` : target.kind === "file" ? target.path : target.pattern;
+}

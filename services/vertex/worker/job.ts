@@ -1,0 +1,92 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
+import { type AttemptState, attemptWaitMs, epochOf, type WorkerApi } from "#lib/cluster/worker-api.ts";
+import { jobEnded } from "#lib/errors/codes/cluster.ts";
+import type { InputOf } from "#lib/http/rpc.ts";
+import type { AttemptId, Span } from "#lib/plan/attempt.ts";
+import { settlesWithin } from "#lib/time/delay.ts";
+import { WorkerAttempt, type WorkerParts } from "./attempt.ts";
+import type { SealedFile } from "./pull.ts";
+
+/** All that a worker holds of one job. It knows nothing of job managers but their epochs, and so outlives them. */
+export class WorkerJob {
+  private epoch = 0;
+  private loaded: InputOf<WorkerApi["load"]> | undefined;
+  private readonly attempts = new Map<AttemptId, WorkerAttempt>();
+  /** An order to run may arrive after the order to discard. */
+  private readonly discarded = new Set<AttemptId>();
+
+  constructor(
+    private readonly id: string,
+    private readonly vc: string,
+    private readonly scratch: string,
+    private readonly metadata: MetadataEndpoint,
+    private readonly parts: WorkerParts,
+  ) {}
+
+  /** Refuses a job manager that has been replaced. */
+  heed(epoch: number): this {
+    if (epoch < this.epoch) throw jobEnded(this.id);
+    this.epoch = epoch;
+    return this;
+  }
+
+  load(order: InputOf<WorkerApi["load"]>): void {
+    const current = this.loaded?.statement ?? order.statement;
+    if (order.statement < current) return;
+    if (order.statement > current) for (const attempt of this.attempts.keys()) this.discard(attempt);
+    this.loaded = order;
+  }
+
+  run({ statement, task, peers }: InputOf<WorkerApi["run"]>, token: string): Promise<AttemptState> {
+    const { id: job, vc, loaded } = this;
+    if (loaded?.statement === statement && !this.attempts.has(task.attempt) && !this.discarded.has(task.attempt)) {
+      const { plan, keepsResults } = loaded;
+      const metadata = this.metadata.as({ token });
+      const folder = join(this.scratch, `attempt-${randomUUID()}`);
+      const held = this.shuffleFiles.bind(this);
+      const assignment = { job, vc, token, metadata, plan, keepsResults, task, peers, folder, held };
+      this.attempts.set(task.attempt, new WorkerAttempt(this.parts, assignment));
+    }
+    return this.watch(task.attempt);
+  }
+
+  async watch(id: AttemptId): Promise<AttemptState> {
+    const attempt = this.attempts.get(id);
+    if (!attempt) return { share: 0, result: { kind: "abandoned", cause: "died", reason: "its worker has lost it" } };
+    await settlesWithin(attemptWaitMs, attempt.ended);
+    return { share: attempt.share, result: attempt.result };
+  }
+
+  shuffleFiles(attempt: AttemptId, partitions: Span | undefined): SealedFile[] | undefined {
+    return this.attempts.get(attempt)?.shuffleFiles(partitions);
+  }
+
+  release(attempt: AttemptId): void {
+    this.attempts.get(attempt)?.release();
+  }
+
+  discard(id: AttemptId): void {
+    const attempt = this.attempts.get(id);
+    this.attempts.delete(id);
+    this.discarded.add(id);
+    attempt?.stop().then(() => {
+      for (const name of attempt.resultNames) this.parts.results.remove(name);
+    }, console.error);
+  }
+
+  /** Returns those that it does not have. */
+  keepOnly(kept: readonly AttemptId[]): AttemptId[] {
+    const keep = new Set(kept);
+    for (const id of this.attempts.keys()) if (!keep.has(id) && epochOf(id) < this.epoch) this.discard(id);
+    return kept.filter((id) => !this.attempts.has(id));
+  }
+
+  async end(): Promise<void> {
+    this.epoch = Number.POSITIVE_INFINITY;
+    const attempts = [...this.attempts.values()];
+    await Promise.all(attempts.map((attempt) => attempt.stop()));
+    this.parts.results.expire(attempts.flatMap(({ resultNames }) => resultNames));
+  }
+}

@@ -1,0 +1,85 @@
+import { statfsSync } from "node:fs";
+import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { KernelPool } from "#lib/kernel/pool.ts";
+
+export interface WorkerBudget {
+  /** How many attempts it runs at once. They share the memory, the threads and the disk. */
+  readonly slots: number;
+  readonly memoryBytes: number;
+  readonly threads: number;
+}
+
+/** A slot's share of everything; the same with all threads, for a stage's only vertex; or the whole worker. */
+export type AttemptSize = "share" | "all-threads" | "whole";
+
+/** Admits attempts in turn, however many job managers send them. */
+export class Slots {
+  private free: number;
+  private readonly waiting = new Set<{ readonly weight: number; admit(): void }>();
+  private pools: Record<AttemptSize, KernelPool>;
+
+  constructor(
+    private readonly budget: WorkerBudget,
+    private readonly scratch: string,
+    private readonly cacheFolder: string,
+  ) {
+    this.free = budget.slots;
+    this.pools = this.openPools();
+  }
+
+  async use<T>(size: AttemptSize, signal: AbortSignal, work: (kernels: KernelPool) => Promise<T>): Promise<T> {
+    const weight = size === "whole" ? this.budget.slots : 1;
+    await this.admission(weight, signal);
+    try {
+      // Idle kernels keep their buffers.
+      if (size === "whole") this.renewKernels();
+      return await work(this.pools[size]);
+    } finally {
+      if (size === "whole") this.renewKernels();
+      this.free += weight;
+      this.admitNext();
+    }
+  }
+
+  /** A kernel gives up its memory and its spill folder only when it closes. One that is in use closes afterwards. */
+  renewKernels(): void {
+    for (const pool of Object.values(this.pools)) pool.close();
+    this.pools = this.openPools();
+  }
+
+  private openPools(): Record<AttemptSize, KernelPool> {
+    const { slots, memoryBytes, threads } = this.budget;
+    const { bavail, bsize } = statfsSync(this.scratch);
+    const pool = (sharers: number, threads: number): KernelPool => {
+      const budget = { memoryBytes: memoryBytes / sharers, threads, spillBytes: (0.9 * bavail * bsize) / sharers };
+      return new KernelPool(budget, this.scratch, [this.cacheFolder]);
+    };
+    const threadsEach = Math.max(1, Math.floor(threads / slots));
+    const allThreads = pool(slots, threads);
+    allThreads.warm();
+    const share = threadsEach === threads ? allThreads : pool(slots, threadsEach);
+    return { share, "all-threads": allThreads, whole: pool(1, threads) };
+  }
+
+  private admission(weight: number, signal: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (signal.aborted) throw cancelled();
+      const waiter = { weight, admit: resolve };
+      signal.addEventListener("abort", () => {
+        if (this.waiting.delete(waiter)) this.admitNext();
+        reject(cancelled());
+      });
+      this.waiting.add(waiter);
+      this.admitNext();
+    });
+  }
+
+  private admitNext(): void {
+    for (const waiter of this.waiting) {
+      if (waiter.weight > this.free) return;
+      this.free -= waiter.weight;
+      this.waiting.delete(waiter);
+      waiter.admit();
+    }
+  }
+}
