@@ -1,4 +1,4 @@
-.PHONY: build demo test test-formats lint format bench
+.PHONY: build demo servers soak test test-formats lint format bench
 
 BIN := node_modules/.bin
 
@@ -21,7 +21,15 @@ lint: node_modules/.package-lock.json
 format: node_modules/.package-lock.json
 	$(BIN)/biome check --write .
 
-test: build lint
+SERVERS := node_modules/.cache/servers
+
+# NATS and Redis, for the tests.
+servers: $(SERVERS)/ready
+
+$(SERVERS)/ready: | node_modules/.package-lock.json
+	scripts/get-servers.sh $(SERVERS)
+
+test: build lint servers
 	$(BIN)/vitest run --project main
 
 # Needs FORMATS, a folder of files that other systems wrote.

@@ -1,32 +1,21 @@
-// Bundles the command with its JavaScript dependencies: loading them file by file would double its start-up time.
+// Builds dist/: the bundles, the licences of what they hold, and the command's bytecode.
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { build } from "esbuild";
+import { buildClient } from "./build-client.mjs";
+import { bundlePrograms } from "./bundle.mjs";
 
 const root = join(import.meta.dirname, "..");
 const outdir = join(root, "dist");
-const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 rmSync(outdir, { recursive: true, force: true });
-const { metafile } = await build({
-  absWorkingDir: root,
-  entryPoints: ["cli/main.ts"],
-  outfile: join(outdir, "main.cjs"),
-  bundle: true,
-  format: "cjs",
-  minifyWhitespace: true,
-  lineLimit: 200,
-  platform: "node",
-  target: "node20.19",
-  external: Object.keys(dependencies),
-  metafile: true,
-  logLevel: "warning",
-});
+const metafiles = [await bundlePrograms(root, outdir), await buildClient(root, outdir)];
 
 const bundled = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => path.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+  metafiles
+    .flatMap(({ inputs }) => Object.keys(inputs))
+    .flatMap((path) => path.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
 );
 const notices = [...bundled].sort().flatMap((folder) =>
   readdirSync(join(root, folder))

@@ -58,7 +58,10 @@ const streams = {
   /** Where files' bytes lie, by their `version`s. A file that was replaced lasts while it is being read. */
   open: operation({ versions: z.array(id) }, z.array(z.nullable(z.array(locatedPieceSchema)))),
   /** A new extent, which goes again unless it is committed: with its job, or when its lease runs out. */
-  allocate: operation({ affinity: z.optional(z.string()), avoid: z.array(z.string()) }, extentAccessSchema),
+  allocate: operation(
+    { affinity: z.optional(z.string().check(z.maxLength(1024))), avoid: z.array(z.string()), bytes: z.int() },
+    extentAccessSchema,
+  ),
   /** Extends the leases and grants of extents that are being written. */
   renew: operation({ extents: z.array(id) }, z.record(id, z.string())),
   /** Ends an extent at the length that all its replicas have synced. */

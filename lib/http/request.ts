@@ -2,11 +2,11 @@
 import http, { type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { setTimeout as sleep } from "node:timers/promises";
 import { unavailable } from "../errors/codes/cluster.ts";
 import { cancelled } from "../errors/codes/evaluation.ts";
 import { OrreryError } from "../errors/error.ts";
 import { failureSchema } from "../errors/failure.ts";
+import { delay } from "../time/delay.ts";
 
 export type Bytes = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
@@ -22,7 +22,7 @@ export interface HttpRequest {
   readonly patienceMs?: number | undefined;
 }
 
-export function isUnavailable(error: unknown): error is OrreryError {
+export function isUnavailable(error: unknown): boolean {
   return error instanceof OrreryError && error.code === unavailable.code;
 }
 
@@ -123,8 +123,8 @@ export async function persisting<T>(
     try {
       return await work(tries);
     } catch (error) {
-      if (!isUnavailable(error) || performance.now() > deadline) throw error;
+      if (!isUnavailable(error) || performance.now() >= deadline) throw error;
     }
-    await sleep(Math.min(500, 5 * 2 ** tries), undefined, { signal }).catch(() => Promise.reject(cancelled()));
+    await delay(Math.min(500, 5 * 2 ** tries), signal);
   }
 }

@@ -45,6 +45,7 @@ export class Endpoint<A extends Api> {
   constructor(
     private readonly api: A,
     private readonly urls: readonly string[],
+    private readonly transport = sendForJson,
   ) {}
 
   as(credentials: Credentials): RpcClient<A> {
@@ -65,7 +66,7 @@ export class Endpoint<A extends Api> {
       // Patience grows, so that a call which is merely slow does end.
       const patienceMs = Math.round(usualPatienceMs + slowMs + (performance.now() - started) / 2);
       try {
-        return await sendForJson({ method: "POST", url, token, headers, json, signal, patienceMs });
+        return await this.transport({ method: "POST", url, token, headers, json, signal, patienceMs });
       } catch (error) {
         if (isUnavailable(error) && this.current === index) this.current = (index + 1) % this.urls.length;
         throw error;

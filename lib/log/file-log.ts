@@ -1,32 +1,22 @@
-import { createHash } from "node:crypto";
-import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { cannotRead, cannotWrite, storeDamaged, storeTooNew } from "../errors/codes/store.ts";
+import { cannotRead, cannotWrite, storeDamaged } from "../errors/codes/store.ts";
 import { OrreryError } from "../errors/error.ts";
 import { isAbsent, reasonOf, systemCode } from "../errors/system.ts";
 import { sync, writeSynced } from "../volume/durable.ts";
 import { abandonedIn, ownedName } from "../volume/owner.ts";
-import type { Log, LogEntry } from "./log.ts";
+import type { LogEntry, SnapshotLog, TrimmedLog } from "./log.ts";
+import { checkSuccession, decodeRecord, encodeRecord, noRecord, type StoredRecord } from "./record.ts";
 
-const formatVersion = 1;
+/** Shows that the first record has been dropped, and is not still to come. */
+const trimmedMark = "trimmed";
 
-interface Stored extends LogEntry {
-  /** The checksum of the record before this record, or of the record that this snapshot stands for. */
-  readonly link: string;
-  readonly checksum: string;
+function unlessExisting(error: unknown): void {
+  if (systemCode(error) !== "EEXIST") throw error;
 }
 
-const noRecord = "-";
-
-function checksumOf({ position, body }: LogEntry, link: string): string {
-  return createHash("sha256").update(`${position} ${link}\n${body}`).digest("hex");
-}
-
-function encode(entry: LogEntry, link: string): string {
-  return `orrery-log ${formatVersion} ${entry.position} ${link} ${checksumOf(entry, link)}\n${entry.body}`;
-}
-
-function load(path: string): Stored | undefined {
+function load(path: string): StoredRecord | undefined {
   let text: string;
   try {
     text = readFileSync(path, "utf8");
@@ -34,19 +24,16 @@ function load(path: string): Stored | undefined {
     if (isAbsent(error)) return undefined;
     throw cannotRead(path, reasonOf(error));
   }
-  const version = Number(/^orrery-log (\d+)\s/.exec(text)?.[1]);
-  if (version > formatVersion) throw storeTooNew(path, version, formatVersion).hinting("upgrade Orrery");
-  const [header = "", position, link = "", checksum] = /^orrery-log \d+ (\d+) (\S+) (\S+)\n/.exec(text) ?? [];
-  const entry = { position: Number(position), body: text.slice(header.length) };
-  if (checksum !== checksumOf(entry, link)) throw storeDamaged(path, "its checksum does not match");
-  return { ...entry, link, checksum };
+  return decodeRecord(text, path);
 }
 
 /**
  * A log in a folder, a file per record. A record is written aside and then linked to its number, which only one writer
- * can do. Records are never deleted: a free number would let a writer that had fallen behind commit into the past.
+ * can do. A trim frees numbers, so a writer that had fallen behind learns from the missing predecessor that it lost.
  */
-export class FileLog implements Log {
+export class FileLog implements SnapshotLog, TrimmedLog {
+  readonly readsAreCurrent = true;
+
   constructor(private readonly folder: string) {}
 
   async read(after: number): Promise<LogEntry[]> {
@@ -59,19 +46,18 @@ export class FileLog implements Log {
       const record = load(path);
       if (!record) {
         if (hasSuccessor) throw storeDamaged(this.folder, `record ${position} is missing`);
+        this.checkPresent(position - 1);
         return entries;
       }
       link ??= this.checksumAt(after);
-      if (record.position !== position || record.link !== link) {
-        throw storeDamaged(path, "it does not follow from the record before it");
-      }
+      checkSuccession(record, position, link, path);
       link = record.checksum;
       entries.push({ position, body: record.body });
     }
   }
 
   async append(entry: LogEntry): Promise<boolean> {
-    const text = encode(entry, this.checksumAt(entry.position - 1));
+    const text = encodeRecord(entry, this.checksumAt(entry.position - 1));
     try {
       await this.publish(text, (draft) => linkSync(draft, this.pathOf(entry.position)));
     } catch (error) {
@@ -79,12 +65,13 @@ export class FileLog implements Log {
       throw cannotWrite(this.folder, reasonOf(error));
     }
     await sync(this.folder);
+    this.checkPresent(entry.position - 1);
     if (entry.position === 1) for (const parent of ["..", "../.."]) await sync(join(this.folder, parent));
     return true;
   }
 
   async loadSnapshot(): Promise<LogEntry | undefined> {
-    let snapshot: Stored | undefined;
+    let snapshot: StoredRecord | undefined;
     try {
       snapshot = load(join(this.folder, "snapshot"));
     } catch (error) {
@@ -97,8 +84,44 @@ export class FileLog implements Log {
   }
 
   async saveSnapshot(entry: LogEntry): Promise<void> {
-    const text = encode(entry, this.checksumAt(entry.position));
+    const text = encodeRecord(entry, this.checksumAt(entry.position));
     await this.publish(text, (draft) => renameSync(draft, join(this.folder, "snapshot")));
+  }
+
+  async start(): Promise<number | undefined> {
+    const positions = this.positions();
+    const first = positions.findLast((position, index) => positions[index - 1] !== position - 1);
+    return first === 1 || (first === undefined && existsSync(this.folder)) ? 0 : first;
+  }
+
+  async create(): Promise<void> {
+    mkdirSync(this.folder, { recursive: true });
+  }
+
+  async trim(position: number): Promise<void> {
+    if (position > 1) await writeSynced(join(this.folder, trimmedMark), "").catch(unlessExisting);
+    // In order, so that a record is gone only if its predecessor is.
+    for (const early of this.positions()) if (early < position) await rm(this.pathOf(early), { force: true });
+  }
+
+  async restart(position: number): Promise<void> {
+    await this.publish(encodeRecord({ position, body: "" }, noRecord), (draft) =>
+      linkSync(draft, this.pathOf(position)),
+    );
+    await sync(this.folder);
+    await this.trim(position);
+  }
+
+  async close(): Promise<void> {}
+
+  private positions(): number[] {
+    const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
+    return names.flatMap((name) => (/^\d+$/.test(name) ? Number(name) : [])).sort((a, b) => a - b);
+  }
+
+  private checkPresent(position: number): void {
+    const isThere = position === 0 ? !existsSync(join(this.folder, trimmedMark)) : existsSync(this.pathOf(position));
+    if (!isThere) throw storeDamaged(this.folder, `record ${Math.max(position, 1)} is missing`);
   }
 
   private async publish(text: string, name: (draft: string) => void): Promise<void> {

@@ -1,5 +1,6 @@
 // An extent has one writer, which never sends other bytes for an offset. So its replicas cannot disagree, only be
 // shorter, and its length is whatever the metadata's log says.
+import { heartbeatIntervalMs } from "../cluster/members.ts";
 import type { MetadataClient } from "../cluster/metadata-api.ts";
 import { storeFull, unavailable } from "../errors/codes/cluster.ts";
 import { cancelled } from "../errors/codes/evaluation.ts";
@@ -80,7 +81,7 @@ export class ExtentWriter {
     }
     const deadline = Date.now() + persistMs;
     for (let tries = 1; ; tries++) {
-      this.open ??= { access: await this.allocate(deadline), length: 0, appends: 0 };
+      this.open ??= { access: await this.allocate(length, deadline), length: 0, appends: 0 };
       const { access, length: offset } = this.open;
       const blocks = encodeBlocks(access.extent, offset, chunks);
       const failures = await appendToAll(link, access, {
@@ -98,11 +99,10 @@ export class ExtentWriter {
       }
       await this.seal();
       const errors = [...failures.values()];
-      const full = errors.filter(({ code }) => code === storeFull.code);
-      if (full[0] && (full.length > 1 || access.replicas.length < 3) && tries > 2) throw full[0];
-      if (Date.now() > deadline) throw full[0] ?? unavailable("the store", errors[0]?.message ?? "");
-      // Where all fail, the fault is hardly one node's.
-      if (failures.size === access.replicas.length) await delay(100, signal);
+      const full = errors.find(({ code }) => code === storeFull.code);
+      if (Date.now() > deadline) throw full ?? unavailable("the store", errors[0]?.message ?? "");
+      // A full node says so in its next heartbeat. And where all fail, the fault is hardly one node's.
+      if (full || failures.size === access.replicas.length) await delay(heartbeatIntervalMs / 2, signal);
       else for (const node of failures.keys()) this.avoided.set(node, Date.now() + avoidMs);
     }
   }
@@ -158,12 +158,12 @@ export class ExtentWriter {
     this.open = undefined;
   }
 
-  private async allocate(deadline: number): Promise<ExtentAccess> {
+  private async allocate(bytes: number, deadline: number): Promise<ExtentAccess> {
     const { affinity, signal } = this.options;
     for (;;) {
       const avoid = [...this.avoided].flatMap(([node, until]) => (until > Date.now() ? node : []));
       try {
-        const access = await this.metadata.allocate({ affinity, avoid }, { signal, persistMs: 1000 });
+        const access = await this.metadata.allocate({ affinity, avoid, bytes }, { signal, persistMs: 1000 });
         this.held.add(access.extent);
         return access;
       } catch (error) {

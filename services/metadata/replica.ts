@@ -3,7 +3,7 @@ import { applyTransaction, type CatalogState, emptyCatalog } from "#lib/catalog/
 import { tableSchema } from "#lib/catalog/table.ts";
 import { intentSchema, type Transaction, transactionSchema } from "#lib/catalog/transaction.ts";
 import { storeDamaged, storeTooNew } from "#lib/errors/codes/store.ts";
-import type { Log, LogEntry } from "#lib/log/log.ts";
+import type { LogEntry, SnapshotLog } from "#lib/log/log.ts";
 
 /** Of records and snapshots. It must rise with any field that an older reader would be wrong to ignore. */
 const formatVersion = 1;
@@ -39,7 +39,7 @@ export interface CatalogView {
 export class CatalogReplica {
   private view: CatalogView | undefined;
 
-  constructor(private readonly log: Log) {}
+  constructor(private readonly log: SnapshotLog) {}
 
   /** The catalog with every transaction that was committed before the call. */
   async latest(): Promise<CatalogView> {

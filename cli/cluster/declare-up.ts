@@ -1,0 +1,40 @@
+import bytes from "bytes";
+import { type Command, InvalidArgumentError } from "commander";
+import { count, memorySize } from "../arguments.ts";
+
+function port(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
+  return Number(text);
+}
+
+function diskSize(text: string): number {
+  const size = /^\d+(?:\.\d+)? ?[kmgt]b$/i.test(text) ? bytes.parse(text) : 0;
+  if (!size) throw new InvalidArgumentError("Give a size such as 500MB or 20GB.");
+  return size;
+}
+
+export function declareUp(program: Command): void {
+  program
+    .command("up")
+    .description("run a cluster on this machine, a process for each service, until Ctrl-C")
+    .requiredOption("--dir <dir>", "where it keeps its data, its logs and cluster.json")
+    .option("--port <port>", "of the frontend; 0 picks a free one", port, 7070)
+    .option("--listen <address>", "of the frontend", "127.0.0.1")
+    .option("--extent-nodes <n>", "(default: 3, or as many as last time)", count(64))
+    .option("--workers <n>", "processes that run vertices", count(64), 2)
+    .option(
+      "--replicas <n>",
+      "of the metadata service, compiler and job manager; more than 1 needs --redis",
+      count(9),
+      1,
+    )
+    .option("--nats <urls>", "keep the metadata's log in NATS JetStream (default: files, or as last time)")
+    .option("--redis <url>", "keep heartbeats and progress in Redis (default: memory)")
+    .option("--memory <size>", "for all workers together (default: 70% of the machine or container)", memorySize)
+    .option("--threads <n>", "for each worker (default: one per core)", count(1024))
+    .option("--cache <size>", "for each worker's copies of the files that it reads", diskSize, 4 * 2 ** 30)
+    .option("--node-capacity <size>", "the most that each extent node holds (default: its disk)", diskSize)
+    .action(async (options) => {
+      process.exitCode = await (await import("./up.ts")).up(options);
+    });
+}

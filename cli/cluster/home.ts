@@ -1,0 +1,93 @@
+// The folder of a local cluster: what it remembers of itself, and its lock.
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { connect, createServer, type Server } from "node:net";
+import { join } from "node:path";
+import { badUsage } from "#lib/errors/codes/job.ts";
+import { cannotWrite, storeDamaged, storeTooNew } from "#lib/errors/codes/store.ts";
+import { reasonOf } from "#lib/errors/system.ts";
+import { blobPrefix } from "#lib/store/node-api.ts";
+import { sync } from "#lib/volume/durable.ts";
+
+const formatVersion = 1;
+
+export interface StoreSettings {
+  readonly version: number;
+  readonly store: string;
+  readonly secret: string;
+  readonly extentNodes: number;
+  readonly nats?: string | undefined;
+}
+
+/** Whole or not at all, and for its owner's eyes. */
+export function writePrivate(path: string, value: object, durable = false): void {
+  rmSync(`${path}.new`, { force: true });
+  writeFileSync(`${path}.new`, `${JSON.stringify(value, undefined, 2)}\n`, { mode: 0o600, flush: durable });
+  renameSync(`${path}.new`, path);
+}
+
+/** Makes the folder the current one, and holds it. A socket is a lock that its process cannot outlive. */
+export async function enterHome(dir: string): Promise<Server> {
+  try {
+    mkdirSync(dir, { recursive: true, mode: 0o700 });
+    process.chdir(dir);
+  } catch (error) {
+    throw cannotWrite(dir, reasonOf(error));
+  }
+  // Relative, as a socket's path may not be long.
+  const path = "up.lock";
+  const holder = connect(path);
+  const isHeld = await once(holder, "connect").then(Boolean, () => false);
+  holder.destroy();
+  if (isHeld) throw badUsage(`a cluster is running in ${dir} already`);
+  rmSync(path, { force: true });
+  const lock = createServer((socket) => socket.destroy()).listen(path);
+  await once(lock, "listening");
+  return lock;
+}
+
+export function nodeName(number: number): string {
+  return `extent-node-${number}`;
+}
+
+function holdsData(dir: string, number: number): boolean {
+  const folder = join(dir, nodeName(number), "extents");
+  return existsSync(folder) && readdirSync(folder).some((name) => !name.startsWith(blobPrefix));
+}
+
+function loadSettings(dir: string, path: string): StoreSettings {
+  if (existsSync(path)) {
+    const settings: StoreSettings = JSON.parse(readFileSync(path, "utf8"));
+    if (settings.version > formatVersion)
+      throw storeTooNew(path, settings.version, formatVersion).hinting("upgrade Orrery");
+    return settings;
+  }
+  if (existsSync(join(dir, nodeName(1)))) throw storeDamaged(dir, "it has extent nodes, and store.json is missing");
+  return {
+    version: formatVersion,
+    store: randomBytes(6).toString("hex"),
+    secret: randomBytes(32).toString("base64url"),
+    extentNodes: 3,
+  };
+}
+
+/** The settings of the last start, with those that are given now. */
+export async function settle(dir: string, given: { extentNodes?: number; nats?: string }): Promise<StoreSettings> {
+  const path = join(dir, "store.json");
+  const earlier = loadSettings(dir, path);
+  const settings = {
+    ...earlier,
+    extentNodes: given.extentNodes ?? earlier.extentNodes,
+    nats: given.nats ?? earlier.nats,
+  };
+  for (let number = settings.extentNodes + 1; number <= earlier.extentNodes; number++) {
+    if (!holdsData(dir, number)) continue;
+    throw badUsage(`${nodeName(number)} still holds data`).hinting(
+      `start with it, and run \`orrery admin drain ${nodeName(number)}\``,
+    );
+  }
+  writePrivate(path, settings, true);
+  await sync(dir);
+  return settings;
+}

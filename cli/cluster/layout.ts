@@ -1,0 +1,129 @@
+// Which processes a local cluster has, and what each is told.
+import { randomInt } from "node:crypto";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import getPort from "get-port";
+import type { ServiceConfig, ServiceRole } from "#lib/cluster/members.ts";
+import { badUsage } from "#lib/errors/codes/job.ts";
+import type { CompilerConfig } from "#services/compiler/main.ts";
+import type { ExtentNodeConfig } from "#services/extent-node/main.ts";
+import type { MetadataConfig } from "#services/metadata/main.ts";
+import { storageKeyOf, tokensFrom } from "#services/metadata/tokens.ts";
+import type { VertexConfig } from "#services/vertex/main.ts";
+import { defaultMemoryBytes, defaultThreads, minimumMemoryBytes } from "../embedded/budget.ts";
+import type { StoreSettings } from "./home.ts";
+
+export interface UpFlags {
+  readonly dir: string;
+  readonly port: number;
+  readonly listen: string;
+  readonly extentNodes?: number;
+  readonly workers: number;
+  readonly replicas: number;
+  readonly nats?: string;
+  readonly redis?: string;
+  readonly memory?: number;
+  readonly threads?: number;
+  readonly cache: number;
+  readonly nodeCapacity?: number;
+}
+
+export interface ProcessPlan {
+  readonly role: ServiceRole;
+  readonly config: ServiceConfig;
+}
+
+const loopback = "127.0.0.1";
+const repairAfterMs = 10_000;
+const workersShare = 0.7 / 0.9;
+const compilerCacheBytes = 2 ** 30;
+
+/** Below the ports of outgoing connections, one of which could take a process's own while it restarts. */
+function freePort(host: string): Promise<number> {
+  return getPort({ host, port: Array.from({ length: 50 }, () => randomInt(20_000, 32_000)) });
+}
+
+async function frontendPort({ port, listen }: UpFlags): Promise<number> {
+  if (port === 0) return freePort(listen);
+  if ((await getPort({ host: listen, port })) === port) return port;
+  throw badUsage(`the port ${port} is in use`).hinting("choose another with --port, or any with --port 0");
+}
+
+function workerBudget({
+  memory = defaultMemoryBytes() * workersShare,
+  workers,
+  threads = defaultThreads(),
+}: UpFlags): Pick<VertexConfig, "slots" | "memoryBytes" | "threads"> {
+  const memoryBytes = Math.floor(memory / workers);
+  if (memoryBytes < minimumMemoryBytes)
+    throw badUsage(`--memory leaves less than 128MB for each of ${workers} workers`);
+  return { slots: memoryBytes < 2 * minimumMemoryBytes ? 1 : 2, memoryBytes, threads };
+}
+
+export async function layOut(
+  dir: string,
+  flags: UpFlags,
+  { store, secret, extentNodes, nats }: StoreSettings,
+): Promise<ProcessPlan[]> {
+  const { replicas, redis, listen } = flags;
+  if (replicas > 1 && !redis) throw badUsage("several replicas need --redis, to share what they hear");
+  const budget = workerBudget(flags);
+  const metadata: string[] = [];
+  const plans: ProcessPlan[] = [];
+  const add = async <Config>(
+    role: ServiceRole,
+    count: number,
+    own: (name: string) => Omit<Config, keyof ServiceConfig>,
+  ): Promise<void> => {
+    const token = await tokensFrom(secret).sign({ use: "service", role });
+    for (let number = 1; number <= count; number++) {
+      const name = `${role}-${number}`;
+      const [host, port] =
+        role === "frontend" ? [listen, await frontendPort(flags)] : [loopback, await freePort(loopback)];
+      const address = ["0.0.0.0", "::"].includes(host) ? loopback : host;
+      const url = `http://${address.includes(":") ? `[${address}]` : address}:${port}`;
+      if (role === "metadata") metadata.push(url);
+      plans.push({
+        role,
+        config: {
+          name,
+          host: hostname(),
+          listen: { host, port },
+          url,
+          dir: join(dir, name),
+          metadata,
+          token,
+          ...own(name),
+        },
+      });
+    }
+  };
+  const log = nats ? { nats } : { folder: join(dir, "metadata-log") };
+  const cacheOf = (name: string): string => join(dir, "cache", name);
+  await add<MetadataConfig>("metadata", replicas, () => ({
+    store,
+    secret,
+    log,
+    redis,
+    nodeCount: extentNodes,
+    repairAfterMs,
+  }));
+  await add<ExtentNodeConfig>("extent-node", extentNodes, (name) => ({
+    store,
+    storageKey: storageKeyOf(secret),
+    zone: name,
+    capacityBytes: flags.nodeCapacity,
+  }));
+  await add<CompilerConfig>("compiler", replicas, (name) => ({
+    cacheDir: cacheOf(name),
+    cacheBytes: compilerCacheBytes,
+  }));
+  await add<ServiceConfig>("job-manager", replicas, () => ({}));
+  await add<VertexConfig>("vertex", flags.workers, (name) => ({
+    ...budget,
+    cacheDir: cacheOf(name),
+    cacheBytes: flags.cache,
+  }));
+  await add<ServiceConfig>("frontend", 1, () => ({}));
+  return plans;
+}

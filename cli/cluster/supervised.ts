@@ -1,0 +1,65 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { delay } from "#lib/time/delay.ts";
+import type { ProcessPlan } from "./layout.ts";
+
+const restartMs = { least: 100, most: 5000 };
+/** A process that dies sooner than this, and before it was ready, waits longer each time. */
+const steadyMs = 10_000;
+
+export interface Watcher {
+  /** It has been started or has become ready. */
+  onChange(): void;
+  onDeath(how: string): void;
+}
+
+/** One service's process, started again whenever it dies. */
+export class Supervised {
+  isReady = false;
+  deaths = 0;
+  private child: ChildProcess | undefined;
+
+  constructor(
+    readonly plan: ProcessPlan,
+    private readonly program: string,
+    readonly logPath: string,
+  ) {}
+
+  get pid(): number | undefined {
+    return this.child?.pid;
+  }
+
+  /** Resolves once it has been stopped and is gone. Every service survives a kill, so there is no gentler way. */
+  async run(watcher: Watcher, signal: AbortSignal): Promise<void> {
+    signal.addEventListener("abort", () => this.child?.kill("SIGKILL"));
+    for (let pauseMs = restartMs.least; !signal.aborted; ) {
+      const started = Date.now();
+      const [status, killer] = await this.live(watcher).catch((error: Error) => [error.message]);
+      if (signal.aborted) return;
+      this.deaths++;
+      watcher.onDeath(killer ? `was killed by ${killer}` : `ended with ${status}`);
+      const isHopeless = !killer && !this.isReady && Date.now() - started < steadyMs;
+      pauseMs = isHopeless ? Math.min(restartMs.most, 2 * pauseMs) : restartMs.least;
+      this.isReady = false;
+      await delay(pauseMs, signal).catch(() => undefined);
+    }
+  }
+
+  private async live(watcher: Watcher): Promise<unknown[]> {
+    const { role, config } = this.plan;
+    mkdirSync(config.dir, { recursive: true, mode: 0o700 });
+    const log = openSync(this.logPath, "a", 0o600);
+    // The name is for `ps`. The configuration holds secrets, so it goes by the channel.
+    const child = fork(this.program, [role, config.name], { stdio: ["ignore", log, log, "ipc"], execArgv: [] });
+    closeSync(log);
+    this.child = child;
+    child.send(config, () => undefined);
+    child.on("message", () => {
+      this.isReady = true;
+      watcher.onChange();
+    });
+    watcher.onChange();
+    return once(child, "exit");
+  }
+}

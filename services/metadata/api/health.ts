@@ -1,0 +1,57 @@
+import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { lengthOf } from "#lib/store/layout.ts";
+import type { Health } from "#lib/volume/files.ts";
+import type { Seen, View } from "../state/view.ts";
+import { batchesOfExtents, inspect } from "../upkeep/inspection.ts";
+import type { Session } from "./session.ts";
+
+const maxProblems = 1000;
+
+/** Of the files at or under a path. The root stands for the tables too. */
+export async function checkHealth(
+  view: View,
+  path: string,
+  deep: boolean,
+  { running, call }: Session,
+): Promise<Health> {
+  const { replica, nodes } = running;
+  const { entries, extents } = replica.state.tables;
+  const top = view.existing(path);
+  const tableFiles = (top.path === "/" ? view.tables : []).flatMap(({ name, files }) =>
+    files.flatMap(({ version }): Seen[] =>
+      [entries.get(version) ?? []].flat().map((entry) => ({ path: `table ${name}`, entry })),
+    ),
+  );
+  const files = [top, ...view.walk(top, true), ...tableFiles].filter(({ entry }) => entry.pieces);
+  const paths = new Map(
+    files.flatMap((file) => file.entry.pieces?.map(({ extent }) => [extent, file.path] as const) ?? []),
+  );
+  const problems: (Health["problems"][number] & { sound: number })[] = [];
+  // Each as it stands when its turn comes, since replicas move.
+  const current = function* () {
+    for (const id of paths.keys()) yield* [extents.get(id) ?? []].flat();
+  };
+  for (const batch of batchesOfExtents(current())) {
+    if (call.signal.aborted) throw cancelled();
+    const verdicts = await inspect(batch, deep, replica, nodes);
+    for (const [index, { id }] of batch.entries()) {
+      const replicas = verdicts[index]?.toSorted((a, b) => (a.node < b.node ? -1 : 1)) ?? [];
+      const sound = replicas.filter(({ state }) => state === "sound").length;
+      if (sound < nodes.copies) problems.push({ path: paths.get(id) ?? "", extent: id, replicas, sound });
+    }
+  }
+  const unreadable = problems.filter(({ sound }) => sound === 0).length;
+  return {
+    healthy: problems.length === 0,
+    files: files.length,
+    bytes: files.reduce((bytes, { entry }) => bytes + lengthOf(entry.pieces ?? []), 0),
+    extents: paths.size,
+    copies: nodes.copies,
+    underReplicated: problems.length - unreadable,
+    unreadable,
+    problems: problems
+      .sort((a, b) => a.sound - b.sound)
+      .slice(0, maxProblems)
+      .map(({ sound, ...problem }) => problem),
+  };
+}

@@ -1,0 +1,39 @@
+import { incarnation, startHeartbeat } from "#lib/cluster/heartbeat.ts";
+import type { ServiceConfig } from "#lib/cluster/members.ts";
+import { metadataApi, metadataAt } from "#lib/cluster/metadata-api.ts";
+import { createServer, serveRpc } from "#lib/http/server.ts";
+import { FileLog } from "#lib/log/file-log.ts";
+import { memorySoftState } from "#lib/soft-state/memory.ts";
+import { httpLink } from "#lib/store/node-api.ts";
+import type { StorePolicy } from "./nodes.ts";
+import { MetadataService } from "./service.ts";
+import { storageKeyOf, tokensFrom } from "./tokens.ts";
+
+export interface MetadataConfig extends ServiceConfig, StorePolicy {
+  readonly store: string;
+  readonly secret: string;
+  readonly log: { readonly folder: string } | { readonly nats: string };
+  /** Several replicas need it, to share what they hear. */
+  readonly redis?: string | undefined;
+}
+
+export async function start(config: MetadataConfig): Promise<void> {
+  const { store, secret, log, redis } = config;
+  const service = new MetadataService({
+    id: incarnation,
+    openLog: async () =>
+      "folder" in log
+        ? new FileLog(log.folder)
+        : (await import("#lib/log/nats-log.ts")).NatsLog.connect(log.nats, store),
+    shared: redis ? (await import("#lib/soft-state/redis.ts")).redisSoftState(redis, store) : memorySoftState(),
+    link: httpLink,
+    tokens: tokensFrom(secret),
+    storageKey: storageKeyOf(secret),
+    policy: config,
+  });
+  const app = createServer();
+  serveRpc(app, metadataApi, service.handlers);
+  await app.listen(config.listen);
+  service.start();
+  await startHeartbeat(metadataAt([config.url]).as(config), config, () => ({}));
+}

@@ -1,0 +1,99 @@
+// Virtual clusters, tokens, signing keys and grants.
+import { type Grant, vcNameSchema } from "#lib/cluster/access.ts";
+import { alreadyExists, badRequest, notFound } from "#lib/errors/codes/cluster.ts";
+import { checkVc } from "./authority.ts";
+import { type Context, command, type Input } from "./context.ts";
+import type { Rows } from "./rows.ts";
+import type { State } from "./state.ts";
+import { ownSteps, pathOf } from "./tree.ts";
+import { View } from "./view.ts";
+
+const defaultTokenLifeMs = 90 * 86_400_000;
+
+function newKey({ state, newId }: Context): Rows["keys"] {
+  return state.tables.keys.set({ id: newId(), salt: newId() + newId() });
+}
+
+function normalized(vc: string, { kind, name, to }: Grant): Grant & { from: string } {
+  return { kind, name: kind === "path" ? pathOf(ownSteps(vc, name)) : name, to, from: vc };
+}
+
+/** Replaces a grant with `added`, and says whether it was there. */
+function regrant(state: State, grant: Grant & { from: string }, added: boolean): boolean {
+  const { to, from, kind, name } = grant;
+  const before = state.tables.grants.get(to)?.grants ?? [];
+  const others = before.filter((other) => other.from !== from || other.kind !== kind || other.name !== name);
+  state.tables.grants.set({ id: to, grants: added ? [...others, grant] : others });
+  state.revise();
+  const tables = state.tables.catalogs.get(to)?.tables ?? [];
+  state.tables.catalogs.set({ id: to, revision: state.position + state.settings.revision, tables });
+  return others.length < before.length;
+}
+
+export const accessCommands = {
+  createVc: command("operate", ({ name }: Input<"createVc">, { state }) => {
+    if (state.tables.vcs.get(name)) throw alreadyExists(`the virtual cluster "${name}"`);
+    state.addVc(name);
+    return {};
+  }),
+
+  createToken: command(
+    "administer",
+    ({ role, lifetimeMs = defaultTokenLifeMs, note }: Input<"createToken">, context) => {
+      const { state, caller, newId } = context;
+      const { vc } = caller;
+      const problem = vcNameSchema.safeParse(vc).error?.issues[0];
+      if (problem) throw badRequest(`"${vc}" cannot name a virtual cluster`).hinting(problem.message);
+      if (!state.tables.vcs.get(vc)) state.addVc(vc);
+      const key = ([...state.tables.keys.values()].at(-1) ?? newKey(context)).id;
+      return state.tables.tokens.set({
+        id: newId(),
+        vc,
+        role,
+        note,
+        key,
+        issued: state.time,
+        expires: state.time + lifetimeMs,
+      });
+    },
+  ),
+
+  revokeToken: command("administer", ({ id }: Input<"revokeToken">, { state, caller }) => {
+    const token = state.tables.tokens.get(id);
+    if (!token || (token.vc !== caller.vc && caller.role !== "operator")) throw notFound(`token ${id}`);
+    return state.tables.tokens.set({ ...token, revoked: token.revoked ?? state.time });
+  }),
+
+  rotateKey: command("operate", ({ overlapMs }: Input<"rotateKey">, context) => {
+    const { state } = context;
+    const earlierKeysUntil = state.time + overlapMs;
+    for (const key of [...state.tables.keys.values()]) {
+      state.tables.keys.set({ ...key, until: Math.min(key.until ?? Infinity, earlierKeysUntil) });
+    }
+    return { key: newKey(context).id, earlierKeysUntil };
+  }),
+
+  grant: command("administer", (input: Grant, { state, caller: { vc } }) => {
+    const grant = normalized(vc, input);
+    for (const name of [vc, grant.to]) checkVc(state, name);
+    if (grant.to === vc) throw badRequest("a virtual cluster needs no grant for what is its own");
+    if (grant.kind === "path") new View(state, vc).existing(grant.name);
+    else {
+      const table = state.tables.catalogs.get(vc)?.tables.find(({ name }) => name === grant.name);
+      if (!table) throw notFound(`table "${grant.name}" in the virtual cluster "${vc}"`);
+      if (table.external && !new View(state, vc).find(table.external.location)) {
+        throw badRequest(`the location of "${grant.name}" is not a file or a folder`).hinting(
+          "grant the path of its files",
+        );
+      }
+    }
+    regrant(state, grant, true);
+    return {};
+  }),
+
+  revokeGrant: command("administer", (input: Grant, { state, caller }) => {
+    const grant = normalized(caller.vc, input);
+    if (!regrant(state, grant, false)) throw notFound(`grant of the ${grant.kind} ${grant.name} to "${grant.to}"`);
+    return {};
+  }),
+};

@@ -1,0 +1,119 @@
+// What goes when its time is up. Finding it takes a search, so a command only confirms what `dueIn` has found.
+import { hasEnded } from "#lib/cluster/job.ts";
+import { present } from "#lib/errors/assert.ts";
+import { command, type Input } from "./context.ts";
+import { disown } from "./extents.ts";
+import type { SnapshotPlace } from "./rows.ts";
+import { type State, unfinished } from "./state.ts";
+import { purgeEntry } from "./streams.ts";
+import { destroy, retire } from "./tree.ts";
+
+const dayMs = 86_400_000;
+const trashMs = 7 * dayMs;
+const historyMs = 30 * dayMs;
+const keptJobs = { queries: 1000, jobs: 10_000 };
+const maxPerCommand = 5000;
+
+interface Chore {
+  candidates(state: State): Iterable<string>;
+  /** Makes the test for one moment. */
+  isDue(state: State, now: number): (id: string) => boolean;
+  run(state: State, id: string): void;
+}
+
+function* idsOf(rows: Iterable<{ readonly id: string }>): Iterable<string> {
+  for (const { id } of rows) yield id;
+}
+
+function* surplusJobs(state: State, now: number): Iterable<string> {
+  for (const group of state.jobGroups.keys()) {
+    if (group === unfinished) continue;
+    const ids = state.jobGroups.get(group);
+    let surplus = ids.size - (group.startsWith("queries/") ? keptJobs.queries : keptJobs.jobs);
+    for (const id of ids) {
+      const age = now - present(state.tables.jobs.get(id)?.ended);
+      // Whoever waits for a job needs a moment to learn its outcome.
+      if (age < (surplus-- > 0 ? 120_000 : historyMs)) break;
+      yield id;
+    }
+  }
+}
+
+const chores = {
+  expired: {
+    candidates: (state) => state.expiring,
+    isDue: (state, now) => (id) => state.expiring.has(id) && present(state.tables.entries.get(id)?.expires) <= now,
+    run: retire,
+  },
+  trash: {
+    candidates: (state) => idsOf(state.tables.trash.values()),
+    isDue: (state, now) => (id) => (state.tables.trash.get(id)?.removed ?? Infinity) + trashMs <= now,
+    run: purgeEntry,
+  },
+  retired: {
+    candidates: (state) => idsOf(state.tables.retired.values()),
+    isDue(state, now) {
+      const oldestPin = state.unfinishedJobs().reduce((oldest, { pin = Infinity }) => Math.min(oldest, pin), Infinity);
+      return (id) => {
+        const retired = state.tables.retired.get(id);
+        return retired !== undefined && retired.until <= now && retired.position < oldestPin;
+      };
+    },
+    run(state, id) {
+      state.tables.retired.delete(id);
+      destroy(state, present(state.tables.entries.get(id)));
+    },
+  },
+  leases: {
+    candidates: (state) => state.owned.get(""),
+    isDue: (state, now) => (id) => Number(state.tables.extents.get(id)?.owner) <= now,
+    run: disown,
+  },
+  jobs: {
+    candidates: (state) => surplusJobs(state, Date.now()),
+    isDue: (state) => (id) => hasEnded(state.tables.jobs.get(id)?.state ?? "Queued"),
+    run: (state, id) => state.tables.jobs.delete(id),
+  },
+  tokens: {
+    candidates: (state) => idsOf(state.tables.tokens.values()),
+    isDue: (state, now) => (id) => (state.tables.tokens.get(id)?.expires ?? Infinity) + historyMs <= now,
+    run: (state, id) => state.tables.tokens.delete(id),
+  },
+} satisfies Record<string, Chore>;
+
+type Due = [keyof typeof chores, string[]][];
+
+export function dueIn(state: State, now: number): Due {
+  const due = Object.entries<Chore>(chores).map(([name, chore]): Due[number] => {
+    const ids = [...chore.candidates(state)].filter(chore.isDue(state, now));
+    return [name as keyof typeof chores, ids.slice(0, maxPerCommand)];
+  });
+  return due.filter(([, ids]) => ids.length > 0);
+}
+
+export const housekeepingCommands = {
+  tidy: command("upkeep", (due: Due, { state }) => {
+    for (const [name, ids] of due) {
+      const chore: Chore = chores[name];
+      const isDue = chore.isDue(state, state.time);
+      for (const id of ids) if (isDue(id)) chore.run(state, id);
+    }
+  }),
+
+  snapshot: command("upkeep", (place: SnapshotPlace, { state }) => {
+    const [latest] = state.settings.snapshots;
+    if (!latest || latest.position < place.position) state.adjust({ snapshots: latest ? [place, latest] : [place] });
+  }),
+
+  drain: command("operate", ({ node, draining }: Input<"drain">, { state }) => {
+    const others = state.settings.draining.filter((name) => name !== node);
+    state.adjust({ draining: draining ? [...others, node] : others });
+    return {};
+  }),
+
+  holdCollection: command("operate", ({ held }: Input<"holdCollection">, { state }) => {
+    state.adjust({ collectionHeld: held });
+    state.drops++;
+    return {};
+  }),
+};

@@ -1,0 +1,215 @@
+// A job's record: submitted, claimed by one manager after another, and ended by whichever record comes first.
+import { applyTransaction } from "#lib/catalog/state.ts";
+import type { TableWrite } from "#lib/catalog/transaction.ts";
+import { describePath } from "#lib/cluster/access.ts";
+import { hasEnded, type JobCommit, type JobInfo, type JobPhase } from "#lib/cluster/job.ts";
+import { present } from "#lib/errors/assert.ts";
+import { alreadyExists, badRequest, forbidden, notFound, unavailable } from "#lib/errors/codes/cluster.ts";
+import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { cannotWrite, inputChanged } from "#lib/errors/codes/store.ts";
+import { isMemberOf } from "#lib/plan/commit.ts";
+import { joinPieces, lengthOf, type Piece } from "#lib/store/layout.ts";
+import { tableFolder } from "#lib/volume/folder-volume.ts";
+import { type Context, command, type Input } from "./context.ts";
+import { accept, disown } from "./extents.ts";
+import type { Entry, Job } from "./rows.ts";
+import type { State } from "./state.ts";
+import { replacedAt } from "./streams.ts";
+import { attach, childOf, find, newStream, ownSteps, pathOf, retire } from "./tree.ts";
+import { tableOrigin } from "./view.ts";
+
+const maxUnfinishedJobs = 10_000;
+const maxEpochs = 25;
+const maxEvents = 1000;
+const maxStages = 1000;
+const maxOutputs = 10_000;
+const keptScriptLength = 2 ** 14;
+
+export function jobInfoOf(job: Job): JobInfo {
+  const { request, submitter, mayWrite, claimed, pin, checkpoint, events, results, ...info } = job;
+  return info;
+}
+
+export function jobIn(state: State, vc: string, id: string): Job {
+  const job = state.tables.jobs.get(id);
+  if (job?.vc !== vc) throw notFound(`job ${id} in the virtual cluster "${vc}"`);
+  return job;
+}
+
+function noting(state: State, job: Job, message: string): Job {
+  return { ...job, events: [...job.events, { time: state.time, message }].slice(-maxEvents) };
+}
+
+function accounted(job: Job, { stages, events }: Pick<JobCommit, "stages" | "events">): Job {
+  return {
+    ...job,
+    stages: [...job.stages, ...stages].slice(-maxStages),
+    events: [...job.events, ...events].slice(-maxEvents),
+  };
+}
+
+function withoutCheckpoint(state: State, job: Job): Job {
+  if (job.checkpoint !== undefined) retire(state, job.checkpoint);
+  return { ...job, checkpoint: undefined };
+}
+
+function end(state: State, job: Job, phase: JobPhase, error?: JobInfo["error"]): Job {
+  for (const extent of [...state.owned.get(job.id)]) disown(state, extent);
+  const request = { ...job.request, script: job.request.script.slice(0, keptScriptLength) };
+  const ended = { ...withoutCheckpoint(state, job), request, state: phase, ended: state.time, error };
+  return state.tables.jobs.set(
+    noting(state, ended, `${phase.toLowerCase()}${error && phase === "Failed" ? `: ${error.message}` : ""}`),
+  );
+}
+
+function committedStream(context: Context, name: string, pieces: readonly Piece[], lifetimeMs?: number): Entry {
+  accept(context, pieces);
+  return newStream(context, name, joinPieces(pieces), lifetimeMs);
+}
+
+function commitFiles(context: Context, { files, fileSets, inputs }: JobCommit): string[] {
+  const { state } = context;
+  const { vc } = context.caller;
+  const read = new Map(inputs.map((input) => [input.path, input]));
+  const replace = (path: string, entry: Entry | undefined): void => {
+    const input = read.get(path);
+    if (input && (input.version !== entry?.id || input.size !== lengthOf(entry.pieces ?? []))) {
+      throw inputChanged(describePath(vc, path)).hinting("run the job again");
+    }
+    read.delete(path);
+    if (entry) retire(state, entry.id);
+  };
+  for (const pattern of fileSets) {
+    const steps = ownSteps(vc, pattern);
+    const folder = find(state, vc, steps.slice(0, -1));
+    for (const name of folder ? state.namesIn(folder.id) : []) {
+      const [path, entry] = [pathOf([...steps.slice(0, -1), name]), childOf(state, present(folder).id, name)];
+      if (entry?.pieces && isMemberOf(pathOf(steps), path)) replace(path, entry);
+    }
+  }
+  const written = new Set<string>();
+  for (const { path, pieces, lifetimeMs } of files) {
+    const steps = ownSteps(vc, path);
+    if (written.has(pathOf(steps))) throw cannotWrite(describePath(vc, pathOf(steps)), "two outputs have this path");
+    written.add(pathOf(steps));
+    replace(pathOf(steps), replacedAt(state, vc, steps, true));
+    attach(context, committedStream(context, "", pieces, lifetimeMs), steps);
+  }
+  return [...written];
+}
+
+function commitTables(context: Context, { catalogChanges, tableWrites, tableFiles }: JobCommit): void {
+  const { state, caller } = context;
+  if (catalogChanges.length + tableWrites.length === 0) return;
+  const catalog = state.tables.catalogs.get(caller.vc);
+  const tables = new Map(catalog?.tables.map((table) => [table.name, table]));
+  for (const { name } of [...tableWrites, ...catalogChanges.filter((change) => change.kind === "drop-table")]) {
+    const owner = /^([^.]+)\./.exec(name)?.[1];
+    const isForeign = state.tables.grants.get(caller.vc)?.grants.some(({ from }) => from === owner);
+    if (isForeign && !tables.has(name)) throw forbidden(`change the table "${name}", which was granted for reading`);
+  }
+  const stored = tableWrites.map(
+    (write): TableWrite => ({
+      ...write,
+      files: write.files.map((file) => {
+        const pieces = Object.hasOwn(tableFiles, file.version) ? tableFiles[file.version] : undefined;
+        if (!pieces || lengthOf(pieces) !== file.size) throw badRequest("a table's file has no pieces of its size");
+        const { id } = committedStream(context, tableOrigin(write.tableId), pieces);
+        return { ...file, path: `${tableFolder}/${id}.parquet`, version: id };
+      }),
+    }),
+  );
+  const transaction = { job: caller.id, time: state.time, catalogChanges, tableWrites: stored, collected: [] };
+  const next = applyTransaction({ tables, retired: [], lastIntent: undefined }, transaction);
+  for (const { path } of next.retired) retire(state, path.slice(tableFolder.length + 1, -".parquet".length));
+  state.tables.catalogs.set({
+    id: caller.vc,
+    revision: state.position + state.settings.revision,
+    tables: [...next.tables.values()],
+  });
+  state.revise();
+}
+
+export const jobCommands = {
+  submitJob: command("query", (request: Input<"submitJob">, { state, caller }) => {
+    const { id, name, language, key } = request;
+    const { vc } = caller;
+    const known = state.tables.jobs.get(id);
+    if (known && known.vc !== vc) throw alreadyExists(`a job with the id ${id}`);
+    const alike = [...(key === undefined ? [] : state.jobsByKey.get(`${vc}/${key}`))].map((other) =>
+      jobIn(state, vc, other),
+    );
+    const attached = known ?? alike.find((job) => job.state !== "Failed" && job.state !== "Cancelled");
+    if (attached) return attached.id;
+    if (state.unfinishedJobs().filter((job) => job.vc === vc).length >= maxUnfinishedJobs) {
+      throw badRequest(`the virtual cluster has ${maxUnfinishedJobs} unfinished jobs already`);
+    }
+    const job: Job = {
+      ...{ id, vc, name, language, key, state: "Queued", submitted: state.time, epoch: 0, statements: 0 },
+      ...{
+        request,
+        submitter: caller.id,
+        mayWrite: caller.role !== "reader",
+        outputs: [],
+        stages: [],
+        events: [],
+        results: [],
+      },
+    };
+    return state.tables.jobs.set(noting(state, job, "submitted")).id;
+  }),
+
+  cancelJob: command("query", ({ id }: Input<"cancelJob">, { state, caller }) => {
+    const job = jobIn(state, caller.vc, id);
+    if (caller.role === "reader" && job.submitter !== caller.id) throw forbidden("cancel another's job");
+    return jobInfoOf(hasEnded(job.state) ? job : end(state, job, "Cancelled", cancelled().toFailure()));
+  }),
+
+  /** Gives the job to a new manager, unless another has taken it since it was at `epoch`. */
+  claimJob: command("serve", ({ id, epoch }: { id: string; epoch: number }, { state }) => {
+    const job = state.tables.jobs.get(id);
+    if (!job || hasEnded(job.state) || job.epoch !== epoch) return false;
+    if (epoch >= maxEpochs) {
+      end(state, job, "Failed", unavailable("a job manager", `${epoch} in turn have died with this job`).toFailure());
+      return false;
+    }
+    const { started = state.time, pin = state.position } = job;
+    const claimed: Job = { ...job, state: "Running", epoch: epoch + 1, claimed: state.time, started, pin };
+    state.tables.jobs.set(noting(state, claimed, epoch === 0 ? "started" : "taken over by a new job manager"));
+    return true;
+  }),
+
+  saveCheckpoint: command("manage", ({ pieces }: Input<"saveCheckpoint">, context) => {
+    const { state } = context;
+    const job = withoutCheckpoint(state, present(context.caller.job));
+    state.tables.jobs.set({ ...job, checkpoint: committedStream(context, "checkpoint", pieces).id });
+    for (const { extent } of pieces) disown(state, extent);
+    return {};
+  }),
+
+  commitJob: command("manage", (commit: JobCommit, context) => {
+    const { state } = context;
+    const job = present(context.caller.job);
+    if (commit.statement !== job.statements) return {};
+    const { files, fileSets, catalogChanges, tableWrites, results } = commit;
+    if (!job.mayWrite && [files, fileSets, catalogChanges, tableWrites].some((changes) => changes.length > 0)) {
+      throw forbidden("write: that takes the role writer");
+    }
+    const outputs = [...new Set([...job.outputs, ...commitFiles(context, commit)])].slice(0, maxOutputs);
+    commitTables(context, commit);
+    const next = {
+      ...accounted(withoutCheckpoint(state, job), commit),
+      outputs,
+      results,
+      statements: job.statements + 1,
+    };
+    if (commit.last) end(state, next, "Succeeded");
+    else state.tables.jobs.set(next);
+    return {};
+  }),
+
+  failJob: command("manage", ({ error, ...account }: Input<"failJob">, { state, caller }) => {
+    end(state, accounted(present(caller.job), account), "Failed", error);
+    return {};
+  }),
+};

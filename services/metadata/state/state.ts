@@ -1,0 +1,122 @@
+import { defaultVc } from "#lib/cluster/access.ts";
+import { hasEnded } from "#lib/cluster/job.ts";
+import { present } from "#lib/errors/assert.ts";
+import type { Entry, Extent, Job, Rows, Settings } from "./rows.ts";
+import { Groups, Journal, RowTable } from "./table.ts";
+
+export const usualCopies = 3;
+
+export function rootOf(vc: string): string {
+  return `root-${vc}`;
+}
+
+/** All of the cluster's metadata: tables of rows, and indexes that follow from them. */
+export class State {
+  /** Of the last record that was applied. */
+  position = 0;
+  time = 0;
+  readonly journal = new Journal();
+
+  /** The ids in each folder, by name. */
+  readonly children = new Map<string, Map<string, string>>();
+  readonly expiring = new Set<string>();
+  /** Extents by the job that owns them, or under "" where a lease does. */
+  readonly owned = new Groups();
+  /** Extents that have bytes, and not just the usual number of sound replicas. */
+  readonly irregular = new Set<string>();
+  readonly usage = new Map<string, { replicas: number; bytes: number }>();
+  /** Rises whenever a replica's file may have become garbage. */
+  drops = 0;
+  /** Jobs by `jobGroup`. */
+  readonly jobGroups = new Groups();
+  readonly jobsByKey = new Groups();
+
+  readonly tables: { readonly [Name in keyof Rows]: RowTable<Rows[Name]> } = {
+    settings: new RowTable(this.journal),
+    vcs: new RowTable(this.journal),
+    entries: new RowTable(this.journal, (row, change) => this.indexEntry(row, change)),
+    extents: new RowTable(this.journal, (row, change) => this.indexExtent(row, change)),
+    trash: new RowTable(this.journal),
+    retired: new RowTable(this.journal),
+    catalogs: new RowTable(this.journal),
+    jobs: new RowTable(this.journal, (row, change) => this.indexJob(row, change)),
+    keys: new RowTable(this.journal),
+    tokens: new RowTable(this.journal),
+    grants: new RowTable(this.journal),
+    appendKeys: new RowTable(this.journal),
+    requests: new RowTable(this.journal),
+  };
+
+  private readonly sortedNames = new Map<string, string[]>();
+
+  constructor() {
+    this.tables.settings.set({ id: "settings", revision: 0, collectionHeld: false, draining: [], snapshots: [] });
+    this.addVc(defaultVc);
+  }
+
+  get settings(): Settings {
+    return present(this.tables.settings.get("settings"));
+  }
+
+  adjust(changes: Partial<Settings>): void {
+    this.tables.settings.set({ ...this.settings, ...changes });
+  }
+
+  /** Notes that a lookup may now have another answer. */
+  revise(): void {
+    this.adjust({ revision: this.settings.revision + 1 });
+  }
+
+  addVc(name: string): void {
+    this.tables.vcs.set({ id: name, created: this.time });
+    this.tables.entries.set({ id: rootOf(name), vc: name, name: "", modified: this.time });
+  }
+
+  namesIn(folder: string): readonly string[] {
+    const names = this.sortedNames.get(folder) ?? [...(this.children.get(folder)?.keys() ?? [])].sort();
+    // Sorting again for each page of a large folder would take quadratic time.
+    if (names.length > 1000) this.sortedNames.set(folder, names);
+    return names;
+  }
+
+  unfinishedJobs(): Job[] {
+    return [...this.jobGroups.get(unfinished)].map((id) => present(this.tables.jobs.get(id)));
+  }
+
+  private indexEntry({ id, parent, name, expires }: Entry, change: 1 | -1): void {
+    if (parent === undefined) return;
+    const siblings = this.children.get(parent) ?? new Map<string, string>();
+    if (change > 0) siblings.set(name, id);
+    else siblings.delete(name);
+    if (siblings.size > 0) this.children.set(parent, siblings);
+    else this.children.delete(parent);
+    this.sortedNames.delete(parent);
+    if (expires !== undefined) this.expiring[change > 0 ? "add" : "delete"](id);
+  }
+
+  private indexExtent({ id, owner, replicas, length, unsound }: Extent, change: 1 | -1): void {
+    if (owner !== undefined) this.owned.update(typeof owner === "string" ? owner : "", id, change);
+    let count = 0;
+    for (const node in replicas) {
+      const usage = this.usage.get(node) ?? { replicas: 0, bytes: 0 };
+      usage.replicas += change;
+      usage.bytes += change * length;
+      if (usage.replicas > 0) this.usage.set(node, usage);
+      else this.usage.delete(node);
+      count++;
+    }
+    if (length > 0 && (count !== usualCopies || unsound)) this.irregular[change > 0 ? "add" : "delete"](id);
+  }
+
+  private indexJob({ id, vc, key, state, request }: Job, change: 1 | -1): void {
+    this.jobGroups.update(hasEnded(state) ? historyOf(vc, request.interactive) : unfinished, id, change);
+    if (key !== undefined) this.jobsByKey.update(`${vc}/${key}`, id, change);
+  }
+}
+
+export const unfinished = "unfinished";
+
+/** Queries are remembered apart from submitted jobs, so that they cannot crowd them out. */
+export function historyOf(vc: string, interactive: boolean | undefined): string {
+  return `${interactive ? "queries" : "jobs"}/${vc}`;
+}

@@ -1,0 +1,122 @@
+// What one virtual cluster sees: its own tree and tables, and under /vc what others have granted it.
+import { posix } from "node:path";
+import type { Table } from "#lib/catalog/table.ts";
+import { describePath } from "#lib/cluster/access.ts";
+import { notFound } from "#lib/errors/codes/cluster.ts";
+import type { FileInfo } from "#lib/volume/files.ts";
+import type { Entry, Rows } from "./rows.ts";
+import type { State } from "./state.ts";
+import { childOf, find, foreignFolder, infoOf, isWithin, originOf, pathOf, stepsOf } from "./tree.ts";
+
+/** What a table's files have in place of a path. */
+export function tableOrigin(tableId: string): string {
+  return `table ${tableId}`;
+}
+
+export interface Seen {
+  readonly path: string;
+  readonly entry: Entry;
+}
+
+export class View {
+  private readonly grants: Rows["grants"]["grants"];
+
+  constructor(
+    private readonly state: State,
+    readonly vc: string,
+  ) {
+    this.grants = state.tables.grants.get(vc)?.grants ?? [];
+  }
+
+  find(path: string): Seen | undefined {
+    const steps = stepsOf(path);
+    const entry = this.entryAt(steps);
+    return entry && { path: pathOf(steps), entry };
+  }
+
+  existing(path: string): Seen {
+    const seen = this.find(path);
+    if (!seen) throw notFound(`file or folder ${describePath(this.vc, pathOf(stepsOf(path)))}`);
+    return seen;
+  }
+
+  stat(path: string): FileInfo | undefined {
+    const seen = this.find(path);
+    return seen && infoOf(seen.entry, seen.path);
+  }
+
+  /** By name, depth first. `after` holds the steps, below the folder, of the last entry that is not wanted. */
+  *walk({ path, entry: folder }: Seen, recursive: boolean, after: readonly string[] = []): Generator<Seen> {
+    const [first, ...deeper] = after;
+    const isForeign = isWithin(path, `/${foreignFolder}`);
+    const names = path === `/${foreignFolder}` ? this.owners() : this.state.namesIn(folder.id);
+    for (const name of names) {
+      if (first !== undefined && name < first) continue;
+      const below = posix.join(path, name);
+      const entry = isForeign ? this.entryAt(stepsOf(below)) : childOf(this.state, folder.id, name);
+      if (!entry) continue;
+      const seen = { path: below, entry };
+      if (name !== first) yield seen;
+      if (recursive && !entry.pieces) yield* this.walk(seen, true, name === first ? deeper : []);
+    }
+  }
+
+  mayRead(entry: Entry): boolean {
+    if (entry.vc === this.vc) return true;
+    const origin = originOf(this.state, entry);
+    return (
+      this.grantedPaths(entry.vc).some((path) => origin.startsWith("/") && isWithin(origin, path)) ||
+      this.grantedTables(entry.vc).some(({ id }) => origin === tableOrigin(id))
+    );
+  }
+
+  /** Changes whenever `tables` does. */
+  get catalogRevision(): string {
+    const revisions = [this.vc, ...this.owners()].map(
+      (vc) => `${vc}:${this.state.tables.catalogs.get(vc)?.revision ?? 0}`,
+    );
+    return revisions.join();
+  }
+
+  get tables(): Table[] {
+    const foreign = this.owners().flatMap((owner) =>
+      this.grantedTables(owner).map(({ external, ...table }) => ({
+        ...table,
+        name: `${owner}.${table.name}`,
+        external: external && { ...external, location: posix.join("/", foreignFolder, owner, external.location) },
+      })),
+    );
+    return [...foreign, ...(this.state.tables.catalogs.get(this.vc)?.tables ?? [])];
+  }
+
+  private owners(): string[] {
+    return [...new Set(this.grants.map(({ from }) => from))].sort();
+  }
+
+  private granted(owner: string, kind: "path" | "table"): string[] {
+    return this.grants.flatMap((grant) => (grant.from === owner && grant.kind === kind ? grant.name : []));
+  }
+
+  private grantedTables(owner: string): Table[] {
+    const names = this.granted(owner, "table");
+    return this.state.tables.catalogs.get(owner)?.tables.filter(({ name }) => names.includes(name)) ?? [];
+  }
+
+  private grantedPaths(owner: string): string[] {
+    const locations = this.grantedTables(owner).flatMap(({ external }) =>
+      external ? pathOf(stepsOf(external.location)) : [],
+    );
+    return [...this.granted(owner, "path"), ...locations];
+  }
+
+  private entryAt(steps: readonly string[]): Entry | undefined {
+    const [first, owner, ...rest] = steps;
+    if (first !== foreignFolder) return find(this.state, this.vc, steps);
+    if (owner === undefined)
+      return this.grants.length > 0 ? { id: "", vc: this.vc, name: first, modified: 0 } : undefined;
+    const [entry, path] = [find(this.state, owner, rest), pathOf(rest)];
+    // A folder above a grant shows only the way to it.
+    const shows = (granted: string): boolean => isWithin(path, granted) || (!entry?.pieces && isWithin(granted, path));
+    return this.grantedPaths(owner).some(shows) ? entry : undefined;
+  }
+}
