@@ -1,6 +1,7 @@
 // Declares the commands. Each loads its code only when it is the one chosen.
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
+import { declareUp } from "./cluster/declare-up.ts";
 import { declareAccess } from "./declare/access.ts";
 import { declareAdmin } from "./declare/admin.ts";
 import { declareFs } from "./declare/fs.ts";
@@ -20,7 +21,7 @@ const program = new Command("orrery")
   .showHelpAfterError("(add --help for usage)")
   .exitOverride();
 
-for (const declare of [declareScripts, declareFs, declareJob, declareAccess, declareAdmin]) declare(program);
+for (const declare of [declareScripts, declareFs, declareJob, declareAccess, declareAdmin, declareUp]) declare(program);
 
 // A write that fails says so to its own callback. Unheard, the event would end the process in mid-job.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);

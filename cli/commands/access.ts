@@ -44,7 +44,7 @@ async function idOf(given: string): Promise<string> {
   if (!given.includes(".")) return given;
   const { decodeJwt } = await import("jose/jwt/decode");
   try {
-    return String(decodeJwt(given).jti);
+    return String(decodeJwt(given).id);
   } catch {
     throw badUsage("that is neither a token nor a token's id");
   }

@@ -7,7 +7,7 @@ import type { Cancellable } from "../volume/files.ts";
 import { type ClientOptions, Connection } from "./connection.ts";
 import { RemoteFiles } from "./files.ts";
 import { Jobs } from "./jobs.ts";
-import { type QueryOptions, type RowReader, readResults, runQuery } from "./queries.ts";
+import { type QueryOptions, type RowReader, readRows, runQuery } from "./queries.ts";
 
 /** Each value is null, or text as PostgreSQL prints it. */
 export type Row = (string | null)[];
@@ -66,7 +66,7 @@ export class OrreryClient {
 
   /** The rows of a job that was submitted as `interactive`. They can be taken once. */
   results(id: string, options: Cancellable = {}): Promise<QueryResult> {
-    return readResults(this.connection, id, collect, options);
+    return readRows(this.connection, this.connection.request("jobResults", { id }, options), collect);
   }
 
   explain(script: string | Input<"explain">, options?: Cancellable): Promise<Output<"explain">> {

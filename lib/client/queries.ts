@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Input, RowsHead } from "../api/routes.ts";
 import { resultLost } from "../errors/codes/cluster.ts";
 import { OrreryError } from "../errors/error.ts";
-import { bytesOf, isUnavailable, send } from "../http/request.ts";
+import { bytesOf, connectionError, type HttpRequest, isUnavailable, send } from "../http/request.ts";
 import type { Cancellable } from "../volume/files.ts";
 import type { Connection } from "./connection.ts";
 
@@ -18,41 +18,36 @@ export type RowReader<T> = (head: RowsHead, lines: AsyncIterable<Buffer>) => Pro
 const maxRuns = 4;
 const newline = 10;
 
-async function readAnswer<T>(bytes: AsyncIterable<Buffer>, id: string, read: RowReader<T>): Promise<T> {
-  const iterator = bytes[Symbol.asyncIterator]();
-  try {
-    for (const head: Buffer[] = []; ; ) {
-      const { done, value: chunk } = await iterator.next();
-      if (done) throw resultLost(id);
-      const end = chunk.indexOf(newline);
-      head.push(end < 0 ? chunk : chunk.subarray(0, end));
-      if (end < 0) continue;
-      const lines = async function* (): AsyncIterable<Buffer> {
-        yield chunk.subarray(end + 1);
-        yield* { [Symbol.asyncIterator]: () => iterator };
-      };
-      return await read(JSON.parse(Buffer.concat(head).toString()), lines());
-    }
-  } catch (error) {
-    throw isUnavailable(error) ? resultLost(id) : error;
-  } finally {
-    await iterator.return?.();
+/** Only once the head has come is it known that the job has rows to lose. */
+async function openAnswer(
+  request: HttpRequest,
+): Promise<{ head: RowsHead; first: Buffer; rest: AsyncIterator<Buffer> }> {
+  const rest = bytesOf(await send(request), request)[Symbol.asyncIterator]();
+  for (const pieces: Buffer[] = []; ; ) {
+    const { done, value: chunk } = await rest.next();
+    if (done) throw connectionError(new Error("its answer ended early"), request.url);
+    const end = chunk.indexOf(newline);
+    pieces.push(end < 0 ? chunk : chunk.subarray(0, end));
+    if (end >= 0) return { head: JSON.parse(Buffer.concat(pieces).toString()), first: chunk.subarray(end + 1), rest };
   }
 }
 
-export function hasCode(error: unknown, { code }: { readonly code: string }): error is OrreryError {
-  return error instanceof OrreryError && error.code === code;
-}
-
-/** Waits for an interactive job that was submitted before, and reads its rows. */
-export async function readResults<T>(
-  connection: Connection,
-  id: string,
-  read: RowReader<T>,
-  { signal }: Cancellable,
-): Promise<T> {
-  const request = connection.request("jobResults", { id }, { signal });
-  return readAnswer(bytesOf(await connection.persist(() => send(request), signal), request), id, read);
+export async function readRows<T>(connection: Connection, request: HttpRequest, read: RowReader<T>): Promise<T> {
+  const { head, first, rest } = await connection.persist(() => openAnswer(request), request.signal);
+  async function* lines(): AsyncIterable<Buffer> {
+    if (head.results.length === 0) return void (await rest.next().catch(() => undefined));
+    try {
+      yield first;
+      yield* { [Symbol.asyncIterator]: () => rest };
+    } catch (error) {
+      throw isUnavailable(error) ? resultLost(head.job.id) : error;
+    }
+  }
+  try {
+    return await read(head, lines());
+  } finally {
+    await rest.return?.();
+  }
 }
 
 export async function runQuery<T>(
@@ -63,14 +58,13 @@ export async function runQuery<T>(
 ): Promise<T> {
   for (let id = query.id ?? randomUUID(), runs = 1; ; id = randomUUID(), runs++) {
     onSubmit?.(id);
-    const request = connection.request("query", { ...query, id }, { signal });
     try {
-      return await readAnswer(bytesOf(await connection.persist(() => send(request), signal), request), id, read);
+      return await readRows(connection, connection.request("query", { ...query, id }, { signal }), read);
     } catch (error) {
-      if (!hasCode(error, resultLost) || runs === maxRuns) throw error;
-      const { statements, outputs } = await connection.call("showJob", { id }, { signal });
-      // Only a lone query is known to have changed nothing.
-      if (statements > 1 || outputs.length > 0) throw error.hinting("the job succeeded, so it was not run again");
+      if (!(error instanceof OrreryError) || error.code !== resultLost.code || runs === maxRuns) throw error;
+      const { language, statements } = await connection.call("showJob", { id }, { signal });
+      // Only a lone SQL statement that has rows is known to have changed nothing.
+      if (language !== "sql" || statements > 1) throw error.hinting("the job succeeded, so it was not run again");
     }
   }
 }

@@ -74,10 +74,10 @@ export async function createFrontend(endpoint: MetadataEndpoint): Promise<Fastif
     for (const [name, route] of Object.entries(routes) as [RouteName, Route][]) {
       if ((route.body === "bytes") !== uploads) continue;
       scope.route({
-        method: route.output === "bytes" ? ["GET", "HEAD"] : route.method,
+        method: route.method,
         url: route.path,
         config: { operation: name },
-        exposeHeadRoute: false,
+        exposeHeadRoute: route.output === "bytes",
         onRequest: judgeEarly,
         handler: (request, reply) => handle(name, request, reply),
       });

@@ -2,7 +2,6 @@ import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "#lib/volume/testing/folders.ts";
-import { parseJobs } from "#services/compiler/compile.ts";
 import { layouts, openEngine } from "../testing/engine.ts";
 
 const example = join(import.meta.dirname, "../../examples/log-cooking");
@@ -42,8 +41,12 @@ function expectedLines() {
 test.each(Object.entries(layouts))("the demo gives the right answer: %s", async (_, layout) => {
   const root = temporaryFolder();
   for (const folder of ["logs", "accounts"]) cpSync(join(example, folder), join(root, folder), { recursive: true });
-  const [job] = parseJobs({ name: "cook.usql", text: readFileSync(join(example, "cook.usql"), "utf8") }, "scope");
-  await (await openEngine(root)).run(job, { layout });
+  const engine = await openEngine(root);
+  const [job] = await engine.parse(
+    { name: "cook.usql", text: readFileSync(join(example, "cook.usql"), "utf8") },
+    "scope",
+  );
+  await engine.run(job, { layout });
   const lines = readFileSync(join(root, "out/traffic.csv"), "utf8").trimEnd().split("\r\n");
   expect(lines.slice(1).map((line) => line.replace(/,[^,]*$/, ""))).toEqual(expectedLines());
 });

@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import { EmbeddedEngine } from "#cli/embedded/engine.ts";
-import { parseJobs } from "#services/compiler/compile.ts";
+import type { Engine } from "#cli/engine.ts";
 
 /** Ways to run a job, which must all give the same rows. */
 export const layouts = {
@@ -11,8 +11,15 @@ export const layouts = {
   "by cost": { workers: 2, bytesPerVertex: 16 },
 };
 
+let open = (root: string) => EmbeddedEngine.open({ root });
+
+/** Makes the tests of this file, and those that it imports, run somewhere else. */
+export function useEngine(opener) {
+  open = opener;
+}
+
 export async function openEngine(root: string) {
-  const engine = await EmbeddedEngine.open({ root });
+  const engine = await open(root);
   onTestFinished(() => engine.close());
   return engine;
 }
@@ -24,9 +31,9 @@ export async function rowsOf(result) {
 }
 
 /** The rows of the last statement. */
-export async function query(engine: EmbeddedEngine, text: string, layout = {}) {
+export async function query(engine: Engine, text: string, layout = {}) {
   let rows = [];
-  for (const job of parseJobs({ name: "query.sql", text }, "sql")) {
+  for (const job of await engine.parse({ name: "query.sql", text }, "sql")) {
     const report = await engine.run(job, { layout });
     rows = report.results[0] ? await rowsOf(report.results[0]) : [];
     report.release();

@@ -26,7 +26,7 @@ function parametersOf({ options }) {
 export async function runScript(engine, root: string, item, layout) {
   const arranged = (lines: string[]) => (/ORDER BY(?![^()]*\))/i.test(item.input) ? lines : lines.sort());
   const lines: string[] = [];
-  for (const job of jobsOf(item)) {
+  for (const job of await engine.parse({ name: "script", text: item.input }, item.kind)) {
     try {
       const report = await engine.run(job, { layout, parameters: parametersOf(item) });
       for (const result of report.results) {
@@ -44,7 +44,7 @@ export async function runScript(engine, root: string, item, layout) {
       }
     } catch (error) {
       if (!(error instanceof OrreryError) || error.fault !== "user") throw error;
-      lines.push(...(await errorLines(error)).map((line) => line.replaceAll(root, "ROOT")));
+      lines.push(...(await errorLines(error)).map((line) => line.replaceAll(engine.rootName ?? root, "ROOT")));
     }
   }
   return lines.map((line) => line.trimEnd()).join("\n");

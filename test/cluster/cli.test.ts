@@ -1,0 +1,219 @@
+import { randomBytes } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { stepsBelow } from "#cli/commands/fs/get.ts";
+import { contentsOf, temporaryFolder, writeFiles } from "#lib/volume/testing/folders.ts";
+import { start } from "#lib/volume/testing/processes.ts";
+import { endlessQuery, newTenant, numbers, sharedCluster } from "../testing/tenant.ts";
+
+const cluster = sharedCluster();
+
+/** Runs commands in a local folder of their own. A string is split at its spaces. */
+function shell(env, placeFlags = [], files = {}) {
+  const [cwd, scratch] = [temporaryFolder(files), temporaryFolder()];
+  const launch = (args) => {
+    const words = typeof args === "string" ? args.split(" ") : args;
+    return start(process.execPath, [cluster.program, ...words, ...placeFlags], {
+      cwd,
+      env: { TMPDIR: scratch, ...env },
+    });
+  };
+  const orrery = (args, input = "") => {
+    const { child, ended } = launch(args);
+    child.stdin.on("error", () => {}).end(input);
+    return ended;
+  };
+  const ok = async (args, input = "") => {
+    const ended = await orrery(args, input);
+    expect(ended.status, `${args}: ${ended.stderr}`).toBe(0);
+    return ended;
+  };
+  const json = async (args, input = "") => JSON.parse((await ok(`${args} --json`, input)).stdout);
+  return { cwd, scratch, launch, orrery, ok, json };
+}
+
+async function onCluster(files = {}) {
+  const tenant = await newTenant(cluster);
+  const env = { ORRERY_SERVER: cluster.server, ORRERY_TOKEN: tenant.token };
+  return { ...tenant, ...shell(env, [], files), top: `orrery://${tenant.vc}` };
+}
+
+function inFolder(files = {}) {
+  const top = temporaryFolder();
+  // The variable is set, and --root beats it.
+  return { ...shell({ ORRERY_SERVER: cluster.server }, ["--root", top], files), top };
+}
+
+const failure = (status, text) => ({ status, stderr: expect.stringContaining(text) });
+
+describe.each([
+  ["on a cluster", onCluster],
+  ["in a folder", inFolder],
+])("fs %s", (_, open) => {
+  test("a tree goes up and comes down unchanged", async () => {
+    const small = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`src/d${n % 7}/f ${n}%é`, "x".repeat(n)]));
+    const { cwd, top, ok, json, orrery } = await open({ ...small, "src/big": randomBytes(3_000_000).toString("hex") });
+    mkdirSync(join(cwd, "src/empty"));
+    expect(await json("fs put src /data")).toHaveLength(61);
+    await ok("fs get /data back");
+    expect(contentsOf(join(cwd, "back"))).toEqual(contentsOf(join(cwd, "src")));
+
+    writeFiles(cwd, { big: "small now" });
+    expect((await ok("fs put big /data")).stderr).toContain(
+      `replacing ${top}/data/big; the old file goes to the trash`,
+    );
+    expect(await json("fs trash")).toMatchObject([{ path: "/data/big", size: 6_000_000 }]);
+    expect(await json("fs put big /new/")).toMatchObject([{ path: "/new/big" }]);
+    await ok("fs get /new/big back");
+    expect(readFileSync(join(cwd, "back/big"), "utf8")).toBe("small now");
+    expect(await json("fs check --deep")).toMatchObject({ healthy: true, files: 62 });
+
+    const elsewhere = temporaryFolder();
+    mkdirSync(join(cwd, "linked"));
+    symlinkSync(elsewhere, join(cwd, "linked/d0"));
+    expect(await orrery("fs get /data/. linked")).toMatchObject(failure(1, "it is a link"));
+    expect([readdirSync(elsewhere), readdirSync(join(cwd, "linked"))]).toEqual([[], ["d0"]]);
+  });
+
+  test("files are appended to, joined, moved, removed and restored", async () => {
+    const { top, ok, json, orrery } = await open();
+    await ok("fs put - /a", "abc");
+    expect(await json("fs append /a --offset 3", "de")).toEqual({ offset: 3, length: 2, repeated: false });
+    expect(await orrery("fs append /a --offset 3", "xy")).toMatchObject(failure(1, "APPEND_CONFLICT"));
+    await ok("fs concat /a /a /b");
+    expect(await orrery("fs mv /b /a")).toMatchObject(failure(1, "add --overwrite"));
+    await ok("fs mv /a /b /d/");
+    expect((await ok("fs ls -r")).stdout).toMatch(/^ - {2}\S+Z {2}\/d\/\n 5 {2}\S+ {2}\/d\/a\n10 {2}\S+ {2}\/d\/b\n$/);
+    expect(await orrery("fs rm -r /")).toMatchObject(failure(1, "it is the root"));
+    expect((await ok("fs rm -r d")).stderr).toBe(`moving ${top}/d to the trash\n`);
+    const missing = await orrery("fs stat d/./a --json");
+    expect([missing.status, JSON.parse(missing.stdout).error.message]).toEqual([
+      1,
+      `there is no file or folder ${top}/d/a`,
+    ]);
+    await ok("fs restore /d");
+    expect((await ok("fs cat /d/a /d/b")).stdout).toBe("abcde".repeat(3));
+  });
+});
+
+test("a name from a server cannot lead out of the local folder", () => {
+  expect([stepsBelow("/a", "/a/b/..c"), stepsBelow("/", "/b")]).toEqual([["b", "..c"], ["b"]]);
+  for (const path of ["/a/../b", "/a/b/../..", "/ab/c", "/b", "/a", "/a/", "/a//b", "/a/./b", "/a/b\0"]) {
+    expect(() => stepsBelow("/a", path), path).toThrow("does not lie in the folder");
+  }
+});
+
+test("what needs a cluster says so in a folder", async () => {
+  const { orrery, top } = inFolder({ a: "x" });
+  for (const args of [
+    "job list",
+    "token list",
+    "fs put a /a --expire 30d",
+    "fs append /a --key k",
+    "fs ls --vc other",
+  ]) {
+    expect(await orrery(args), args).toMatchObject(failure(2, "needs a cluster"));
+  }
+  expect(readdirSync(top)).toEqual([]);
+});
+
+test("scripts print and fail on a cluster as they do in a folder", async () => {
+  const files = {
+    "people.csv": "id,name\n1,ann\n2,\n",
+    "q.sql": [
+      "-- é\r\nCREATE TABLE t AS SELECT * FROM 'people.csv' WHERE id <= :most; SELECT * FROM t ORDER BY id;",
+      "SELECT '😀'; SELECT nme FROM t; SELEC;",
+      "SELECT 1,\n  nme FROM t; SELECT 1 / (id - id) FROM t; SELECT * FROM 'none.csv'; SELECT id FROM t WHERE false",
+    ].join("\n"),
+    "late.sql": "CREATE TABLE u (a INT);\nSELECT b FROM u",
+    "s.usql": '@r = SELECT * FROM (VALUES (1)) AS T(a);\nOUTPUT @r TO "/out/a.csv" USING Outputters.Csv();',
+    "blocked.usql": '@r = SELECT * FROM (VALUES (1)) AS T(a);\nOUTPUT @r TO "/out" USING Outputters.Csv();',
+  };
+  const commands = [
+    "fs put people.csv / --json",
+    "sql -f q.sql --param most=5 --keep-going",
+    "sql -f q.sql --param most=5 --keep-going --format json --partitions 3",
+    "run late.sql --param none=1",
+    "explain late.sql",
+    "run s.usql",
+    "check blocked.usql",
+  ];
+  const transcript = async ({ orrery, top, scratch }) => {
+    const all = [];
+    for (const command of commands) all.push(await orrery(command));
+    expect(readdirSync(scratch)).toEqual([]);
+    return JSON.parse(
+      JSON.stringify(all.slice(1))
+        .replaceAll(top, "TOP")
+        .replace(/ms\\":[\d.]+/g, "ms"),
+    );
+  };
+  const [remote, embedded] = await Promise.all([transcript(await onCluster(files)), transcript(inFolder(files))]);
+  expect(remote).toEqual(embedded);
+  expect(remote.map(({ status }) => status)).toEqual([1, 1, 2, 1, 0, 1]);
+  expect(remote[0].stderr).toContain("q.sql:3:20: error UNKNOWN_NAME");
+});
+
+test("Ctrl-C cancels a job of run, and job cancel one that was submitted", async () => {
+  const { client, launch, ok, orrery, scratch } = await onCluster({ "slow.sql": endlessQuery });
+  await client.files.write("/n.csv", numbers(5000));
+  const { child, ended } = launch("run slow.sql --json");
+  await expect.poll(async () => (await client.jobs.list())[0]?.state, { timeout: 30_000 }).toBe("Running");
+  child.kill("SIGINT");
+  const { status, stdout } = await ended;
+  const { id, state } = JSON.parse(stdout);
+  expect([status, state, (await client.jobs.show(id)).state, readdirSync(scratch)]).toEqual([
+    1,
+    "Cancelled",
+    "Cancelled",
+    [],
+  ]);
+
+  const submitted = (await ok("job submit slow.sql")).stdout.trim();
+  await ok(`job cancel ${submitted}`);
+  expect(await orrery(`job wait ${submitted}`)).toMatchObject(failure(1, "CANCELLED"));
+});
+
+test("a job with a key runs once, and can be looked into", async () => {
+  const { client, ok, json, orrery } = await onCluster({
+    "add.sql": "CREATE TABLE IF NOT EXISTS t (a INT); INSERT INTO t VALUES (:a)",
+    "bad.sql": "SELECT 1;\nSELECT nme",
+  });
+  const { id, state } = await json("job submit add.sql --param a=7 --key daily --wait");
+  expect([state, (await ok("job submit add.sql --param a=7 --key daily --wait")).stdout]).toEqual([
+    "Succeeded",
+    `${id}\n`,
+  ]);
+  expect(await orrery("job submit bad.sql --wait")).toMatchObject(failure(1, "bad.sql:2:8: error UNKNOWN_NAME"));
+  expect(await json("job list")).toMatchObject([{ name: "bad.sql", state: "Failed" }, { id }]);
+  expect((await ok(`job show ${id}`)).stdout).toMatch(/key +daily\nstate +Succeeded\n.*STAGE/s);
+  expect((await ok(`job logs ${id}`)).stdout).toMatch(/^\d{4}-\S+Z {2}\w/);
+  expect(await orrery(`job cancel ${id}`)).toMatchObject(failure(1, "its state is Succeeded"));
+  expect((await client.query("SELECT a FROM t")).rows).toEqual([["7"]]);
+});
+
+test("an operator makes a tenant, shares a path with it and takes both back", async () => {
+  const operator = shell({ ORRERY_TOKEN: cluster.token }, ["--server", cluster.server]);
+  await operator.ok("vc create guests");
+  const { stdout: token } = await operator.ok("token create --vc guests --role reader --expires 2h");
+  const [{ issued, expires }] = await operator.json("token list --vc guests");
+  expect([token, expires - issued]).toEqual([expect.stringMatching(/^\S+\n$/), 7_200_000]);
+  expect(await operator.orrery("token create --role reader --expires 30")).toMatchObject(failure(2, "with its unit"));
+  expect(await operator.json("fs put - /shared/a --expire 30d", "text")).toMatchObject([
+    { expires: expect.any(Number) },
+  ]);
+  await operator.ok("grant /shared --to guests");
+
+  const guest = shell({ ORRERY_SERVER: cluster.server, ORRERY_TOKEN: token });
+  expect((await guest.ok("grant --list")).stdout).toMatch(/default +guests +path +\/shared\n$/);
+  expect((await guest.ok("fs cat /vc/default/shared/a")).stdout).toBe("text");
+  await operator.ok("revoke /shared --from guests");
+  expect(await guest.orrery("fs cat /vc/default/shared/a")).toMatchObject(failure(1, "NOT_FOUND"));
+  await operator.ok(`token revoke ${token.trim()}`);
+  expect(await guest.orrery("fs ls")).toMatchObject(failure(1, "revoked"));
+  expect(await shell({ ORRERY_SERVER: cluster.server }).orrery("fs ls")).toMatchObject(failure(1, "ORRERY_TOKEN"));
+
+  await operator.ok("admin gc hold");
+  expect((await operator.ok("admin status")).stdout).toMatch(/\nfrontend +\S+ +live\n.*garbage collection +held\n$/s);
+});
