@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { readFormatSchema } from "../formats/format.ts";
-import { runSchema } from "../plan/clustering.ts";
+import { type Clustering, hashPartitioning, runSchema } from "../plan/clustering.ts";
 import { type Field, fieldSchema } from "../types/data-type.ts";
 import { fileVersionSchema } from "../volume/volume.ts";
 
@@ -15,6 +15,14 @@ export const tableDefinitionSchema = z.object({
   columns: z.array(tableColumnSchema),
   /** Set where the files are the user's: a file, folder or glob. Orrery never changes or deletes them. */
   external: z.optional(z.object({ location: z.string(), format: readFormatSchema })),
+  /** Columns go by their ids. */
+  clustered: z.optional(
+    z.object({
+      keys: z.array(z.int()),
+      buckets: z.int(),
+      sortedBy: z.array(z.object({ column: z.int(), descending: z.boolean() })),
+    }),
+  ),
 });
 export type TableDefinition = z.infer<typeof tableDefinitionSchema>;
 
@@ -32,6 +40,16 @@ export type CatalogSnapshot = ReadonlyMap<string, Table>;
 /** The columns as a managed table's files name them. */
 export function storedFields(table: TableDefinition): Field[] {
   return table.columns.map(({ id, type, nullable }) => ({ name: `c${id}`, type, nullable }));
+}
+
+/** How new rows are laid out. Files that were written earlier may have another hash version. */
+export function clusteringOf({ columns, clustered }: TableDefinition): Clustering | undefined {
+  if (!clustered) return undefined;
+  const fieldOf = (id: number): number => columns.findIndex((column) => column.id === id);
+  return {
+    partitioning: hashPartitioning(columns, clustered.keys.map(fieldOf), clustered.buckets),
+    sortedBy: clustered.sortedBy.map(({ column, descending }) => ({ field: fieldOf(column), descending })),
+  };
 }
 
 export const catalogChangeSchema = z.discriminatedUnion("kind", [

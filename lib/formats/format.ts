@@ -50,6 +50,8 @@ export type TextWriteFormat = z.infer<typeof textWriteFormatSchema>;
 
 export const writeFormatSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("parquet"), internal: z.boolean() }),
+  /** Internal Parquet partitions, and a last part that makes one Parquet file of them. */
+  z.object({ kind: z.literal("structured") }),
   textWriteFormatSchema,
   /** A query's result: a line per row, each a JSON array of nulls and of values as PostgreSQL prints them. */
   z.object({ kind: z.literal("result") }),

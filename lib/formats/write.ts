@@ -45,6 +45,7 @@ export async function writeRows(
   const typed = [
     ...new Map(values.map(({ sql, type }) => [sql, `CAST(${sql} AS ${kernelType(type)}) AS ${sql}`])).values(),
   ];
+  if (format.kind === "structured") typed.push("random() < 2 AS always");
   const copy: Copy = async (items, path, options) => {
     const { rows } = await io.kernel.query(
       `COPY (SELECT ${items} FROM (SELECT ${typed.join(", ")} FROM (${selectSql})))
@@ -63,12 +64,21 @@ function write(
   copy: Copy,
   io: FileIo,
 ): Promise<number> {
+  const parquet = `FORMAT parquet, ROW_GROUP_SIZE_BYTES ${io.kernel.rowGroupBytes}`;
   switch (format.kind) {
     case "parquet": {
       const items = values.map(
         ({ sql, name, type }) => `${format.internal ? toStored(sql, type) : sql} AS ${quoteName(name)}`,
       );
-      return copy(items.join(", "), part.localPath, `FORMAT parquet, ROW_GROUP_SIZE_BYTES ${io.kernel.rowGroupBytes}`);
+      return copy(items.join(", "), part.localPath, parquet);
+    }
+    case "structured": {
+      // The kernel declares a column required if it can tell that there is no null, and all parts need one schema.
+      const items = values.map(
+        ({ sql, name, type }) => `CASE WHEN always THEN ${toStored(sql, type)} END AS ${quoteName(name)}`,
+      );
+      // Every reader of one partition would have to fetch the Bloom filters of all.
+      return copy(items.join(", "), part.localPath, `${parquet}, WRITE_BLOOM_FILTER false`);
     }
     case "result": {
       const texts = values.map(({ sql, type }) => printText(sql, type, "sql"));

@@ -55,7 +55,7 @@ export class KernelInstance {
       SET GLOBAL Calendar = 'gregorian';
       SET GLOBAL parquet_metadata_cache = true;
       SET GLOBAL max_expression_depth = ${maxCodeDepth};
-      SET allowed_configs = ['enable_progress_bar', 'enable_progress_bar_print'];
+      SET allowed_configs = ['enable_progress_bar', 'enable_progress_bar_print', 'late_materialization_max_rows'];
       SET allowed_paths = ${list(grants.files)};
       SET allowed_directories = ${list(grants.folders)};
       SET enable_external_access = false;
@@ -114,6 +114,11 @@ export class Kernel {
   async trackProgress(): Promise<() => number> {
     await this.query("SET enable_progress_bar_print = false; SET enable_progress_bar = true");
     return () => Math.min(1, Math.max(0, this.connection.progress.percentage / 100));
+  }
+
+  /** Call before filtering on `file_row_number`: under a limit, the kernel's late materialisation fails on that. */
+  async allowRowRanges(): Promise<void> {
+    await this.query("SET SESSION late_materialization_max_rows = 0");
   }
 
   close(): void {

@@ -1,5 +1,8 @@
 // How stored rows are divided into partitions, and ordered inside each.
 import * as z from "zod/mini";
+import { present } from "../errors/assert.ts";
+import type { DataType } from "../types/data-type.ts";
+import { hashVersion, keyClass } from "../types/partition-keys.ts";
 
 /** As in U-SQL. */
 export const maxPartitions = 2500;
@@ -17,6 +20,21 @@ export const partitioningSchema = z.object({
   bounds: z.optional(z.array(z.string())),
 });
 export type Partitioning = z.infer<typeof partitioningSchema>;
+
+export function hashPartitioning(
+  fields: readonly { readonly type: DataType }[],
+  keys: number[],
+  partitions: number,
+): Partitioning {
+  const classes = keys.map((key) => keyClass(present(fields[key]).type));
+  return {
+    kind: "hash",
+    hashVersion,
+    keys,
+    partitions,
+    group: ["hash", hashVersion, ...classes, partitions].join("-"),
+  };
+}
 
 export const clusteringSchema = z.object({
   partitioning: z.optional(partitioningSchema),

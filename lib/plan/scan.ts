@@ -1,11 +1,24 @@
 import * as z from "zod/mini";
+import { present } from "../errors/assert.ts";
 import { readFormatSchema } from "../formats/format.ts";
 import { fieldSchema } from "../types/data-type.ts";
 import { fileVersionSchema } from "../volume/volume.ts";
 
+/** A run of a Parquet file's row groups: its rows `from` up to `to`, which lie in the bytes `start` up to `end`. */
+const sectionSchema = z.object({
+  from: z.int(),
+  to: z.int(),
+  start: z.int(),
+  end: z.int(),
+  partition: z.optional(z.int()),
+});
+export type Section = z.infer<typeof sectionSchema>;
+
 export const scanFileSchema = z.extend(fileVersionSchema, {
   /** One value per virtual field, as text that the kernel casts exactly. */
   virtualValues: z.array(z.string()),
+  /** Set where only these are read, or where the rows are partitioned. In the order of the file. */
+  sections: z.optional(z.array(sectionSchema)),
 });
 export type ScanFile = z.infer<typeof scanFileSchema>;
 
@@ -18,6 +31,8 @@ export const fileScanSchema = z.object({
   files: z.array(scanFileSchema),
   /** What the stage reads, and its name in the generated code. `field` indexes `fields` followed by `virtualFields`. */
   columns: z.array(z.object({ alias: z.string(), field: z.int() })),
+  /** Set where vertices get whole stored partitions: see `vertexOf`. */
+  dealt: z.optional(z.int()),
 });
 export type FileScan = z.infer<typeof fileScanSchema>;
 
@@ -28,32 +43,69 @@ export interface Split {
   readonly end: number;
   /** The usual distance between cuts, alike for all splits of a scan. A format may move a cut by a fraction of it. */
   readonly stride?: number;
+  /** Set where the ranges tile only this part of the file. */
+  readonly section?: Section;
 }
 
 export function wholeFile(file: ScanFile): Split {
   return { file, start: 0, end: file.size };
 }
 
-/** What one of a stage's vertices reads. */
-export function shareOf(scan: FileScan, vertex: number, vertices: number): Split[] {
-  return splitsOf(scan.files, vertex, vertices);
+/**
+ * The vertex that gets a stored partition. Partitions fall into `dealt` classes by their remainder, which lets tables
+ * with different numbers of buckets meet, and each vertex gets a run of the classes.
+ */
+export function vertexOf(partition: number, dealt: number, vertices: number): number {
+  return Math.floor(((partition % dealt) * vertices) / dealt);
 }
 
-/** The share of one of `vertices` vertices: the files end to end, cut into equal runs of bytes. */
+export function vertexSql(partition: string, dealt: number, vertices: number): string {
+  return `CAST(CAST(${partition} AS BIGINT) % ${dealt} * ${vertices} // ${dealt} AS INTEGER)`;
+}
+
+/** How many of the file's bytes a scan covers. */
+export function scannedBytes({ size, sections }: ScanFile): number {
+  return sections?.reduce((bytes, { start, end }) => bytes + end - start, 0) ?? size;
+}
+
+/** Joins the neighbours among sections, whatever their partitions. */
+export function joinSections(sections: readonly Section[]): Section[] {
+  const joined: Section[] = [];
+  for (const { from, to, start, end } of sections) {
+    const last = joined.at(-1);
+    if (last?.to !== from) joined.push({ from, to, start, end });
+    else Object.assign(last, { to, start: Math.min(start, last.start), end: Math.max(end, last.end) });
+  }
+  return joined;
+}
+
+function wholeSections(file: ScanFile, sections: readonly Section[]): Split[] {
+  return joinSections(sections).map((section) => ({ file, start: section.start, end: section.end, section }));
+}
+
+/** What one of a stage's vertices reads. */
+export function shareOf({ files, dealt }: FileScan, vertex: number, vertices: number): Split[] {
+  if (dealt === undefined) return splitsOf(files, vertex, vertices);
+  const isOwn = ({ partition }: Section): boolean => vertexOf(present(partition), dealt, vertices) === vertex;
+  return files.flatMap((file) => wholeSections(file, present(file.sections).filter(isOwn)));
+}
+
+/** The share of one of `vertices` vertices: the files, or their sections, end to end, cut into equal runs of bytes. */
 export function splitsOf(files: readonly ScanFile[], vertex: number, vertices: number): Split[] {
-  const total = files.reduce((bytes, file) => bytes + file.size, 0);
+  const wholes = files.flatMap((file) => (file.sections ? wholeSections(file, file.sections) : [wholeFile(file)]));
+  const total = wholes.reduce((bytes, { start, end }) => bytes + end - start, 0);
   const cut = (index: number): number => Number((BigInt(total) * BigInt(index)) / BigInt(vertices));
   const [from, to] = [cut(vertex), cut(vertex + 1)];
   const stride = total / vertices;
   const splits: Split[] = [];
   let offset = 0;
-  for (const file of files) {
-    const start = Math.max(from - offset, 0);
-    const end = Math.min(to - offset, file.size);
+  for (const whole of wholes) {
+    const start = whole.start + Math.max(from - offset, 0);
+    const end = Math.min(whole.start + to - offset, whole.end);
     // An empty file goes to the first vertex, since its format may have to refuse it.
-    if (start < end) splits.push({ file, start, end, stride });
-    else if (file.size === 0 && vertex === 0) splits.push(wholeFile(file));
-    offset += file.size;
+    if (start < end) splits.push({ ...whole, start, end, stride });
+    else if (whole.file.size === 0 && vertex === 0) splits.push(whole);
+    offset += whole.end - whole.start;
   }
   return splits;
 }

@@ -10,6 +10,7 @@ test.each(caseFiles(import.meta.dirname))("$name", async ({ path }) => {
   await checkCases(path, async (item) => {
     if (item.kind === "file") return addFile(root, item);
     if (item.kind === "setup") return void (await query(engine, item.input));
+    if (item.options.setup) return void (await engine.run(jobsOf(item)[0]));
     const layout = Object.fromEntries(Object.entries(item.options).map(([key, value]) => [key, Number(value)]));
     const { stages } = await engine.compile(jobsOf(item)[0], { layout });
     const heading = ({ name, vertices, repeatable }) =>

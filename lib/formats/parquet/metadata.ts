@@ -106,6 +106,12 @@ export function locateFooter(path: string, size: number, name: string): ByteRang
   return { start: end - length, end };
 }
 
+/** The footer of a file that this process has just written. */
+export function writtenFooter(path: string, size: number): Buffer {
+  const { start, end } = locateFooter(path, size, path);
+  return readBytes(path, start, end);
+}
+
 export async function fetchFooter(file: FileVersion, io: FileIo): Promise<Buffer> {
   const [path, tail] = [io.pathOf(file), Math.max(file.size - usualFooterBytes, 0)];
   if (file.size > 0) await io.fetch(file, [{ start: tail, end: file.size }]);

@@ -28,9 +28,11 @@ interface Reading {
 }
 
 /** The row at which a cut falls. Neighbouring splits work out the same one, so every row is read once. */
-export function rowAt(offset: number, { file, stride }: Split, { rows, rowGroups }: Footer): number {
-  if (offset >= file.size) return rows;
-  const row = Number((BigInt(rows) * BigInt(offset)) / BigInt(file.size));
+export function rowAt(offset: number, { file, stride, section }: Split, { rows, rowGroups }: Footer): number {
+  const whole = section ?? { from: 0, to: rows, start: 0, end: file.size };
+  if (offset >= whole.end) return whole.to;
+  const share = (BigInt(whole.to - whole.from) * BigInt(offset - whole.start)) / BigInt(whole.end - whole.start);
+  const row = whole.from + Number(share);
   const largestGroup = rowGroups.reduce((largest, group) => Math.max(largest, group), 0);
   // A cut inside a row group has both sides decode it, which pays only where groups are too few to share out evenly.
   if (stride === undefined || (2 * largestGroup * file.size) / rows > stride) return row;
@@ -66,6 +68,7 @@ export class ParquetReader implements ScanReader {
       return from < to ? [{ file: split.file, footer, from, to }] : [];
     });
     await this.fetch(pieces);
+    if (!pieces.every(isWhole)) await this.io.kernel.allowRowRanges();
     // The kernel would force all files of one scan into the first one's types.
     const runs = runsOf(pieces, (piece) =>
       isWhole(piece) ? String(schemaIds.get(piece.footer.columns)) : `${piece.file.path}\0${piece.from}`,

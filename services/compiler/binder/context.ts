@@ -24,7 +24,7 @@ export interface NamedRowset {
 }
 
 /** Files to scan, with the names that the script sees their columns by. */
-export interface ResolvedSource extends Pick<Scan, "name" | "source"> {
+export interface ResolvedSource extends Pick<Scan, "name" | "source" | "clustering" | "runs"> {
   readonly columns: readonly { readonly name: string; readonly field: number }[];
 }
 

@@ -1,4 +1,4 @@
-import { storedFields, type TableColumn, type TableDefinition } from "#lib/catalog/table.ts";
+import { clusteringOf, storedFields, type TableColumn, type TableDefinition } from "#lib/catalog/table.ts";
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { nullValue } from "#lib/errors/codes/evaluation.ts";
 import { OrreryError } from "#lib/errors/error.ts";
@@ -7,6 +7,7 @@ import { outputOf } from "../plan/columns.ts";
 import { type Expr, literal } from "../plan/expr.ts";
 import { coalesce, fail } from "../plan/operations.ts";
 import type { Insert } from "../syntax/ast.ts";
+import { inLayout } from "./clustering.ts";
 import { type Binding, rootContext } from "./context.ts";
 import { bindRootQuery, type Write } from "./job.ts";
 import { Projection } from "./projection.ts";
@@ -72,8 +73,9 @@ export function writeTable(
     tableId: table.id,
     ...(replacesVersion !== undefined && { replacesVersion }),
   } as const;
+  const clustering = clusteringOf(table);
   return {
-    sink: { plan: projection.over(relation.plan), columns, order: relation.order },
-    output: { format: { kind: "parquet", internal: true }, fields: storedFields(table), target },
+    sink: inLayout({ plan: projection.over(relation.plan), columns, order: relation.order }, clustering),
+    output: { format: { kind: "parquet", internal: true }, fields: storedFields(table), clustering, target },
   };
 }

@@ -45,6 +45,7 @@ export function bindBody(node: QueryBody, context: QueryContext): Relation {
       return blaming(node.span, () => bindValues(node, context));
     case "extract":
     case "file":
+    case "stream":
       return scan(present(binding.sources.get(node)), binding);
     case "table": {
       const rowset =
@@ -62,10 +63,11 @@ export function bindBody(node: QueryBody, context: QueryContext): Relation {
   }
 }
 
-function scan({ name, source, columns }: ResolvedSource, { ids }: Binding): Relation {
+function scan({ columns, ...stored }: ResolvedSource, { ids }: Binding): Relation {
+  const { source } = stored;
   const fields = [...source.fields, ...source.virtualFields];
   const reads = columns.map(({ name, field }) => ({ column: ids.column(name, present(fields[field]).type), field }));
-  const plan: Scan = { kind: "scan", name, source, reads };
+  const plan: Scan = { kind: "scan", ...stored, reads };
   return { plan, columns: reads.map(({ column }) => ({ name: column.name, column })), order: [] };
 }
 

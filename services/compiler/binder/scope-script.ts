@@ -8,6 +8,7 @@ import { outputTarget } from "../files/file-set.ts";
 import { outputterFormat } from "../files/options.ts";
 import { type Expr, literal } from "../plan/expr.ts";
 import type { Declare, Output, ScopeStatement } from "../syntax/ast.ts";
+import { bindStreamOutput } from "./clustering.ts";
 import { bindConstant, evaluateText } from "./constants.ts";
 import { type Binding, blaming, blamingAsync } from "./context.ts";
 import { bindRootQuery, type Effects, fieldsOf, sinkOf, type Write } from "./job.ts";
@@ -79,9 +80,13 @@ async function bindOutput(node: Output, earlier: readonly Write[], binding: Bind
   const fields = fieldsOf(relation);
   const path = await evaluateText(node.path, "a path", binding);
   const target = blaming(node.path.span, () => outputTarget(path, fields));
-  if (earlier.some(({ output }) => JSON.stringify(output.target) === JSON.stringify(target)))
+  if (
+    earlier.some(({ output }) => JSON.stringify({ ...output.target, lifetimeMs: undefined }) === JSON.stringify(target))
+  )
     throw duplicateName("output path", path).at(node.path.span);
-  const options = await evaluateOptions(node.using, binding);
-  const format = blaming(node.using.span, () => outputterFormat(node.using.name, options, path, fields));
+  const { using } = node;
+  if ("keys" in using) return bindStreamOutput(using, sinkOf(relation), { fields, target }, binding);
+  const options = await evaluateOptions(using, binding);
+  const format = blaming(using.span, () => outputterFormat(using.name, options, path, fields));
   return { sink: sinkOf(relation), output: { format, fields, target } };
 }

@@ -1,12 +1,14 @@
 // All that binding needs from outside the script: tables, files, and the values of constant clauses.
-import { storedFields, type Table } from "#lib/catalog/table.ts";
+import { clusteringOf, storedFields, type Table } from "#lib/catalog/table.ts";
 import { invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
+import type { ScanFile } from "#lib/plan/scan.ts";
 import { type Field, types } from "#lib/types/data-type.ts";
 import { describeFiles } from "../files/describe.ts";
-import { matchFileSet, matchLocation } from "../files/file-set.ts";
+import { matchFileSet, matchLocation, matchStreams } from "../files/file-set.ts";
 import { extractorFormat, type OptionValues } from "../files/options.ts";
+import { describeStreams, isStreamPath } from "../files/streams.ts";
 import { largestRowCount } from "../plan/plan.ts";
 import { type Expression, type Extract, type FormatCall, type Name, type Query, walkSyntax } from "../syntax/ast.ts";
 import { evaluateConstant, evaluateText } from "./constants.ts";
@@ -22,6 +24,7 @@ export async function resolveSources(query: Query, binding: Binding): Promise<vo
     };
     if (node.kind === "extract") resolve(() => resolveExtract(node, binding));
     else if (node.kind === "file") resolve(() => resolveLocation(node.location, binding));
+    else if (node.kind === "stream") resolve(() => resolveStreamPath(node.path, binding));
     else if (node.kind === "table") {
       const table = findTable(node.name, binding);
       if (table) resolve(() => resolveTable(table, binding));
@@ -68,10 +71,20 @@ async function resolveTable({ name, external, ...table }: Table, { surroundings 
     const fields = table.columns.map(({ name, type, nullable }) => ({ name, type, nullable }));
     return { name, columns, source: { format: external.format, fields, virtualFields: [], files } };
   }
-  const files = table.files.map(({ path, size, version }) => ({ path, size, version, virtualValues: [] }));
+  const clustering = clusteringOf({ name, ...table });
+  const files = table.files.map(({ path, size, version, rows, run }) => ({
+    path,
+    size,
+    version,
+    virtualValues: [],
+    ...(run && { sections: [{ from: 0, to: rows, start: 0, end: size, partition: run.bucket }] }),
+  }));
+  const isAlike = table.files.every(({ run }) => run?.hashVersion === clustering?.partitioning?.hashVersion);
   return {
     name,
     columns,
+    clustering: clustering && (isAlike ? clustering : { sortedBy: clustering.sortedBy }),
+    runs: Object.fromEntries(table.files.flatMap(({ path, run }) => (run ? [[path, run]] : []))),
     source: {
       format: { kind: "parquet", internal: true },
       fields: storedFields({ name, ...table }),
@@ -81,11 +94,22 @@ async function resolveTable({ name, external, ...table }: Table, { surroundings 
   };
 }
 
-async function resolveLocation(
-  location: string,
-  { surroundings: { workspace, signal } }: Binding,
-): Promise<ResolvedSource> {
+async function resolveStreams(name: string, files: readonly ScanFile[], binding: Binding): Promise<ResolvedSource> {
+  const { workspace, signal } = binding.surroundings;
+  const { names, source, clustering } = await describeStreams(workspace, files, signal);
+  return { name, columns: names.map((name, field) => ({ name, field })), source, clustering };
+}
+
+export async function resolveStreamPath(node: Expression, binding: Binding): Promise<ResolvedSource> {
+  const path = await evaluateText(node, "a path", binding);
+  return resolveStreams(path, await matchStreams(binding.surroundings.workspace.volume, path), binding);
+}
+
+async function resolveLocation(location: string, binding: Binding): Promise<ResolvedSource> {
+  const { workspace, signal } = binding.surroundings;
   const files = await matchLocation(workspace.volume, location);
+  if (files.length > 0 && files.every(({ path }) => isStreamPath(path)))
+    return resolveStreams(location, files, binding);
   const { format, fields } = await describeFiles(workspace, files, { options: new Map() }, signal);
   return { name: location, columns: inOrder(fields), source: { format, fields, virtualFields: [], files } };
 }

@@ -1,11 +1,13 @@
 // CREATE TABLE and DROP TABLE.
 import { randomUUID } from "node:crypto";
 import type { CatalogChange, TableDefinition } from "#lib/catalog/table.ts";
+import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { type Field, types } from "#lib/types/data-type.ts";
 import { describeFiles } from "../files/describe.ts";
 import { matchLocation } from "../files/file-set.ts";
 import type { CreateTable, DropTable, FileReference } from "../syntax/ast.ts";
+import { bindClustering } from "./clustering.ts";
 import { type Binding, blamingAsync } from "./context.ts";
 import { writeTable } from "./insert.ts";
 import { bindRootQuery, type Effects, fieldsOf } from "./job.ts";
@@ -29,10 +31,20 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
     name: name.text,
     columns: fields.map((field, id) => ({ ...field, type: field.type.kind === "null" ? types.text : field.type, id })),
   });
+  const defineManaged = async (fields: readonly Field[]): Promise<TableDefinition> => {
+    const table = define(fields);
+    if (!node.clustered) return table;
+    const { partitioning, sortedBy } = await bindClustering(node.clustered, table.columns, binding);
+    const { keys, partitions: buckets } = present(partitioning);
+    // In a new table, a column's id is its position.
+    const order = sortedBy.map(({ field, descending }) => ({ column: field, descending }));
+    return { ...table, clustered: { keys, buckets, sortedBy: order } };
+  };
   const creating = (table: TableDefinition): CatalogChange[] => [{ kind: "create-table", table, ifNotExists }];
 
   if (node.external || location) {
     if (!location) throw invalidQuery("an external table needs a LOCATION");
+    if (node.clustered) throw notSupported("CLUSTERED BY on an external table").at(node.clustered.span);
     if (query) throw notSupported("CREATE TABLE AS with a LOCATION").at(location.span);
     const { fields, format } = await describeExternal(node, location, binding);
     return {
@@ -45,7 +57,7 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
   if (node.options[0]) throw notSupported("an option on a managed table").at(node.options[0].name.span);
   if (!query) {
     if (node.columns.length === 0) throw invalidQuery("a table needs columns, or AS and a query");
-    return { writes: [], catalogChanges: creating(define(declaredFields(node, binding))) };
+    return { writes: [], catalogChanges: creating(await defineManaged(declaredFields(node, binding))) };
   }
 
   const selected = await bindRootQuery(query, binding);
@@ -64,7 +76,7 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
     "column",
     fields.map((field) => ({ text: field.name, span: query.span })),
   );
-  const table = define(fields);
+  const table = await defineManaged(fields);
   return { writes: [writeTable(table, table.columns, selected, undefined, binding)], catalogChanges: creating(table) };
 }
 

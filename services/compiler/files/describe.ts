@@ -12,6 +12,7 @@ import { typeName } from "#lib/types/forms.ts";
 import type { FileVersion } from "#lib/volume/volume.ts";
 import { describeText } from "./describe-text.ts";
 import { Options, type OptionValues } from "./options.ts";
+import { isStreamPath } from "./streams.ts";
 
 export interface DescribeRequest {
   /** Taken from the files' endings when unset. */
@@ -75,6 +76,11 @@ function formatFromEndings({ volume }: Workspace, files: readonly FileVersion[])
   for (const { path } of files) {
     const ending = /\.(\w+?)(?:\.gz)?$/i.exec(path)?.[1]?.toLowerCase() ?? "";
     const format = formatsByEnding.get(ending) ?? otherFormats.find((other) => other === ending);
+    if (isStreamPath(path)) {
+      throw notSupported(
+        `reading the structured stream ${volume.describe(path)} in an external table or with other files`,
+      ).hinting("name streams by their path: FROM 'folder/*.ss'");
+    }
     if (!format) throw badOption(`the name of ${volume.describe(path)} does not tell its format`).hinting(hint);
     examples.set(format, volume.describe(path));
   }

@@ -64,6 +64,13 @@ export async function matchFileSet(
   return { files: sortedByPath(files.flat()), fields, virtualFields };
 }
 
+/** The files of an SSTREAM, whose path may hold `{*}`. */
+export function matchStreams(volume: VolumeReader, path: string): Promise<ScanFile[]> {
+  const named = /\{(?!\*\})[^{}]*\}/.exec(path);
+  if (named) throw notSupported(`the virtual column ${named[0]} in the path of a structured stream`).hinting("use {*}");
+  return matchPattern(volume, parsePattern(scopePath(path), []), [], false);
+}
+
 function parsePattern(path: string, declared: readonly Field[]): Pattern {
   const parseToken = (text: string): Token => {
     if (!/[{}]/.test(text)) return { matcher: text };

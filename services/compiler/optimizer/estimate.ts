@@ -41,7 +41,7 @@ export class Estimator {
   private derive(plan: Plan): Estimate {
     switch (plan.kind) {
       case "scan":
-        return ofScan(plan);
+        return { ...ofScan(plan), rows: rowsRead(plan) };
       case "values":
         return { rows: plan.rows.length, columns: new Map() };
       case "shared": {
@@ -51,8 +51,13 @@ export class Estimator {
           columns: new Map(plan.reads.map(({ column, source }) => [column.id, valuesOf(source, definition)])),
         };
       }
-      case "filter":
-        return filtered(this.estimate(plan.input), plan.predicate);
+      case "filter": {
+        const input = this.estimate(plan.input);
+        if (plan.input.kind !== "scan") return filtered(input, plan.predicate);
+        // The statistics are of whole files, and so count the rows that this filter has already ruled out.
+        const { rows, columns } = filtered(ofScan(plan.input), plan.predicate);
+        return { rows: Math.min(rows, input.rows), columns };
+      }
       case "compute": {
         const input = this.estimate(plan.input);
         return {
@@ -84,6 +89,12 @@ export class Estimator {
         return this.estimate(plan.input);
     }
   }
+}
+
+function rowsRead({ source: { files }, statistics }: Scan): number {
+  const whole = statistics?.rows ?? 1;
+  if (!files.every(({ sections }) => sections)) return whole;
+  return files.flatMap(({ sections = [] }) => sections).reduce((rows, { from, to }) => rows + to - from, 0);
 }
 
 function ofScan({ reads, source, statistics }: Scan): Estimate {

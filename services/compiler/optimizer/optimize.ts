@@ -9,6 +9,7 @@ import { orderJoins } from "./order-joins.ts";
 import type { Pass, PassContext } from "./pass.ts";
 import { pruneColumns } from "./prune-columns.ts";
 import { pruneFiles } from "./prune-files.ts";
+import { pruneStored } from "./prune-stored.ts";
 import { pushFilters } from "./push-filters.ts";
 import { testEmptiness } from "./test-emptiness.ts";
 
@@ -22,6 +23,7 @@ const passes: readonly Pass[] = [
   testEmptiness,
   pruneFiles,
   pruneColumns,
+  pruneStored,
   measureScans,
   orderJoins,
 ];

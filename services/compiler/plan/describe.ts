@@ -56,7 +56,10 @@ function describeReductions(reductions: readonly Reduction[]): string {
 }
 
 export function describeRouting(routing: Routing): string {
-  if (routing.kind === "hash") return `hash by ${routing.keys.map((key) => describeExpr(key)).join(", ")}`;
+  if ("keys" in routing) {
+    const keys = routing.keys.map((key) => describeExpr(key)).join(", ");
+    return routing.kind === "hash" ? `hash by ${keys}` : `to stored partitions by ${keys}`;
+  }
   return routing.kind === "range" ? `range by ${describeOrder(routing.order)}` : routing.kind;
 }
 
@@ -69,7 +72,9 @@ export function describeNode(plan: Plan): string {
     case "scan": {
       const files = plan.source.files.length;
       const share = plan.prunedFiles ? `, ${files} of ${files + plan.prunedFiles} files` : "";
-      return `scan ${plan.name} [${names(plan.reads.map((read) => read.column))}]${share}`;
+      const kept = Object.entries(plan.kept ?? {}).map(([what, [read, of]]) => `, ${read} of ${of} ${what}`);
+      const dealt = plan.pinned ? `, whole partitions of ${plan.clustering?.partitioning?.partitions}` : "";
+      return `scan ${plan.name} [${names(plan.reads.map((read) => read.column))}]${share}${kept.join("")}${dealt}`;
     }
     case "values":
       return `values [${names(plan.columns)}]`;

@@ -1,4 +1,5 @@
 // The relational plan of both dialects. Rows have no order except where a limit, a window or a sink states one.
+import type { Clustering, Run } from "#lib/plan/clustering.ts";
 import type { FileScan } from "#lib/plan/scan.ts";
 import type { Statistics } from "#lib/plan/statistics.ts";
 import type { Column, Expr, Reducer } from "./expr.ts";
@@ -17,6 +18,12 @@ export interface Scan {
   readonly source: Omit<FileScan, "columns">;
   /** `field` indexes the source's fields followed by its virtual fields. */
   readonly reads: readonly { readonly column: Column; readonly field: number }[];
+  /** Set for a structured stream or a clustered table. With a partitioning, every file has sections that follow it. */
+  readonly clustering?: Clustering | undefined;
+  /** What a clustered table's manifest says of each file, by path. */
+  readonly runs?: Readonly<Record<string, Run>> | undefined;
+  /** How many of those that hold rows are read, where a filter has ruled some out. */
+  readonly kept?: Readonly<Partial<Record<"partitions" | "row groups", readonly [read: number, of: number]>>>;
   /** Known once files are pruned. */
   readonly statistics?: Statistics;
   readonly prunedFiles?: number;
@@ -131,7 +138,9 @@ export type Routing =
   | { readonly kind: "gather" | "broadcast" }
   | { readonly kind: "hash"; readonly keys: readonly Expr[] }
   /** `partition` gives each row's partition, from 0. */
-  | { readonly kind: "range"; readonly order: readonly SortKey[]; readonly partition: Expr };
+  | { readonly kind: "range"; readonly order: readonly SortKey[]; readonly partition: Expr }
+  /** `partition` gives each row's stored partition, from `keys`. It goes to the vertex that a scan would give that. */
+  | { readonly kind: "stored"; readonly keys: readonly Expr[]; readonly partition: Expr; readonly dealt: number };
 
 /** Moves rows between vertices: the boundary of two stages. */
 export interface Exchange {

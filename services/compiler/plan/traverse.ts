@@ -69,7 +69,7 @@ export function exprsOf(plan: Plan): readonly Expr[] {
       return plan.order.map((key) => key.column);
     case "exchange":
       if (plan.routing.kind === "hash") return plan.routing.keys;
-      return plan.routing.kind === "range" ? [plan.routing.partition] : [];
+      return "partition" in plan.routing ? [plan.routing.partition] : [];
   }
 }
 

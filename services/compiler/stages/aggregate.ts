@@ -2,13 +2,14 @@ import { present } from "#lib/errors/assert.ts";
 import { type Column, exprKey } from "../plan/expr.ts";
 import { type Aggregate, aggregate, type Reduction } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
-import { above, broughtTogether, keepsTogether, type Placed, type Placer } from "./placement.ts";
+import { above, broughtTogether, keptTogether, type Placed, type Placer } from "./placement.ts";
 
 /** Where nearly every row is its own group, aggregating before the exchange only adds work. */
 const usefulReduction = 0.8;
 
 export function placeAggregate(node: Aggregate, input: Placed, placer: Placer): Placed {
-  if (keepsTogether(input, node.keys)) return above(node, input);
+  const inPlace = keptTogether(input, node.keys, placer);
+  if (inPlace) return above(node, inPlace);
 
   const levels = withoutDistinct(node, placer.ids);
   if (levels) return placeAggregate(levels.outer, placeAggregate(levels.inner, input, placer), placer);

@@ -1,6 +1,7 @@
 // Cuts a distributed program at its exchanges into stages, and generates each one's code.
 import { present } from "#lib/errors/assert.ts";
 import { type CodeColumn, partitionAlias, type Stage, type StageInput, type Step } from "#lib/plan/job-plan.ts";
+import { vertexSql } from "#lib/plan/scan.ts";
 import { types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
 import { aliasOf, exprSql } from "../emit/expr-sql.ts";
@@ -13,6 +14,7 @@ import { neededBySink, neededOfShared } from "../plan/program.ts";
 import { mapInputs } from "../plan/traverse.ts";
 import type { DistributedProgram } from "./distribute.ts";
 import { type Fragment, fragmentLines, isRepeatable, stageName } from "./fragment.ts";
+import { endingStage, stepAfterParts } from "./stream-ending.ts";
 
 /** A stage under construction. */
 interface Draft {
@@ -48,6 +50,7 @@ function codeColumn(column: Column): CodeColumn {
 }
 
 function partitionSql(routing: Routing, width: number): string | undefined {
+  if (routing.kind === "stored") return vertexSql(exprSql(routing.partition), routing.dealt, width);
   if (routing.kind !== "hash") return routing.kind === "range" ? exprSql(routing.partition) : undefined;
   // The kernel hashes equal numbers of different types differently, hence the casts. Hashing twice keeps a partition's
   // keys from sharing the low bits by which the kernel's own hash tables place them.
@@ -83,7 +86,9 @@ class StageCutter {
     }
     sinks.forEach((sink, output) => {
       const { plan, order, columns, vertices } = sink;
-      const title = `output ${output}${order.length > 0 ? ` sorted by ${describeOrder(order)}` : ""}`;
+      const { partitioning } = sink.output.clustering ?? {};
+      const layout = partitioning ? ` in ${partitioning.partitions} ${partitioning.kind} partitions` : "";
+      const title = `output ${output}${layout}${order.length > 0 ? ` sorted by ${describeOrder(order)}` : ""}`;
       const work: Work = {
         title,
         plan,
@@ -92,8 +97,16 @@ class StageCutter {
         order,
         into: { kind: "output", output },
       };
-      if (only) this.addStep(only, work);
-      else this.addStage(vertices, work);
+      const draft = only ?? draftOf(vertices);
+      const isStream = sink.output.format.kind === "structured";
+      this.addStep(draft, work);
+      if (isStream) draft.steps.push(stepAfterParts(output, vertices));
+      if (only) return;
+      const stage = this.finish(draft);
+      if (!isStream || vertices === 1) return;
+      // A part that is written again has other bytes, which the ending must describe.
+      this.stages[stage] = { ...present(this.stages[stage]), repeatable: false };
+      this.stages.push(endingStage(this.stages.length, stage, output));
     });
     if (only?.steps.length) this.finish(only);
     return this.stages;
@@ -195,5 +208,5 @@ class StageCutter {
 }
 
 function partitions({ routing }: Exchange): boolean {
-  return routing.kind === "hash" || routing.kind === "range";
+  return routing.kind !== "gather" && routing.kind !== "broadcast";
 }

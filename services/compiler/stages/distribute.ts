@@ -3,6 +3,7 @@ import { present } from "#lib/errors/assert.ts";
 import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { canConcatenate } from "#lib/formats/format.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
+import { scannedBytes } from "#lib/plan/scan.ts";
 import { Estimator } from "../optimizer/estimate.ts";
 import { type ColumnSet, isOver, neededOfInputs } from "../plan/columns.ts";
 import type { Column } from "../plan/expr.ts";
@@ -20,7 +21,9 @@ import { inputsOf, substitute, visitPlan } from "../plan/traverse.ts";
 import { placeAggregate } from "./aggregate.ts";
 import { placeJoin } from "./join.ts";
 import { placeLimit, sortedAcrossVertices } from "./order.ts";
+import { partitionedSink } from "./partitioned-sink.ts";
 import { above, broughtTogether, gathered, hashed, type Placed, type Placer } from "./placement.ts";
+import { storedOf } from "./stored.ts";
 
 export interface Layout {
   /** How many vertices can run at once. With one, a job is one vertex. */
@@ -37,23 +40,31 @@ export interface DistributedProgram extends Program {
   readonly width: number;
   readonly estimator: Estimator;
   readonly shared: readonly (SharedRowset & { readonly vertices: number })[];
-  readonly sinks: readonly (Sink & { readonly vertices: number })[];
+  readonly sinks: readonly (Sink & { readonly vertices: number; readonly output: JobOutput })[];
 }
 
 const defaultBytesPerVertex = 32 * 2 ** 20;
+const maxWidening = 4;
 
 function bytesOf({ source }: Scan): number {
-  return source.files.reduce((total, file) => total + file.size, 0);
+  return source.files.reduce((total, file) => total + scannedBytes(file), 0);
 }
 
 function widthOf(program: Program, { workers, maxBytesPerVertex = Infinity }: Layout, bytesPerVertex: number): number {
-  let largest = 0;
+  let [largest, stored] = [0, 0];
   for (const plan of plansOf(program)) {
     visitPlan(plan, (node) => {
-      if (node.kind === "scan") largest = Math.max(largest, bytesOf(node));
+      if (node.kind !== "scan" || bytesOf(node) <= largest) return;
+      [largest, stored] = [bytesOf(node), node.kept?.partitions ? 0 : (storedOf(node)?.dealt ?? 0)];
     });
   }
-  return Math.max(1, Math.min(workers, Math.ceil(largest / bytesPerVertex)), Math.ceil(largest / maxBytesPerVertex));
+  const width = Math.max(
+    1,
+    Math.min(workers, Math.ceil(largest / bytesPerVertex)),
+    Math.ceil(largest / maxBytesPerVertex),
+  );
+  // A vertex for each stored partition is even, and can run beside its data.
+  return width > 1 && stored > width && stored <= maxWidening * width ? stored : width;
 }
 
 export function distribute(
@@ -62,18 +73,19 @@ export function distribute(
   layout: Layout,
   ids: Ids,
 ): DistributedProgram {
-  const { partitions } = layout;
-  const bytesPerVertex = Math.min(layout.bytesPerVertex ?? defaultBytesPerVertex, layout.maxBytesPerVertex ?? Infinity);
+  const { partitions, maxBytesPerVertex = Infinity } = layout;
+  const bytesPerVertex = Math.min(layout.bytesPerVertex ?? defaultBytesPerVertex, maxBytesPerVertex);
   const width = partitions ?? widthOf(program, layout, bytesPerVertex);
   const estimator = new Estimator();
   const shared: DistributedProgram["shared"][number][] = [];
   const definitions = new Map<number, Placed>();
-  const verticesOf = ({ spread }: Placed): number => (spread ? width : 1);
+  const verticesOf = ({ spread }: Pick<Placed, "spread">): number => (spread ? width : 1);
   const placer: Placer = {
     ids,
     estimator,
     width,
     bytesPerVertex,
+    maxBytesPerVertex,
     forced: partitions !== undefined,
     define(rowset, placed) {
       const defined = { ...rowset, plan: placed.plan, vertices: verticesOf(placed) };
@@ -87,13 +99,14 @@ export function distribute(
   for (const rowset of program.shared)
     placer.define(rowset, place(rowset.plan, present(needs.get(rowset.id)), definitions, placer));
   const sinks = program.sinks.map((sink, index) => {
-    const placed = forSink(
-      place(sink.plan, neededBySink(sink), definitions, placer),
-      sink,
-      present(outputs[index]),
-      placer,
-    );
-    return { ...sink, plan: placed.plan, vertices: verticesOf(placed) };
+    const output = present(outputs[index]);
+    const rows = place(sink.plan, neededBySink(sink), definitions, placer);
+    const partitioning = output.clustering?.partitioning;
+    const placed = partitioning
+      ? partitionedSink(rows, sink, partitioning, placer)
+      : forSink(rows, sink, output, placer);
+    const { columns, order } = { ...sink, ...placed };
+    return { plan: placed.plan, columns, order, output, vertices: verticesOf(placed) };
   });
   return { width, estimator, shared, sinks };
 }
@@ -109,7 +122,11 @@ function place(plan: Plan, needed: ColumnSet, definitions: ReadonlyMap<number, P
   const input = (index = 0): Placed => present(inputs[index]);
   switch (plan.kind) {
     case "scan":
-      return { plan, spread: placer.width > 1 && (placer.forced || bytesOf(plan) > placer.bytesPerVertex) };
+      return {
+        plan,
+        spread: placer.width > 1 && (placer.forced || bytesOf(plan) > placer.bytesPerVertex),
+        stored: storedOf(plan),
+      };
     case "values":
       return { plan, spread: false };
     case "shared":

@@ -3,6 +3,7 @@ import { type Compared, joinKeys } from "../optimizer/predicates.ts";
 import { type ColumnSet, outputOf } from "../plan/columns.ts";
 import type { Join } from "../plan/plan.ts";
 import { exchange, gathered, hashed, hashPositions, type Placed, type Placer } from "./placement.ts";
+import { commonDealing, pinned, sentToStored, storedPositions } from "./stored.ts";
 
 export interface JoinSide {
   readonly placed: Placed;
@@ -61,7 +62,11 @@ export function placeJoin(node: Join, leftSide: JoinSide, rightSide: JoinSide, p
   const keySets = keptPartitionings.flatMap((positions) =>
     positions?.length ? [positions.map((position) => present(keys[position]))] : [],
   );
-  const strategies = keys.length > 0 ? [...keySets, keys].map(repartition) : [];
+  const strategies = [
+    ...inStoredPartitions(node, keys, "left", left, { placed: right, bytes: rightBytes }, placer),
+    ...inStoredPartitions(node, keys, "right", right, { placed: left, bytes: leftBytes }, placer),
+    ...(keys.length > 0 ? [...keySets, keys].map(repartition) : []),
+  ];
 
   const mayBroadcast = (bytes: number): boolean => keys.length === 0 || (!forced && bytes <= largestBroadcast);
   const copied = (placed: Placed): Placed["plan"] => exchange(placed, { kind: "broadcast" }, placer);
@@ -75,4 +80,33 @@ export function placeJoin(node: Join, leftSide: JoinSide, rightSide: JoinSide, p
   if (strategies.length === 0)
     return { plan: joined(gathered(left, placer).plan, gathered(right, placer).plan), spread: false };
   return strategies.reduce((best, strategy) => (strategy.cost < best.cost ? strategy : best)).placed;
+}
+
+/** One side stays in its stored partitions. The other is read where it lies too, or else is sent to them. */
+function inStoredPartitions(
+  node: Join,
+  keys: readonly Compared[],
+  side: "left" | "right",
+  own: Placed,
+  other: { readonly placed: Placed; readonly bytes: number },
+  placer: Placer,
+): Strategy[] {
+  const positions = storedPositions(
+    own,
+    keys.map((key) => key[side]),
+  );
+  if (!own.stored || !own.spread || !positions) return [];
+  const otherKeys = positions.map((position) => present(keys[position])[side === "left" ? "right" : "left"]);
+  const strategy = (cost: number, stays: Placed, meets: Placed): Strategy[] => {
+    const [left, right] = side === "left" ? [stays, meets] : [meets, stays];
+    const [kept, padded] = [present(left.stored), present(right.stored)];
+    const equals = kept.keys.map((key, at) => (node.type === "inner" ? [...key, ...present(padded.keys[at])] : key));
+    const stored = node.type === "full" ? undefined : { ...kept, keys: equals };
+    return [{ cost, placed: { plan: { ...node, left: left.plan, right: right.plan }, spread: true, stored } }];
+  };
+  const common = commonDealing(other.placed, otherKeys, own.stored);
+  const [a, b] = common ? [own, other.placed].map((placed) => pinned(placed, common, placer)) : [];
+  if (a && b) return strategy(0, a, b);
+  const stays = pinned(own, own.stored.dealt, placer);
+  return stays ? strategy(other.bytes, stays, sentToStored(other.placed, otherKeys, own.stored, placer)) : [];
 }

@@ -62,12 +62,33 @@ export function sortedAcrossVertices(
   needed: ColumnSet,
   placer: Placer,
 ): Placed {
-  const { ids, width, forced, estimator, bytesPerVertex } = placer;
+  const { width, forced, estimator, bytesPerVertex } = placer;
   // The kernel's sort keys put '1 day' after '25 hours'.
   const hasSortKey = order.every(({ column }) => !kernelType(column.type).includes("INTERVAL"));
   if (!input.spread || !hasSortKey || (!forced && estimator.bytes(input.plan, needed) <= bytesPerVertex))
     return gathered(input, placer);
+  const keyOf = (columns: readonly Column[]): Expr =>
+    sortKeyOf(order.map((key, index) => ({ ...key, column: present(columns[index]) })));
+  const columns = order.map(({ column }) => column);
+  const { plan, partition } = inRanges(input, { columns, keyOf, ranges: width }, needed, placer);
+  return { plan: exchange({ plan, spread: true }, { kind: "range", order, partition }, placer), spread: true };
+}
 
+interface RangeRequest {
+  readonly columns: readonly Column[];
+  /** Bytes that compare as the rows do. */
+  keyOf(columns: readonly Column[]): Expr;
+  readonly ranges: number;
+}
+
+/** The rows, where they are, and an expression that divides them into ranges of about the same size. */
+export function inRanges(
+  input: Placed,
+  { columns, keyOf, ranges }: RangeRequest,
+  needed: ColumnSet,
+  placer: Placer,
+): { plan: Plan; partition: Expr } {
+  const { ids } = placer;
   // The rows wait where they are while a uniform sample of them, those with the lowest random numbers, gives the bounds.
   const id = ids.rowset();
   placer.define({ id, name: "unsorted rows" }, input);
@@ -77,14 +98,14 @@ export function sortedAcrossVertices(
     ids.column("draw", types.float64),
   ];
 
-  const sampled = order.map((key) => ({ ...key, column: ids.like(key.column) }));
+  const sampled = columns.map((column) => ids.like(column));
   const source: Plan = {
     kind: "shared",
     id,
-    reads: sampled.map(({ column }, index) => ({ column, source: present(order[index]).column })),
+    reads: sampled.map((column, index) => ({ column, source: present(columns[index]) })),
   };
   const drawn = compute(source, [
-    { column: sampledKey, expr: sortKeyOf(sampled) },
+    { column: sampledKey, expr: keyOf(sampled) },
     { column: draw, expr: call(random, [], types.float64) },
   ]);
   const byDraw = [{ column: draw, descending: false, nullsFirst: false }];
@@ -92,26 +113,26 @@ export function sortedAcrossVertices(
     kind: "limit",
     input: drawn,
     order: byDraw,
-    count: BigInt(samplesPerPartition * width),
+    count: BigInt(samplesPerPartition * ranges),
     offset: 0n,
   };
-  const sample = placeLimit(lowest, { plan: drawn, spread: true }, placer);
+  const sample = placeLimit(lowest, { plan: drawn, spread: input.spread }, placer);
 
   const sorted = ids.column("sample", arrayOf(types.bytes));
-  const quantiles = Array.from({ length: width - 1 }, (_, index) => ({
+  const quantiles = Array.from({ length: ranges - 1 }, (_, index) => ({
     column: ids.column(`bound ${index + 1}`, types.bytes),
-    expr: quantileOf(sorted, index + 1, width),
+    expr: quantileOf(sorted, index + 1, ranges),
   }));
   const bounds = compute(
     aggregate(sample.plan, [], [{ column: sorted, reducer: sortedList, args: [sampledKey] }]),
     quantiles,
   );
 
-  const rows = compute(useShared(id, [...needed.values()]), [{ column: key, expr: sortKeyOf(order) }]);
-  const plan = join("inner", rows, exchange({ plan: bounds, spread: false }, { kind: "broadcast" }, placer));
+  const rows = compute(useShared(id, [...needed.values()]), [{ column: key, expr: keyOf(columns) }]);
+  const copied = input.spread ? exchange({ plan: bounds, spread: false }, { kind: "broadcast" }, placer) : bounds;
   const partition = partitionOf(
     key,
     quantiles.map(({ column }) => column),
   );
-  return { plan: exchange({ plan, spread: true }, { kind: "range", order, partition }, placer), spread: true };
+  return { plan: join("inner", rows, copied), partition };
 }

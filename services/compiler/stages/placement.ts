@@ -4,6 +4,7 @@ import type { Estimator } from "../optimizer/estimate.ts";
 import { type Expr, exprKey } from "../plan/expr.ts";
 import type { Plan, Routing } from "../plan/plan.ts";
 import type { Ids, SharedRowset } from "../plan/program.ts";
+import { pinned, type StoredPlacement, storedAbove, storedPositions } from "./stored.ts";
 
 export interface Placed {
   readonly plan: Plan;
@@ -11,6 +12,8 @@ export interface Placed {
   readonly spread: boolean;
   /** Set where a row's vertex follows from a hash of some keys. Each key lists expressions that all equal it. */
   readonly hashedOn?: readonly (readonly Expr[])[] | undefined;
+  /** Set where pinning the stage's scans would bring the rows of each stored partition together. */
+  readonly stored?: StoredPlacement | undefined;
 }
 
 export interface Placer {
@@ -21,6 +24,7 @@ export interface Placer {
   /** Spread every scan, and broadcast only what cannot be repartitioned. */
   readonly forced: boolean;
   readonly bytesPerVertex: number;
+  readonly maxBytesPerVertex: number;
   /** Adds a rowset that is computed once. */
   define(rowset: Omit<SharedRowset, "plan">, placed: Placed): void;
 }
@@ -45,17 +49,19 @@ export function hashPositions({ hashedOn }: Placed, keys: readonly Expr[]): numb
   return positions?.includes(-1) ? undefined : positions;
 }
 
-/** Whether rows that agree on `keys` are on one vertex. */
-export function keepsTogether(placed: Placed, keys: readonly Expr[]): boolean {
-  return !placed.spread || hashPositions(placed, keys) !== undefined;
+/** The rows with those that agree on `keys` on one vertex, if that needs no exchange. */
+export function keptTogether(placed: Placed, keys: readonly Expr[], placer: Placer): Placed | undefined {
+  if (!placed.spread || hashPositions(placed, keys)) return placed;
+  return placed.stored && storedPositions(placed, keys) && pinned(placed, placed.stored.dealt, placer);
 }
 
 export function broughtTogether(placed: Placed, keys: readonly Expr[], placer: Placer): Placed {
-  if (keepsTogether(placed, keys)) return placed;
-  return keys.length > 0 ? hashed(placed, keys, placer) : gathered(placed, placer);
+  return (
+    keptTogether(placed, keys, placer) ?? (keys.length > 0 ? hashed(placed, keys, placer) : gathered(placed, placer))
+  );
 }
 
 /** The placement of an operator that runs where its input lies. */
 export function above(node: Extract<Plan, { readonly input: Plan }>, input: Placed): Placed {
-  return { ...input, plan: { ...node, input: input.plan } };
+  return { ...input, stored: storedAbove(node, input), plan: { ...node, input: input.plan } };
 }

@@ -179,7 +179,14 @@ export interface FileReference extends Node {
   readonly location: string;
 }
 
-export type QueryBody = Select | SetOperation | Values | Extract | Query | TableReference | FileReference;
+/** SCOPE's `SSTREAM "path"`. */
+export interface StreamReference extends Node {
+  readonly kind: "stream";
+  readonly path: Expression;
+}
+
+export type QueryBody =
+  Select | SetOperation | Values | Extract | Query | TableReference | FileReference | StreamReference;
 
 export type JoinType = "inner" | "left" | "right" | "full" | "left semi" | "right semi" | "left anti" | "right anti";
 
@@ -202,6 +209,14 @@ export interface SourceItem extends Node {
 
 export type FromItem = JoinItem | SourceItem;
 
+/** `CLUSTERED BY ... SORTED BY ... INTO ...`. Without keys, the rows are only sorted. */
+export interface ClusterClause extends Node {
+  readonly method: "hash" | "range" | undefined;
+  readonly keys: readonly Name[];
+  readonly sortedBy: readonly { readonly name: Name; readonly descending: boolean }[];
+  readonly into: Expression | undefined;
+}
+
 export interface CreateTable extends Node {
   readonly kind: "create-table";
   readonly name: Name;
@@ -212,6 +227,7 @@ export interface CreateTable extends Node {
   readonly using: Name | undefined;
   readonly options: readonly { readonly name: Name; readonly value: string }[];
   readonly location: FileReference | undefined;
+  readonly clustered: ClusterClause | undefined;
   readonly query: Query | undefined;
 }
 
@@ -249,7 +265,13 @@ export interface Output extends Node {
   readonly kind: "output";
   readonly query: Query;
   readonly path: Expression;
-  readonly using: FormatCall;
+  readonly using: FormatCall | StreamClauses;
+}
+
+/** What follows the path of an `OUTPUT ... TO SSTREAM`. */
+export interface StreamClauses extends ClusterClause {
+  readonly reference: Expression | undefined;
+  readonly expiry: Expression | undefined;
 }
 
 export type ScopeStatement = Declare | Assignment | Output;

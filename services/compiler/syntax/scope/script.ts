@@ -2,6 +2,7 @@ import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type {
   ColumnDefinition,
   Declare,
+  Expression,
   Extract,
   FormatCall,
   Name,
@@ -9,7 +10,9 @@ import type {
   Output,
   QueryBody,
   ScopeStatement,
+  StreamClauses,
 } from "../ast.ts";
+import { parseClusterClause } from "../cluster.ts";
 import { tokenize } from "../lexer.ts";
 import { checkDepth } from "../limits.ts";
 import { type Grammar, Parser } from "../parser.ts";
@@ -22,7 +25,7 @@ const grammar: Grammar = {
   dialect: "scope",
   reserved: scopeReserved,
   unsupported: new Map([
-    ..."IF USE SET RAISE REFERENCE DEPLOY RESOURCE PROCESS REDUCE COMBINE SAMPLE PIVOT UNPIVOT OPTION SSTREAM #TS #CS #DECLARE #IF"
+    ..."IF USE SET RAISE REFERENCE DEPLOY RESOURCE PROCESS REDUCE COMBINE SAMPLE PIVOT UNPIVOT OPTION STREAMSET #TS #CS #DECLARE #IF"
       .split(" ")
       .map((keyword) => [keyword, keyword] as const),
     ..."CREATE DROP INSERT ALTER TRUNCATE"
@@ -35,7 +38,7 @@ const grammar: Grammar = {
   expression: parseScopeExpression,
   ownQuery(parser) {
     if (parser.at("EXTRACT")) return parseExtract(parser);
-    return parser.peek().kind === "variable" ? parseNamedSource(parser) : undefined;
+    return parser.peek().kind === "variable" || parser.at("SSTREAM") ? parseNamedSource(parser) : undefined;
   },
   namedSource: parseNamedSource,
 };
@@ -79,6 +82,10 @@ function parseNamedSource(parser: Parser): QueryBody {
   const first = parser.peek();
   if (first.kind === "string") throw parser.unexpected("a rowset or table").hinting("read a file with EXTRACT");
   if (first.kind === "variable") return { kind: "table", name: parseVariable(parser), span: first };
+  if (parser.accept("SSTREAM")) {
+    if (parser.at("STREAMSET") || parser.at("SPARSE")) throw parser.refuse(`SSTREAM ${parser.keyword()}`);
+    return { kind: "stream", path: parser.expression(), span: parser.spanFrom(first) };
+  }
   const text = parseDottedName(parser, "a rowset or table").replace(/^(?:master\.)?dbo\./, "");
   const span = parser.spanFrom(first);
   if (parser.at("(")) throw parser.refuse("a table function");
@@ -111,9 +118,21 @@ function parseOutput(parser: Parser): Output {
   const first = parser.next();
   const body = parser.at("(") ? parser.bracketed(() => parseQuery(parser)) : parseNamedSource(parser);
   parser.expect("TO");
+  const isStream = parser.accept("SSTREAM");
   const path = parser.expression();
   const query = { kind: "query", commonTables: [], body, ...parseOrderAndLimit(parser), span: body.span } as const;
-  return { kind: "output", query, path, using: parseUsing(parser), span: parser.spanFrom(first) };
+  const using = isStream ? parseStreamClauses(parser) : parseUsing(parser);
+  return { kind: "output", query, path, using, span: parser.spanFrom(first) };
+}
+
+function parseStreamClauses(parser: Parser): StreamClauses {
+  const clause = parseClusterClause(parser);
+  const after = (keyword: string, second: string): Expression | undefined => {
+    if (!parser.accept(keyword)) return undefined;
+    parser.expect(second);
+    return parser.expression();
+  };
+  return { ...clause, reference: after("REFERENCE", "SSTREAM"), expiry: after("WITH", "STREAMEXPIRY") };
 }
 
 function parseUsing(parser: Parser): FormatCall {

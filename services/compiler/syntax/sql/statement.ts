@@ -1,4 +1,14 @@
-import type { CreateTable, DropTable, FileReference, Insert, Name, QueryBody, SqlStatement } from "../ast.ts";
+import type {
+  ClusterClause,
+  CreateTable,
+  DropTable,
+  FileReference,
+  Insert,
+  Name,
+  QueryBody,
+  SqlStatement,
+} from "../ast.ts";
+import { parseClusterClause } from "../cluster.ts";
 import { parseColumnNames } from "../from.ts";
 import { type Token, tokenize } from "../lexer.ts";
 import { checkDepth } from "../limits.ts";
@@ -17,7 +27,6 @@ const grammar: Grammar = {
       .map((keyword) => [keyword, keyword] as const),
     ["SIMILAR", "SIMILAR TO"],
     ["PRIMARY", "PRIMARY KEY"],
-    ["CLUSTERED", "CLUSTERED BY"],
     ["PARTITION", "a partitioned table"],
     ["REFERENCE", "REFERENCE MODULE"],
     ["VIEW", "a view"],
@@ -80,12 +89,31 @@ function parseCreateTable(parser: Parser): CreateTable {
   const ifNotExists = parser.accept("IF", "NOT", "EXISTS");
   const name = parseTableName(parser);
   const columns = parser.at("(") ? parser.bracketed(() => parser.list(() => parseColumnDefinition(parser))) : [];
+  // Hive puts the layout before the format, and Spark after it.
+  const early = parseClustered(parser);
   const using = parser.accept("USING") ? parser.label("a format") : undefined;
   const options = parser.accept("WITH") ? parser.bracketed(() => parser.list(() => parseOption(parser))) : [];
+  const clustered = early ?? parseClustered(parser);
   const location = parser.accept("LOCATION") ? parseFile(parser) : undefined;
   const query = parser.accept("AS") ? parseQuery(parser) : undefined;
   const span = parser.spanFrom(first);
-  return { kind: "create-table", name, external, ifNotExists, columns, using, options, location, query, span };
+  return {
+    kind: "create-table",
+    name,
+    external,
+    ifNotExists,
+    columns,
+    using,
+    options,
+    clustered,
+    location,
+    query,
+    span,
+  };
+}
+
+function parseClustered(parser: Parser): ClusterClause | undefined {
+  return parser.at("CLUSTERED") ? parseClusterClause(parser) : undefined;
 }
 
 function parseColumnDefinition(parser: Parser): CreateTable["columns"][number] {

@@ -1,0 +1,65 @@
+// One footer for the data of several Parquet files that lie end to end. Fields go by their numbers in parquet.thrift.
+import { present } from "../../errors/assert.ts";
+import { internalError } from "../../errors/codes/evaluation.ts";
+import { magic, ownKey } from "./metadata.ts";
+import { decodeStruct, encodeStruct, type List, type Struct, wire } from "./thrift.ts";
+
+const file = { schema: 2, rows: 3, rowGroups: 4, pairs: 5 };
+const group = { chunks: 1, rows: 3, offsets: [5], dropped: [7] };
+/** Page indexes and Bloom filters lie after the data, which is all that is kept. */
+const chunk = { metadata: 3, offsets: [2], dropped: [4, 5, 6, 7] };
+const chunkMetadata = { offsets: [9, 10, 11], dropped: [14, 15] };
+
+function structsOf(parent: Struct, field: number): Struct[] {
+  return ((parent.get(field)?.value as List | undefined)?.items ?? []) as Struct[];
+}
+
+function move(struct: Struct, { offsets, dropped }: { offsets: number[]; dropped: number[] }, by: bigint): void {
+  for (const field of dropped) struct.delete(field);
+  for (const field of offsets) {
+    const offset = struct.get(field)?.value as bigint | undefined;
+    if (offset) struct.set(field, { type: wire.i64, value: offset + by });
+  }
+}
+
+/** What follows the parts to make one file. `empty` is the footer of a file with their schema and no rows. */
+export function endingOf(
+  empty: Uint8Array,
+  parts: readonly { readonly footer: Uint8Array; readonly bytes: number }[],
+  own: string,
+): Buffer {
+  const schemaOf = (footer: Struct): Buffer => encodeStruct(new Map([...footer].filter(([id]) => id === file.schema)));
+  const merged = decodeStruct(empty);
+  const schema = schemaOf(merged);
+  const groups: Struct[] = [];
+  let [offset, rows] = [0n, 0n];
+  for (const { footer, bytes } of parts) {
+    const part = decodeStruct(footer);
+    if (!schemaOf(part).equals(schema)) throw internalError("the parts of a stream differ in their schemas");
+    for (const rowGroup of structsOf(part, file.rowGroups)) {
+      move(rowGroup, group, offset);
+      for (const column of structsOf(rowGroup, group.chunks)) {
+        move(column, chunk, offset);
+        move(present(column.get(chunk.metadata)).value as Struct, chunkMetadata, offset);
+      }
+      rows += present(rowGroup.get(group.rows)).value as bigint;
+      groups.push(rowGroup);
+    }
+    offset += BigInt(bytes);
+  }
+  const pair: Struct = new Map(
+    [ownKey, own].map((text, at) => [at + 1, { type: wire.binary, value: Buffer.from(text) }]),
+  );
+  const list = (items: Struct[]): { type: number; value: List } => ({
+    type: wire.list,
+    value: { type: wire.struct, items },
+  });
+  merged.set(file.rows, { type: wire.i64, value: rows });
+  merged.set(file.rowGroups, list(groups));
+  merged.set(file.pairs, list([pair]));
+  const footer = encodeStruct(merged);
+  const length = Buffer.alloc(4);
+  length.writeUInt32LE(footer.length);
+  // Without parts, the file begins here.
+  return Buffer.concat([Buffer.from(magic), footer, length, Buffer.from(magic)]);
+}
