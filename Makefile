@@ -32,6 +32,11 @@ $(SERVERS)/ready: | node_modules/.package-lock.json
 test: build lint servers
 	$(BIN)/vitest run --project main
 
+# For example: make soak MINUTES=60 SEED=7 SEEDS=20000
+soak: node_modules/.package-lock.json servers
+	SEEDS=$(or $(SEEDS),5000) $(BIN)/vitest run --project main test/simulation
+	unshare --map-root-user --net $(BIN)/vitest run --project soak
+
 # Needs FORMATS, a folder of files that other systems wrote.
 test-formats: node_modules/.package-lock.json
 	FORMATS=$(abspath $(FORMATS)) $(BIN)/vitest run --project formats

@@ -63,7 +63,8 @@ function loadSettings(dir: string, path: string): StoreSettings {
       throw storeTooNew(path, settings.version, formatVersion).hinting("upgrade Orrery");
     return settings;
   }
-  if (existsSync(join(dir, nodeName(1)))) throw storeDamaged(dir, "it has extent nodes, and store.json is missing");
+  if (existsSync(join(dir, nodeName(1), "node.json")))
+    throw storeDamaged(dir, "it has extent nodes, and store.json is missing");
   return {
     version: formatVersion,
     store: randomBytes(6).toString("hex"),

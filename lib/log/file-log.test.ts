@@ -17,6 +17,14 @@ async function threeRecords(word = "record") {
   return { log, second: join(folder, "000000000002"), snapshot: join(folder, "snapshot") };
 }
 
+test("a snapshot reaches other clients, and frees no position", async () => {
+  const { log, snapshot } = await threeRecords();
+  expect(await log.loadSnapshot()).toBeUndefined();
+  await log.saveSnapshot({ position: 2, body: "state" });
+  expect(await new FileLog(join(snapshot, "..")).loadSnapshot()).toEqual({ position: 2, body: "state" });
+  expect(await log.append({ position: 1, body: "late" })).toBe(false);
+});
+
 function edit(path, from, to) {
   writeFileSync(path, readFileSync(path, "utf8").replace(from, to));
 }

@@ -39,6 +39,7 @@ export class FileLog implements SnapshotLog, TrimmedLog {
   async read(after: number): Promise<LogEntry[]> {
     const entries: LogEntry[] = [];
     let link: string | undefined;
+    this.checkPresent(after);
     for (let position = after + 1; ; position++) {
       const path = this.pathOf(position);
       // The later record is looked for first, so that one appended meanwhile is not taken for a gap.
@@ -57,6 +58,7 @@ export class FileLog implements SnapshotLog, TrimmedLog {
   }
 
   async append(entry: LogEntry): Promise<boolean> {
+    this.checkPresent(entry.position - 1);
     const text = encodeRecord(entry, this.checksumAt(entry.position - 1));
     try {
       await this.publish(text, (draft) => linkSync(draft, this.pathOf(entry.position)));

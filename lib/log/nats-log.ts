@@ -75,6 +75,7 @@ export class NatsLog implements TrimmedLog {
       if (!state) throw storeDamaged(this.where(), "it is gone");
       if (state.last_seq < after)
         throw storeDamaged(this.where(), `it ends at record ${state.last_seq}, before ${after}`);
+      if (state.first_seq > Math.max(after, 1)) throw storeDamaged(this.where(), `it no longer has record ${after}`);
       if (state.last_seq === after) return [];
       let link = await this.checksumAt(after);
       const positions = Array.from({ length: state.last_seq - after }, (_, index) => after + 1 + index);

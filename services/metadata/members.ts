@@ -1,4 +1,5 @@
 // Who is alive, as far as this replica knows. A wrong belief costs work, never data.
+import { setMaxListeners } from "node:events";
 import { type Heartbeat, heartbeatIntervalMs, type Member, type ServiceRole } from "#lib/cluster/members.ts";
 import type { SoftState } from "#lib/soft-state/soft-state.ts";
 
@@ -92,6 +93,7 @@ export class Members {
   /** Aborts when the member is taken for dead. */
   deathOf(name: string): AbortSignal {
     const death = this.deaths.get(name) ?? new AbortController();
+    setMaxListeners(0, death.signal);
     this.deaths.set(name, death);
     return death.signal;
   }

@@ -94,7 +94,7 @@ export class State {
     if (expires !== undefined) this.expiring[change > 0 ? "add" : "delete"](id);
   }
 
-  private indexExtent({ id, owner, replicas, length, unsound }: Extent, change: 1 | -1): void {
+  private indexExtent({ id, owner, replicas, length, unsound, copy }: Extent, change: 1 | -1): void {
     if (owner !== undefined) this.owned.update(typeof owner === "string" ? owner : "", id, change);
     let count = 0;
     for (const node in replicas) {
@@ -105,7 +105,7 @@ export class State {
       else this.usage.delete(node);
       count++;
     }
-    if (length > 0 && (count !== usualCopies || unsound)) this.irregular[change > 0 ? "add" : "delete"](id);
+    if (length > 0 && (count !== usualCopies || unsound || copy)) this.irregular[change > 0 ? "add" : "delete"](id);
   }
 
   private indexJob({ id, vc, key, state, request }: Job, change: 1 | -1): void {

@@ -6,7 +6,8 @@ const copyTime = { leastMs: 10_000, bytesPerMs: 2000 };
 
 /** Each step is a record, so that any number of replicas may be at this at once, or die halfway. */
 export async function carryOut({ extent: planned, to, from }: Move, replica: Replica, nodes: Nodes): Promise<void> {
-  const { id } = planned;
+  const { id, copy: abandoned } = planned;
+  if (abandoned) await replica.propose("endCopy", { extent: id, ...abandoned, made: false });
   if (to !== undefined) {
     if (!nodes.members.isLive(to)) return;
     const forMs = copyTime.leastMs + Math.round(planned.length / copyTime.bytesPerMs);

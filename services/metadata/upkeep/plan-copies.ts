@@ -40,7 +40,9 @@ export function planRepairs(state: State, { live, lost, copies, now }: Condition
     const sound = holders.filter((node) => !extent.unsound?.includes(node));
     const staying = sound.filter((node) => !leaving.has(node));
     const moves = bySoundCopies[Math.min(copies, sound.filter((node) => sites.has(node)).length)] ?? [];
-    if (moves.length >= limit || (staying.length === copies && holders.length === copies)) continue;
+    // Whoever began this copy has died.
+    if (extent.copy) moves.push({ extent });
+    if (extent.copy || moves.length >= limit || (staying.length === copies && holders.length === copies)) continue;
     const unwanted = holders.filter((node) => !staying.includes(node));
     if (staying.length >= copies) {
       const fullest = staying.toSorted((a, b) => (sites.get(a)?.freeBytes ?? -1) - (sites.get(b)?.freeBytes ?? -1));

@@ -1,0 +1,19 @@
+// Loaded into each service, so that its connections come from an address of its own, which a routing rule can name.
+const { Socket } = require("node:net");
+const { crc32 } = require("node:zlib");
+
+function addressOf(name) {
+  const hash = crc32(name);
+  return `127.1.${hash & 255}.${1 + ((hash >>> 8) % 250)}`;
+}
+
+if (process.argv[1]?.endsWith("service.js")) {
+  const { connect } = Socket.prototype;
+  Socket.prototype.connect = function (first, ...rest) {
+    const options = Array.isArray(first) ? first[0] : first;
+    options.localAddress = addressOf(process.argv[3]);
+    return connect.call(this, first, ...rest);
+  };
+}
+
+module.exports = { addressOf };
