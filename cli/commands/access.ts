@@ -40,18 +40,18 @@ export async function listTokens(flags: ReportFlags & { role?: UserRole }): Prom
 }
 
 /** One who holds a leaked token may not know its id. */
-async function idOf(given: string): Promise<string> {
-  if (!given.includes(".")) return given;
-  const { decodeJwt } = await import("jose/jwt/decode");
+function idOf(given: string): string {
+  const [, claims] = given.split(".");
+  if (claims === undefined) return given;
   try {
-    return String(decodeJwt(given).id);
+    return String(JSON.parse(Buffer.from(claims, "base64url").toString()).id);
   } catch {
     throw badUsage("that is neither a token nor a token's id");
   }
 }
 
 export async function revokeToken(given: string, flags: ReportFlags): Promise<void> {
-  const token = await (await openClient(flags, "token")).tokens.revoke(await idOf(given));
+  const token = await (await openClient(flags, "token")).tokens.revoke(idOf(given));
   await confirm(flags, token, `revoked token ${token.id}: ${token.role} of ${token.vc}`);
 }
 

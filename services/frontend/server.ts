@@ -1,16 +1,16 @@
 // Serves the table of routes. Every token is passed on, for the metadata service to judge.
-import { pipeline } from "node:stream/promises";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import { contentTypes, type Route, type Streamed } from "#lib/api/route.ts";
+import type { Route } from "#lib/api/route.ts";
 import { type RouteName, routes } from "#lib/api/routes.ts";
 import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
 import { requestIdHeader } from "#lib/http/rpc.ts";
 import { createServer, credentialsOf, departureOf } from "#lib/http/server.ts";
 import { Store } from "#lib/store/store-files.ts";
-import { type Call, discard, type StreamedAnswer } from "./call.ts";
+import type { Call, StreamedAnswer } from "./call.ts";
 import { handlers } from "./handlers.ts";
 import { checkUpload, inputOf, uploadOf } from "./input.ts";
 import { describeRoutes } from "./openapi.ts";
+import { safetyHeaders, stream } from "./stream.ts";
 
 declare module "fastify" {
   interface FastifyContextConfig {
@@ -21,24 +21,6 @@ declare module "fastify" {
 
 /** A longer body is read only once its token is known to be good. */
 const unjudgedBytes = 2 ** 16;
-
-const safetyHeaders = { "x-content-type-options": "nosniff", "cache-control": "no-store" };
-
-async function stream(answer: StreamedAnswer, kind: Streamed, reply: FastifyReply): Promise<void> {
-  const { status = 200, headers, length, bytes } = answer;
-  const response = reply.hijack().raw;
-  response.strictContentLength = true;
-  response.writeHead(status, {
-    ...headers,
-    ...safetyHeaders,
-    "content-type": contentTypes[kind],
-    "content-length": length,
-  });
-  const isHead = reply.request.method === "HEAD";
-  if (isHead) await discard(bytes);
-  // A failure now cuts the connection short of the length. A client that asks for the rest is told the cause.
-  await pipeline(isHead ? [] : bytes, response).catch(() => response.destroy());
-}
 
 export async function createFrontend(endpoint: MetadataEndpoint): Promise<FastifyInstance> {
   const store = new Store(endpoint);
@@ -63,7 +45,9 @@ export async function createFrontend(endpoint: MetadataEndpoint): Promise<Fastif
     try {
       if (route.body === "bytes") checkUpload(request);
       const answer = await handlers[name](inputOf(route, request) as never, call);
-      return typeof route.output === "string" ? await stream(answer as StreamedAnswer, route.output, reply) : answer;
+      return typeof route.output === "string"
+        ? await stream(answer as StreamedAnswer, route.output, reply, call.signal)
+        : answer;
     } finally {
       // Some clients read no answer until they have sent everything.
       request.raw.resume();

@@ -1,19 +1,22 @@
 import {
+  closeSync,
   createWriteStream,
   lstatSync,
   mkdirSync,
+  openSync,
   realpathSync,
   renameSync,
   rmSync,
   type Stats,
   statSync,
+  writeFileSync,
 } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { badPath, cannotWrite } from "#lib/errors/codes/store.ts";
 import { reasonOf, systemCode } from "#lib/errors/system.ts";
 import type { FileInfo, Files } from "#lib/volume/files.ts";
-import { ownedName } from "#lib/volume/owner.ts";
+import { abandonedIn, ownedName } from "#lib/volume/owner.ts";
 import type { ReportFlags } from "../../output/report.ts";
 import { openFiles } from "../../place.ts";
 import { stopSignal } from "../../signals.ts";
@@ -28,7 +31,7 @@ interface Item {
   readonly old: Stats | undefined;
 }
 
-const bufferBytes = 4 * 2 ** 20;
+const stagedPrefix = ".orrery-staged-file-";
 
 function asLocalError(local: string, error: unknown): unknown {
   return systemCode(error) ? cannotWrite(local, reasonOf(error)) : error;
@@ -78,24 +81,37 @@ async function* walk(files: Files, source: string, info: FileInfo, given: string
   }
 }
 
-function copyOf(files: Files, { info, local, old }: Item): Copy {
+/** Writes block, since a chunk that waited for another thread would live long enough to cost a full collection. */
+async function replace({ local, old }: Item, bytes: AsyncIterable<Uint8Array>): Promise<void> {
+  const aside = join(dirname(local), ownedName(stagedPrefix));
+  const descriptor = openSync(aside, "wx", old?.isFile() ? old.mode & 0o777 : undefined);
+  try {
+    try {
+      for await (const chunk of bytes) writeFileSync(descriptor, chunk);
+    } finally {
+      closeSync(descriptor);
+    }
+    renameSync(aside, local);
+  } catch (error) {
+    rmSync(aside, { force: true });
+    throw error;
+  }
+}
+
+function copyOf(files: Files, item: Item): Copy {
+  const { info, local, old } = item;
   // A device or pipe, such as /dev/null, is written to and never replaced.
   const isSpecial = old !== undefined && !old.isFile() && !old.isSymbolicLink();
   return {
     size: info.size,
     async run(metered, signal) {
-      const aside = isSpecial ? local : join(dirname(local), ownedName(".orrery-staged-"));
       const { info: read, bytes } = await files.read(info.path, { signal });
       try {
-        const mode = old?.isFile() ? old.mode & 0o777 : undefined;
-        const options = { flags: isSpecial ? "w" : "wx", mode, highWaterMark: bufferBytes };
-        await pipeline(metered(bytes), createWriteStream(aside, options));
-        if (!isSpecial) renameSync(aside, local);
-        return read;
+        await (isSpecial ? pipeline(metered(bytes), createWriteStream(local)) : replace(item, metered(bytes)));
       } catch (error) {
-        if (!isSpecial) rmSync(aside, { force: true });
         throw asLocalError(local, error);
       }
+      return read;
     },
   };
 }
@@ -113,7 +129,12 @@ export async function get(paths: string[], flags: ReportFlags): Promise<void> {
   announce(items.filter(({ old }) => old?.isFile()).map(({ local }) => `replacing ${local}`));
 
   const folders = new Set(items.map(({ info, local }) => (info.kind === "folder" ? local : dirname(local))));
-  for (const folder of folders) writing(folder, () => mkdirSync(folder, { recursive: true }));
+  for (const folder of folders) {
+    writing(folder, () => {
+      mkdirSync(folder, { recursive: true });
+      for (const leftover of abandonedIn(folder, stagedPrefix)) rmSync(leftover, { force: true });
+    });
+  }
   const copies = items.filter(({ info }) => info.kind === "file").map((item) => copyOf(files, item));
   await transfer(copies, flags, stopSignal());
 }
