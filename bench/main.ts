@@ -3,6 +3,10 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { agreement } from "./answers.ts";
+import { LocalCluster } from "./cluster/local-cluster.ts";
+import { raceMetadataRestart } from "./cluster/metadata.ts";
+import { raceClusterQueries } from "./cluster/queries.ts";
+import { raceTransfers } from "./cluster/transfer.ts";
 import { raceOneRowJobs, raceScript } from "./commands.ts";
 import { openDuckdb, openOrrery } from "./engines.ts";
 import { printHeading, printTiming, race, type Timing, total } from "./race.ts";
@@ -16,18 +20,22 @@ interface Options {
   readonly data?: string;
   readonly partitions?: number;
   readonly rounds: number;
+  readonly gigabytes: number;
   readonly only: readonly string[];
 }
 
+const sections = ["warm", "commands", "start", "cluster", "transfer", "metadata"];
+
 const options = new Command("bench")
-  .description("Times Orrery and bare DuckDB in turn, checks that their answers agree, and prints the ratios.")
+  .description("Times Orrery and a peer in turn, checks that their answers agree, and prints the ratios.")
   .option("--scale <factor>", "size of the generated data; 1 is 6 million line items", Number, 1)
   .option("--seed <number>", "of the generated data", Number, 1)
   .option("--queries <folder>", "a .sql file per query", join(import.meta.dirname, "tpch", "queries"))
   .option("--data <folder>", "a Parquet file, CSV file or folder per table, in place of generated data")
   .option("--partitions <count>", "passed to Orrery", Number)
   .option("--rounds <count>", "timed runs of each row", Number, 5)
-  .option("--only <sections...>", "of warm, commands and start", ["warm", "commands", "start"])
+  .option("--only <sections...>", `of ${sections.join(", ")}`, sections)
+  .option("--gigabytes <size>", "of the file that is put and got", Number, 1)
   .parse()
   .opts<Options>();
 
@@ -69,13 +77,15 @@ async function raceWarm(suite: Suite, { partitions, rounds, only }: Options): Pr
   return suite.queries.filter((query) => timings.some(({ name }) => name === query.name));
 }
 
-const suite = openSuite(options.queries, options.data ?? (await generatedData(options)));
+const data = options.data ?? (await generatedData(options));
+const suite = openSuite(options.queries, data);
+const wants = (section: string): boolean => options.only.includes(section);
 try {
   console.log(
     `${availableParallelism()} ${process.arch} cores, Node ${process.versions.node}; medians of ${options.rounds} rounds`,
   );
-  const agreed = await raceWarm(suite, options);
-  if (options.only.includes("commands")) {
+  const agreed = wants("warm") || wants("commands") ? await raceWarm(suite, options) : [];
+  if (wants("commands")) {
     const flags = options.partitions ? ["--partitions", String(options.partitions)] : [];
     printHeading("Whole commands");
     printTiming(await raceScript("all queries in one", suite, agreed, options.rounds, flags));
@@ -83,10 +93,14 @@ try {
     for (const query of agreed) singly.push(await raceScript(query.name, suite, [query], options.rounds, flags));
     printTiming(total("a command per query, in total", singly));
   }
-  if (options.only.includes("start")) {
+  if (wants("start")) {
     printHeading("Against starting Node and opening DuckDB");
     (await raceOneRowJobs(suite.root, 3 * options.rounds)).forEach(printTiming);
   }
+  const { rounds, gigabytes } = options;
+  if (wants("cluster")) await LocalCluster.with((cluster) => raceClusterQueries(cluster, suite, data, rounds));
+  if (wants("transfer")) await LocalCluster.with((cluster) => raceTransfers(cluster, gigabytes, rounds));
+  if (wants("metadata")) await LocalCluster.with((cluster) => raceMetadataRestart(cluster, 1_000_000, rounds));
 } finally {
   suite.close();
 }

@@ -10,10 +10,17 @@ function median(values: readonly number[]): number {
 }
 
 /** Median times of the two in turn, swapping who goes first, so that drift in the machine's speed hits both alike. */
-export async function race(name: string, rounds: number, orrery: () => unknown, peer: () => unknown): Promise<Timing> {
+export async function race(
+  name: string,
+  rounds: number,
+  orrery: () => unknown,
+  peer: () => unknown,
+  prepare?: () => void,
+): Promise<Timing> {
   const entrants = [orrery, peer].map((run) => ({ run, times: [] as number[] }));
   for (let round = 0; round < rounds; round++) {
     for (const { run, times } of round % 2 === 0 ? entrants : entrants.toReversed()) {
+      prepare?.();
       const started = performance.now();
       await run();
       times.push(performance.now() - started);
@@ -32,9 +39,9 @@ function printLine(name: string, cells: readonly string[], remark = ""): void {
   console.log(`${name.padEnd(44)}${cells.map((cell) => cell.padStart(11)).join("")}  ${remark}`.trimEnd());
 }
 
-export function printHeading(title: string): void {
+export function printHeading(title: string, peer = "DuckDB"): void {
   console.log();
-  printLine(title, ["Orrery ms", "DuckDB ms", "ratio"]);
+  printLine(title, ["Orrery ms", `${peer} ms`, "ratio"]);
 }
 
 export function printTiming({ name, orreryMs, peerMs, remark }: Timing): void {

@@ -2,6 +2,7 @@
 import {
   connect,
   DiscardPolicy,
+  ErrorCode,
   type JetStreamManager,
   type NatsConnection,
   type NatsError,
@@ -13,12 +14,14 @@ import { unavailable } from "../errors/codes/cluster.ts";
 import { badUsage } from "../errors/codes/job.ts";
 import { storeDamaged } from "../errors/codes/store.ts";
 import { OrreryError } from "../errors/error.ts";
+import { delay } from "../time/delay.ts";
 import type { LogEntry, TrimmedLog } from "./log.ts";
 import { checkSuccession, checksumOf, decodeRecord, encodeRecord, noRecord, type StoredRecord } from "./record.ts";
 
 /** Before this, a crash alone could erase a stream. */
 const oldestServer = "2.10.23";
 const timeoutMs = 2000;
+const maxPublishTries = 6;
 const codes = { noStream: 10059, noMessage: 10037, wrongSequence: [10071, 10164] };
 
 const apiCodeOf = (error: unknown): number => (error as NatsError).api_error?.err_code ?? 0;
@@ -112,13 +115,16 @@ export class NatsLog implements TrimmedLog {
     return this.connection.close();
   }
 
-  private async publish(entry: LogEntry, link: string): Promise<boolean> {
+  private async publish(entry: LogEntry, link: string, tries = 1): Promise<boolean> {
     try {
       const expect = { lastSequence: entry.position - 1 };
       await this.connection.jetstream().publish(this.name, encodeRecord(entry, link), { expect, timeout: timeoutMs });
     } catch (error) {
       if (codes.wrongSequence.includes(apiCodeOf(error))) return false;
-      throw error;
+      // Nobody has taken it, as during an election or just after the stream was made.
+      if ((error as NatsError).code !== ErrorCode.NoResponders || tries === maxPublishTries) throw error;
+      await delay(50 * tries);
+      return this.publish(entry, link, tries + 1);
     }
     this.last = { position: entry.position, checksum: checksumOf(entry, link) };
     return true;

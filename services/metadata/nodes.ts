@@ -16,6 +16,13 @@ export interface StorePolicy {
   readonly repairAfterMs: number;
 }
 
+/** What a node may take over a call, beyond the time for the bytes that it must read. */
+const usualMs = 10_000;
+
+export function timeFor(bytes: number): number {
+  return usualMs + Math.round(bytes / 2000);
+}
+
 /** The extent nodes, as the metadata service reaches and counts them. */
 export class Nodes {
   readonly copies: number;
@@ -64,7 +71,7 @@ export class Nodes {
   async ask<T>(
     name: string,
     work: (node: NodeClient, options: CallOptions) => Promise<T>,
-    slowMs = 120_000,
+    slowMs = usualMs,
   ): Promise<T> {
     const dead = (): Error => unavailable(name, "it has fallen silent");
     if (!this.members.isLive(name)) throw dead();

@@ -4,7 +4,6 @@ import { type MetadataApi, metadataApi } from "#lib/cluster/metadata-api.ts";
 import { badRequest, forbidden, needsRecovery, unavailable } from "#lib/errors/codes/cluster.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
-import { isUnavailable } from "#lib/http/request.ts";
 import type { RpcCall, RpcHandlers } from "#lib/http/server.ts";
 import type { TrimmedLog } from "#lib/log/log.ts";
 import type { SoftState } from "#lib/soft-state/soft-state.ts";
@@ -36,6 +35,8 @@ export interface ServiceParts {
 
 const tickMs = 100;
 const leadMs = 2000;
+/** A log server that is catching up can look like a lost log for a moment. */
+const haltAfterMs = 3000;
 
 const special = { ...streamHandlers, ...jobHandlers, ...operatingHandlers };
 /** The operations that are just their command. */
@@ -47,6 +48,7 @@ export class MetadataService {
   private log: TrimmedLog | undefined;
   private running: (Running & { readonly stopper: AbortController }) | undefined;
   private obstacle: OrreryError = unavailable("the metadata service", "it is starting");
+  private haltedSince: number | undefined;
   private highestPosition = 0;
   private isLeading = false;
   private recovery: Promise<Output<"recover">> | undefined;
@@ -121,9 +123,13 @@ export class MetadataService {
       const replica = await openReplica(this.log, nodes, this.highestPosition);
       const upkeep = new Upkeep(replica, nodes, () => this.isLeading && this.members.isSettled);
       this.running = { replica, upkeep, nodes, tokens: this.parts.tokens, stopper: new AbortController() };
+      this.haltedSince = undefined;
       upkeep.start(this.running.stopper.signal);
     } catch (error) {
-      this.obstacle = toOrreryError(error);
+      const obstacle = toOrreryError(error);
+      this.haltedSince = obstacle.code === needsRecovery.code ? (this.haltedSince ?? Date.now()) : undefined;
+      const mayPass = this.haltedSince !== undefined && Date.now() < this.haltedSince + haltAfterMs;
+      this.obstacle = mayPass ? unavailable("the metadata", obstacle.message) : obstacle;
       throw error;
     }
   }
@@ -158,8 +164,7 @@ export class MetadataService {
     if (claims.use !== "operator") throw forbidden("recover the metadata: that takes the operator's token");
     if (this.recovery) return this.recovery;
     if (this.running) throw badRequest("the metadata is sound, so there is nothing to recover");
-    const mayGoOn = this.obstacle.code === needsRecovery.code || (force && isUnavailable(this.obstacle));
-    if (!this.log || !mayGoOn) throw this.obstacle;
+    if (!this.log || this.obstacle.code !== needsRecovery.code) throw this.obstacle;
     this.recovery = recover(this.log, this.nodes, force).finally(() => {
       this.obstacle = unavailable("the metadata service", "it is starting");
       this.recovery = undefined;

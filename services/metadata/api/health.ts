@@ -15,7 +15,7 @@ export async function checkHealth(
   { running, call }: Session,
 ): Promise<Health> {
   const { replica, nodes } = running;
-  const { entries, extents } = replica.state.tables;
+  const { entries } = replica.state.tables;
   const top = view.existing(path);
   const tableFiles = (top.path === "/" ? view.tables : []).flatMap(({ name, files }) =>
     files.flatMap(({ version }): Seen[] =>
@@ -27,11 +27,7 @@ export async function checkHealth(
     files.flatMap((file) => file.entry.pieces?.map(({ extent }) => [extent, file.path] as const) ?? []),
   );
   const problems: (Health["problems"][number] & { sound: number })[] = [];
-  // Each as it stands when its turn comes, since replicas move.
-  const current = function* () {
-    for (const id of paths.keys()) yield* [extents.get(id) ?? []].flat();
-  };
-  for (const batch of batchesOfExtents(current())) {
+  for (const batch of batchesOfExtents(replica.state, paths.keys())) {
     if (call.signal.aborted) throw cancelled();
     const verdicts = await inspect(batch, deep, replica, nodes);
     for (const [index, { id }] of batch.entries()) {

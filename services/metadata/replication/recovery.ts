@@ -17,37 +17,42 @@ import { entriesOfTail, reachOf } from "./tail.ts";
 
 /** A new log starts this far on, so that no position or generation of the lost one is ever used again. */
 const positionsPerRecovery = 2 ** 32;
+const nodesWaitMs = 20_000;
 const maxUnrecoveredListed = 10_000;
 
-/** Enough nodes that some one of them holds each blob. */
-async function survey(nodes: Nodes, force = false): Promise<Awaited<ReturnType<typeof listBlobs>>> {
+/** Enough nodes that some one of them holds each blob, or why there are not. */
+async function survey(nodes: Nodes): Promise<Awaited<ReturnType<typeof listBlobs>> & { shortfall?: Error }> {
   const { nodeCount } = nodes.policy;
   const found = await listBlobs(nodes);
-  const needed = nodes.members.isSettled ? nodeCount - nodes.leastCopies + 1 : nodeCount;
-  if (found.answered.length >= (force ? 1 : needed)) return found;
-  throw unavailable(
-    "the metadata",
-    `it is waiting for extent nodes, of which ${found.answered.length} of ${nodeCount} have answered`,
-  );
+  const count = found.answered.length;
+  if (count >= (nodes.members.isSettled ? nodeCount - nodes.leastCopies + 1 : nodeCount)) return found;
+  return {
+    ...found,
+    shortfall: unavailable("the metadata", `only ${count} of ${nodeCount} extent nodes have answered`),
+  };
 }
 
 /** `known` is a position that the log is known to have had. A log that is shorter must never be acted on. */
 export async function openReplica(log: TrimmedLog, nodes: Nodes, known: number): Promise<Replica> {
   const halt = (reason: string): Error =>
     needsRecovery(reason).hinting("bring the log back, or run `orrery admin recover`");
-  const { blobs } = await survey(nodes);
+  const { blobs, shortfall } = await survey(nodes);
+  if (shortfall && Date.now() - nodes.members.awakeSince < nodesWaitMs) throw shortfall;
   const reach = Math.max(known, ...(await Promise.all(blobs.map((blob) => reachOf(nodes, blob)))));
   const start = await log.start();
-  const isUsed = reach > 0 || blobs.length > 0 || nodes.live().some(({ usedBytes }) => usedBytes > 0);
-  if (!start && isUsed && (start === undefined || (await log.read(0).catch(() => [0])).length === 0)) {
-    throw halt("its log is gone, and the extent nodes hold data");
+  if (start === undefined || (start === 0 && (await log.read(0).catch(() => [0])).length === 0)) {
+    const isUsed = reach > 0 || blobs.length > 0 || nodes.live().some(({ usedBytes }) => usedBytes > 0);
+    if (isUsed) throw halt("its log is gone, and the extent nodes hold data");
+    if (shortfall) throw shortfall;
   }
   if (start === undefined) await log.create();
   const replica = await Replica.load(log, start ?? 0, nodes).catch((error: OrreryError) => {
-    throw isUnavailable(error) || error.code === storeTooNew.code ? error : halt(error.message);
+    throw isUnavailable(error) || error.code === storeTooNew.code ? error : (shortfall ?? halt(error.message));
   });
   if (replica.state.position < reach)
     throw halt(`its log ends at record ${replica.state.position}, and once had ${reach}`);
+  // The silent nodes may know of records that the log has lost. Reads can go on, but nothing may be deleted.
+  if (shortfall) await replica.propose("holdCollection", { held: true }, { claims: { use: "operator" } });
   return replica;
 }
 
@@ -106,7 +111,10 @@ async function unrecoveredIn(
 
 /** Starts a new log from the latest state on the nodes. Nothing is collected afterwards until the operator says so. */
 export async function recover(log: TrimmedLog, nodes: Nodes, force: boolean): Promise<Output<"recover">> {
-  const { blobs, answered } = await survey(nodes, force);
+  const { blobs, answered, shortfall } = await survey(nodes);
+  if (shortfall && !(force && answered.length > 0)) {
+    throw needsRecovery(shortfall.message).hinting("start the others, or accept a loss of their records with --force");
+  }
   const state = await latestState(nodes, blobs);
   const { position, time } = state;
   const silentNodes = [...state.usage.keys()].filter((node) => !answered.includes(node)).sort();

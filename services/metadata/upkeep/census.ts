@@ -1,7 +1,6 @@
 import { blobPrefix, parseReplicaName, replicaName } from "#lib/store/node-api.ts";
 import type { Nodes } from "../nodes.ts";
 import type { Replica } from "../replication/replica.ts";
-import type { Extent } from "../state/rows.ts";
 import { batchesOfExtents, inspect } from "./inspection.ts";
 
 const removalsPerCall = 2000;
@@ -27,14 +26,14 @@ export async function takeCensus(
     const isCopy = extent?.copy?.node === node && extent.copy.generation === generation;
     return !name.startsWith(blobPrefix) && extent?.replicas[node] !== generation && !isCopy;
   });
-  const absent: Extent[] = [];
+  const absent: string[] = [];
   for (const extent of extents.values()) {
     const generation = extent.replicas[node];
     if (generation === undefined || extent.unsound?.includes(node)) continue;
-    if (!names.has(replicaName(extent.id, generation))) absent.push(extent);
+    if (!names.has(replicaName(extent.id, generation))) absent.push(extent.id);
   }
   // They may only be newer than the listing, so the node is asked again.
-  for (const batch of batchesOfExtents(absent)) await inspect(batch, false, replica, nodes);
+  for (const batch of batchesOfExtents(state, absent)) await inspect(batch, false, replica, nodes);
   if (garbage.length === 0 || state.settings.collectionHeld) return;
   // A state that is recovered from the nodes must not name what is deleted here.
   await backedUp();

@@ -1,8 +1,6 @@
-import type { Nodes } from "../nodes.ts";
+import { type Nodes, timeFor } from "../nodes.ts";
 import type { Replica } from "../replication/replica.ts";
 import type { Move } from "./plan-copies.ts";
-
-const copyTime = { leastMs: 10_000, bytesPerMs: 2000 };
 
 /** Each step is a record, so that any number of replicas may be at this at once, or die halfway. */
 export async function carryOut({ extent: planned, to, from }: Move, replica: Replica, nodes: Nodes): Promise<void> {
@@ -10,7 +8,7 @@ export async function carryOut({ extent: planned, to, from }: Move, replica: Rep
   if (abandoned) await replica.propose("endCopy", { extent: id, ...abandoned, made: false });
   if (to !== undefined) {
     if (!nodes.members.isLive(to)) return;
-    const forMs = copyTime.leastMs + Math.round(planned.length / copyTime.bytesPerMs);
+    const forMs = timeFor(planned.length);
     const generation = await replica.propose("beginCopy", { extent: id, node: to, forMs });
     // Only now is its length final.
     const extent = replica.state.tables.extents.get(id);

@@ -2,19 +2,22 @@
 import pMap from "p-map";
 import { replicaName } from "#lib/store/node-api.ts";
 import type { Health } from "#lib/volume/files.ts";
-import type { Nodes } from "../nodes.ts";
+import { type Nodes, timeFor } from "../nodes.ts";
 import type { Replica } from "../replication/replica.ts";
 import type { ReplicaId } from "../state/extents.ts";
 import type { Extent } from "../state/rows.ts";
+import type { State } from "../state/state.ts";
 
 export type Verdicts = Health["problems"][number]["replicas"];
 
 const batchLimits = { extents: 500, bytes: 64 * 2 ** 20 };
 
-export function* batchesOfExtents(extents: Iterable<Extent>): Generator<Extent[]> {
+/** Those that have bytes, each as it stands when its turn comes, since replicas move. */
+export function* batchesOfExtents(state: State, ids: Iterable<string>): Generator<Extent[]> {
   let [batch, bytes]: [Extent[], number] = [[], 0];
-  for (const extent of extents) {
-    if (extent.length === 0) continue;
+  for (const id of ids) {
+    const extent = state.tables.extents.get(id);
+    if (!extent?.length) continue;
     bytes += extent.length;
     if (batch.push(extent) < batchLimits.extents && bytes < batchLimits.bytes) continue;
     yield batch;
@@ -38,8 +41,9 @@ export async function inspect(
       return generation === undefined ? [] : { extent, index, generation };
     });
     const names = held.map(({ extent, generation }) => replicaName(extent.id, generation));
+    const bytes = held.reduce((total, { extent }) => total + extent.length, 0);
     const findings = await nodes
-      .ask(node, (client, options) => client.inspect({ names, deep }, options))
+      .ask(node, (client, options) => client.inspect({ names, deep }, options), timeFor(bytes))
       .catch(() => undefined);
     for (const [at, { extent, index, generation }] of held.entries()) {
       const finding = findings?.[at];

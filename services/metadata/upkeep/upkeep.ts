@@ -15,7 +15,8 @@ const tailMs = 50;
 const movesPerRound = 500;
 const copiesAtOnce = 6;
 const scrubBytesPerMs = 32_000;
-/** Work that goes over everything then rests at least this long, and this many times as long as it took. */
+const extentsSearchedPerMs = 2000;
+/** Work that goes over everything then rests at least this long, and this many times what it costs. */
 const rest = { leastMs: 10_000, factor: 20, mostMs: 7 * 86_400_000 };
 const backupWaitMs = 5000;
 
@@ -25,20 +26,27 @@ class Pace {
 
   constructor(private readonly leastMs = rest.leastMs) {}
 
-  async run(work: () => unknown, early = false): Promise<void> {
+  get isDue(): boolean {
+    return Date.now() >= this.due;
+  }
+
+  rest(costMs: number): void {
+    this.due = Date.now() + Math.min(rest.mostMs, Math.max(this.leastMs, costMs * rest.factor));
+  }
+
+  /** Searches the state if it is time to. A search that has found work goes on at once. */
+  search<T>(find: () => T[]): T[] {
     const started = Date.now();
-    if (started < this.due && !early) return;
-    try {
-      await work();
-    } finally {
-      this.due = Date.now() + Math.min(rest.mostMs, Math.max(this.leastMs, (Date.now() - started) * rest.factor));
-    }
+    const found = this.isDue ? find() : undefined;
+    if (found?.length === 0) this.rest(Date.now() - started);
+    return found ?? [];
   }
 }
 
 export class Upkeep {
   readonly backup: Backup;
-  private readonly censuses = new Map<string, { pace: Pace; incarnation: string; drops: number; soonest: number }>();
+  private readonly censuses = new Map<string, { incarnation: string; drops: number; time: number }>();
+  private readonly counting = new Set<string>();
   private readonly failedAt = new Map<string, number>();
 
   constructor(
@@ -51,36 +59,31 @@ export class Upkeep {
 
   start(signal: AbortSignal): void {
     const { replica, backup } = this;
+    const { state } = replica;
     const every = (name: string, ms: number, work: () => unknown): void =>
       void repeat(name, ms, () => this.isLeading() && work(), signal);
-    const [review, balance, scrub, tidy] = [new Pace(), new Pace(), new Pace(), new Pace(2 * tickMs)];
+    const [review, balance, scrub, tidy, repair] = [new Pace(), new Pace(), new Pace(), new Pace(0), new Pace(0)];
     every("copying the log", tailMs, () =>
       backup.copyTail().catch((error) => delay(4 * tickMs).then(() => Promise.reject(error))),
     );
-    every("snapshot", 4 * tickMs, () =>
-      backup.isSnapshotDue ? backup.takeSnapshot() : review.run(() => backup.review()),
-    );
-    every("census", tickMs, () => Promise.all(this.nodes.live().map(({ name }) => this.census(name))));
-    every("scrub", tickMs, () => scrub.run(() => this.scrub(signal)));
+    every("snapshot", 4 * tickMs, async () => {
+      if (backup.isSnapshotDue) await backup.takeSnapshot();
+      else if (review.isDue) review.rest((await backup.review()) / scrubBytesPerMs);
+    });
+    every("census", tickMs, () => {
+      for (const { name } of this.nodes.live()) void this.census(name);
+    });
+    every("scrub", tickMs, async () => scrub.isDue && scrub.rest(await this.scrub(signal)));
     every("housekeeping", tickMs, async () => {
-      let due: ReturnType<typeof dueIn> = [];
-      await tidy.run(() => {
-        due = dueIn(replica.state, Date.now());
-      });
+      const due = tidy.search(() => dueIn(state, Date.now()));
       if (due.length > 0) await replica.propose("tidy", due);
     });
-    const repair = new Pace(0);
     every("repair", tickMs, async () => {
-      let moves: Move[] = [];
-      await repair.run(() => {
-        moves = this.untried(planRepairs(replica.state, this.conditions(), movesPerRound + this.failedAt.size));
-      }, this.hasMoved);
-      if (moves.length === 0) {
-        await balance.run(() => {
-          moves = this.untried(planBalance(replica.state, this.conditions(), movesPerRound));
-        }, this.hasMoved);
-      }
-      await this.move(moves);
+      const limit = movesPerRound + this.failedAt.size;
+      const repairs = repair.search(() => this.untried(planRepairs(state, this.conditions(), limit)));
+      await this.move(
+        repairs.length > 0 ? repairs : balance.search(() => this.untried(planBalance(state, this.conditions(), limit))),
+      );
     });
   }
 
@@ -91,8 +94,6 @@ export class Upkeep {
     if (!this.isLeading()) return delay(8 * tailMs);
     while (this.backup.copied < position && Date.now() < deadline) await delay(tailMs / 5);
   }
-
-  private hasMoved = false;
 
   private conditions(): Conditions {
     const { nodes, replica } = this;
@@ -114,37 +115,46 @@ export class Upkeep {
         errors.push(error);
       });
     await pMap(moves, attempt, { concurrency: copiesAtOnce });
-    this.hasMoved = errors.length < moves.length;
     if (errors.length > 0) throw errors[0];
   }
 
+  /** At each start of a node, soon after anything was dropped, and now and then. */
   private async census(node: string): Promise<void> {
     const { replica, nodes } = this;
-    const now = { incarnation: nodes.members.get(node)?.incarnation ?? "", drops: replica.state.drops };
-    const last = this.censuses.get(node) ?? { pace: new Pace(), incarnation: "", drops: 0, soonest: 0 };
-    const early = now.incarnation !== last.incarnation || (now.drops !== last.drops && Date.now() > last.soonest);
-    await last.pace.run(async () => {
+    const now = {
+      incarnation: nodes.members.get(node)?.incarnation ?? "",
+      drops: replica.state.drops,
+      time: Date.now(),
+    };
+    const last = this.censuses.get(node);
+    const restMs = 4 * tickMs + (rest.factor * replica.state.tables.extents.size) / extentsSearchedPerMs;
+    const isDue =
+      last?.incarnation !== now.incarnation || now.time > last.time + restMs * (now.drops === last.drops ? 10 : 1);
+    if (!isDue || this.counting.has(node)) return;
+    this.counting.add(node);
+    try {
       await takeCensus(node, replica, nodes, () => this.backedUp());
-      this.censuses.set(node, {
-        ...last,
-        ...now,
-        soonest: Date.now() + 4 * tickMs + replica.state.tables.extents.size / 10,
-      });
-    }, early);
+      this.censuses.set(node, now);
+    } catch (error) {
+      console.error(`census: ${(error as Error).message}`);
+      await delay(restMs);
+    }
+    this.counting.delete(node);
   }
 
-  /** Starts anywhere, so that restarts do not keep it from the end. */
-  private async scrub(signal: AbortSignal): Promise<void> {
+  /** Returns its cost. It starts anywhere, so that restarts do not keep it from the end. */
+  private async scrub(signal: AbortSignal): Promise<number> {
     const { extents } = this.replica.state.tables;
     const ids = Array.from(extents.values(), ({ id }) => id);
     const start = Math.floor(Math.random() * ids.length);
-    const inTurn = function* () {
-      for (const id of ids.slice(start).concat(ids.slice(0, start))) yield* [extents.get(id) ?? []].flat();
-    };
-    for (const batch of batchesOfExtents(inTurn())) {
-      if (signal.aborted || !this.isLeading()) return;
+    let costMs = 0;
+    for (const batch of batchesOfExtents(this.replica.state, ids.slice(start).concat(ids.slice(0, start)))) {
+      if (signal.aborted || !this.isLeading()) return 0;
       await inspect(batch, true, this.replica, this.nodes);
-      await delay(batch.reduce((ms, { length }) => ms + Math.max(0.5, length / scrubBytesPerMs), 0));
+      const batchMs = batch.reduce((ms, { length }) => ms + Math.max(0.5, length / scrubBytesPerMs), 0);
+      costMs += batchMs;
+      await delay(batchMs);
     }
+    return costMs;
   }
 }

@@ -1,0 +1,71 @@
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { OrreryClient } from "#lib/client/index.ts";
+import { delay } from "#lib/time/delay.ts";
+
+interface ClusterFile {
+  readonly server: string;
+  readonly token: string;
+  readonly processes: readonly { role: string; name: string; pid: number; dir: string }[];
+}
+
+export const program = join(import.meta.dirname, "../../bin/orrery");
+
+export async function runNode(args: readonly string[], env = process.env): Promise<string> {
+  return (await promisify(execFile)(process.execPath, args, { env, maxBuffer: 2 ** 28 })).stdout;
+}
+
+/** The most memory that a live process has had, in MB. */
+export function peakMegabytes(pid: number): number {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1000;
+}
+
+/** `orrery up` with default settings, and a folder for the benchmark's own files on the same disk. */
+export class LocalCluster {
+  readonly folder = mkdtempSync(join(tmpdir(), "orrery-bench-"));
+  readonly dir = join(this.folder, "cluster");
+  private supervisor: ChildProcess | undefined;
+
+  get file(): ClusterFile {
+    return JSON.parse(readFileSync(join(this.dir, "cluster.json"), "utf8"));
+  }
+
+  get env(): NodeJS.ProcessEnv {
+    return { ...process.env, ORRERY_SERVER: this.file.server, ORRERY_TOKEN: this.file.token };
+  }
+
+  get client(): OrreryClient {
+    return new OrreryClient(this.file);
+  }
+
+  orrery(...args: string[]): Promise<string> {
+    return runNode([program, ...args], this.env);
+  }
+
+  async up(): Promise<void> {
+    this.supervisor = spawn(process.execPath, [program, "up", "--dir", this.dir, "--port", "0"], { stdio: "ignore" });
+    while (!existsSync(join(this.dir, "cluster.json"))) {
+      if (this.supervisor.exitCode !== null) throw new Error("the cluster did not start");
+      await delay(20);
+    }
+  }
+
+  async down(): Promise<void> {
+    if (this.supervisor?.kill()) await once(this.supervisor, "exit");
+  }
+
+  static async with(work: (cluster: LocalCluster) => Promise<void>): Promise<void> {
+    const cluster = new LocalCluster();
+    try {
+      await cluster.up();
+      await work(cluster);
+    } finally {
+      await cluster.down();
+      rmSync(cluster.folder, { recursive: true });
+    }
+  }
+}
