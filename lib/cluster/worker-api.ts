@@ -25,16 +25,23 @@ export const shuffleRequestSchema = z.object({
 });
 export type ShuffleRequest = z.infer<typeof shuffleRequestSchema>;
 
+/** A job's later plans have higher serial numbers. One statement may have several. */
+const loadSchema = z.extend(order, {
+  serial: z.int(),
+  statement: z.int(),
+  plan: jobPlanSchema,
+  keepsResults: z.boolean(),
+});
+
 export const workerApi = {
-  /** Replaces the plan of the job's earlier statement. */
-  load: {
-    input: z.extend(order, { statement: z.int(), plan: jobPlanSchema, keepsResults: z.boolean() }),
-    output: nothing,
-  },
+  /** Replaces the job's earlier plan, and discards what earlier statements left. */
+  load: { input: loadSchema, output: nothing },
   /** Starts an attempt, unless it has been started. The attempt goes on when its caller has gone. */
   run: {
     input: z.extend(order, {
-      statement: z.int(),
+      serial: z.int(),
+      /** Saves a call to `load`. */
+      load: z.optional(loadSchema),
       task: vertexTaskSchema,
       /** Where the producers' output lies that is not on this worker. */
       peers: z.array(z.object({ url: z.string(), attempts })),

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import DataLoader from "dataloader";
 import pLimit from "p-limit";
 import type { MetadataClient } from "../cluster/metadata-api.ts";
@@ -38,7 +39,10 @@ export class CacheReader {
     private readonly open: StreamOpener,
     readonly describe: (path: string) => string,
     private readonly signal: AbortSignal | undefined,
-  ) {}
+  ) {
+    // Each read that is under way listens.
+    if (signal) setMaxListeners(0, signal);
+  }
 
   async localPath(file: FileVersion): Promise<string> {
     return this.filled(file, file.size <= wholeFileBytes ? [{ start: 0, end: file.size }] : [], this.signal);

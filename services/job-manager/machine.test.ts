@@ -1,42 +1,7 @@
 import { expect, test } from "vitest";
 import { JobMachine } from "./machine.ts";
-import { failure, planOf, success } from "./testing/shapes.ts";
-
-/** Drives a machine in words. An attempt is named stage.vertex, with a prime for each earlier attempt at that vertex. */
-function script(plan, { tokens = 10, maxFailures = 3 } = {}) {
-  const machine = new JobMachine(plan, { tokens, maxFailures });
-  const tasks = new Map();
-  const names = [];
-  const word = (effect) => {
-    if (effect.kind === "launch") {
-      let name = `${effect.task.stage}.${effect.task.vertex}`;
-      while (tasks.has(name)) name += "'";
-      tasks.set(name, effect.task);
-      names[effect.task.attempt] = name;
-      return `launch ${name}`;
-    }
-    if (effect.kind === "commit") return `commit ${effect.parts.flat().map((part) => names[part.location])}`;
-    if (effect.kind !== "finish") return `${effect.kind} ${names[effect.attempt]}`;
-    job.outcome = effect.outcome;
-    return effect.outcome.state;
-  };
-  const send = (event) =>
-    machine
-      .step(event)
-      .filter(({ kind }) => kind !== "note")
-      .map(word)
-      .join("; ");
-  const end = (name, result) => send({ kind: "attempt-ended", attempt: tasks.get(name).attempt, result });
-  const job = {
-    send,
-    start: () => send({ kind: "start" }),
-    succeed: (...all) => all.map((name) => end(name, success(tasks.get(name)))).at(-1),
-    fail: (name, fault) => end(name, failure(fault)),
-    lose: (name, ...lost) => end(name, { kind: "input-lost", producers: lost.map((at) => tasks.get(at).attempt) }),
-    reads: (name) => tasks.get(name).producers.map((attempts) => attempts.map((attempt) => names[attempt])),
-  };
-  return job;
-}
+import { script } from "./testing/script.ts";
+import { planOf, success } from "./testing/shapes.ts";
 
 const twoByTwo = (repeatable) => planOf({ vertices: 2, repeatable }, { vertices: 2, reads: [[0, "partition"]] });
 

@@ -12,6 +12,7 @@ import type { Column } from "../plan/expr.ts";
 import { type Exchange, type Plan, type Routing, type Shared, type SortKey, uniqueColumns } from "../plan/plan.ts";
 import { neededBySink, neededOfShared } from "../plan/program.ts";
 import { mapInputs } from "../plan/traverse.ts";
+import { freedomOf } from "./adaptive.ts";
 import type { DistributedProgram } from "./distribute.ts";
 import { type Fragment, fragmentLines, isRepeatable, stageName } from "./fragment.ts";
 import { endingStage, stepAfterParts } from "./stream-ending.ts";
@@ -125,6 +126,7 @@ class StageCutter {
       repeatable: fragments.every(isRepeatable),
       inputs,
       steps,
+      freedom: freedomOf(fragments, inputs, steps, this.program),
       estimate: { rows: Math.round(rows), bytes: Math.round(bytes) },
       operators: fragments.flatMap((fragment) => fragmentLines(fragment, this.program.estimator)),
     };

@@ -15,7 +15,11 @@ export interface Fragment {
   readonly names: ReadonlyMap<Plan, string>;
 }
 
-function nodesOf(plan: Plan, depth = 1, found: { node: Plan; depth: number }[] = []): { node: Plan; depth: number }[] {
+export function nodesOf(
+  plan: Plan,
+  depth = 1,
+  found: { node: Plan; depth: number }[] = [],
+): { node: Plan; depth: number }[] {
   found.push({ node: plan, depth });
   if (plan.kind !== "exchange") for (const input of inputsOf(plan)) nodesOf(input, depth + 1, found);
   return found;
@@ -32,8 +36,12 @@ function mayDiffer(node: Plan): boolean {
 }
 
 /** Whether the same inputs always give the same rows. */
-export function isRepeatable({ plan }: Fragment): boolean {
+export function repeatsItsRows(plan: Plan): boolean {
   return !nodesOf(plan).some(({ node }) => mayDiffer(node));
+}
+
+export function isRepeatable({ plan }: Fragment): boolean {
+  return repeatsItsRows(plan);
 }
 
 const namedAfter: readonly Plan["kind"][] = ["scan", "join", "set", "aggregate", "window", "limit"];

@@ -1,19 +1,22 @@
 import { setMaxListeners } from "node:events";
+import { isDeepStrictEqual } from "node:util";
 import type { JobInfo, JobRequest } from "#lib/cluster/job.ts";
 import type { MetadataApi, MetadataClient, MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
 import { firstAttemptOf } from "#lib/cluster/worker-api.ts";
+import { present } from "#lib/errors/assert.ts";
 import { jobEnded } from "#lib/errors/codes/cluster.ts";
+import { outOfMemory } from "#lib/errors/codes/evaluation.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { CallOptions, OutputOf } from "#lib/http/rpc.ts";
-import type { OutputParts } from "#lib/plan/commit.ts";
+import { filesScannedBy, type OutputParts } from "#lib/plan/commit.ts";
 import type { WorkerId } from "#lib/plan/launcher.ts";
 import type { JobProgress, StageReport } from "#lib/plan/report.ts";
 import { delay } from "#lib/time/delay.ts";
 import { JobMachine } from "../machine.ts";
 import { failureLimits, JobRun } from "../run-job.ts";
 import { attemptsIn, type GraphSnapshot } from "../snapshot.ts";
-import { CheckpointWriter, readCheckpoint, type Standing, type Statement } from "./checkpoint.ts";
+import { type Checkpoint, readCheckpoint, type Statement, writeCheckpoint } from "./checkpoint.ts";
 import { ClusterLauncher } from "./cluster-launcher.ts";
 import { type Changes, changesOf } from "./commit.ts";
 import { compileSomewhere } from "./compilers.ts";
@@ -31,6 +34,8 @@ export interface ManagerParts {
 
 const tickMs = 200;
 const checkpointMs = 1000;
+const widening = 8;
+const maxWidened = 1000;
 const maxEventsPerStatement = 500;
 /** More attempts than slots wait in the pool, so that a worker which comes free can take one that suits it. */
 const leastTokens = 256;
@@ -50,7 +55,7 @@ export class ClaimedJob {
   private readonly stopper = new AbortController();
   private readonly untilAnswered: CallOptions;
   /** These two are of the statement that is running. */
-  private events: Standing["events"] = [];
+  private events: Checkpoint["events"] = [];
   private stages: readonly StageReport[] = [];
   private nextAttempt: number;
 
@@ -91,14 +96,26 @@ export class ClaimedJob {
     let saved = await this.readCheckpoint();
     for (let index = this.info.statements, count = index + 1; index < count; index++) {
       const statement = saved ?? (await this.compile(index));
-      if (statement) await this.execute(statement, saved?.snapshot);
+      if (statement) await this.execute(statement, saved?.snapshot).catch((error) => this.widen(statement, error));
       else await this.commit(index, true, changesOf({ outputs: [], stages: [], catalogChanges: [] }, [], undefined));
       count = statement?.statements ?? 0;
       saved = undefined;
     }
   }
 
-  private async readCheckpoint(): Promise<(Statement & Standing) | undefined> {
+  /** The last remedy for a lack of memory, which also helps a job of one vertex: the statement in many partitions. */
+  private async widen({ statement, plan }: Statement, error: unknown): Promise<void> {
+    const readsFiles = plan.stages.some((stage) => filesScannedBy(stage).length > 0);
+    const isChosen = this.request.partitions !== undefined;
+    if (toOrreryError(error).code !== outOfMemory.code || isChosen || !readsFiles) throw error;
+    const widest = plan.stages.reduce((most, { vertices }) => Math.max(most, vertices), 1);
+    const partitions = Math.min(maxWidened, widening * widest);
+    if (partitions <= widest) throw error;
+    this.note(`the statement ran out of memory, and starts over in ${partitions} partitions`);
+    await this.execute(present(await this.compile(statement, partitions), "the statement's plan"));
+  }
+
+  private async readCheckpoint(): Promise<Checkpoint | undefined> {
     if (this.claim.checkpoint === undefined) return undefined;
     try {
       const saved = await readCheckpoint(this.asManager, this.claim.checkpoint, this.ended);
@@ -111,10 +128,10 @@ export class ClaimedJob {
     }
   }
 
-  private async compile(statement: number): Promise<Statement | undefined> {
+  private async compile(statement: number, partitions = this.request.partitions): Promise<Statement | undefined> {
     const { roster } = this.manager;
-    const { name, language, script, parameters, partitions } = this.request;
-    const [now, workers] = [Date.now(), Math.max(1, roster.pool.slots)];
+    const { name, language, script, parameters } = this.request;
+    const [now, workers] = [Date.now(), Math.max(1, roster.live.length)];
     const input = { name, language, script, parameters, partitions, workers, statement, now };
     const credentials = { token: this.tokens.compiler, vc: this.info.vc };
     const { plan, statements } = await compileSomewhere(roster, input, credentials, this.ended, (m) => this.note(m));
@@ -126,7 +143,7 @@ export class ClaimedJob {
     const { epoch } = this.info;
     const last = statement === statements - 1;
     const keepsResults = last && this.request.interactive === true;
-    const launcher = new ClusterLauncher(this, { epoch, statement, plan, keepsResults });
+    const launcher = new ClusterLauncher(this, { epoch, serial: this.nextAttempt, statement, plan, keepsResults });
     const isSuccessor = epoch > 1 && statement === this.info.statements;
     const missing = isSuccessor ? await launcher.takeOver(attemptsIn(snapshot ?? [])) : new Set<number>();
     const tokens = Math.max(leastTokens, tokensPerSlot * roster.pool.slots);
@@ -167,12 +184,14 @@ export class ClaimedJob {
   }
 
   private async keepCheckpoints(statement: Statement, machine: JobMachine, signal: AbortSignal): Promise<void> {
-    const writer = new CheckpointWriter(this.asManager, statement, `checkpoint of job ${this.id}`, signal);
+    let saved: GraphSnapshot | undefined;
     for (let pauseMs = checkpointMs; !signal.aborted; ) {
       try {
         await delay(pauseMs, signal);
         const [started, snapshot] = [performance.now(), machine.snapshot()];
-        if (snapshot) await writer.save({ snapshot, events: this.events });
+        if (!snapshot || isDeepStrictEqual(snapshot, saved)) continue;
+        await writeCheckpoint(this.asManager, { ...statement, snapshot, events: this.events }, signal);
+        saved = snapshot;
         // A huge graph must not spend its job manager's time on being saved.
         pauseMs = Math.max(checkpointMs, Math.min(30 * checkpointMs, 5 * (performance.now() - started)));
       } catch (error) {

@@ -60,7 +60,7 @@ export class ClusterLauncher implements Launcher {
 
   async run(task: VertexTask, control: AttemptControl, preference = anywhere): Promise<AttemptResult> {
     const { roster, history } = this.job.manager;
-    const { epoch, statement, plan } = this.order;
+    const { epoch, serial, plan } = this.order;
     this.nextAttempt = Math.max(this.nextAttempt, task.attempt + 1);
     const split = mainSplitOf(present(plan.stages[task.stage]), task.vertex);
     const hostsDiffer = split && new Set(roster.live.map(({ member }) => member.host)).size > 1;
@@ -78,8 +78,9 @@ export class ClusterLauncher implements Launcher {
       this.places.set(task.attempt, link);
       control.onPlaced?.(link.worker.id);
       if (split) history.record(split, link.worker.id);
+      const load = plan.stages.length === 1 && plan.stages[0]?.vertices === 1 ? this.order : undefined;
       const peers = this.peersOf(producers, link);
-      return this.follow(task.attempt, link, control, { epoch, statement, task, peers });
+      return this.follow(task.attempt, link, control, { epoch, serial, task, peers, load });
     });
   }
 
@@ -137,7 +138,7 @@ export class ClusterLauncher implements Launcher {
     const { worker } = link;
     let mayHaveStarted = !start;
     try {
-      if (start) await link.loaded();
+      if (start && !start.load) await link.loaded();
       mayHaveStarted = true;
       let state: AttemptState = start ? await link.client.run(start, link.options) : { share: 0 };
       while (!state.result) {

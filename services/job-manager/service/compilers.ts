@@ -9,6 +9,9 @@ type Compile = (typeof compilerApi)["compile"];
 /** Long enough to replace a kept connection that the compiler has just closed. */
 const persistMs = 20;
 
+/** A script that ends one compiler after another must not go on doing so. */
+const maxCompilersLost = 10;
+
 let turn = 0;
 
 /**
@@ -25,6 +28,7 @@ export function compileSomewhere(
   const calls = new AbortController();
   const { signal } = calls;
   const asked = new Set<string>();
+  const lost = new Set<string>();
   /** Since the roster was last heard. */
   const refused = new Set<string>();
   let [onHeard, onEnded] = [(): void => undefined, (): void => undefined];
@@ -41,7 +45,7 @@ export function compileSomewhere(
       persisting(call, { forMs: persistMs, signal }).then(
         (answer) => resolve(answer as OutputOf<Compile>),
         (error) => {
-          if (!isUnavailable(error)) return reject(error);
+          if (!isUnavailable(error) || lost.add(id).size > maxCompilersLost) return reject(error);
           onNote(`waiting for a compiler: ${error.message}`);
           asked.delete(id);
           refused.add(id);

@@ -84,8 +84,7 @@ export class WorkerAttempt {
   private async run(): Promise<AttemptResult> {
     const { plan, task } = this.assignment;
     const stage = present(plan.stages[task.stage], "the task's stage");
-    const size = task.alone ? "whole" : stage.vertices === 1 ? "all-threads" : "share";
-    return this.parts.slots.use(size, this.stopper.signal, (kernels) => this.runInSlot(stage, kernels));
+    return this.parts.slots.use(task.alone ?? false, this.stopper.signal, (kernels) => this.runInSlot(stage, kernels));
   }
 
   private async runInSlot(stage: Stage, kernels: KernelPool): Promise<AttemptResult> {

@@ -33,15 +33,16 @@ export class WorkerJob {
   }
 
   load(order: InputOf<WorkerApi["load"]>): void {
-    const current = this.loaded?.statement ?? order.statement;
-    if (order.statement < current) return;
-    if (order.statement > current) for (const attempt of this.attempts.keys()) this.discard(attempt);
+    const current = this.loaded ?? order;
+    if (order.serial < current.serial) return;
+    if (order.statement > current.statement) for (const attempt of this.attempts.keys()) this.discard(attempt);
     this.loaded = order;
   }
 
-  run({ statement, task, peers }: InputOf<WorkerApi["run"]>, token: string): Promise<AttemptState> {
+  run({ serial, load, task, peers }: InputOf<WorkerApi["run"]>, token: string): Promise<AttemptState> {
+    if (load) this.load(load);
     const { id: job, vc, loaded } = this;
-    if (loaded?.statement === statement && !this.attempts.has(task.attempt) && !this.discarded.has(task.attempt)) {
+    if (loaded?.serial === serial && !this.attempts.has(task.attempt) && !this.discarded.has(task.attempt)) {
       const { plan, keepsResults } = loaded;
       const metadata = this.metadata.as({ token });
       const folder = join(this.scratch, `attempt-${randomUUID()}`);

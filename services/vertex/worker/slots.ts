@@ -9,8 +9,8 @@ export interface WorkerBudget {
   readonly threads: number;
 }
 
-/** A slot's share of everything; the same with all threads, for a stage's only vertex; or the whole worker. */
-export type AttemptSize = "share" | "all-threads" | "whole";
+/** A slot's share of everything; the same with all threads, on an idle worker; or the whole worker. */
+type AttemptSize = "share" | "all-threads" | "whole";
 
 /** Admits attempts in turn, however many job managers send them. */
 export class Slots {
@@ -27,15 +27,16 @@ export class Slots {
     this.pools = this.openPools();
   }
 
-  async use<T>(size: AttemptSize, signal: AbortSignal, work: (kernels: KernelPool) => Promise<T>): Promise<T> {
-    const weight = size === "whole" ? this.budget.slots : 1;
+  async use<T>(alone: boolean, signal: AbortSignal, work: (kernels: KernelPool) => Promise<T>): Promise<T> {
+    const weight = alone ? this.budget.slots : 1;
     await this.admission(weight, signal);
     try {
       // Idle kernels keep their buffers.
-      if (size === "whole") this.renewKernels();
+      if (alone) this.renewKernels();
+      const size = alone ? "whole" : this.free === this.budget.slots - 1 ? "all-threads" : "share";
       return await work(this.pools[size]);
     } finally {
-      if (size === "whole") this.renewKernels();
+      if (alone) this.renewKernels();
       this.free += weight;
       this.admitNext();
     }
