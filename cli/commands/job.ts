@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { errorOfJob } from "#lib/api/outcome.ts";
 import type { JobInfo, JobPhase, OrreryClient } from "#lib/client/index.ts";
-import { jobEnded } from "#lib/errors/codes/cluster.ts";
+import { badRequest } from "#lib/errors/codes/cluster.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { exitStatus } from "../exit-status.ts";
 import { errorLines, reportError } from "../output/errors.ts";
@@ -87,6 +87,6 @@ export async function logs(id: string, flags: ReportFlags): Promise<void> {
 
 export async function cancel(id: string, flags: ReportFlags): Promise<void> {
   const job = await (await openClient(flags, "job")).jobs.cancel(id);
-  if (job.state !== "Cancelled") throw jobEnded(id).hinting(`its state is ${job.state}`);
+  if (job.state !== "Cancelled") throw badRequest(`job ${id} has already ${job.state.toLowerCase()}`);
   await confirm(flags, job, `job ${id} is cancelled`);
 }

@@ -2,7 +2,7 @@ import type { CatalogChange } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import type { JobPlan, Stage, StageInput, Step } from "#lib/plan/job-plan.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
-import { immutableVersion } from "#lib/volume/folder-volume.ts";
+import { tableFolder } from "#lib/volume/folder-volume.ts";
 import { counted, size } from "./printable.ts";
 
 const mostFilesNamed = 3;
@@ -13,7 +13,7 @@ function inputText(input: StageInput, plan: JobPlan): string {
   if (input.kind === "stage") return `stage ${present(plan.stages[input.stage]).name}, ${routeNames[input.route]}`;
   const { files } = input.scan;
   const total = size(files.reduce((sum, file) => sum + file.size, 0));
-  const named = files.filter(({ version }) => version !== immutableVersion).map(({ path }) => path);
+  const named = files.map(({ path }) => path).filter((path) => !path.startsWith(`${tableFolder}/`));
   const names = named.length > mostFilesNamed ? [...named.slice(0, mostFilesNamed - 1), "...", named.at(-1)] : named;
   return `${counted(files.length, "file")}, ${total}${names.length > 0 ? `: ${names.join(", ")}` : ""}`;
 }

@@ -45,12 +45,17 @@ function baseOf(server: string | undefined): string {
   return url.origin + url.pathname.replace(/\/$/, "");
 }
 
+/** Two of these fit in the 16 KB that servers allow a request's head. */
+const maxEscapedLength = 7000;
+
 function escaped(value: unknown): string {
-  try {
-    return encodeURIComponent(String(value));
-  } catch {
-    throw badPath(String(value), "is not valid Unicode");
+  const text = String(value);
+  if (/\p{Surrogate}/u.test(text)) throw badPath(text, "is not valid Unicode");
+  const result = encodeURIComponent(text);
+  if (result.length > maxEscapedLength) {
+    throw badPath(`${text.slice(0, 40)}...`, `takes more than ${maxEscapedLength} characters in a URL`);
   }
+  return result;
 }
 
 export class Connection {

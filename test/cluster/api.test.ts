@@ -116,6 +116,7 @@ describe("HTTP", () => {
         expect.stringMatching(message),
       ]);
     }
+    for (const path of ["/\ud800", "数".repeat(3000)]) await failsWith(client.files.write(path, "x"), "BAD_PATH");
     expect(await collect(client.files.list("/"))).toEqual([]);
   });
 

@@ -189,7 +189,7 @@ test("a job with a key runs once, and can be looked into", async () => {
   expect(await json("job list")).toMatchObject([{ name: "bad.sql", state: "Failed" }, { id }]);
   expect((await ok(`job show ${id}`)).stdout).toMatch(/key +daily\nstate +Succeeded\n.*STAGE/s);
   expect((await ok(`job logs ${id}`)).stdout).toMatch(/^\d{4}-\S+Z {2}\w/);
-  expect(await orrery(`job cancel ${id}`)).toMatchObject(failure(1, "its state is Succeeded"));
+  expect(await orrery(`job cancel ${id}`)).toMatchObject(failure(1, "has already succeeded"));
   expect((await client.query("SELECT a FROM t")).rows).toEqual([["7"]]);
 });
 

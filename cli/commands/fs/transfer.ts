@@ -31,8 +31,9 @@ export async function transfer(copies: readonly Copy[], flags: ReportFlags, stop
   const failure = new AbortController();
   const { signal } = failure;
   setMaxListeners(0, signal);
-  stop?.addEventListener("abort", () => failure.abort(cancelled()));
-  if (stop?.aborted) failure.abort(cancelled());
+  stop?.addEventListener("abort", () =>
+    failure.abort(Object.assign(cancelled(), { message: "the copy was cancelled" })),
+  );
   const done: FileInfo[] = [];
   let bytes = 0;
 
