@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { mkdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { metadataAt } from "#lib/cluster/metadata-api.ts";
@@ -50,6 +51,7 @@ export async function up(flags: UpFlags): Promise<number> {
   const lock = await enterHome(dir);
   const clusterFile = join(dir, "cluster.json");
   const [stopper, interrupted] = [new AbortController(), stopSignal()];
+  setMaxListeners(0, stopper.signal);
   interrupted.addEventListener("abort", () => stopper.abort());
   let running: Promise<unknown> = Promise.resolve();
   try {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Heartbeat, type HeartbeatReply, heartbeatIntervalMs, type ServiceConfig } from "./members.ts";
-import type { MetadataClient } from "./metadata-api.ts";
+import { type MetadataClient, metadataAt } from "./metadata-api.ts";
 
 /** Tells this run of the process from earlier ones. */
 export const incarnation = randomUUID();
@@ -9,15 +9,17 @@ export const incarnation = randomUUID();
 /** Beats for as long as the process lives, and resolves after the first beat that was heard. */
 export function startHeartbeat(
   metadata: MetadataClient,
-  { name, url, host }: ServiceConfig,
+  config: ServiceConfig,
   details: () => Pick<Heartbeat, "slots" | "jobs" | "storage">,
   onReply: (reply: HeartbeatReply) => void = () => undefined,
 ): Promise<void> {
+  const { name, url, host } = config;
+  const replicas = config.metadata.map((address) => metadataAt([address]).as(config));
   return new Promise((heard) => {
     const beat = async (): Promise<never> => {
       for (let complaint = ""; ; ) {
-        const beating = metadata.heartbeat({ name, url, host, incarnation, ...details() }, { persistMs: 1000 });
-        const reply = await beating.catch(({ message }: Error) => {
+        const heartbeat = { name, url, host, incarnation, ...details() };
+        const reply = await metadata.heartbeat(heartbeat, { persistMs: 1000 }).catch(({ message }: Error) => {
           if (message !== complaint) console.error(`heartbeat: ${message}`);
           complaint = message;
         });
@@ -26,6 +28,8 @@ export function startHeartbeat(
           onReply(reply);
           heard();
         }
+        if (reply?.unshared)
+          void Promise.allSettled(replicas.map((replica) => replica.heartbeat(heartbeat, { persistMs: 0 })));
         await sleep(reply ? heartbeatIntervalMs : heartbeatIntervalMs / 5);
       }
     };

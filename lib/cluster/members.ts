@@ -54,5 +54,7 @@ export const heartbeatReplySchema = z.object({
   members: z.array(memberSchema),
   /** Those of its jobs that have ended, or have passed to a later epoch. */
   endedJobs: z.array(z.string()),
+  /** The replica cannot pass the heartbeat on, so the others must be told too. */
+  unshared: z.boolean(),
 });
 export type HeartbeatReply = z.infer<typeof heartbeatReplySchema>;

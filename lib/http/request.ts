@@ -65,8 +65,10 @@ export async function send(request: HttpRequest): Promise<IncomingMessage> {
       incoming.on("end", () => !outgoing.writableEnded && outgoing.destroy());
       resolve(incoming);
     });
-    if (!bytes) outgoing.end(text);
-    else {
+    if (!bytes || Array.isArray(bytes)) {
+      for (const chunk of bytes ?? []) outgoing.write(chunk);
+      outgoing.end(text);
+    } else {
       // A failure of the source is the caller's own, and must not look like one of the connection.
       const source = async function* (): AsyncIterable<Uint8Array> {
         try {

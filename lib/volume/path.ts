@@ -15,7 +15,9 @@ export function normalizePath(path: string): string {
   for (const step of path.split("/")) {
     if (step === "..") {
       if (steps.pop() === undefined) {
-        throw badPath(path, "leads outside the root folder").hinting("choose a folder that holds it with --root");
+        throw badPath(path, "leads outside the root folder").hinting(
+          "in a plain folder, choose one that holds it with --root",
+        );
       }
     } else if (step !== "" && step !== ".") steps.push(step);
   }

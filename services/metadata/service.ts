@@ -16,7 +16,7 @@ import { streamHandlers } from "./api/streams.ts";
 import { Members } from "./members.ts";
 import { Nodes, type StorePolicy } from "./nodes.ts";
 import { openReplica, recover } from "./replication/recovery.ts";
-import type { Claims } from "./state/authority.ts";
+import { authorize, type Claims } from "./state/authority.ts";
 import type { Input, Output } from "./state/context.ts";
 import type { CommandName } from "./state/machine.ts";
 import type { Tokens } from "./tokens.ts";
@@ -51,6 +51,7 @@ export class MetadataService {
   private haltedSince: number | undefined;
   private highestPosition = 0;
   private isLeading = false;
+  private isSharing = true;
   private recovery: Promise<Output<"recover">> | undefined;
 
   constructor(private readonly parts: ServiceParts) {
@@ -62,12 +63,7 @@ export class MetadataService {
     signal?.addEventListener("abort", () => this.running?.stopper.abort());
     void repeat("clock", tickMs, () => this.members.tick(), signal);
     void repeat("metadata", tickMs, () => this.supervise(), signal);
-    const share = async (): Promise<void> => {
-      await this.members.sync();
-      // While the soft state is away, whoever led goes on.
-      this.isLeading = this.running !== undefined && (await this.parts.shared.lead(this.parts.id, leadMs));
-    };
-    void repeat("soft state", 2 * tickMs, () => share().catch((error) => this.leadAlone(error)), signal);
+    void repeat("soft state", 2 * tickMs, () => this.share(), signal);
   }
 
   get handlers(): RpcHandlers<MetadataApi> {
@@ -87,10 +83,16 @@ export class MetadataService {
     };
   }
 
-  /** Without the soft state nobody knows who leads, and doing the work twice is better than not at all. */
-  private leadAlone(error: unknown): never {
-    this.isLeading = true;
-    throw error;
+  private async share(): Promise<void> {
+    try {
+      await this.members.sync();
+      this.isLeading = this.running !== undefined && (await this.parts.shared.lead(this.parts.id, leadMs));
+      this.isSharing = true;
+    } catch (error) {
+      // Nobody knows who leads now, and doing the work twice is better than not at all.
+      [this.isLeading, this.isSharing] = [true, false];
+      throw error;
+    }
   }
 
   private required(): Running {
@@ -148,8 +150,8 @@ export class MetadataService {
     if (role === "job-manager" && !this.members.isSettled)
       throw unavailable("the list of workers", "the metadata service has only just started");
     const members = role === "job-manager" ? membersForJobs(this.members) : [];
-    const replica = this.running?.replica;
-    if (!replica) return { members, endedJobs: [] };
+    const [replica, unshared] = [this.running?.replica, !this.isSharing];
+    if (!replica) return { members, endedJobs: [], unshared };
     const { tables } = replica.state;
     // An end is final, so an old state may tell of it. A job that it lacks may only be newer.
     const isCurrent = jobs.some(({ id }) => !tables.jobs.get(id)) && (await replica.current().catch(() => undefined));
@@ -157,10 +159,11 @@ export class MetadataService {
       const job = tables.jobs.get(id);
       return job ? hasEnded(job.state) || job.epoch > epoch : Boolean(isCurrent);
     };
-    return { members, endedJobs: jobs.filter(isOver).map(({ id }) => id) };
+    return { members, endedJobs: jobs.filter(isOver).map(({ id }) => id), unshared };
   }
 
   private recover(force: boolean, claims: Claims): Promise<Output<"recover">> {
+    if (this.running) authorize(this.running.replica.state, { claims }, "operate", Date.now());
     if (claims.use !== "operator") throw forbidden("recover the metadata: that takes the operator's token");
     if (this.recovery) return this.recovery;
     if (this.running) throw badRequest("the metadata is sound, so there is nothing to recover");

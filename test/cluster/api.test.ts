@@ -262,9 +262,9 @@ describe("tenants", () => {
   };
 
   /** The status and code that each route answers a well-formed request with. */
-  async function everyRoute(token, headers = {}, table = routes) {
+  async function everyRoute(token, headers = {}) {
     const answers = new Set();
-    for (const { method, path, input, body } of Object.values(table)) {
+    for (const { method, path, input, body } of Object.values(routes)) {
       const fields = Object.entries(samples).filter(([name]) => name in input.shape && !path.includes(`:${name}`));
       const url = path.replace(":id", samples.id) + (body === "json" ? "" : `?${new URLSearchParams(fields)}`);
       const json = body === "json" ? Object.fromEntries(fields) : undefined;
@@ -280,12 +280,8 @@ describe("tenants", () => {
     expect((await http(revoked.token, "/v1/identity")).status).toBe(200);
     await failsWith(other.client.tokens.revoke(revoked.id), "NOT_FOUND");
     await own.client.tokens.revoke(revoked.id);
-    for (const token of [undefined, "made.up.token"]) expect(await everyRoute(token)).toEqual(["401 UNAUTHENTICATED"]);
-    for (const { token } of [expired, revoked]) {
-      // Recovery works without the metadata, so all that it can know of a user's token is that it is a user's.
-      const { recover, ...others } = routes;
-      expect(await everyRoute(token, {}, others)).toEqual(["401 UNAUTHENTICATED"]);
-      expect(await everyRoute(token, {}, { recover })).toEqual([expect.stringMatching(/^40[13] /)]);
+    for (const token of [undefined, "made.up.token", expired.token, revoked.token]) {
+      expect(await everyRoute(token)).toEqual(["401 UNAUTHENTICATED"]);
     }
     expect(await everyRoute(other.token, { "orrery-vc": own.vc })).toEqual(["403 FORBIDDEN"]);
   });

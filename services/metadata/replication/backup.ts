@@ -98,10 +98,11 @@ export class Backup {
     else if (tail?.base === (latest?.position ?? 0) && !collectionHeld) {
       const isOutdated = async (blob: Blob): Promise<boolean> => {
         if (blob.position < (previous?.position ?? 0)) return true;
+        // Only an older copy, so that two replicas never each remove the other's.
         return (
           blob.kind === "tail" &&
           blob.position === tail.base &&
-          blob.name !== tail.blob.name &&
+          blob.name < tail.blob.name &&
           (await reachOf(nodes, blob)) <= tail.through
         );
       };

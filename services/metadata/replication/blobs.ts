@@ -37,7 +37,7 @@ export class BlobWriter {
     position: number,
     draining: readonly string[],
   ) {
-    this.name = `${blobPrefix}${kind}-${position}-${randomBytes(6).toString("hex")}`;
+    this.name = `${blobPrefix}${kind}-${position}-${Date.now()}-${randomBytes(4).toString("hex")}`;
     this.holders = homesOfBlobs(nodes, draining);
   }
 

@@ -36,8 +36,9 @@ async function survey(nodes: Nodes): Promise<Awaited<ReturnType<typeof listBlobs
 export async function openReplica(log: TrimmedLog, nodes: Nodes, known: number): Promise<Replica> {
   const halt = (reason: string): Error =>
     needsRecovery(reason).hinting("bring the log back, or run `orrery admin recover`");
-  const { blobs, shortfall } = await survey(nodes);
-  if (shortfall && Date.now() - nodes.members.awakeSince < nodesWaitMs) throw shortfall;
+  const { blobs, answered, shortfall } = await survey(nodes);
+  const awaitsNodes = answered.length < nodes.policy.nodeCount && Date.now() - nodes.members.awakeSince < nodesWaitMs;
+  if (shortfall && awaitsNodes) throw shortfall;
   const reach = Math.max(known, ...(await Promise.all(blobs.map((blob) => reachOf(nodes, blob)))));
   const start = await log.start();
   if (start === undefined || (start === 0 && (await log.read(0).catch(() => [0])).length === 0)) {
@@ -47,7 +48,8 @@ export async function openReplica(log: TrimmedLog, nodes: Nodes, known: number):
   }
   if (start === undefined) await log.create();
   const replica = await Replica.load(log, start ?? 0, nodes).catch((error: OrreryError) => {
-    throw isUnavailable(error) || error.code === storeTooNew.code ? error : (shortfall ?? halt(error.message));
+    unlessDamaged(error);
+    throw shortfall ?? (awaitsNodes ? unavailable("the metadata", error.message) : halt(error.message));
   });
   if (replica.state.position < reach)
     throw halt(`its log ends at record ${replica.state.position}, and once had ${reach}`);

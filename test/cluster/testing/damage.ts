@@ -1,7 +1,17 @@
 // What can happen to an extent node's disk.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, mkdtempSync, openSync, readdirSync, readSync, rmSync, statSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -23,7 +33,10 @@ export function flipByte(path: string, where: number) {
 }
 
 export function wipe(dir: string) {
-  for (const name of readdirSync(dir)) rmSync(join(dir, name), { recursive: true, force: true, maxRetries: 5 });
+  // Moved aside first, as the node goes on making files.
+  const aside = mkdtempSync(join(dir, "wiped-"));
+  for (const name of ["node.json", "extents"]) renameSync(join(dir, name), join(aside, name));
+  rmSync(aside, { recursive: true, maxRetries: 5 });
 }
 
 /** A small file system that can really fill up. It lives in a mount namespace of its own, so it needs no root. */

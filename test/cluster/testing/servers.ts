@@ -45,6 +45,8 @@ export async function startRedis() {
     String(port),
     "--bind",
     "127.0.0.1",
+    "--protected-mode",
+    "no",
     "--save",
     "",
     "--dir",

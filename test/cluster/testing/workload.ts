@@ -3,6 +3,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { buffer, text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
+import { eventually } from "./cluster.ts";
 
 const rowCount = 30_000;
 const rows = Array.from({ length: rowCount }, (_, id) => ({ id, shop: (id * 7) % 101, amount: (id * 31) % 1000 }));
@@ -81,10 +82,11 @@ export async function startWorkload(client) {
 
   return {
     done,
-    /** Resolves once each kind of work has begun and finished another round. */
+    /** Resolves once each kind of work has finished another round. */
     async progress() {
       const before = { ...done };
-      while (!failure && Object.keys(steps).some((name) => done[name] === before[name])) await sleep(50);
+      const stalled = () => (failure ? [] : Object.keys(steps).filter((name) => done[name] === before[name]));
+      await eventually(() => expect(stalled()).toEqual([]), 120_000);
       if (failure) throw failure;
     },
     stop() {
