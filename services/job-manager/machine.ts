@@ -254,7 +254,8 @@ export class JobMachine {
     // Several consumers may report one loss. Only the first finds the attempt still a winner.
     const vertex = this.winners.get(attempt);
     if (!vertex || this.phase !== "running") return;
-    if (unreachable) {
+    // An earlier job manager may have released it after its last checkpoint, which is no fault of its worker.
+    if (unreachable || attempt < (this.limits.firstAttempt ?? 0)) {
       this.note(`the output of ${nameOf(vertex)} is out of reach`);
       this.countLoss(vertex, shuffleLost().message);
     } else this.charge(vertex, vertex.winner?.worker, shuffleLost());

@@ -124,3 +124,13 @@ test("a successor keeps what has finished, waits for what runs, and numbers its 
   job.succeed("0.1", "0.2'", "0.3'");
   expect(job.reads("1.0")).toEqual([["0.0", "0.1", "0.2'", "0.3'"]]);
 });
+
+test("output that a predecessor has released is made again, and no worker is blamed", () => {
+  const job = script(shuffle(), { maxFailures: 1 });
+  job.start();
+  job.place({ "0.0": "a", "0.1": "a" });
+  job.succeed("0.0", "0.1");
+  job.handOver();
+  expect(job.lose("1.0'", "0.0", "0.1")).toMatch("launch 0.0'");
+  expect(job.preference("0.0'").avoid).toEqual([]);
+});

@@ -151,6 +151,7 @@ export class ClaimedJob {
     const machine = new JobMachine(plan, limits, snapshot && { snapshot, missing });
     if (roster.pool.slots === 0 && plan.stages.length > 0) this.note("waiting for a worker");
 
+    if (snapshot) launcher.holdReleases();
     const background = new AbortController();
     const commit = async (parts: OutputParts): Promise<void> => {
       this.stages = machine.report();
@@ -170,7 +171,7 @@ export class ClaimedJob {
     const ticker = setInterval(() => run.send({ kind: "tick", now: performance.now() - started }), tickMs);
     const onLoss = (worker: WorkerId): void => run.send({ kind: "worker-lost", worker });
     roster.on("worker-lost", onLoss);
-    void this.keepCheckpoints({ statement, statements, now, plan }, machine, background.signal);
+    void this.keepCheckpoints({ statement, statements, now, plan }, machine, launcher, background.signal);
     try {
       const { failure, stages } = await run.outcome;
       this.nextAttempt = Math.max(this.nextAttempt, launcher.nextAttempt);
@@ -178,19 +179,26 @@ export class ClaimedJob {
       if (failure) throw new OrreryError(failure);
     } finally {
       background.abort();
+      launcher.holdReleases()();
       clearInterval(ticker);
       roster.off("worker-lost", onLoss);
     }
   }
 
-  private async keepCheckpoints(statement: Statement, machine: JobMachine, signal: AbortSignal): Promise<void> {
+  private async keepCheckpoints(
+    statement: Statement,
+    machine: JobMachine,
+    launcher: ClusterLauncher,
+    signal: AbortSignal,
+  ): Promise<void> {
     let saved: GraphSnapshot | undefined;
     for (let pauseMs = checkpointMs; !signal.aborted; ) {
       try {
         await delay(pauseMs, signal);
         const [started, snapshot] = [performance.now(), machine.snapshot()];
         if (!snapshot || isDeepStrictEqual(snapshot, saved)) continue;
-        await writeCheckpoint(this.asManager, { ...statement, snapshot, events: this.events }, signal);
+        const release = launcher.holdReleases();
+        await writeCheckpoint(this.asManager, { ...statement, snapshot, events: this.events }, signal).finally(release);
         saved = snapshot;
         // A huge graph must not spend its job manager's time on being saved.
         pauseMs = Math.max(checkpointMs, Math.min(30 * checkpointMs, 5 * (performance.now() - started)));

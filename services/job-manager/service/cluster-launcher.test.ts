@@ -14,6 +14,7 @@ async function setUp() {
     serveRpc(app, workerApi, {
       load: async () => calls.push(`load ${name}`) && {},
       run: async ({ task }) => calls.push(`run ${task.vertex} ${name}`) && { share: 1, result: success(task) },
+      drop: async ({ release }) => calls.push(`release ${release}`) && {},
     });
     const url = await app.listen({ host: "127.0.0.1", port: 0 });
     onTestFinished(() => app.close());
@@ -39,7 +40,7 @@ async function setUp() {
     const task = { attempt: launcher.nextAttempt, stage: 0, vertex, producers: [[]] };
     return launcher.run(task, new AbortController(), { near: [], avoid: [], spare: false, ...wishes });
   };
-  return { calls, servers, members, roster, run };
+  return { calls, servers, members, roster, launcher, run };
 }
 
 test("a split goes to the worker that read it last, else to a host with a replica, and each gets the plan once", async () => {
@@ -57,4 +58,15 @@ test("a worker that refuses calls is passed over at no cost to the vertex, thoug
   expect(await run(0)).toMatchObject({ kind: "abandoned", cause: "unstarted" });
   roster.update(members);
   expect([(await run(0)).kind, calls]).toEqual(["succeeded", ["load a", "run 0 a"]]);
+});
+
+test("once there is a checkpoint, output is released only with the next one that knows of it", async () => {
+  const { calls, launcher, run } = await setUp();
+  for (const _ of [0, 1]) await run(0);
+  launcher.holdReleases();
+  launcher.release(0);
+  const onSaved = launcher.holdReleases();
+  launcher.release(1);
+  onSaved();
+  await expect.poll(() => calls.slice(3), { timeout: 10_000 }).toEqual(["release 0"]);
 });

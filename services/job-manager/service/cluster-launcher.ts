@@ -26,6 +26,7 @@ export class ClusterLauncher implements Launcher {
   private readonly places = new Map<AttemptId, WorkerLink>();
   private readonly partPlaces = new Map<string, LiveWorker>();
   private readonly open: StreamOpener;
+  private heldReleases: AttemptId[] | undefined;
 
   constructor(
     private readonly job: ClaimedJob,
@@ -91,13 +92,30 @@ export class ClusterLauncher implements Launcher {
   }
 
   release(attempt: AttemptId): void {
-    if (!this.job.ended.aborted) this.places.get(attempt)?.drop("release", attempt);
+    if (this.heldReleases) this.heldReleases.push(attempt);
+    else this.releaseNow(attempt);
+  }
+
+  /**
+   * From now on, shuffle output stays until a checkpoint says that it is not needed, since a successor would otherwise
+   * have to make it again. The function returned releases what has been held up to this call.
+   */
+  holdReleases(): () => void {
+    const held = this.heldReleases ?? [];
+    this.heldReleases = [];
+    return () => {
+      for (const attempt of held) this.releaseNow(attempt);
+    };
   }
 
   /** Once the job is no longer ours, its attempts are a successor's to keep, or go when the workers hear of its end. */
   discard(attempt: AttemptId): void {
     if (!this.job.ended.aborted) this.places.get(attempt)?.drop("discard", attempt);
     this.places.delete(attempt);
+  }
+
+  private releaseNow(attempt: AttemptId): void {
+    if (!this.job.ended.aborted) this.places.get(attempt)?.drop("release", attempt);
   }
 
   /** Fails as soon as the attempt is stopped. What it may still write is its own, and nobody will name it. */
