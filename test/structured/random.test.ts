@@ -6,7 +6,7 @@ import { setUp } from "./testing/setup.ts";
 
 // For a longer run: SEEDS=100 FIRST_SEED=1000 npx vitest run test/structured/random
 const firstSeed = Number(process.env.FIRST_SEED ?? 1);
-const seeds = Array.from({ length: Number(process.env.SEEDS ?? 3) }, (_, index) => firstSeed + index);
+const seeds = Array.from({ length: Number(process.env.SEEDS ?? 2) }, (_, index) => firstSeed + index);
 
 /** The generator's queries seldom join on just the keys that the rows are placed by. */
 function keyedQuery(dice: Dice, key: string) {

@@ -30,12 +30,15 @@ export function rangeKeyOf(keys: readonly Expr[]): Expr {
   return call(rangeKey, keys, types.bytes);
 }
 
-function searchSql(key: string, bounds: readonly string[], first: number): string {
-  if (bounds.length === 0) return String(first);
-  const middle = bounds.length >> 1;
-  const lower = searchSql(key, bounds.slice(0, middle), first);
-  const upper = searchSql(key, bounds.slice(middle + 1), first + middle + 1);
-  return `CASE WHEN ${key} < unhex(${quoteText(present(bounds[middle]))}) THEN ${lower} ELSE ${upper} END`;
+/** A binary search that finds one bit a round for all rows at once. Nested CASEs take four times as long on 500 ranges. */
+function searchSql(key: string, bounds: readonly string[], step = 1): string {
+  if (step > bounds.length) return "0";
+  const middles = bounds.filter((_, index) => (index + 1) % (2 * step) === step);
+  const list = `[${middles.map((bound) => `unhex(${quoteText(bound)})`).join(", ")}]`;
+  return once(
+    searchSql(key, bounds, 2 * step),
+    (found) => `(2 * ${found} + CAST(COALESCE(${key} >= ${list}[${found} + 1], false) AS INTEGER))`,
+  );
 }
 
 /** The bounds of ranges must be known. */
@@ -43,7 +46,7 @@ export function storedPartitionOf(keys: readonly Expr[], { kind, partitions, bou
   const emit: Operation["emit"] = (args, self) =>
     kind === "hash"
       ? bucketSql(keysOf(args, self), partitions)
-      : once(rangeKeySql(keysOf(args, self)), (key) => searchSql(key, present(bounds), 0));
+      : once(rangeKeySql(keysOf(args, self)), (key) => searchSql(key, present(bounds)));
   const name = kind === "hash" ? `bucket_of_${partitions}` : `range_of_${partitions}`;
   return call({ name, total: true, emit }, keys, types.int32);
 }
