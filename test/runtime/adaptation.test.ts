@@ -38,6 +38,7 @@ async function setUp(statements, names) {
 
   /** `meddle` may end an attempt in its place. */
   const run = async (compiled, adaptation = never, meddle = (_task) => undefined) => {
+    // A kernel remembers files by name, so no two runs may share a folder.
     const [plan, folder] = [{ ...compiled, adaptation }, join(scratch, randomUUID())];
     const launcher = new InProcessLauncher(plan, workspace, { scratch: folder, partFolder: () => folder });
     const launch = launcher.run.bind(launcher);
