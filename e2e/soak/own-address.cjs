@@ -10,9 +10,9 @@ function addressOf(name) {
 if (process.argv[1]?.endsWith("service.js")) {
   const { connect } = Socket.prototype;
   Socket.prototype.connect = function (first, ...rest) {
-    const options = Array.isArray(first) ? first[0] : first;
-    options.localAddress = addressOf(process.argv[3]);
-    return connect.call(this, first, ...rest);
+    const [options, listener] = Array.isArray(first) ? first : [first, ...rest];
+    // A copy, since an HTTP agent finds its kept connections by the original.
+    return connect.call(this, { ...options, localAddress: addressOf(process.argv[3]) }, listener);
   };
 }
 

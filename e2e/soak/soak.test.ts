@@ -43,7 +43,7 @@ test(`${minutes} minutes of faults and partitions (seed ${seed})`, { timeout: (m
   ];
   const any = (role?) => dice.pick(cluster.processes(role));
   const portsOf = ({ pid }) =>
-    run("ss", "-Htanp")
+    run("ss", "-Htanp exclude time-wait")
       .split("\n")
       .flatMap((line) => (line.includes(`pid=${pid},`) ? line.split(/\s+/)[3].split(":").at(-1) : []));
   const partitions = {

@@ -328,7 +328,7 @@ describe("tenants", () => {
     const seen = async () => [
       (await files.stat(`${base}/open/a.csv`))?.size,
       await rows(`'${base}/open/a.csv'`),
-      await rows(`"${owner.vc}.t"`),
+      await rows(`"${owner.vc}".t`),
     ];
     const hidden = await seen();
     expect(hidden).toEqual([undefined, "FILE_NOT_FOUND", expect.stringMatching(/^UNKNOWN/)]);

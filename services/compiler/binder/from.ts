@@ -29,7 +29,7 @@ export function bindFrom(node: syntax.FromItem, context: QueryContext, beside = 
 }
 
 function impliedAlias(source: syntax.SourceItem["source"]): syntax.Name | undefined {
-  if (source.kind === "table") return source.name;
+  if (source.kind === "table") return { ...source.name, text: source.name.text.replace(/^[a-z0-9-]+\./, "") };
   if (source.kind !== "file") return undefined;
   return { text: posix.basename(source.location).replace(/\..*/, ""), exact: true, span: source.span };
 }

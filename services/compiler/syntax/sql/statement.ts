@@ -77,7 +77,12 @@ function parseTableName(parser: Parser): Name {
 function parseNamedSource(parser: Parser): QueryBody {
   if (parser.peek().kind === "string") return parseFile(parser);
   if (parser.atName() && parser.keyword(1) === "(") throw parser.refuse("a function in FROM");
-  const name = parseTableName(parser);
+  const first = parser.peek();
+  // A table that another virtual cluster has granted is in the catalog as OWNER.TABLE.
+  const owner = parser.keyword(1) === "." ? parser.label("a virtual cluster") : undefined;
+  if (owner) parser.expect(".");
+  const table = parseTableName(parser);
+  const name = owner ? { ...table, text: `${owner.text}.${table.text}`, span: parser.spanFrom(first) } : table;
   return { kind: "table", name, span: name.span };
 }
 
