@@ -1,5 +1,4 @@
-import { badUsage } from "#lib/errors/codes/job.ts";
-import { didYouMean } from "#lib/errors/suggest.ts";
+import { checkParameters } from "#services/compiler/parameters.ts";
 import type { CompileOptions, Engine, JobReport, Statement } from "../engine.ts";
 import { progressBar } from "../output/progress.ts";
 import { note } from "../output/streams.ts";
@@ -40,17 +39,6 @@ export class Session {
     } finally {
       bar?.stop();
     }
-  }
-}
-
-export function checkParameters(given: Iterable<string>, jobs: readonly Statement[]): void {
-  // What a statement that does not parse would take is unknown.
-  if (jobs.some((job) => job.syntaxError)) return;
-  const known = new Set(jobs.flatMap((job) => job.parameters));
-  for (const name of given) {
-    if (known.has(name)) continue;
-    const choice = known.size > 0 ? `it has ${[...known].join(", ")}` : undefined;
-    throw badUsage(`the script has no parameter "${name}"`).hinting(didYouMean(name, known) ?? choice);
   }
 }
 

@@ -87,10 +87,13 @@ test("after every NATS volume is lost, the extent nodes bring the metadata back"
 
   // Again, while the services run. Then nothing is lost.
   await put("/again");
+  const { version } = await client.files.stat("/again");
   await nats.loseEveryVolume();
   await halted();
   expect((await eventually(() => client.admin.recover())).unrecovered).toEqual([]);
   await eventually(async () => (await read("/again")) === "the text of /again");
+  // Workers have cached bytes under the old version, and some of those may be lost.
+  expect((await client.files.stat("/again")).version).not.toBe(version);
 });
 
 test("a log that has become shorter halts the metadata, and nothing is collected", async () => {

@@ -5,9 +5,7 @@ import { describePath } from "#lib/cluster/access.ts";
 import type { compilerApi } from "#lib/cluster/compiler-api.ts";
 import type { Script } from "#lib/cluster/job.ts";
 import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
-import { badUsage } from "#lib/errors/codes/job.ts";
 import { inputChanged } from "#lib/errors/codes/store.ts";
-import { didYouMean } from "#lib/errors/suggest.ts";
 import type { InputOf } from "#lib/http/rpc.ts";
 import type { RpcCall, RpcHandlers } from "#lib/http/server.ts";
 import type { KernelPool } from "#lib/kernel/pool.ts";
@@ -15,6 +13,7 @@ import { defaultAdaptation, type JobPlan } from "#lib/plan/job-plan.ts";
 import type { FileCache } from "#lib/volume/cache.ts";
 import { CacheReader, streamOpener } from "#lib/volume/cache-reader.ts";
 import { type JobSource, parseJobs } from "../compile.ts";
+import { checkParameters } from "../parameters.ts";
 import { type KnownCatalog, Snapshot } from "./snapshot.ts";
 
 export interface CompilerParts {
@@ -106,10 +105,5 @@ export function compilerService({ metadata, cache, kernels, scratch }: CompilerP
 
 function checkScript(jobs: readonly JobSource[], parameters: Iterable<string>): void {
   for (const { syntaxError } of jobs) if (syntaxError) throw syntaxError;
-  const known = new Set(jobs.flatMap((job) => job.parameters));
-  for (const name of parameters) {
-    if (known.has(name)) continue;
-    const choice = known.size > 0 ? `it has ${[...known].join(", ")}` : undefined;
-    throw badUsage(`the script has no parameter "${name}"`).hinting(didYouMean(name, known) ?? choice);
-  }
+  checkParameters(parameters, jobs);
 }

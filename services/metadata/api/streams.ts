@@ -6,7 +6,7 @@ import type { FileInfo } from "#lib/volume/files.ts";
 import type { Entry } from "../state/rows.ts";
 import type { State } from "../state/state.ts";
 import { replacedAt, trashOf } from "../state/streams.ts";
-import { foreignFolder, graceMs, infoOf, ownSteps, stepsOf } from "../state/tree.ts";
+import { entryOfVersion, foreignFolder, graceMs, infoOf, ownSteps, stepsOf } from "../state/tree.ts";
 import { View } from "../state/view.ts";
 import { inspect } from "../upkeep/inspection.ts";
 import { chooseSites } from "../upkeep/placement.ts";
@@ -17,7 +17,7 @@ const pageEntries = 10_000;
 
 function listing(view: View, path: string): FileInfo[] {
   const seen = view.find(path);
-  return seen ? Array.from(view.walk(seen, false), (each) => infoOf(each.entry, each.path)) : [];
+  return seen ? Array.from(view.walk(seen, false), (each) => infoOf(view.state, each.entry, each.path)) : [];
 }
 
 function topOf(state: State, entry: Entry): Entry {
@@ -39,7 +39,7 @@ export const streamHandlers: Handlers<Names> = {
     const { state, caller } = await session.read("look");
     const view = new View(state, caller.vc);
     const top = view.existing(path);
-    if (top.entry.pieces) return { entries: [infoOf(top.entry, top.path)], more: false };
+    if (top.entry.pieces) return { entries: [infoOf(view.state, top.entry, top.path)], more: false };
     const entries: FileInfo[] = [];
     for (const seen of view.walk(
       top,
@@ -47,7 +47,7 @@ export const streamHandlers: Handlers<Names> = {
       after === undefined ? [] : stepsOf(after).slice(stepsOf(path).length),
     )) {
       if (entries.length === pageEntries) return { entries, more: true };
-      entries.push(infoOf(seen.entry, seen.path));
+      entries.push(infoOf(view.state, seen.entry, seen.path));
     }
     // Shown, but never swept up by a pattern or a copy of the root.
     const foreign = top.path === "/" && !recursive ? view.stat(foreignFolder) : undefined;
@@ -77,7 +77,7 @@ export const streamHandlers: Handlers<Names> = {
     const view = new View(state, caller.vc);
     const fading: string[] = [];
     const located = versions.map((version) => {
-      const entry = state.tables.entries.get(version);
+      const entry = entryOfVersion(state, version);
       if (!entry?.pieces || !view.mayRead(entry)) return null;
       const retired = state.tables.retired.get(topOf(state, entry).id);
       if (retired && !caller.job && retired.until < Date.now() + graceMs - readerRenewalMs) fading.push(retired.id);

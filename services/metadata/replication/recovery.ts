@@ -122,7 +122,7 @@ export async function recover(log: TrimmedLog, nodes: Nodes, force: boolean): Pr
   const silentNodes = [...state.usage.keys()].filter((node) => !answered.includes(node)).sort();
   const unrecovered = await unrecoveredIn(state, nodes, answered);
   state.position = Math.max(position, blobs[0]?.position ?? 0) + positionsPerRecovery;
-  state.adjust({ collectionHeld: true, revision: state.position });
+  state.adjust({ collectionHeld: true, revision: state.position, recoveries: state.settings.recoveries + 1 });
   const place = await writeSnapshot(nodes, state);
   await log.restart(state.position);
   await log.append({ position: state.position + 1, body: recordBody([proposalText("snapshot", place)]) });

@@ -15,7 +15,7 @@ import { accept, disown } from "./extents.ts";
 import type { Entry, Job } from "./rows.ts";
 import type { State } from "./state.ts";
 import { replacedAt } from "./streams.ts";
-import { attach, childOf, find, newStream, ownSteps, pathOf, retire } from "./tree.ts";
+import { attach, childOf, find, newStream, ownSteps, pathOf, retire, versionOf } from "./tree.ts";
 import { tableOrigin } from "./view.ts";
 
 const maxUnfinishedJobs = 10_000;
@@ -73,7 +73,10 @@ function commitFiles(context: Context, { files, fileSets, inputs }: JobCommit): 
   const read = new Map(inputs.map((input) => [input.path, input]));
   const replace = (path: string, entry: Entry | undefined): void => {
     const input = read.get(path);
-    if (input && (input.version !== entry?.id || input.size !== lengthOf(entry.pieces ?? []))) {
+    if (
+      input &&
+      (!entry || input.version !== versionOf(state, entry.id) || input.size !== lengthOf(entry.pieces ?? []))
+    ) {
       throw inputChanged(describePath(vc, path)).hinting("run the job again");
     }
     read.delete(path);

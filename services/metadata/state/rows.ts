@@ -6,7 +6,7 @@ import type { JobCommit, JobInfo, JobRequest } from "#lib/cluster/job.ts";
 import type { Piece } from "#lib/store/layout.ts";
 import type { Appended, TrashEntry } from "#lib/volume/files.ts";
 
-/** A folder, or a stream: a file, a table's file or a checkpoint. A stream's id is its `version`. */
+/** A folder, or a stream: a file, a table's file or a checkpoint. A stream's `version` is made from its id. */
 export interface Entry {
   readonly id: string;
   readonly vc: string;
@@ -61,6 +61,7 @@ export interface Settings {
   readonly id: "settings";
   /** Rises whenever a lookup's answer may change. */
   readonly revision: number;
+  readonly recoveries: number;
   readonly collectionHeld: boolean;
   readonly draining: readonly string[];
   /** The latest, then the one before it. */

@@ -50,7 +50,14 @@ export class State {
   private readonly sortedNames = new Map<string, string[]>();
 
   constructor() {
-    this.tables.settings.set({ id: "settings", revision: 0, collectionHeld: false, draining: [], snapshots: [] });
+    this.tables.settings.set({
+      id: "settings",
+      revision: 0,
+      recoveries: 0,
+      collectionHeld: false,
+      draining: [],
+      snapshots: [],
+    });
     this.addVc(defaultVc);
   }
 

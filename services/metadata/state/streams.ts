@@ -83,9 +83,9 @@ function appendOne(
   const { state, caller } = context;
   const steps = ownSteps(caller.vc, path);
   const name = describePath(caller.vc, pathOf(steps));
-  const id =
-    replacedAt(state, caller.vc, steps, true)?.id ?? attach(context, newStream(context, "", []), steps).version;
-  const entry = present(state.tables.entries.get(present(id)));
+  if (!replacedAt(state, caller.vc, steps, true)) attach(context, newStream(context, "", []), steps);
+  const entry = present(find(state, caller.vc, steps));
+  const { id } = entry;
   const earlier = key && state.tables.appendKeys.get(`${id}/${key.name}`);
   if (earlier) {
     if (earlier.digest !== key.digest) throw appendConflict(name, `the key "${key.name}" was used for other bytes`);
@@ -142,14 +142,14 @@ export const streamCommands = {
   move: command("write", ({ from, to, overwrite }: Input<"move">, context) => {
     const { entry, path, name } = existing(context, from);
     const target = pathOf(stepsOf(to));
-    if (target === path) return infoOf(entry, path);
+    if (target === path) return infoOf(context.state, entry, path);
     if (isWithin(target, path)) throw cannotWrite(describePath(entry.vc, target), `it lies inside ${name}`);
     return place(context, entry, to, overwrite && entry.pieces !== undefined);
   }),
 
   makeFolder: command("write", ({ path }: Input<"makeFolder">, context) => {
     const steps = ownSteps(context.caller.vc, path);
-    return infoOf(makeFolders(context, steps), pathOf(steps));
+    return infoOf(context.state, makeFolders(context, steps), pathOf(steps));
   }),
 
   expire: command("write", (input: Input<"expire">, context) => {
@@ -157,7 +157,7 @@ export const streamCommands = {
     const { entry, path, name } = existing(context, input.path);
     if (!entry.pieces) throw cannotWrite(name, "only a file can expire");
     const expires = input.lifetimeMs === null ? undefined : state.time + input.lifetimeMs;
-    return infoOf(state.tables.entries.set({ ...entry, expires }), path);
+    return infoOf(context.state, state.tables.entries.set({ ...entry, expires }), path);
   }),
 
   remove: command("write", ({ path, recursive }: Input<"remove">, context) => {

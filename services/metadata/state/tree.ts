@@ -74,9 +74,18 @@ export function* subtreeOf(state: State, top: Entry): Generator<Entry> {
   }
 }
 
-export function infoOf({ id, pieces, modified, expires }: Entry, path: string): FileInfo {
+/** A recovery may lose appends, after which an id and a size no longer name the bytes that caches hold. */
+export function versionOf({ settings: { recoveries } }: State, id: string): string {
+  return recoveries === 0 ? id : `${id}.${recoveries}`;
+}
+
+export function entryOfVersion(state: State, version: string): Entry | undefined {
+  return state.tables.entries.get(version.replace(/\.\d+$/, ""));
+}
+
+export function infoOf(state: State, { id, pieces, modified, expires }: Entry, path: string): FileInfo {
   if (!pieces) return { kind: "folder", path, size: 0, modified };
-  return { kind: "file", path, size: lengthOf(pieces), modified, version: id, expires };
+  return { kind: "file", path, size: lengthOf(pieces), modified, version: versionOf(state, id), expires };
 }
 
 /** Throws if a file lies where these folders would. */
@@ -103,7 +112,11 @@ export function makeFolders({ state, caller: { vc }, newId }: Context, steps: re
 /** Puts an entry at a path that is free. */
 export function attach(context: Context, entry: Entry, steps: readonly string[]): FileInfo {
   const parent = makeFolders(context, steps.slice(0, -1)).id;
-  return infoOf(context.state.tables.entries.set({ ...entry, parent, name: present(steps.at(-1)) }), pathOf(steps));
+  return infoOf(
+    context.state,
+    context.state.tables.entries.set({ ...entry, parent, name: present(steps.at(-1)) }),
+    pathOf(steps),
+  );
 }
 
 export function detach(state: State, entry: Entry): Entry {

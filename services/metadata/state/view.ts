@@ -22,7 +22,7 @@ export class View {
   private readonly grants: Rows["grants"]["grants"];
 
   constructor(
-    private readonly state: State,
+    readonly state: State,
     readonly vc: string,
   ) {
     this.grants = state.tables.grants.get(vc)?.grants ?? [];
@@ -42,7 +42,7 @@ export class View {
 
   stat(path: string): FileInfo | undefined {
     const seen = this.find(path);
-    return seen && infoOf(seen.entry, seen.path);
+    return seen && infoOf(this.state, seen.entry, seen.path);
   }
 
   /** By name, depth first. `after` holds the steps, below the folder, of the last entry that is not wanted. */
