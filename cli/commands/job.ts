@@ -3,6 +3,7 @@ import { errorOfJob } from "#lib/api/outcome.ts";
 import type { JobInfo, JobPhase, OrreryClient } from "#lib/client/index.ts";
 import { badRequest } from "#lib/errors/codes/cluster.ts";
 import { OrreryError } from "#lib/errors/error.ts";
+import { checkParameters } from "#services/compiler/parameters.ts";
 import { exitStatus } from "../exit-status.ts";
 import { errorLines, reportError } from "../output/errors.ts";
 import { moment } from "../output/printable.ts";
@@ -11,7 +12,7 @@ import { confirm, facts, printColumns, printJson, type ReportFlags, show as show
 import { note, print } from "../output/streams.ts";
 import { openClient } from "../place.ts";
 import { readScript } from "./script.ts";
-import { checkParameters, type JobFlags } from "./session.ts";
+import type { JobFlags } from "./session.ts";
 
 interface SubmitFlags extends JobFlags, ReportFlags {
   readonly key?: string;

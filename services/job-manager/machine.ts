@@ -22,6 +22,7 @@ import {
   type Vertex,
   workersFeeding,
 } from "./graph.ts";
+import { BrokenLinks } from "./links.ts";
 import { toRunAgain } from "./rerun.ts";
 import { attemptsIn, type GraphSnapshot, restore, snapshotOf } from "./snapshot.ts";
 import { patienceFor } from "./stragglers.ts";
@@ -61,6 +62,7 @@ export class JobMachine {
   private readonly winners = new Map<AttemptId, Vertex>();
   private readonly faults = new Map<WorkerId, number>();
   private readonly avoided: WorkerId[] = [];
+  private readonly links = new BrokenLinks();
   private phase: "running" | "stopping" | "committing" | "finished" = "running";
   private failure: Failure | undefined;
   private nextAttempt: AttemptId;
@@ -165,7 +167,7 @@ export class JobMachine {
     this.offer(vertex);
     if (result.kind === "failed") this.attemptFailed(vertex, worker, result.failure);
     else if (result.kind === "abandoned") this.attemptAbandoned(vertex, result);
-    else if (result.kind === "input-lost") for (const lost of result.producers) this.outputLost(lost, result);
+    else if (result.kind === "input-lost") for (const lost of result.producers) this.outputLost(lost, worker, result);
   }
 
   private accept(attempt: AttemptId, { vertex, worker, placedAt }: Active, result: ResultOf<"succeeded">): void {
@@ -250,10 +252,12 @@ export class JobMachine {
     this.fail(vertexFailed(stage.plan.name, index, times, reason).hinting(hint).toFailure());
   }
 
-  private outputLost(attempt: AttemptId, { unreachable }: ResultOf<"input-lost">): void {
+  private outputLost(attempt: AttemptId, reader: WorkerId | undefined, { unreachable }: ResultOf<"input-lost">): void {
     // Several consumers may report one loss. Only the first finds the attempt still a winner.
     const vertex = this.winners.get(attempt);
     if (!vertex || this.phase !== "running") return;
+    const cutOff = unreachable && this.links.broke(reader, vertex.winner?.worker, this.now);
+    if (cutOff) this.note(`avoiding ${cutOff}, which other workers cannot reach`);
     // An earlier job manager may have released it after its last checkpoint, which is no fault of its worker.
     if (unreachable || attempt < (this.limits.firstAttempt ?? 0)) {
       this.note(`the output of ${nameOf(vertex)} is out of reach`);
@@ -263,6 +267,7 @@ export class JobMachine {
   }
 
   private workerLost(worker: WorkerId): void {
+    this.links.forget(worker);
     if (this.phase !== "running") return;
     const lost = [...this.winners.values()].filter((at) => at.winner?.worker === worker && this.restsOnWorker(at));
     if (lost.length > 0) this.note(`lost ${worker}, and the output of ${lost.length} vertices with it`);
@@ -360,7 +365,12 @@ export class JobMachine {
     const task: VertexTask = { attempt, stage: stage.index, vertex: index, producers };
     if (portion) task.partitions = portion.partitions;
     if (alone) task.alone = true;
-    const avoid = [...this.avoided, ...vertex.failedOn, ...(rival === undefined ? [] : [rival])];
+    const avoid = [
+      ...this.avoided,
+      ...this.links.cutOff(this.now),
+      ...vertex.failedOn,
+      ...(rival === undefined ? [] : [rival]),
+    ];
     const preference = { near: workersFeeding(vertex, this.stages), avoid, spare: rival !== undefined };
     this.effects.push({ kind: "launch", task, preference });
   }

@@ -24,6 +24,27 @@ test("a lost worker costs the shuffle output and the rows that it held, and noth
   expect(stored.send({ kind: "worker-lost", worker: "a" })).toBe("");
 });
 
+test("where two workers cannot reach each other, the job keeps to one of them for a while", () => {
+  const job = script(shuffle());
+  const miss = (reader, producer) =>
+    job.end(reader, { kind: "input-lost", producers: [job.task(producer).attempt], unreachable: true });
+  job.start();
+  job.place({ "0.0": "a", "0.1": "b" });
+  job.succeed("0.0", "0.1");
+  job.place({ "1.0": "a", "1.1": "b" });
+  miss("1.0", "0.1");
+  miss("1.1", "0.0");
+  expect([job.preference("0.1'").avoid, job.preference("0.0'").avoid]).toEqual([[], ["a"]]);
+  job.place({ "0.0'": "b", "0.1'": "b" });
+  job.succeed("0.0'", "0.1'");
+  job.place({ "1.0'": "a" });
+  miss("1.0'", "0.0'");
+  expect(job.preference("0.0''").avoid).toEqual(["a"]);
+  job.tick(60_000);
+  job.succeed("0.0''");
+  expect(job.preference("1.0''").avoid).toEqual([]);
+});
+
 test("an attempt that never began costs nothing, and deaths use up a larger allowance than failures", () => {
   const job = script(planOf({ vertices: 1 }), { maxFailures: 1, maxLosses: 3 });
   job.start();
