@@ -15,7 +15,7 @@ export async function bundlePrograms(root, outdir) {
     lineLimit: 200,
     platform: "node",
     target: "node20.19",
-    external: ["@duckdb/node-bindings", "snappy"],
+    external: ["@duckdb/node-bindings", "@node-rs/crc32", "snappy"],
     metafile: true,
     logLevel: "warning",
   });

@@ -62,7 +62,7 @@ export async function send(request: HttpRequest): Promise<IncomingMessage> {
     outgoing.on("response", (incoming) => {
       outgoing.setTimeout(0);
       // The rest of a refused upload is not worth sending.
-      incoming.on("end", () => !outgoing.writableEnded && outgoing.destroy());
+      incoming.on("end", () => !outgoing.writableFinished && outgoing.destroy());
       resolve(incoming);
     });
     if (!bytes || Array.isArray(bytes)) {

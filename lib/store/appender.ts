@@ -4,8 +4,9 @@ import { extentSealed } from "../errors/codes/cluster.ts";
 import { OrreryError } from "../errors/error.ts";
 import type { InputOf } from "../http/rpc.ts";
 import type { Appended } from "../volume/files.ts";
+import { batchBytes, sizeOf } from "./batches.ts";
 import { slicePieces } from "./layout.ts";
-import { batchBytes, ExtentWriter, sizeOf, type WriterOptions } from "./writer.ts";
+import { ExtentWriter, type WriterOptions } from "./writer.ts";
 
 export type AppendTerms = Omit<InputOf<MetadataApi["append"]>["appends"][number], "pieces">;
 

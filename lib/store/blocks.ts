@@ -1,6 +1,6 @@
 // An extent is a run of blocks, alike on the wire and on disk, so that one checksum covers the whole way.
 // A block's header: stored length (4 bytes), length (4), offset in the extent (6), codec (2), CRC-32 (4).
-import { crc32 } from "node:zlib";
+import { crc32 } from "@node-rs/crc32";
 import { compressSync, uncompressSync } from "snappy";
 import { storeDamaged } from "../errors/codes/store.ts";
 
@@ -73,10 +73,12 @@ export class ChunkQueue {
   }
 }
 
-export function encodeBlocks(extent: string, offset: number, chunks: readonly Uint8Array[]): Buffer {
+/** `into` must be large enough, like a buffer that has held as many bytes before. */
+export function encodeBlocks(extent: string, offset: number, chunks: readonly Uint8Array[], into?: Buffer): Buffer {
   const queue = new ChunkQueue();
   for (const chunk of chunks) queue.push(chunk);
-  const encoded = Buffer.allocUnsafe(queue.length + Math.ceil(queue.length / usualBlockBytes) * blockHeaderBytes);
+  const encoded =
+    into ?? Buffer.allocUnsafe(queue.length + Math.ceil(queue.length / usualBlockBytes) * blockHeaderBytes);
   let position = 0;
   while (queue.length > 0) {
     const start = position + blockHeaderBytes;

@@ -11,10 +11,11 @@ import type { Credentials } from "../http/rpc.ts";
 import type { Appended, AppendOptions, FileInfo, Files, ReadOptions, WriteOptions } from "../volume/files.ts";
 import { normalizePath } from "../volume/path.ts";
 import { Appender, type AppendTerms } from "./appender.ts";
+import { batchBytes, batchesOf, sizeOf } from "./batches.ts";
 import type { Piece } from "./layout.ts";
 import { httpLink, type NodeLink } from "./node-api.ts";
 import { openStreams } from "./reader.ts";
-import { batchBytes, batchesOf, ExtentWriter, sizeOf } from "./writer.ts";
+import { ExtentWriter } from "./writer.ts";
 
 const checkMs = 3_600_000;
 

@@ -7,11 +7,11 @@ import { cancelled } from "../errors/codes/evaluation.ts";
 import type { OrreryError } from "../errors/error.ts";
 import { type Bytes, isUnavailable } from "../http/request.ts";
 import { delay } from "../time/delay.ts";
-import { ChunkQueue, encodeBlocks } from "./blocks.ts";
+import { batchBytes, batchesOf, sizeOf } from "./batches.ts";
+import { encodeBlocks } from "./blocks.ts";
 import { type ExtentAccess, joinPieces, type Piece } from "./layout.ts";
 import { type Append, httpLink, type NodeLink } from "./node-api.ts";
 
-export const batchBytes = 8 * 2 ** 20;
 export const maxExtentBytes = 31 * batchBytes;
 /** A node finds a block by walking the headers before it. */
 const maxAppendsPerExtent = 8192;
@@ -46,23 +46,28 @@ export async function appendToAll(
   return failures;
 }
 
-/** Bytes in runs of `batchBytes`, and then the rest. */
-export async function* batchesOf(bytes: Bytes): AsyncGenerator<Buffer[]> {
-  const queue = new ChunkQueue();
-  for await (const chunk of bytes) {
-    queue.push(chunk);
-    while (queue.length >= batchBytes) yield queue.take(batchBytes);
-  }
-  if (queue.length > 0) yield queue.take(queue.length);
+interface OpenExtent {
+  access: ExtentAccess;
+  sent: number;
+  /** By every replica. */
+  synced: number;
+  appends: number;
 }
 
-export function sizeOf(chunks: readonly Uint8Array[]): number {
-  return chunks.reduce((total, chunk) => total + chunk.length, 0);
+/** A batch on its way to the nodes. */
+interface Flight {
+  readonly chunks: readonly Uint8Array[];
+  readonly extent: OpenExtent;
+  readonly piece: Piece;
+  readonly blocks: Buffer;
+  readonly failures: Promise<Map<string, OrreryError>>;
 }
 
 /** Puts bytes on the nodes, in as many extents as it takes. They belong to no stream until a commit names them. */
 export class ExtentWriter {
-  private open: { access: ExtentAccess; length: number; appends: number } | undefined;
+  private open: OpenExtent | undefined;
+  /** The buffers of full batches, for those that follow. */
+  private readonly spares: Buffer[] = [];
   private readonly held = new Set<string>();
   private readonly avoided = new Map<string, number>();
   private readonly renewal = setInterval(() => this.renew().catch(() => undefined), leaseMs / 5).unref();
@@ -74,54 +79,22 @@ export class ExtentWriter {
 
   /** Writes up to `batchBytes`, and resolves once every replica has synced them. One call at a time. */
   async write(chunks: readonly Uint8Array[]): Promise<Piece> {
-    const { target, signal, link = httpLink } = this.options;
-    const length = sizeOf(chunks);
-    if (this.open && (this.open.length + length > maxExtentBytes || this.open.appends >= maxAppendsPerExtent)) {
-      await this.seal();
-    }
-    const deadline = Date.now() + persistMs;
-    for (let tries = 1; ; tries++) {
-      this.open ??= { access: await this.allocate(length, deadline), length: 0, appends: 0 };
-      const { access, length: offset } = this.open;
-      const blocks = encodeBlocks(access.extent, offset, chunks);
-      const failures = await appendToAll(link, access, {
-        offset,
-        blocks,
-        target,
-        signal,
-        patienceMs: patienceMs * tries,
-      });
-      if (signal?.aborted) throw cancelled();
-      if (failures.size === 0) {
-        this.open.length += length;
-        this.open.appends++;
-        return { extent: access.extent, start: offset, length };
-      }
-      await this.seal();
-      const errors = [...failures.values()];
-      const full = errors.find(({ code }) => code === storeFull.code);
-      if (Date.now() > deadline) throw full ?? unavailable("the store", errors[0]?.message ?? "");
-      // A full node says so in its next heartbeat. And where all fail, the fault is hardly one node's.
-      if (full || failures.size === access.replicas.length) await delay(heartbeatIntervalMs / 2, signal);
-      else for (const node of failures.keys()) this.avoided.set(node, Date.now() + avoidMs);
-    }
+    return this.land(await this.launch(chunks, Date.now() + persistMs, 1));
   }
 
-  /** Reads the next batch while it writes the one before. */
+  /** The nodes take in each batch while they sync the one before. */
   async writeAll(batches: AsyncIterable<Buffer[]>): Promise<Piece[]> {
     let pieces: Piece[] = [];
-    let writing: Promise<void> = Promise.resolve();
-    try {
-      for await (const batch of batches) {
-        await writing;
-        writing = this.write(batch).then((piece) => {
-          pieces = joinPieces(pieces, [piece]);
-        });
-        writing.catch(() => undefined);
-      }
-    } finally {
-      await writing;
+    const flights: Flight[] = [];
+    const landOne = async (): Promise<void> => {
+      const flight = flights.shift();
+      if (flight) pieces = joinPieces(pieces, [await this.land(flight)]);
+    };
+    for await (const batch of batches) {
+      if (flights[0]?.extent !== this.open || !this.hasRoomFor(batch)) await landOne();
+      if (flights.push(await this.launch(batch, Date.now() + persistMs, 1)) > 1) await landOne();
     }
+    await landOne();
     return pieces;
   }
 
@@ -130,7 +103,7 @@ export class ExtentWriter {
     const { open } = this;
     this.open = undefined;
     if (open)
-      await this.metadata.seal({ extent: open.access.extent, length: open.length }, { signal: this.options.signal });
+      await this.metadata.seal({ extent: open.access.extent, length: open.synced }, { signal: this.options.signal });
   }
 
   /** Goes on in a new extent, as the metadata service has sealed this one. */
@@ -156,6 +129,49 @@ export class ExtentWriter {
   close(): void {
     clearInterval(this.renewal);
     this.open = undefined;
+  }
+
+  private hasRoomFor(chunks: readonly Uint8Array[]): boolean {
+    const { sent = 0, appends = 0 } = this.open ?? {};
+    return sent + sizeOf(chunks) <= maxExtentBytes && appends < maxAppendsPerExtent;
+  }
+
+  private async launch(chunks: readonly Uint8Array[], deadline: number, tries: number): Promise<Flight> {
+    const { target, signal, link = httpLink } = this.options;
+    const length = sizeOf(chunks);
+    if (!this.hasRoomFor(chunks)) await this.seal();
+    this.open ??= { access: await this.allocate(length, deadline), sent: 0, synced: 0, appends: 0 };
+    const extent = this.open;
+    const { access, sent: offset } = extent;
+    extent.sent += length;
+    extent.appends++;
+    const blocks = encodeBlocks(access.extent, offset, chunks, this.spares.pop());
+    const failures = appendToAll(link, access, { offset, blocks, target, signal, patienceMs: patienceMs * tries });
+    return { chunks, extent, piece: { extent: access.extent, start: offset, length }, blocks, failures };
+  }
+
+  /** In the order of their launches. A batch that fails, or that follows one which did, goes to another extent. */
+  private async land(first: Flight): Promise<Piece> {
+    const { signal } = this.options;
+    const deadline = Date.now() + persistMs;
+    for (let [flight, tries] = [first, 1]; ; flight = await this.launch(first.chunks, deadline, ++tries)) {
+      const { extent, piece, blocks } = flight;
+      if (extent !== this.open) continue;
+      const failures = await flight.failures;
+      if (signal?.aborted) throw cancelled();
+      if (failures.size === 0) {
+        extent.synced += piece.length;
+        if (piece.length === batchBytes) this.spares.push(Buffer.from(blocks.buffer));
+        return piece;
+      }
+      await this.seal();
+      const errors = [...failures.values()];
+      const full = errors.find(({ code }) => code === storeFull.code);
+      if (Date.now() > deadline) throw full ?? unavailable("the store", errors[0]?.message ?? "");
+      // A full node says so in its next heartbeat. And where all fail, the fault is hardly one node's.
+      if (full || failures.size === extent.access.replicas.length) await delay(heartbeatIntervalMs / 2, signal);
+      else for (const node of failures.keys()) this.avoided.set(node, Date.now() + avoidMs);
+    }
   }
 
   private async allocate(bytes: number, deadline: number): Promise<ExtentAccess> {

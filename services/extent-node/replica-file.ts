@@ -1,5 +1,5 @@
 // A replica's file: a label of fixed size that says what it is, then its blocks.
-import { crc32 } from "node:zlib";
+import { crc32 } from "@node-rs/crc32";
 import { type BlockHeader, blockHeaderBytes, parseBlockHeader } from "#lib/store/blocks.ts";
 import type { ByteRange } from "#lib/volume/volume.ts";
 import type { DiskFile } from "./disk.ts";

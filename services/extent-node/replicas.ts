@@ -13,6 +13,7 @@ import {
   replicaName,
   replicaNameSchema,
 } from "#lib/store/node-api.ts";
+import { delay } from "#lib/time/delay.ts";
 import type { ByteRange } from "#lib/volume/volume.ts";
 import type { Disk, DiskFile } from "./disk.ts";
 import { BlockIndex, chunksOf, encodeLabel, readLabel } from "./replica-file.ts";
@@ -20,6 +21,7 @@ import { BlockIndex, chunksOf, encodeLabel, readLabel } from "./replica-file.ts"
 const maxReserveBytes = 2 ** 30;
 const reserveShare = 0.05;
 const writeBytes = 2 ** 20;
+const turnWaitMs = { early: 250, busy: 10_000 };
 /** A writer whose grant names one extent cannot fill the node with it. */
 const maxReplicaBytes = 300 * 2 ** 20;
 
@@ -125,22 +127,35 @@ export class Replicas {
     return index;
   }
 
-  private async extend(name: string, offset: number, blocks: AsyncIterable<Block>, target: string): Promise<void> {
-    if (this.busy.has(name)) throw appendConflict(name, "another write to it is under way");
+  /** A writer sends its next blocks before these are synced, and its two requests may arrive in either order. */
+  private async takeTurn(name: string, offset: number): Promise<void> {
+    const started = Date.now();
+    const isEarly = (): boolean => offset > (this.indexes.peek(name)?.length ?? 0);
+    while (this.busy.has(name) || (isEarly() && Date.now() < started + turnWaitMs.early)) {
+      if (Date.now() > started + turnWaitMs.busy) throw appendConflict(name, "another write to it is under way");
+      await delay(1);
+    }
     this.busy.add(name);
+  }
+
+  private async extend(name: string, offset: number, blocks: AsyncIterable<Block>, target: string): Promise<void> {
+    await this.takeTurn(name, offset);
     let file: DiskFile | undefined;
     try {
-      file = offset === 0 ? await this.disk.create(name) : await this.existing(name);
-      const index = offset === 0 ? new BlockIndex() : await this.indexOf(name, file);
-      if (index.length !== offset) throw appendConflict(name, `it ends at byte ${index.length}, not ${offset}`);
-      this.indexes.set(name, index);
-      const label =
-        offset === 0 ? encodeLabel({ extent: parseReplicaName(name).extent, target, time: Date.now() }) : undefined;
-      await this.writeBlocks(name, file, index, label, blocks);
+      try {
+        file = offset === 0 ? await this.disk.create(name) : await this.existing(name);
+        const index = offset === 0 ? new BlockIndex() : await this.indexOf(name, file);
+        if (index.length !== offset) throw appendConflict(name, `it ends at byte ${index.length}, not ${offset}`);
+        this.indexes.set(name, index);
+        const label = { extent: parseReplicaName(name).extent, target, time: Date.now() };
+        await this.writeBlocks(name, file, index, offset === 0 ? encodeLabel(label) : undefined, blocks);
+      } finally {
+        this.busy.delete(name);
+      }
+      await Promise.all([file.sync(), offset === 0 && this.disk.syncNames()]);
     } catch (error) {
       throw systemCode(error) === "ENOSPC" || systemCode(error) === "EDQUOT" ? this.full() : error;
     } finally {
-      this.busy.delete(name);
       await file?.close();
     }
   }
@@ -176,7 +191,6 @@ export class Replicas {
       }
       if (chunks.length > 0) await flush();
       await writing;
-      await Promise.all([file.sync(), label && this.disk.syncNames()]);
     } catch (error) {
       await writing.catch(() => undefined);
       await file.truncate(start).catch(() => undefined);

@@ -1,11 +1,12 @@
 // The metadata's own files on the extent nodes. No log names where they lie: they are found by asking the nodes.
 import { randomBytes } from "node:crypto";
 import { unavailable } from "#lib/errors/codes/cluster.ts";
+import { batchesOf, sizeOf } from "#lib/store/batches.ts";
 import { bytesOfBlock, ChunkQueue, encodeBlocks } from "#lib/store/blocks.ts";
 import { readBlocks } from "#lib/store/extent-reader.ts";
 import type { ExtentAccess } from "#lib/store/layout.ts";
 import { blobPrefix, parseReplicaName, replicaName } from "#lib/store/node-api.ts";
-import { appendToAll, batchesOf, sizeOf } from "#lib/store/writer.ts";
+import { appendToAll } from "#lib/store/writer.ts";
 import type { Nodes } from "../nodes.ts";
 import { chooseSites } from "../upkeep/placement.ts";
 

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { crc32 } from "node:zlib";
+import { crc32 } from "@node-rs/crc32";
 
 const chunkBytes = 2 ** 20;
 

@@ -1,7 +1,7 @@
 // Brings an attempt's shuffle input to its worker. The checksums are the producer's, so they cover disks and network.
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { crc32 } from "node:zlib";
+import { crc32 } from "@node-rs/crc32";
 import pMap from "p-map";
 import { type ShuffleRequest, shufflePath, workerApi } from "#lib/cluster/worker-api.ts";
 import { present } from "#lib/errors/assert.ts";
