@@ -7,7 +7,7 @@ const [mode, first, second] = process.argv.slice(2);
 const large = { highWaterMark: 2 ** 20 };
 
 async function copy() {
-  const copies = await Promise.all([1, 2, 3].map((number) => open(`${first}.copy${number}`, "w")));
+  const copies = await Promise.all([1, 2, 3].map((number) => open(`${first}.${process.pid}.${number}`, "w")));
   for await (const chunk of createReadStream(first, large)) await Promise.all(copies.map((file) => file.write(chunk)));
   await Promise.all(copies.map((file) => file.sync()));
 }

@@ -24,9 +24,10 @@ async function watched(cluster: LocalCluster, ...args: string[]): Promise<number
 export async function raceTransfers(cluster: LocalCluster, gigabytes: number, rounds: number): Promise<void> {
   const [source, target] = [join(cluster.folder, "noise"), join(cluster.folder, "fetched")];
   for (let written = 0; written < gigabytes * 1e9; written += 5e7) appendFileSync(source, randomBytes(5e7));
-  // Neither side should pay for deleting, or for writing back what the other has left in the page cache.
+  // Neither side should pay for writing back what the other has left in the page cache. Both keep what they have put,
+  // as memory that was just freed is much cheaper to fill than fresh memory.
   const settle = (): void => {
-    for (const path of [target, ...[1, 2, 3].map((number) => `${source}.copy${number}`)]) rmSync(path, { force: true });
+    rmSync(target, { force: true });
     execFileSync("sync");
   };
   const peaks = new Map<string, number>();

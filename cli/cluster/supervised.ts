@@ -8,9 +8,6 @@ const restartMs = { least: 100, most: 5000 };
 /** A process that dies sooner than this, and before it was ready, waits longer each time. */
 const steadyMs = 10_000;
 
-/** Frequent small collections free the sockets' buffers before there are enough of them to set off a full one. */
-const forPassingBytes = ["--max-semi-space-size=1"];
-
 export interface Watcher {
   /** It has been started or has become ready. */
   onChange(): void;
@@ -53,9 +50,8 @@ export class Supervised {
     const { role, config } = this.plan;
     mkdirSync(config.dir, { recursive: true, mode: 0o700 });
     const log = openSync(this.logPath, "a", 0o600);
-    const execArgv = role === "frontend" || role === "extent-node" ? forPassingBytes : [];
     // The name is for `ps`. The configuration holds secrets, so it goes by the channel.
-    const child = fork(this.program, [role, config.name], { stdio: ["ignore", log, log, "ipc"], execArgv });
+    const child = fork(this.program, [role, config.name], { stdio: ["ignore", log, log, "ipc"], execArgv: [] });
     closeSync(log);
     this.child = child;
     child.send(config, () => undefined);

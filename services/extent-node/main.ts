@@ -7,6 +7,7 @@ import * as z from "zod/mini";
 import { startHeartbeat } from "#lib/cluster/heartbeat.ts";
 import type { ServiceConfig } from "#lib/cluster/members.ts";
 import { metadataAt } from "#lib/cluster/metadata-api.ts";
+import { expectBulkBytes } from "#lib/http/bulk.ts";
 import { forbidden } from "#lib/errors/codes/cluster.ts";
 import { storeDamaged, storeTooNew } from "#lib/errors/codes/store.ts";
 import { createServer, credentialsOf, serveRpc, validated } from "#lib/http/server.ts";
@@ -88,6 +89,7 @@ function serve(app: FastifyInstance, replicas: Replicas, key: string): void {
 }
 
 export async function start(config: ExtentNodeConfig): Promise<void> {
+  expectBulkBytes();
   const folder = await claimDisk(config);
   const replicas = await Replicas.open(config.name, folderDisk(folder), config.capacityBytes);
   const app = createServer();

@@ -2,6 +2,7 @@
 import { setMaxListeners } from "node:events";
 import pMap from "p-map";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { expectBulkBytes } from "#lib/http/bulk.ts";
 import type { Bytes } from "#lib/http/request.ts";
 import type { FileInfo } from "#lib/volume/files.ts";
 import { counted, size } from "../../output/printable.ts";
@@ -25,6 +26,7 @@ export interface Copy {
 
 /** After a failure no copy begins, and those under way are stopped and have tidied up before it is thrown. */
 export async function transfer(copies: readonly Copy[], flags: ReportFlags, stop?: AbortSignal): Promise<void> {
+  expectBulkBytes();
   const started = performance.now();
   const total = copies.reduce((sum, copy) => sum + copy.size + fileWeight, 0);
   const bar = progressBar("starting");
