@@ -93,7 +93,7 @@ export async function* readBlocks(
         if (signal?.aborted) throw cancelled();
         const replica = needsAnother ? untried.shift() : undefined;
         if (replica) sources.add(new Source(replica, access, { start: position, end: range.end }, link));
-        if (sources.size === 0) throw allFailed(access.extent, errors);
+        if (sources.size === 0) throw allFailed(access, errors);
         const first = Promise.race([...sources].map((source) => source.peek(position)));
         needsAnother = true;
         if (untried.length > 0 && !(await settlesWithin(hedgeMs, first))) continue;
@@ -127,8 +127,9 @@ export async function* readBlocks(
   }
 }
 
-function allFailed(extent: string, errors: readonly Error[]): Error {
+function allFailed({ extent, hasOthers }: ExtentAccess, errors: readonly Error[]): Error {
   const reasons = [...new Set(errors.map(({ message }) => message))].join("; ");
-  if (errors.length === 0) return unavailable(`the extent ${extent}`, "none of its nodes is known to be alive");
+  if (hasOthers || errors.length === 0)
+    return unavailable(`the extent ${extent}`, "some of its nodes have not been heard from");
   return errors.some(isUnavailable) ? unavailable(`the extent ${extent}`, reasons) : dataUnreadable(extent, reasons);
 }

@@ -14,7 +14,13 @@ export const replicaSchema = z.object({ node: z.string(), url: z.string(), host:
 export type Replica = z.infer<typeof replicaSchema>;
 
 /** All that it takes to read or write an extent for a while. The likeliest replica comes first. */
-export const extentAccessSchema = z.object({ extent: z.string(), replicas: z.array(replicaSchema), grant: z.string() });
+export const extentAccessSchema = z.object({
+  extent: z.string(),
+  replicas: z.array(replicaSchema),
+  /** It has more replicas, on nodes that have not been heard from. */
+  hasOthers: z.optional(z.boolean()),
+  grant: z.string(),
+});
 export type ExtentAccess = z.infer<typeof extentAccessSchema>;
 
 export const locatedPieceSchema = z.extend(pieceSchema, extentAccessSchema.shape);

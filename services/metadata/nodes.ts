@@ -64,7 +64,8 @@ export class Nodes {
     });
     known.push(...known.splice(0, id.charCodeAt(id.length - 1) % known.length));
     const doubt = ({ node }: Replica): number => (this.members.isLive(node) ? Number(unsound.includes(node)) : 2);
-    return { extent: id, replicas: known.sort((a, b) => doubt(a) - doubt(b)), grant: this.grant(id, mode) };
+    const hasOthers = known.length < Object.keys(replicas).length || undefined;
+    return { extent: id, replicas: known.sort((a, b) => doubt(a) - doubt(b)), hasOthers, grant: this.grant(id, mode) };
   }
 
   /** One try, which may take as long as the node stays alive, up to `slowMs`. */

@@ -116,8 +116,7 @@ export const streamHandlers: Handlers<Names> = {
     const extent = replica.state.tables.extents.get(id);
     const access = extent && nodes.access(extent, "write");
     // A writer must reach every replica that the log names.
-    if (access?.replicas.length !== Object.keys(extent?.replicas ?? {}).length)
-      throw unavailable("the store", "a node is unknown here");
+    if (!access || access.hasOthers) throw unavailable("the store", "a node is unknown here");
     return access;
   },
 
