@@ -29,6 +29,7 @@ export function declareUp(program: Command): void {
       1,
     )
     .option("--nats <urls>", "keep the metadata's log in NATS JetStream (default: files, or as last time)")
+    .option("--no-nats", "keep it in files again")
     .option("--redis <url>", "keep heartbeats and progress in Redis (default: memory)")
     .option("--memory <size>", "for all workers together (default: 70% of the machine or container)", memorySize)
     .option("--threads <n>", "for each worker (default: one per core)", count(1024))

@@ -11,6 +11,7 @@ import { blobPrefix } from "#lib/store/node-api.ts";
 import { sync } from "#lib/volume/durable.ts";
 
 const formatVersion = 1;
+const settingsName = "store.json";
 
 export interface StoreSettings {
   readonly version: number;
@@ -56,7 +57,8 @@ function holdsData(dir: string, number: number): boolean {
   return existsSync(folder) && readdirSync(folder).some((name) => !name.startsWith(blobPrefix));
 }
 
-function loadSettings(dir: string, path: string): StoreSettings {
+function loadSettings(dir: string): StoreSettings {
+  const path = join(dir, settingsName);
   if (existsSync(path)) {
     const settings: StoreSettings = JSON.parse(readFileSync(path, "utf8"));
     if (settings.version > formatVersion)
@@ -74,21 +76,27 @@ function loadSettings(dir: string, path: string): StoreSettings {
 }
 
 /** The settings of the last start, with those that are given now. */
-export async function settle(dir: string, given: { extentNodes?: number; nats?: string }): Promise<StoreSettings> {
-  const path = join(dir, "store.json");
-  const earlier = loadSettings(dir, path);
-  const settings = {
-    ...earlier,
-    extentNodes: given.extentNodes ?? earlier.extentNodes,
-    nats: given.nats ?? earlier.nats,
-  };
-  for (let number = settings.extentNodes + 1; number <= earlier.extentNodes; number++) {
+export async function settle(
+  dir: string,
+  given: { extentNodes?: number; nats?: string | false },
+): Promise<StoreSettings> {
+  const earlier = loadSettings(dir);
+  const { extentNodes = earlier.extentNodes, nats = earlier.nats } = given;
+  for (let number = extentNodes + 1; number <= earlier.extentNodes; number++) {
     if (!holdsData(dir, number)) continue;
     throw badUsage(`${nodeName(number)} still holds data`).hinting(
       `start with it, and run \`orrery admin drain ${nodeName(number)}\``,
     );
   }
+  // A new place for the log is remembered only once it has worked.
+  await remember(dir, { ...earlier, extentNodes });
+  return { ...earlier, extentNodes, nats: nats || undefined };
+}
+
+export async function remember(dir: string, settings: StoreSettings): Promise<void> {
+  const path = join(dir, settingsName);
+  // A start must not need room on the disk.
+  if (existsSync(path) && JSON.stringify(loadSettings(dir)) === JSON.stringify(settings)) return;
   writePrivate(path, settings, true);
   await sync(dir);
-  return settings;
 }

@@ -20,7 +20,7 @@ export interface UpFlags {
   readonly extentNodes?: number;
   readonly workers: number;
   readonly replicas: number;
-  readonly nats?: string;
+  readonly nats?: string | false;
   readonly redis?: string;
   readonly memory?: number;
   readonly threads?: number;

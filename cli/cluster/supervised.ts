@@ -4,7 +4,7 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { delay } from "#lib/time/delay.ts";
 import type { ProcessPlan } from "./layout.ts";
 
-const restartMs = { least: 100, most: 5000 };
+const restartMs = { least: 60, most: 5000 };
 /** A process that dies sooner than this, and before it was ready, waits longer each time. */
 const steadyMs = 10_000;
 
@@ -36,6 +36,8 @@ export class Supervised {
     for (let pauseMs = restartMs.least; !signal.aborted; ) {
       const started = Date.now();
       const [status, killer] = await this.live(watcher).catch((error: Error) => [error.message]);
+      // A signal to the whole group may reach it before its supervisor.
+      await delay(restartMs.least / 2);
       if (signal.aborted) return;
       this.deaths++;
       watcher.onDeath(killer ? `was killed by ${killer}` : `ended with ${status}`);

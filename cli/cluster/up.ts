@@ -11,7 +11,7 @@ import { tokensFrom } from "#services/metadata/tokens.ts";
 import { exitStatus } from "../exit-status.ts";
 import { note } from "../output/streams.ts";
 import { stopSignal } from "../signals.ts";
-import { enterHome, settle, writePrivate } from "./home.ts";
+import { enterHome, remember, settle, writePrivate } from "./home.ts";
 import { layOut, type UpFlags } from "./layout.ts";
 import { Supervised } from "./supervised.ts";
 
@@ -87,6 +87,7 @@ export async function up(flags: UpFlags): Promise<number> {
       }),
     );
     await untilReady(processes, token, stopper.signal);
+    await remember(dir, settings);
     isReady = true;
     publish();
     note(

@@ -6,6 +6,7 @@ import { OrreryError } from "../errors/error.ts";
 import { isAbsent, reasonOf, systemCode } from "../errors/system.ts";
 import { sync, writeSynced } from "../volume/durable.ts";
 import { abandonedIn, ownedName } from "../volume/owner.ts";
+import type { Ballast } from "./ballast.ts";
 import type { LogEntry, SnapshotLog, TrimmedLog } from "./log.ts";
 import { checkSuccession, decodeRecord, encodeRecord, noRecord, type StoredRecord } from "./record.ts";
 
@@ -34,7 +35,10 @@ function load(path: string): StoredRecord | undefined {
 export class FileLog implements SnapshotLog, TrimmedLog {
   readonly readsAreCurrent = true;
 
-  constructor(private readonly folder: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly ballast?: Ballast,
+  ) {}
 
   async read(after: number): Promise<LogEntry[]> {
     const entries: LogEntry[] = [];
@@ -61,9 +65,11 @@ export class FileLog implements SnapshotLog, TrimmedLog {
     this.checkPresent(entry.position - 1);
     const text = encodeRecord(entry, this.checksumAt(entry.position - 1));
     try {
+      this.ballast?.keep();
       await this.publish(text, (draft) => linkSync(draft, this.pathOf(entry.position)));
     } catch (error) {
       if (systemCode(error) === "EEXIST" && existsSync(this.pathOf(entry.position))) return false;
+      if (systemCode(error) === "ENOSPC" && this.ballast?.release()) return this.append(entry);
       throw cannotWrite(this.folder, reasonOf(error));
     }
     await sync(this.folder);

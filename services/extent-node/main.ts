@@ -1,5 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
 import { Readable } from "node:stream";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import pMap from "p-map";
@@ -8,12 +7,12 @@ import { startHeartbeat } from "#lib/cluster/heartbeat.ts";
 import type { ServiceConfig } from "#lib/cluster/members.ts";
 import { metadataAt } from "#lib/cluster/metadata-api.ts";
 import { forbidden } from "#lib/errors/codes/cluster.ts";
-import { storeDamaged, storeTooNew } from "#lib/errors/codes/store.ts";
+import { storeDamaged } from "#lib/errors/codes/store.ts";
 import { expectBulkBytes } from "#lib/http/bulk.ts";
 import { createServer, credentialsOf, serveRpc, validated } from "#lib/http/server.ts";
 import { checkGrant, type GrantMode, wholeNode } from "#lib/store/grants.ts";
 import { httpLink, nodeApi, parseReplicaName, replicaNameSchema } from "#lib/store/node-api.ts";
-import { sync, writeSynced } from "#lib/volume/durable.ts";
+import { claimDisk } from "./claim.ts";
 import { folderDisk } from "./disk.ts";
 import { Replicas } from "./replicas.ts";
 
@@ -26,26 +25,7 @@ export interface ExtentNodeConfig extends ServiceConfig {
   readonly capacityBytes?: number | undefined;
 }
 
-const formatVersion = 1;
 const offsetSchema = z.pipe(z.string().check(z.regex(/^\d{1,15}$/)), z.transform(Number));
-
-/** Marks a new disk as this node's, and refuses one that is another's. Returns the folder of replicas. */
-async function claimDisk({ dir, store, name }: ExtentNodeConfig): Promise<string> {
-  const [folder, marker, draft] = [join(dir, "extents"), join(dir, "node.json"), join(dir, "node.json.new")];
-  mkdirSync(folder, { recursive: true });
-  if (!existsSync(marker)) {
-    rmSync(draft, { force: true });
-    await writeSynced(draft, `${JSON.stringify({ version: formatVersion, store, name })}\n`);
-    renameSync(draft, marker);
-    await sync(dir);
-  }
-  const found = JSON.parse(readFileSync(marker, "utf8"));
-  if (found.version > formatVersion) throw storeTooNew(marker, found.version, formatVersion);
-  if (found.store !== store || found.name !== name) {
-    throw storeDamaged(dir, `it is the disk of ${found.name} in the store ${found.store}`);
-  }
-  return folder;
-}
 
 function serve(app: FastifyInstance, replicas: Replicas, key: string): void {
   const granted = (request: FastifyRequest, mode: GrantMode): string => {
@@ -90,7 +70,7 @@ function serve(app: FastifyInstance, replicas: Replicas, key: string): void {
 
 export async function start(config: ExtentNodeConfig): Promise<void> {
   expectBulkBytes();
-  const folder = await claimDisk(config);
+  const folder = await claimDisk(config.dir, config);
   const replicas = await Replicas.open(config.name, folderDisk(folder), config.capacityBytes);
   const app = createServer();
   serve(app, replicas, config.storageKey);

@@ -19,7 +19,7 @@ import type { Disk, DiskFile } from "./disk.ts";
 import { BlockIndex, chunksOf, encodeLabel, readLabel } from "./replica-file.ts";
 
 const maxReserveBytes = 2 ** 30;
-const reserveShare = 0.05;
+const reserveShare = 0.2;
 const writeBytes = 2 ** 20;
 const turnWaitMs = { early: 250, busy: 10_000 };
 /** A writer whose grant names one extent cannot fill the node with it. */

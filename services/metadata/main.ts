@@ -2,6 +2,7 @@ import { incarnation, startHeartbeat } from "#lib/cluster/heartbeat.ts";
 import type { ServiceConfig } from "#lib/cluster/members.ts";
 import { metadataApi, metadataAt } from "#lib/cluster/metadata-api.ts";
 import { createServer, serveRpc } from "#lib/http/server.ts";
+import { Ballast } from "#lib/log/ballast.ts";
 import { FileLog } from "#lib/log/file-log.ts";
 import { memorySoftState } from "#lib/soft-state/memory.ts";
 import { httpLink } from "#lib/store/node-api.ts";
@@ -23,7 +24,7 @@ export async function start(config: MetadataConfig): Promise<void> {
     id: incarnation,
     openLog: async () =>
       "folder" in log
-        ? new FileLog(log.folder)
+        ? new FileLog(log.folder, new Ballast(`${log.folder}.ballast`))
         : (await import("#lib/log/nats-log.ts")).NatsLog.connect(log.nats, store),
     shared: redis ? (await import("#lib/soft-state/redis.ts")).redisSoftState(redis, store) : memorySoftState(),
     link: httpLink,

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { cpSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
+import { cpSync, readdirSync, rmSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,11 +8,11 @@ import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { OrreryClient } from "#lib/client/index.ts";
 import { eventually, startCluster } from "./testing/cluster.ts";
-import { replicasIn } from "./testing/damage.ts";
+import { replicasIn, smallDisk } from "./testing/damage.ts";
 import { startNats, startRedis } from "./testing/servers.ts";
 
-async function start(flags) {
-  const cluster = await startCluster(["--workers", "1", ...flags]);
+async function start(flags, options = {}) {
+  const cluster = await startCluster(["--workers", "1", ...flags], options);
   onTestFinished(() => cluster.stop());
   const client = new OrreryClient(cluster);
   const dirs = cluster.processes("extent-node").map(({ dir }) => dir);
@@ -111,6 +111,25 @@ test("a log that has become shorter halts the metadata, and nothing is collected
   expect(replicaCount()).toBe(6);
   await client.admin.recover();
   await eventually(async () => (await read("/b")) === "the text of /b");
+});
+
+test("with the whole folder on a disk that something else has filled, files can be read and deleted", async () => {
+  const disk = await smallDisk(200);
+  onTestFinished(() => disk.remove());
+  const prepare = (dir) => {
+    rmSync(dir, { recursive: true });
+    symlinkSync(disk.path, dir);
+  };
+  const { client, replicaCount, put, read } = await start([], { prepare, prefix: disk.prefix });
+  await Promise.all([put("/a"), put("/b")]);
+  disk.fill();
+  await eventually(() => expect(put(`/${Math.random()}`)).rejects.toMatchObject({ code: "STORE_FULL" }));
+  expect(await read("/a")).toBe("the text of /a");
+  await client.files.remove("/a");
+  expect(await client.files.purge("/")).toHaveLength(1);
+  disk.free();
+  await eventually(() => put("/c"));
+  expect([await read("/b"), replicaCount() >= 6]).toEqual(["the text of /b", true]);
 });
 
 test("the log is trimmed behind snapshots, from which a restart has everything", async () => {

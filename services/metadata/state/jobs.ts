@@ -142,22 +142,32 @@ export const jobCommands = {
     const alike = [...(key === undefined ? [] : state.jobsByKey.get(`${vc}/${key}`))].map((other) =>
       jobIn(state, vc, other),
     );
-    const attached = known ?? alike.find((job) => job.state !== "Failed" && job.state !== "Cancelled");
+    const mayWrite = caller.role !== "reader";
+    // A reader must not be able to keep a writer's job from running by taking its key.
+    const standsIn = (job: Job): boolean =>
+      (job.mayWrite || !mayWrite) && job.state !== "Failed" && job.state !== "Cancelled";
+    const attached = known ?? alike.find(standsIn);
     if (attached) return attached.id;
     if (state.unfinishedJobs().filter((job) => job.vc === vc).length >= maxUnfinishedJobs) {
       throw badRequest(`the virtual cluster has ${maxUnfinishedJobs} unfinished jobs already`);
     }
     const job: Job = {
-      ...{ id, vc, name, language, key, state: "Queued", submitted: state.time, epoch: 0, statements: 0 },
-      ...{
-        request,
-        submitter: caller.id,
-        mayWrite: caller.role !== "reader",
-        outputs: [],
-        stages: [],
-        events: [],
-        results: [],
-      },
+      id,
+      vc,
+      name,
+      language,
+      key,
+      request,
+      mayWrite,
+      submitter: caller.id,
+      state: "Queued",
+      submitted: state.time,
+      epoch: 0,
+      statements: 0,
+      outputs: [],
+      stages: [],
+      events: [],
+      results: [],
     };
     return state.tables.jobs.set(noting(state, job, "submitted")).id;
   }),

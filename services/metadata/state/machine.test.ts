@@ -97,7 +97,10 @@ test("the trash, expired files and abandoned uploads go in their time", () => {
 
 test("a key attaches to a job that runs or has succeeded", () => {
   const { run, job } = machine();
+  const reader = { claims: { use: "user", id: run("createToken", { role: "reader" }).id } };
+  const squatter = job(reader, { key: "daily" });
   const failed = job(operator(), { key: "daily" });
+  expect(failed.id).not.toBe(squatter.id);
   run("cancelJob", { id: failed.id });
   const second = job(operator(), { key: "daily" });
   expect([second.id === failed.id, job(operator(), { key: "daily" }).id]).toEqual([false, second.id]);

@@ -51,6 +51,8 @@ export async function smallDisk(megabytes: number) {
   const path = `/proc/${holder.pid}/root${mountPoint}`;
   return {
     path,
+    /** Runs a command where the disk is mounted. */
+    prefix: ["nsenter", `--target=${holder.pid}`, "--user", "--mount", "--preserve-credentials"],
     fill() {
       const file = openSync(join(path, "filler"), "a");
       try {
