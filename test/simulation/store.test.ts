@@ -74,7 +74,16 @@ function clients(world, seen, until) {
     assert.ok(text.length >= size, "a read lacks an append that was acknowledged before it");
     seen.reads.push(text);
   });
-  return Promise.all([appender("a"), appender("b"), atOffsets, replacer, reader]);
+  // Several batches, two of which are on their way at a time.
+  const uploadLarge = async () => {
+    const parts = Array.from({ length: 26 }, (_, part) => Buffer.alloc(2 ** 20, `${part},`));
+    const slowly = async function* () {
+      for (const part of parts) yield await delay(below(150)).then(() => part);
+    };
+    await insist((files) => files.write("/large", slowly(), { requestId: "large" }));
+    seen.files.set("/large", parts.join(""));
+  };
+  return Promise.all([appender("a"), appender("b"), atOffsets, replacer, reader, below(40) === 0 && uploadLarge()]);
 }
 
 /** Anything may crash, stall or be cut off. Only one node loses bytes, since a write may have just two copies. */
@@ -189,7 +198,7 @@ async function simulate(counts) {
   for (const [offset, line] of seen.appended) assert.ok(log.startsWith(line, offset), "an append is not at its offset");
   for (const text of seen.reads) assert.ok(log.startsWith(text), "a read gave bytes that the file does not have");
   assert.equal(await read("/fixed"), seen.fixed);
-  for (const [path, text] of seen.files) assert.equal(await read(path), text);
+  for (const [path, text] of seen.files) assert.ok((await read(path)) === text, `${path} has other bytes`);
 
   // One may have started from a snapshot, and the other from the first record.
   const states = () => world.services.map((name) => world.runs.get(name).service.running?.replica.state);
