@@ -3,9 +3,10 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { expect, test, vi } from "vitest";
 import { memorySoftState } from "#lib/soft-state/memory.ts";
-import { bytesOfBlock, decodeBlocks } from "#lib/store/blocks.ts";
+import { blockHeaderBytes, bytesOfBlock, decodeBlocks, parseBlockHeader } from "#lib/store/blocks.ts";
 import { blobPrefix, replicaName } from "#lib/store/node-api.ts";
 import { delay } from "#lib/time/delay.ts";
+import { labelBytes } from "#services/extent-node/replica-file.ts";
 import { snapshotLines } from "#services/metadata/state/snapshot.ts";
 import { Dice } from "../random/query-generator.ts";
 import { pretendClock } from "./clock.ts";
@@ -39,6 +40,24 @@ function through(world, work, excused = passing) {
   });
 }
 
+/** At every moment, each replica that the log names has synced all that is committed, unless its disk was harmed. */
+function checkSynced(world) {
+  const states = world.services.map((name) => world.runs.get(name)?.service.running?.replica.state);
+  const state = states.find((each) => each && each.position === world.records.at(-1)?.position);
+  for (const { id, replicas, length } of state?.tables.extents.values() ?? []) {
+    for (const [node, generation] of Object.entries(replicas)) {
+      const { bytes, synced = 0, named } = world.disks.get(node).files.get(replicaName(id, generation)) ?? {};
+      let held = 0;
+      for (let at = labelBytes; named && held < length && at < synced; ) {
+        const header = parseBlockHeader(bytes.subarray(at));
+        at += blockHeaderBytes + (header?.storedLength ?? Infinity);
+        if (at <= synced) held += header.length;
+      }
+      assert.ok(held >= length || node === world.victim, `${node} has synced ${held} of the ${length} bytes of ${id}`);
+    }
+  }
+}
+
 /** Each client tries each change until it is acknowledged. */
 function clients(world, seen, until) {
   const insist = async (work) => {
@@ -56,6 +75,9 @@ function clients(world, seen, until) {
       const { offset } = await insist((files) => files.append("/log", [Buffer.from(line)], { key: `${name}${count}` }));
       seen.appended.set(offset, line);
       seen.size = Math.max(seen.size, offset + line.length);
+      const { size } = (await through(world, async (files) => (await files.stat("/log")) ?? { size: 0 })) ?? {};
+      assert.ok(!(size < offset + line.length), "an answer lacks an append that was acknowledged before it");
+      checkSynced(world);
     });
   const atOffsets = loop(async (count) => {
     await insist((files) => files.append("/fixed", [Buffer.from(`${count},`)], { offset: seen.fixed.length }));
@@ -88,7 +110,7 @@ function clients(world, seen, until) {
 
 /** Anything may crash, stall or be cut off. Only one node loses bytes, since a write may have just two copies. */
 async function wreak(world, until, counts) {
-  const victim = pick(world.nodes);
+  const { victim } = world;
   const lasting = (undo) => void delay(below(7000)).then(undo);
   const faults = {
     crash(name = pick(world.processes)) {
@@ -176,6 +198,7 @@ async function simulate(counts) {
       !state || !(await replicasAreWhole(world, state));
       state = await stateOf("metadata-0")
     ) {
+      if (state) checkSynced(world);
       await delay(1000);
     }
   };

@@ -33,6 +33,8 @@ export class World {
   constructor(nodeCount) {
     this.nodes = Array.from({ length: nodeCount }, (_, index) => `node-${index}`);
     this.disks = new Map(this.nodes.map((name) => [name, new PretendDisk()]));
+    /** The one node whose bytes may be lost or changed. */
+    this.victim = this.nodes[Math.floor(Math.random() * nodeCount)];
     this.services = ["metadata-0", "metadata-1"];
     this.frontends = ["frontend-0", "frontend-1"];
     for (const name of this.processes) this.start(name);
@@ -55,7 +57,11 @@ export class World {
     const run = { name, stopper, id: String(Math.random()), alive: () => (stopper.signal.aborted ? never : undefined) };
     this.runs.set(name, run);
     const link = this.linkOf(run);
-    const endpoint = new Endpoint(metadataApi, this.services, this.transportOf(run));
+    const endpoint = new Endpoint(
+      metadataApi,
+      name.endsWith("1") ? this.services.toReversed() : this.services,
+      this.transportOf(run),
+    );
     if (this.frontends.includes(name)) {
       Object.assign(run, { files: new Store(endpoint, link).files(operator), metadata: endpoint.as(operator) });
     } else if (this.nodes.includes(name)) void this.startNode(run, link, endpoint);
