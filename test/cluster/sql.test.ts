@@ -5,11 +5,11 @@ import { mirroredEngine, sharedCluster } from "../testing/tenant.ts";
 
 const cluster = sharedCluster();
 useEngine((root) => mirroredEngine(cluster, root));
-// A cluster has its own workers, so these two differ in nothing but width from the two that stay.
-delete layouts["one vertex"];
-delete layouts["7 partitions"];
-vi.stubEnv("SEEDS", process.env.SEEDS ?? "2");
+// A cluster has its own workers and costs, so there this is the same as the default layout.
+delete layouts["by cost"];
+vi.stubEnv("SEEDS", process.env.SEEDS ?? "1");
 
 describe("scripts", () => import("../sql/scripts.test.ts"));
 describe("the demo", () => import("../project/demo.test.ts"));
 describe("random queries", () => import("../random/random.test.ts"));
+describe("limits", () => import("../sql/limits.test.ts"));

@@ -55,7 +55,8 @@ test("a script of 1,000 chained statements", async () => {
   const text = `@r = EXTRACT n int FROM "/in.csv" USING Extractors.Csv();
     ${"@r = SELECT n + 1 AS n FROM @r WHERE n != 1;\n".repeat(1000)}
     OUTPUT @r TO "/out.csv" USING Outputters.Csv();`;
-  await (await openEngine(root)).run(parseJobs({ name: "long", text }, "scope")[0]);
+  const engine = await openEngine(root);
+  await engine.run((await engine.parse({ name: "long", text }, "scope"))[0]);
   expect(readFileSync(join(root, "out.csv"), "utf8")).toBe("1002\r\n");
 });
 

@@ -39,6 +39,16 @@ function* surplusJobs(state: State, now: number): Iterable<string> {
   }
 }
 
+/** For each virtual cluster, where the oldest running job that can read its files began. */
+function oldestPins(state: State): Map<string, number> {
+  const pins = new Map<string, number>();
+  for (const { vc, pin = Infinity } of state.unfinishedJobs()) {
+    const owners = state.tables.grants.get(vc)?.grants.map(({ from }) => from) ?? [];
+    for (const owner of [vc, ...owners]) pins.set(owner, Math.min(pin, pins.get(owner) ?? Infinity));
+  }
+  return pins;
+}
+
 const chores = {
   expired: {
     candidates: (state) => state.expiring,
@@ -53,10 +63,11 @@ const chores = {
   retired: {
     candidates: (state) => idsOf(state.tables.retired.values()),
     isDue(state, now) {
-      const oldestPin = state.unfinishedJobs().reduce((oldest, { pin = Infinity }) => Math.min(oldest, pin), Infinity);
+      const pins = oldestPins(state);
       return (id) => {
         const retired = state.tables.retired.get(id);
-        return retired !== undefined && retired.until <= now && retired.position < oldestPin;
+        const pin = pins.get(state.tables.entries.get(id)?.vc ?? "") ?? Infinity;
+        return retired !== undefined && retired.until <= now && retired.position < pin;
       };
     },
     run(state, id) {

@@ -78,6 +78,28 @@ test("what a running job may have seen is kept until it ends", () => {
   expect([state.tables.entries.get(version), state.tables.extents.size]).toEqual([undefined, 0]);
 });
 
+test("another tenant's job holds back only what it has been granted", () => {
+  const { state, run, put, job, pass } = machine();
+  run("createVc", { name: "guest" });
+  job(operator("guest"));
+  const extentsAfterExpiry = () => {
+    put("/brief", { lifetimeMs: 1 });
+    for (const ms of [minute, minute]) pass(ms);
+    return state.tables.extents.size;
+  };
+  expect(extentsAfterExpiry()).toBe(0);
+  run("grant", { kind: "path", name: "/", to: "guest" });
+  expect(extentsAfterExpiry()).toBe(1);
+});
+
+test("a file cannot be doubled without end", () => {
+  const { run, put } = machine();
+  put("/0");
+  const double = (round) =>
+    codeOf(() => run("concatenate", { sources: [`/${round}`, `/${round}`], target: `/${round + 1}` }));
+  expect(Array.from({ length: 18 }, (_, round) => double(round)).slice(-2)).toEqual(["succeeded", "CANNOT_WRITE"]);
+});
+
 test("the trash, expired files and abandoned uploads go in their time", () => {
   const { state, run, put, upload, pass, view } = machine();
   put("/folder/a");

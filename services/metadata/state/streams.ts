@@ -13,6 +13,7 @@ import type { State } from "./state.ts";
 import {
   attach,
   checkFolders,
+  checkPieces,
   detach,
   find,
   graceMs,
@@ -100,6 +101,7 @@ function appendOne(
   }
   accept(context, pieces);
   const tail = joinPieces(held.slice(-1), pieces);
+  checkPieces(name, held.length - 1 + tail.length);
   countUses(state, tail, 1);
   countUses(state, held.slice(-1), -1);
   state.tables.entries.set({ ...entry, pieces: held.slice(0, -1).concat(tail), modified: state.time });
@@ -136,6 +138,10 @@ export const streamCommands = {
       if (!entry.pieces) throw cannotRead(describePath(view.vc, path), "it is a folder");
       return entry.pieces;
     });
+    checkPieces(
+      describePath(view.vc, pathOf(stepsOf(target))),
+      lists.reduce((count, list) => count + list.length, 0),
+    );
     return place(context, newStream(context, "", joinPieces(lists.flat())), target, overwrite);
   }),
 

@@ -17,6 +17,7 @@ export const graceMs = 4 * readerRenewalMs;
 
 const maxPathLength = 4096;
 const maxDepth = 256;
+const maxPieces = 200_000;
 
 export function stepsOf(path: string): string[] {
   if (path.length > maxPathLength)
@@ -122,6 +123,14 @@ export function attach(context: Context, entry: Entry, steps: readonly string[])
 export function detach(state: State, entry: Entry): Entry {
   state.revise();
   return state.tables.entries.set({ ...entry, parent: undefined, name: originOf(state, entry) });
+}
+
+/** Joining a file to itself doubles its pieces, so a few commands could otherwise exhaust every replica's memory. */
+export function checkPieces(name: string, count: number): void {
+  if (count <= maxPieces) return;
+  throw cannotWrite(name, `it would lie in more than ${maxPieces} pieces`).hinting(
+    "use several files, or get it and put it again",
+  );
 }
 
 /** A stream in no folder yet. */

@@ -41,18 +41,19 @@ export function wipe(dir: string) {
 
 /** A small file system that can really fill up. It lives in a mount namespace of its own, so it needs no root. */
 export async function smallDisk(megabytes: number) {
+  const isRoot = process.getuid() === 0;
   const mountPoint = mkdtempSync(join(tmpdir(), "orrery-disk-"));
   const script = `mount -t tmpfs -o size=${megabytes}m tmpfs "$0" && echo mounted && exec cat`;
-  const holder = spawn("unshare", ["--map-root-user", "--mount", "sh", "-c", script, mountPoint], {
+  const holder = spawn("unshare", [...(isRoot ? [] : ["--map-root-user"]), "--mount", "sh", "-c", script, mountPoint], {
     stdio: ["pipe", "pipe", "inherit"],
   });
   const [first] = await Promise.race([once(holder.stdout, "data"), once(holder, "exit")]);
-  if (!String(first).includes("mounted")) throw new Error("this test needs `unshare`, and user namespaces");
+  if (!String(first).includes("mounted")) throw new Error("this test needs `unshare`, and root or user namespaces");
   const path = `/proc/${holder.pid}/root${mountPoint}`;
   return {
     path,
     /** Runs a command where the disk is mounted. */
-    prefix: ["nsenter", `--target=${holder.pid}`, "--user", "--mount", "--preserve-credentials"],
+    prefix: ["nsenter", `--target=${holder.pid}`, "--mount", ...(isRoot ? [] : ["--user", "--preserve-credentials"])],
     fill() {
       const file = openSync(join(path, "filler"), "a");
       try {
