@@ -48,7 +48,7 @@ export async function enterHome(dir: string): Promise<Server> {
   return lock;
 }
 
-export function nodeName(number: number): string {
+function nodeName(number: number): string {
   return `extent-node-${number}`;
 }
 

@@ -7,7 +7,7 @@ import { stageReportSchema } from "../plan/report.ts";
 import { pieceSchema } from "../store/layout.ts";
 import { fieldSchema } from "../types/data-type.ts";
 
-export const maxScriptLength = 8 * 2 ** 20;
+const maxScriptLength = 8 * 2 ** 20;
 
 export const scriptSchema = z.object({
   /** What messages call the script. */
@@ -39,7 +39,7 @@ export function hasEnded(state: JobPhase): boolean {
 export const progressSchema = z.object({ share: z.number(), finishedVertices: z.int(), vertices: z.int() });
 
 /** Each part is a file of lines on a worker, in the `result` format. */
-export const jobResultSchema = z.object({
+const jobResultSchema = z.object({
   fields: z.array(fieldSchema),
   parts: z.array(z.object({ worker: z.string(), name: z.string(), rows: z.int(), bytes: z.int() })),
 });

@@ -182,7 +182,7 @@ const access = {
   listGrants: operation({}, z.array(grantEntry)),
 };
 
-export const clusterStatusSchema = z.object({
+const clusterStatusSchema = z.object({
   logPosition: z.int(),
   extents: z.int(),
   /** Extents with too few copies on live nodes. */
@@ -201,7 +201,7 @@ export const clusterStatusSchema = z.object({
   ),
 });
 
-export const recoverySchema = z.object({
+const recoverySchema = z.object({
   /** The last record that was recovered, and when it was written. */
   position: z.int(),
   time: z.number(),

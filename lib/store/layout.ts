@@ -10,7 +10,7 @@ export const pieceSchema = z.object({
 export type Piece = z.infer<typeof pieceSchema>;
 
 /** One copy of an extent. The generation tells it from any earlier copy on the same node. */
-export const replicaSchema = z.object({ node: z.string(), url: z.string(), host: z.string(), generation: z.int() });
+const replicaSchema = z.object({ node: z.string(), url: z.string(), host: z.string(), generation: z.int() });
 export type Replica = z.infer<typeof replicaSchema>;
 
 /** All that it takes to read or write an extent for a while. The likeliest replica comes first. */

@@ -12,7 +12,7 @@ import { encodeBlocks } from "./blocks.ts";
 import { type ExtentAccess, joinPieces, type Piece } from "./layout.ts";
 import { type Append, httpLink, type NodeLink } from "./node-api.ts";
 
-export const maxExtentBytes = 31 * batchBytes;
+const maxExtentBytes = 31 * batchBytes;
 /** A node finds a block by walking the headers before it. */
 const maxAppendsPerExtent = 8192;
 

@@ -16,7 +16,7 @@ function store(state: State, extent: Extent): void {
   }
 }
 
-export function ownedBy(state: State, { vc, job }: Caller, id: string): Extent | undefined {
+function ownedBy(state: State, { vc, job }: Caller, id: string): Extent | undefined {
   const extent = state.tables.extents.get(id);
   return extent?.vc === vc && (job ? extent.owner === job.id : typeof extent.owner === "number") ? extent : undefined;
 }

@@ -139,9 +139,9 @@ export const jobCommands = {
     const { vc } = caller;
     const known = state.tables.jobs.get(id);
     if (known && known.vc !== vc) throw alreadyExists(`a job with the id ${id}`);
-    const alike = [...(key === undefined ? [] : state.jobsByKey.get(`${vc}/${key}`))].map((other) =>
-      jobIn(state, vc, other),
-    );
+    const alike = [...(key === undefined ? [] : state.jobsByKey.get(`${vc}/${key}`))]
+      .sort()
+      .map((other) => jobIn(state, vc, other));
     const mayWrite = caller.role !== "reader";
     // A reader must not be able to keep a writer's job from running by taking its key.
     const standsIn = (job: Job): boolean =>

@@ -4,7 +4,7 @@ import { present } from "#lib/errors/assert.ts";
 import type { Entry, Extent, Job, Rows, Settings } from "./rows.ts";
 import { Groups, Journal, RowTable } from "./table.ts";
 
-export const usualCopies = 3;
+const usualCopies = 3;
 
 export function rootOf(vc: string): string {
   return `root-${vc}`;
