@@ -53,6 +53,8 @@ export async function openReplica(log: TrimmedLog, nodes: Nodes, known: number):
   });
   if (replica.state.position < reach)
     throw halt(`its log ends at record ${replica.state.position}, and once had ${reach}`);
+  // A first record comes before any blob, so that an empty log beside a used node is always a lost one.
+  if (replica.state.position === 0) await replica.propose("tidy", []);
   // The silent nodes may know of records that the log has lost. Reads can go on, but nothing may be deleted.
   if (shortfall) await replica.propose("holdCollection", { held: true }, { claims: { use: "operator" } });
   return replica;
