@@ -1,16 +1,19 @@
 // Builds dist/: the bundles, the licences of what they hold, and the command's bytecode.
+// With --image it builds the programs of pods too, and not the client library.
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buildClient } from "./build-client.mjs";
-import { bundlePrograms } from "./bundle.mjs";
+import { bundlePrograms, imagePrograms } from "./bundle.mjs";
 
 const root = join(import.meta.dirname, "..");
 const outdir = join(root, "dist");
 
 rmSync(outdir, { recursive: true, force: true });
-const metafiles = [await bundlePrograms(root, outdir), await buildClient(root, outdir)];
+const metafiles = process.argv.includes("--image")
+  ? [await bundlePrograms(root, outdir, imagePrograms)]
+  : [await bundlePrograms(root, outdir), await buildClient(root, outdir)];
 
 const bundled = new Set(
   metafiles

@@ -2,11 +2,21 @@
 import { join } from "node:path";
 import { build } from "esbuild";
 
-/** The services are apart, so that a command never reads their code. Returns esbuild's metafile. */
-export async function bundlePrograms(root, outdir) {
+/** The services are apart, so that a command never reads their code. */
+const programs = { main: join("cli", "main.ts"), services: join("cli", "cluster", "service-main.ts") };
+
+/** The Kubernetes client is apart, so that a job's pods start without it. */
+export const imagePrograms = {
+  ...programs,
+  pod: join("cli", "pod", "main.ts"),
+  "pod-kubernetes": join("cli", "pod", "kubernetes-main.ts"),
+};
+
+/** Returns esbuild's metafile. */
+export async function bundlePrograms(root, outdir, entryPoints = programs) {
   const { metafile } = await build({
     absWorkingDir: root,
-    entryPoints: { main: join("cli", "main.ts"), services: join("cli", "cluster", "service-main.ts") },
+    entryPoints,
     outdir,
     outExtension: { ".js": ".cjs" },
     bundle: true,

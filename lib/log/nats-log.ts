@@ -44,6 +44,8 @@ export class NatsLog implements TrimmedLog {
     const [user, pass] = [servers[0]?.username, servers[0]?.password].map((part) => decodeURIComponent(part ?? ""));
     const connection = await connect({
       servers: servers.map(({ host }) => host),
+      // The client's own resolver knows no search domains, and so no short name of a Kubernetes Service.
+      resolve: false,
       ...(pass ? { user, pass } : user ? { token: user } : {}),
       ...(servers[0]?.protocol === "tls:" && { tls: {} }),
       ...{ maxReconnectAttempts: -1, reconnectTimeWait: 200, pingInterval: 1000, maxPingOut: 2, timeout: timeoutMs },

@@ -1,0 +1,12 @@
+import type { ServiceRole } from "#lib/cluster/members.ts";
+
+/** Each role's code, which is run only by the process that has the role. */
+export const services: Record<ServiceRole, () => Promise<{ start(config: never): Promise<void> }>> = {
+  metadata: () => import("#services/metadata/main.ts"),
+  "extent-node": () => import("#services/extent-node/main.ts"),
+  compiler: () => import("#services/compiler/main.ts"),
+  "job-manager": () => import("#services/job-manager/main.ts"),
+  vertex: () => import("#services/vertex/main.ts"),
+  frontend: () => import("#services/frontend/main.ts"),
+  scheduler: () => import("#services/scheduler/main.ts"),
+};
