@@ -31,6 +31,7 @@ export interface UpFlags {
 export interface ProcessPlan {
   readonly role: ServiceRole;
   readonly config: ServiceConfig;
+  readonly metrics: ServiceConfig["listen"];
 }
 
 const loopback = "127.0.0.1";
@@ -85,6 +86,7 @@ export async function layOut(
       if (role === "metadata") metadata.push(url);
       plans.push({
         role,
+        metrics: { host: loopback, port: await freePort(loopback) },
         config: {
           name,
           host: hostname(),
@@ -124,6 +126,7 @@ export async function layOut(
     cacheDir: cacheOf(name),
     cacheBytes: flags.cache,
   }));
+  await add<ServiceConfig>("scheduler", 1, () => ({}));
   await add<ServiceConfig>("frontend", 1, () => ({}));
   return plans;
 }

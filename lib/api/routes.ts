@@ -4,6 +4,7 @@ import { tableSchema } from "../catalog/table.ts";
 import { compiledStatementSchema } from "../cluster/compiler-api.ts";
 import { jobInfoSchema, jobRequestSchema, scriptSchema } from "../cluster/job.ts";
 import { metadataApi as metadata } from "../cluster/metadata-api.ts";
+import { schedulerApi } from "../cluster/scheduler-api.ts";
 import { fieldSchema } from "../types/data-type.ts";
 import { appendedSchema, fileInfoSchema } from "../volume/files.ts";
 import { route } from "./route.ts";
@@ -105,7 +106,8 @@ const access = {
   listTokens: route("GET /v1/tokens", "List the virtual cluster's tokens.", metadata.listTokens),
   revokeToken: route("DELETE /v1/tokens/:id", "Revoke a token at once.", metadata.revokeToken),
   rotateKey: route("POST /v1/keys/rotate", "Sign with a new key. Earlier ones last `overlapMs`.", metadata.rotateKey),
-  createVc: route("POST /v1/vcs", "Create a virtual cluster.", metadata.createVc),
+  createVc: route("POST /v1/vcs", "Create a virtual cluster.", schedulerApi.createVc),
+  editVc: route("POST /v1/vcs/:name", "Change some of a virtual cluster's settings.", schedulerApi.editVc),
   listVcs: route("GET /v1/vcs", "List the virtual clusters.", metadata.listVcs),
   grant: route("POST /v1/grants", "Let another virtual cluster read a path or table.", metadata.grant),
   listGrants: route("GET /v1/grants", "List the grants given and received.", metadata.listGrants),

@@ -7,11 +7,11 @@ export type UserRole = (typeof userRoles)[number];
 
 export const defaultVc = "default";
 
+export const vcNamePattern = /^[a-z0-9](?:[a-z0-9-]{0,38}[a-z0-9])?$/;
+
 export const vcNameSchema = z
   .string()
-  .check(
-    z.regex(/^[a-z0-9](?:[a-z0-9-]{0,38}[a-z0-9])?$/, "use up to 40 lower-case letters, digits and inner hyphens"),
-  );
+  .check(z.regex(vcNamePattern, "use up to 40 lower-case letters, digits and inner hyphens"), z.maxLength(40));
 
 export const tokenInfoSchema = z.object({
   id: z.string(),

@@ -6,6 +6,7 @@ import { failureSchema } from "../errors/failure.ts";
 import { stageReportSchema } from "../plan/report.ts";
 import { pieceSchema } from "../store/layout.ts";
 import { fieldSchema } from "../types/data-type.ts";
+import { field, maxTokenCount, seconds, wholeNumber } from "./described.ts";
 
 const maxScriptLength = 8 * 2 ** 20;
 
@@ -19,7 +20,32 @@ export const scriptSchema = z.object({
 });
 export type Script = z.infer<typeof scriptSchema>;
 
+/** How a job is scheduled. */
+export const jobTermsSchema = z.object({
+  priority: field(wholeNumber(-1_000_000, 1_000_000), "A higher one leaves the queue first. Equals go by arrival."),
+  tokens: field(
+    wholeNumber(1, maxTokenCount),
+    "The most vertices that it runs at once. Unset, as many as its virtual cluster allows.",
+  ),
+  timeoutSeconds: field(seconds(1), "It fails after running for this long. Unset, its virtual cluster decides."),
+});
+
+/** A ScopeJob. */
+export const resourceRefSchema = z.object({ namespace: z.string(), name: z.string(), uid: z.string() });
+export type ResourceRef = z.infer<typeof resourceRefSchema>;
+
+/** Why a job is not getting on. Times are milliseconds since 1970. */
+export const waitSchema = z.object({
+  reason: z.string(),
+  message: z.string(),
+  since: z.number(),
+  /** When the job fails if it is still waiting. */
+  until: z.number(),
+});
+export type Wait = z.infer<typeof waitSchema>;
+
 export const jobRequestSchema = z.extend(scriptSchema, {
+  ...jobTermsSchema.shape,
   /** Submitting an id again returns the job that has it. */
   id: z.uuid(),
   /** Attaches to the unfinished or succeeded job with this key, if there is one. */
@@ -54,7 +80,10 @@ export const jobInfoSchema = z.object({
   name: z.string(),
   language: z.enum(["scope", "sql"]),
   key: z.optional(z.string()),
+  ...jobTermsSchema.shape,
   state: z.enum(jobPhases),
+  waiting: z.optional(waitSchema),
+  resource: z.optional(resourceRefSchema),
   submitted: z.number(),
   started: z.optional(z.number()),
   ended: z.optional(z.number()),
@@ -68,6 +97,14 @@ export const jobInfoSchema = z.object({
   error: z.optional(failureSchema),
 });
 export type JobInfo = z.infer<typeof jobInfoSchema>;
+
+/** What the scheduler follows of a job. */
+export const jobSummarySchema = z.extend(z.omit(jobInfoSchema, { stages: true, progress: true }), {
+  interactive: z.optional(z.boolean()),
+  /** It has pods of its own. */
+  dedicated: z.optional(z.boolean()),
+});
+export type JobSummary = z.infer<typeof jobSummarySchema>;
 
 /** What a job manager has to tell with each statement's outcome. It is added to the job's record. */
 export const jobAccountSchema = z.object({

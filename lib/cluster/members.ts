@@ -1,8 +1,17 @@
 // The processes of a cluster: how each is configured, and what it says of itself in its heartbeat.
 import * as z from "zod/mini";
+import type { Crew } from "./crew.ts";
 import { progressSchema } from "./job.ts";
 
-export const serviceRoles = ["metadata", "extent-node", "compiler", "job-manager", "vertex", "frontend"] as const;
+export const serviceRoles = [
+  "metadata",
+  "extent-node",
+  "compiler",
+  "job-manager",
+  "vertex",
+  "frontend",
+  "scheduler",
+] as const;
 export type ServiceRole = (typeof serviceRoles)[number];
 
 /** What every service is started with. Each service's `main.ts` extends it, and exports `start(config)`. */
@@ -18,6 +27,8 @@ export interface ServiceConfig {
   readonly metadata: readonly string[];
   /** Good for its role's heartbeat, and for a job manager's claims. */
   readonly token: string;
+  /** Whose jobs it serves, if not everybody's. Its `name` then begins with the crew's prefix. */
+  readonly crew?: Crew | undefined;
 }
 
 export const heartbeatIntervalMs = 500;
@@ -50,7 +61,7 @@ export const memberSchema = z.extend(z.omit(heartbeatSchema, { jobs: true }), { 
 export type Member = z.infer<typeof memberSchema>;
 
 export const heartbeatReplySchema = z.object({
-  /** For a job manager: the live workers, compilers and extent nodes. One that it knew and is not here is dead. */
+  /** For a job manager: its live workers and compilers, and the scheduler. One that it knew and is not here is dead. */
   members: z.array(memberSchema),
   /** Those of its jobs that have ended, or have passed to a later epoch. */
   endedJobs: z.array(z.string()),

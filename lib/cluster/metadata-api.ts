@@ -7,6 +7,7 @@ import { extentAccessSchema, locatedPieceSchema, pieceSchema } from "../store/la
 import { fieldSchema } from "../types/data-type.ts";
 import { appendedSchema, fileInfoSchema, healthSchema, trashEntrySchema } from "../volume/files.ts";
 import { grantSchema, tokenInfoSchema, userRoles, vcNameSchema } from "./access.ts";
+import { crewSchema } from "./crew.ts";
 import {
   jobAccountSchema,
   jobCommitSchema,
@@ -14,8 +15,12 @@ import {
   jobInfoSchema,
   jobPhases,
   jobRequestSchema,
+  jobSummarySchema,
+  resourceRefSchema,
+  waitSchema,
 } from "./job.ts";
 import { heartbeatReplySchema, heartbeatSchema, memberSchema, serviceRoles } from "./members.ts";
+import { vcInfoSchema, vcSettingsSchema } from "./virtual-cluster.ts";
 
 function operation<I extends z.core.$ZodShape, O extends z.ZodMiniType>(
   input: I,
@@ -135,6 +140,9 @@ const runningJobs = {
         z.object({
           request: jobRequestSchema,
           info: jobInfoSchema,
+          settings: vcSettingsSchema,
+          /** How many attempts it may run until the scheduler says otherwise. */
+          firstTokens: z.int(),
           /** The `version` of the file that an earlier manager last saved. */
           checkpoint: z.optional(id),
           /** Each is good until the job ends, and the manager's only until another claims it. */
@@ -150,6 +158,48 @@ const runningJobs = {
   failJob: operation({ ...jobAccountSchema.shape, error: failureSchema }, nothing),
 };
 
+/** Jobs as they stood at a position of the log. */
+const jobsAtSchema = z.object({ position: z.int(), jobs: z.array(jobSummarySchema) });
+
+/** For the scheduler. */
+const scheduling = {
+  /** Waits for jobs to change after the position `after`. Without one, or with one too old, it gives them all. */
+  watchJobs: operation(
+    { after: z.optional(z.int()), waitMs },
+    z.extend(jobsAtSchema, {
+      /** If so, `jobs` are all that are unfinished, and those of the last day that have no ScopeJob yet. */
+      isWhole: z.boolean(),
+      vcs: z.array(vcInfoSchema),
+      /** Of the workers that serve the whole cluster. Unset while the replica has not heard from them all. */
+      slots: z.optional(z.int()),
+    }),
+  ),
+  findJobs: operation({ ids: z.array(id) }, jobsAtSchema),
+  /** A decision about a job that has moved on meanwhile does nothing. */
+  scheduleJobs: operation(
+    {
+      decisions: z.array(
+        z.discriminatedUnion("kind", [
+          z.object({ kind: z.literal("admit"), id, dedicated: z.boolean() }),
+          z.object({ kind: z.literal("wait"), id, waiting: z.optional(waitSchema) }),
+          z.object({ kind: z.literal("fail"), id, error: failureSchema }),
+          z.object({ kind: z.literal("link"), id, resource: resourceRefSchema }),
+        ]),
+      ),
+    },
+    jobsAtSchema,
+  ),
+  submitResource: operation({ ...jobRequestSchema.shape, resource: resourceRefSchema }, jobsAtSchema),
+  /** Replaces all of a virtual cluster's settings, and creates it if it is new. */
+  setVc: operation({ name: vcNameSchema, settings: vcSettingsSchema, closed: flag }, nothing),
+  /** Each lets its pods send heartbeats as members of the crew, and the manager's claims the crew's jobs. */
+  issueCrewTokens: operation(
+    crewSchema.shape,
+    z.object({ "job-manager": z.string(), compiler: z.string(), vertex: z.string() }),
+  ),
+  findSchedulers: operation({}, z.array(z.string())),
+};
+
 const grantEntry = z.extend(grantSchema, { from: z.string() });
 
 const access = {
@@ -160,10 +210,12 @@ const access = {
       vc: z.optional(z.string()),
       role: z.enum([...userRoles, "operator", "service", "manager", "compiler", "vertex", "results"]),
       job: z.optional(id),
+      service: z.optional(z.enum(serviceRoles)),
+      crew: z.optional(crewSchema),
     }),
   ),
   createVc: operation({ name: vcNameSchema }, nothing),
-  listVcs: operation({}, z.array(z.object({ name: z.string(), created: z.number() }))),
+  listVcs: operation({}, z.array(vcInfoSchema)),
   /** The operator's token creates the virtual cluster if it is new. */
   createToken: operation(
     { role: z.enum(userRoles), lifetimeMs: z.optional(duration), note: z.optional(z.string().check(z.maxLength(256))) },
@@ -220,7 +272,7 @@ const operating = {
   recover: operation({ force: flag }, recoverySchema),
 };
 
-export const metadataApi = { ...streams, ...usersJobs, ...runningJobs, ...access, ...operating };
+export const metadataApi = { ...streams, ...usersJobs, ...runningJobs, ...scheduling, ...access, ...operating };
 export type MetadataApi = typeof metadataApi;
 export type MetadataClient = RpcClient<MetadataApi>;
 export type MetadataEndpoint = Endpoint<MetadataApi>;

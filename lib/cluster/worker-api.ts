@@ -14,6 +14,9 @@ const order = z.object({ epoch: z.int() });
 /** How long `run` and `watch` wait for the attempt to end. */
 export const attemptWaitMs = 400;
 
+/** How long a worker keeps rows after their job. */
+export const resultsKeptMs = 60_000;
+
 /** An attempt that the worker does not know is `abandoned`. */
 const attemptStateSchema = z.object({ share: z.number(), result: z.optional(attemptResultSchema) });
 export type AttemptState = z.infer<typeof attemptStateSchema>;

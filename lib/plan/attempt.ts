@@ -38,7 +38,11 @@ export const attemptResultSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("failed"), failure: failureSchema }),
   /** The shuffle output of these attempts is gone or damaged, or else their worker did not answer. */
   z.object({ kind: z.literal("input-lost"), producers: z.array(z.int()), unreachable: z.optional(z.boolean()) }),
-  /** It ended through no fault of its own: it never began, its worker died under it, or the store was away. */
-  z.object({ kind: z.literal("abandoned"), cause: z.enum(["unstarted", "died", "outage"]), reason: z.string() }),
+  /** It ended through no fault of its own: it never began, its worker died, the store was away, or it was preempted. */
+  z.object({
+    kind: z.literal("abandoned"),
+    cause: z.enum(["unstarted", "died", "outage", "preempted"]),
+    reason: z.string(),
+  }),
 ]);
 export type AttemptResult = z.infer<typeof attemptResultSchema>;

@@ -1,10 +1,12 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
 import type { Input, JsonRouteName, Output, RouteName } from "#lib/api/routes.ts";
 import type { MetadataClient } from "#lib/cluster/metadata-api.ts";
+import type { Credentials } from "#lib/http/rpc.ts";
 import type { Files } from "#lib/volume/files.ts";
 
 /** One request, and the cluster as its token may see it. */
 export interface Call {
+  readonly credentials: Credentials;
   readonly metadata: MetadataClient;
   readonly files: Files;
   readonly requestId: string | undefined;

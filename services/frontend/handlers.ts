@@ -5,6 +5,7 @@ import { listTables, showTable } from "./catalog.ts";
 import { checkScript, explain } from "./compiling.ts";
 import { download } from "./download.ts";
 import { query, results, submit } from "./jobs.ts";
+import { askScheduler } from "./scheduling.ts";
 
 const usualJobCount = 100;
 const recoveryMs = 600_000;
@@ -53,7 +54,8 @@ export const handlers: Handlers = {
   listTokens: passed("listTokens"),
   revokeToken: passed("revokeToken"),
   rotateKey: passed("rotateKey"),
-  createVc: passed("createVc"),
+  createVc: (input, call) => askScheduler("createVc", input, call),
+  editVc: (input, call) => askScheduler("editVc", input, call),
   listVcs: passed("listVcs"),
   grant: passed("grant"),
   listGrants: passed("listGrants"),

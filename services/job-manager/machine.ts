@@ -208,7 +208,8 @@ export class JobMachine {
 
   private attemptAbandoned(vertex: Vertex, { cause, reason }: ResultOf<"abandoned">): void {
     if (cause === "unstarted") return;
-    this.note(`${nameOf(vertex)} was interrupted: ${reason}`);
+    this.note(`${nameOf(vertex)} was ${cause === "preempted" ? cause : "interrupted"}: ${reason}`);
+    if (cause === "preempted") return;
     this.countLoss(vertex, reason);
     if (this.phase !== "running" || cause !== "died" || ++vertex.deaths % deathsPerRemedy !== 0) return;
     this.relieve(vertex, "may be what makes its workers die");

@@ -12,6 +12,8 @@ export interface SlotRequest {
   liking(worker: WorkerId): number;
   /** The slot is held until `cancel` is called with the request. */
   grant(worker: WorkerId): void;
+  /** Its token is needed elsewhere. It must be cancelled. */
+  preempt(): void;
 }
 
 interface Capacity {
@@ -20,7 +22,10 @@ interface Capacity {
 }
 
 interface Tenant {
+  readonly job: string;
   readonly waiting: Set<SlotRequest>;
+  /** Oldest first. */
+  readonly running: Set<SlotRequest>;
   used: number;
   /** When it last got a slot, counted in grants. */
   served: number;
@@ -33,7 +38,10 @@ export class SlotPool {
   private readonly workers = new Map<WorkerId, Capacity>();
   private readonly tenants = new Map<string, Tenant>();
   private readonly granted = new Map<SlotRequest, { readonly capacity: Capacity; readonly weight: number }>();
+  private readonly limits = new Map<string, number>();
   private grants = 0;
+  /** These get no new attempt. */
+  retiring: ReadonlySet<WorkerId> = new Set();
 
   get slots(): number {
     return [...this.workers.values()].reduce((total, { slots }) => total + slots, 0);
@@ -47,6 +55,30 @@ export class SlotPool {
     this.workers.delete(worker);
   }
 
+  get busyWorkers(): WorkerId[] {
+    return [...this.workers].filter(([, { used }]) => used > 0).map(([worker]) => worker);
+  }
+
+  /** How many attempts a job may have running for another to start. Undefined forgets the job. */
+  setLimit(job: string, limit: number | undefined): void {
+    if (limit === undefined) this.limits.delete(job);
+    else this.limits.set(job, limit);
+  }
+
+  demandOf(job: string): { running: number; wanted: number; limit: number } {
+    const { running, waiting } = this.tenants.get(job) ?? {};
+    const count = running?.size ?? 0;
+    return { running: count, wanted: count + (waiting?.size ?? 0), limit: this.limits.get(job) ?? Infinity };
+  }
+
+  /** Stops duplicates first, and then the attempts that have done least. Returns how many. */
+  preempt(job: string, keep: number): number {
+    const running = [...(this.tenants.get(job)?.running ?? [])].sort((a, b) => Number(a.spare) - Number(b.spare));
+    const surplus = running.slice(keep);
+    for (const request of surplus) request.preempt();
+    return surplus.length;
+  }
+
   request(request: SlotRequest): void {
     this.tenantOf(request).waiting.add(request);
   }
@@ -58,6 +90,7 @@ export class SlotPool {
     const weight = request.alone ? capacity.slots : 1;
     const tenant = this.tenantOf(request);
     tenant.waiting.delete(request);
+    tenant.running.add(request);
     tenant.used += weight;
     tenant.served = ++this.grants;
     capacity.used += weight;
@@ -70,6 +103,7 @@ export class SlotPool {
     const grant = this.granted.get(request);
     this.granted.delete(request);
     tenant.waiting.delete(request);
+    tenant.running.delete(request);
     if (grant) {
       grant.capacity.used -= grant.weight;
       tenant.used -= grant.weight;
@@ -86,12 +120,14 @@ export class SlotPool {
   }
 
   private nextMatch(): { request: SlotRequest; worker: WorkerId } | undefined {
-    const free = [...this.workers].filter(([, { used, slots }]) => used < slots);
+    const free = [...this.workers].filter(([worker, { used, slots }]) => used < slots && !this.retiring.has(worker));
     if (free.length === 0) return undefined;
     // Among workers that an attempt likes equally, the emptiest comes first.
     free.sort(([, a], [, b]) => a.used / a.slots - b.used / b.slots);
     const workers = free.map(([worker]) => worker);
-    const tenants = [...this.tenants.values()].sort((a, b) => a.used - b.used || a.served - b.served);
+    const tenants = [...this.tenants.values()]
+      .filter(({ job, running }) => running.size < (this.limits.get(job) ?? Infinity))
+      .sort((a, b) => a.used - b.used || a.served - b.served);
     for (const spare of [false, true]) {
       for (const { waiting } of tenants) {
         const match = this.bestMatch(waiting, spare, workers);
@@ -111,7 +147,10 @@ export class SlotPool {
     for (const request of waiting) {
       if (request.spare !== spare) continue;
       const { avoid } = request;
-      const hasNoChoice = !spare && avoid.length > 0 && [...this.workers.keys()].every((at) => avoid.includes(at));
+      const hasNoChoice =
+        !spare &&
+        avoid.length > 0 &&
+        [...this.workers.keys()].every((at) => avoid.includes(at) || this.retiring.has(at));
       for (const worker of free) {
         if (avoid.includes(worker) && !hasNoChoice) continue;
         // Without a choice, it takes the worker that it has least often been told to avoid.
@@ -124,7 +163,7 @@ export class SlotPool {
   }
 
   private tenantOf({ job }: SlotRequest): Tenant {
-    const tenant = this.tenants.get(job) ?? { waiting: new Set(), used: 0, served: 0 };
+    const tenant = this.tenants.get(job) ?? { job, waiting: new Set(), running: new Set(), used: 0, served: 0 };
     this.tenants.set(job, tenant);
     return tenant;
   }

@@ -1,11 +1,13 @@
 // Who is alive, as far as this replica knows. A wrong belief costs work, never data.
 import { setMaxListeners } from "node:events";
+import { type Crew, prefixIn, prefixOf } from "#lib/cluster/crew.ts";
 import { type Heartbeat, heartbeatIntervalMs, type Member, type ServiceRole } from "#lib/cluster/members.ts";
 import type { SoftState } from "#lib/soft-state/soft-state.ts";
 
 /** Long enough for a member to give up on a frozen replica and turn to the next. */
 export const deadAfterMs = 4000;
 const forgetAfterMs = 3_600_000;
+const forgetPassingAfterMs = 30_000;
 const pauseMs = 1500;
 /** Requests that waited this long in a socket may have been made again elsewhere, and forgotten since. */
 const longPauseMs = 60_000;
@@ -14,6 +16,11 @@ interface Sighting {
   readonly member: Member;
   readonly jobs: NonNullable<Heartbeat["jobs"]>;
   readonly time: number;
+}
+
+/** A pod that is replaced has another name, except an extent node's. */
+function isPassing({ role }: Member): boolean {
+  return role !== "extent-node";
 }
 
 export class Members {
@@ -36,7 +43,7 @@ export class Members {
   async sync(): Promise<void> {
     for (const [name, text] of Object.entries(await this.shared.all())) {
       const sighting: Sighting = JSON.parse(text);
-      if (sighting.time + forgetAfterMs < Date.now()) {
+      if (sighting.time + (isPassing(sighting.member) ? forgetPassingAfterMs : forgetAfterMs) < Date.now()) {
         this.sightings.delete(name);
         await this.shared.remove(name);
       } else if (sighting.time > (this.sightings.get(name)?.time ?? 0)) this.sightings.set(name, sighting);
@@ -80,6 +87,11 @@ export class Members {
 
   live(role: ServiceRole): Member[] {
     return this.all().filter((member) => member.role === role && this.isLive(member.name));
+  }
+
+  /** Without a crew: those that serve the whole cluster. */
+  liveIn(crew: Crew | undefined, role: ServiceRole): Member[] {
+    return this.live(role).filter(({ name }) => prefixIn(name) === prefixOf(crew));
   }
 
   isLive(name: string): boolean {

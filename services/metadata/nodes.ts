@@ -40,7 +40,7 @@ export class Nodes {
   }
 
   live(): Site[] {
-    return this.members.live("extent-node").map(({ name, storage }) => ({ name, ...present(storage) }));
+    return this.members.live("extent-node").map(({ name, host, storage }) => ({ name, host, ...present(storage) }));
   }
 
   /** Those that may take new replicas. */

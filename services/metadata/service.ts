@@ -1,4 +1,5 @@
 // One replica of the metadata service: it opens the log, answers while that is sound, and halts when it is not.
+import { prefixIn, prefixOf, serves } from "#lib/cluster/crew.ts";
 import { hasEnded } from "#lib/cluster/job.ts";
 import { type MetadataApi, metadataApi } from "#lib/cluster/metadata-api.ts";
 import { badRequest, forbidden, needsRecovery, unavailable } from "#lib/errors/codes/cluster.ts";
@@ -8,9 +9,10 @@ import type { RpcCall, RpcHandlers } from "#lib/http/server.ts";
 import type { TrimmedLog } from "#lib/log/log.ts";
 import type { SoftState } from "#lib/soft-state/soft-state.ts";
 import type { NodeLink } from "#lib/store/node-api.ts";
-import { repeat } from "#lib/time/delay.ts";
+import { repeat } from "#lib/time/repeat.ts";
 import { jobHandlers, membersForJobs } from "./api/jobs.ts";
 import { operatingHandlers } from "./api/operating.ts";
+import { schedulingHandlers } from "./api/scheduling.ts";
 import { type Handlers, type Running, Session } from "./api/session.ts";
 import { streamHandlers } from "./api/streams.ts";
 import { Members } from "./members.ts";
@@ -38,13 +40,13 @@ const leadMs = 2000;
 /** A log server that is catching up can look like a lost log for a moment. */
 const haltAfterMs = 3000;
 
-const special = { ...streamHandlers, ...jobHandlers, ...operatingHandlers };
+const special = { ...streamHandlers, ...jobHandlers, ...schedulingHandlers, ...operatingHandlers };
 /** The operations that are just their command. */
 type Plain = Exclude<keyof MetadataApi, keyof typeof special | "heartbeat" | "recover">;
 
 export class MetadataService {
-  private readonly members: Members;
-  private readonly nodes: Nodes;
+  readonly members: Members;
+  readonly nodes: Nodes;
   private log: TrimmedLog | undefined;
   private running: (Running & { readonly stopper: AbortController }) | undefined;
   private obstacle: OrreryError = unavailable("the metadata service", "it is starting");
@@ -64,6 +66,11 @@ export class MetadataService {
     void repeat("clock", tickMs, () => this.members.tick(), signal);
     void repeat("metadata", tickMs, () => this.supervise(), signal);
     void repeat("soft state", 2 * tickMs, () => this.share(), signal);
+  }
+
+  /** Undefined while it starts, or has halted. */
+  get current(): Running | undefined {
+    return this.running;
   }
 
   get handlers(): RpcHandlers<MetadataApi> {
@@ -138,18 +145,23 @@ export class MetadataService {
 
   private async heartbeat(beat: Input<"heartbeat">, claims: Claims): Promise<Output<"heartbeat">> {
     if (claims.use !== "service") throw forbidden("act as a service");
-    const { role } = claims;
+    const { role, crew } = claims;
     if (
+      prefixIn(beat.name) !== prefixOf(crew) ||
+      // Others append their paths to it.
+      !/^https?:\/\/[^/?#@\\]+$/.test(beat.url) ||
       (role === "extent-node") !== (beat.storage !== undefined) ||
       (this.members.get(beat.name)?.role ?? role) !== role
     ) {
       throw forbidden(`speak for ${beat.name}`);
     }
-    this.members.record(role, beat);
     const { jobs = [] } = beat;
+    const isOwn = ({ id }: (typeof jobs)[number]): boolean =>
+      serves(crew, this.running?.replica.state.tables.jobs.get(id) ?? { id, vc: crew?.vc ?? "" });
+    this.members.record(role, { ...beat, jobs: jobs.filter(isOwn) });
     if (role === "job-manager" && !this.members.isSettled)
       throw unavailable("the list of workers", "the metadata service has only just started");
-    const members = role === "job-manager" ? membersForJobs(this.members) : [];
+    const members = role === "job-manager" ? membersForJobs(this.members, crew) : [];
     const [replica, unshared] = [this.running?.replica, !this.isSharing];
     if (!replica) return { members, endedJobs: [], unshared };
     const { tables } = replica.state;

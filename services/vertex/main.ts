@@ -20,7 +20,7 @@ export async function start(config: VertexConfig): Promise<void> {
   const cache = new FileCache(config.cacheDir, config.cacheBytes);
   const metadata = metadataAt(config.metadata);
   const slots = new Slots(config, scratch, cache.folder);
-  const worker = new Worker(scratch, metadata, { slots, cache, results: new ResultShelf(scratch) });
+  const worker = new Worker(scratch, metadata, { slots, cache, results: new ResultShelf(scratch) }, config.crew);
   const app = createServer();
   serveWorker(app, worker);
   await app.listen(config.listen);

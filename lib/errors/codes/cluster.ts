@@ -44,6 +44,13 @@ export const storeFull = defineError({
   message: (reason: string) => `the store is full: ${reason}`,
 });
 
+export const quotaExceeded = defineError({
+  code: "QUOTA_EXCEEDED",
+  fault: "user",
+  message: (vc: string, size: string, quota: string) =>
+    `the virtual cluster "${vc}" would hold ${size}, and its storage quota is ${quota}`,
+});
+
 export const dataUnreadable = defineError({
   code: "DATA_UNREADABLE",
   fault: "system",

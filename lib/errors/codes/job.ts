@@ -20,3 +20,21 @@ export const ioFailed = defineError({
 });
 
 export const badUsage = defineError({ code: "USAGE", fault: "user", message: (message: string) => message });
+
+export const queueFull = defineError({
+  code: "QUEUE_FULL",
+  fault: "user",
+  message: (vc: string, most: number) => `the virtual cluster "${vc}" has ${most} jobs queued, which is its limit`,
+});
+
+export const waitTimedOut = defineError({
+  code: "WAIT_TIMEOUT",
+  fault: "user",
+  message: (seconds: number, cause: string) => `the job gave up after waiting for ${seconds} s: ${cause}`,
+});
+
+export const jobTimedOut = defineError({
+  code: "JOB_TIMEOUT",
+  fault: "user",
+  message: (seconds: number) => `the job has run for its limit of ${seconds} s`,
+});

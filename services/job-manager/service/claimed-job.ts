@@ -1,7 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
+import type { Crew } from "#lib/cluster/crew.ts";
 import type { JobInfo, JobRequest } from "#lib/cluster/job.ts";
 import type { MetadataApi, MetadataClient, MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
+import { mostTokensOf, planWidth } from "#lib/cluster/virtual-cluster.ts";
 import { firstAttemptOf } from "#lib/cluster/worker-api.ts";
 import { present } from "#lib/errors/assert.ts";
 import { jobEnded } from "#lib/errors/codes/cluster.ts";
@@ -12,6 +14,7 @@ import type { CallOptions, OutputOf } from "#lib/http/rpc.ts";
 import { filesScannedBy, type OutputParts } from "#lib/plan/commit.ts";
 import type { WorkerId } from "#lib/plan/launcher.ts";
 import type { JobProgress, StageReport } from "#lib/plan/report.ts";
+import { log } from "#lib/telemetry/log.ts";
 import { delay } from "#lib/time/delay.ts";
 import { JobMachine } from "../machine.ts";
 import { failureLimits, JobRun } from "../run-job.ts";
@@ -30,6 +33,7 @@ export interface ManagerParts {
   readonly metadata: MetadataEndpoint;
   readonly roster: Roster;
   readonly history: ReadHistory;
+  readonly crew: Crew | undefined;
 }
 
 const tickMs = 200;
@@ -57,6 +61,7 @@ export class ClaimedJob {
   /** These two are of the statement that is running. */
   private events: Checkpoint["events"] = [];
   private stages: readonly StageReport[] = [];
+  private launcher: ClusterLauncher | undefined;
   private nextAttempt: number;
 
   constructor(
@@ -73,6 +78,10 @@ export class ClaimedJob {
     this.nextAttempt = firstAttemptOf(this.info.epoch);
   }
 
+  get shuffleHolders(): string[] {
+    return this.launcher?.holders ?? [];
+  }
+
   stop(): void {
     this.stopper.abort();
   }
@@ -84,10 +93,10 @@ export class ClaimedJob {
     } catch (thrown) {
       const error = toOrreryError(thrown);
       if (this.ended.aborted || error.code === jobEnded.code) return;
-      if (error.cause) console.error(error.cause);
+      if (error.cause) log.error({ job: this.id, err: error.cause }, error.message);
       const account = { stages: [...this.stages], events: this.events, error: error.toFailure() };
       await this.asManager.failJob(account, this.untilAnswered).catch((refusal: OrreryError) => {
-        if (!this.ended.aborted && refusal.code !== jobEnded.code) console.error(`job ${this.id}: ${refusal.message}`);
+        if (!this.ended.aborted && refusal.code !== jobEnded.code) log.warn({ job: this.id }, refusal.message);
       });
     }
   }
@@ -131,7 +140,8 @@ export class ClaimedJob {
   private async compile(statement: number, partitions = this.request.partitions): Promise<Statement | undefined> {
     const { roster } = this.manager;
     const { name, language, script, parameters } = this.request;
-    const [now, workers] = [Date.now(), Math.max(1, roster.live.length)];
+    const standing = this.manager.crew ? undefined : roster.live.length;
+    const [now, workers] = [Date.now(), planWidth(standing, this.claim.settings, this.request.tokens)];
     const input = { name, language, script, parameters, partitions, workers, statement, now };
     const credentials = { token: this.tokens.compiler, vc: this.info.vc };
     const { plan, statements } = await compileSomewhere(roster, input, credentials, this.ended, (m) => this.note(m));
@@ -144,12 +154,16 @@ export class ClaimedJob {
     const last = statement === statements - 1;
     const keepsResults = last && this.request.interactive === true;
     const launcher = new ClusterLauncher(this, { epoch, serial: this.nextAttempt, statement, plan, keepsResults });
+    this.launcher = launcher;
     const isSuccessor = epoch > 1 && statement === this.info.statements;
     const missing = isSuccessor ? await launcher.takeOver(attemptsIn(snapshot ?? [])) : new Set<number>();
-    const tokens = Math.max(leastTokens, tokensPerSlot * roster.pool.slots);
+    const tokens = Math.max(
+      leastTokens,
+      tokensPerSlot * Math.max(roster.pool.slots, mostTokensOf(this.claim.settings) ?? 0),
+    );
     const limits = { ...failureLimits, tokens, canEnlarge: true, firstAttempt: this.nextAttempt };
     const machine = new JobMachine(plan, limits, snapshot && { snapshot, missing });
-    if (roster.pool.slots === 0 && plan.stages.length > 0) this.note("waiting for a worker");
+    if (roster.pool.slots === 0 && !this.manager.crew && plan.stages.length > 0) this.note("waiting for a worker");
 
     if (snapshot) launcher.holdReleases();
     const background = new AbortController();
@@ -217,6 +231,7 @@ export class ClaimedJob {
   private note(message: string): void {
     const { events } = this;
     if (events.length > maxEventsPerStatement || events.at(-1)?.message === message) return;
+    log.info({ job: this.id }, message);
     events.push({ time: Date.now(), message: events.length < maxEventsPerStatement ? message : "and more, left out" });
   }
 }

@@ -25,6 +25,8 @@ export class ClusterLauncher implements Launcher {
   private readonly links = new Map<LiveWorker, WorkerLink>();
   private readonly places = new Map<AttemptId, WorkerLink>();
   private readonly partPlaces = new Map<string, LiveWorker>();
+  /** Attempts whose shuffle output or rows the job still needs. */
+  private readonly holdings = new Map<LiveWorker, Set<AttemptId>>();
   private readonly open: StreamOpener;
   private heldReleases: AttemptId[] | undefined;
 
@@ -37,7 +39,14 @@ export class ClusterLauncher implements Launcher {
 
   /** The name of the worker that has a part of a result. */
   holderOf({ location }: OutputPart): string {
-    return present(this.partPlaces.get(location), "the worker of a result").member.name;
+    const { name } = present(this.partPlaces.get(location), "the worker of a result").member;
+    this.job.manager.roster.resultTimes.set(name, performance.now());
+    return name;
+  }
+
+  /** The names of the workers that the job cannot lose without repeating work. */
+  get holders(): string[] {
+    return [...this.holdings].filter(([, attempts]) => attempts.size > 0).map(([{ member }]) => member.name);
   }
 
   /** Fences earlier job managers, and finds which of their attempts are gone. */
@@ -52,6 +61,7 @@ export class ClusterLauncher implements Launcher {
       for (const { attempt, parts = [] } of own.filter(({ attempt }) => !gone.has(attempt))) {
         this.places.set(attempt, link);
         this.noteParts(parts, worker);
+        this.hold(attempt, worker);
       }
     };
     await Promise.all(roster.live.map((worker) => ask(worker).catch(() => roster.bench(worker))));
@@ -111,16 +121,27 @@ export class ClusterLauncher implements Launcher {
   /** Once the job is no longer ours, its attempts are a successor's to keep, or go when the workers hear of its end. */
   discard(attempt: AttemptId): void {
     if (!this.job.ended.aborted) this.places.get(attempt)?.drop("discard", attempt);
+    this.letGo(attempt);
     this.places.delete(attempt);
   }
 
   private releaseNow(attempt: AttemptId): void {
     if (!this.job.ended.aborted) this.places.get(attempt)?.drop("release", attempt);
+    this.letGo(attempt);
+  }
+
+  private hold(attempt: AttemptId, worker: LiveWorker): void {
+    this.holdings.set(worker, (this.holdings.get(worker) ?? new Set()).add(attempt));
+  }
+
+  private letGo(attempt: AttemptId): void {
+    const worker = this.places.get(attempt)?.worker;
+    if (worker) this.holdings.get(worker)?.delete(attempt);
   }
 
   /** Fails as soon as the attempt is stopped. What it may still write is its own, and nobody will name it. */
   private holdingSlot(
-    wishes: Omit<SlotRequest, "job" | "grant">,
+    wishes: Omit<SlotRequest, "job" | "grant" | "preempt">,
     { signal }: AttemptControl,
     known: LiveWorker | undefined,
     work: (link: WorkerLink) => Promise<AttemptResult>,
@@ -131,9 +152,15 @@ export class ClusterLauncher implements Launcher {
       if (signal.aborted) throw cancelled();
       signal.addEventListener("abort", () => reject(cancelled()));
       const begin = (worker: LiveWorker): void => {
+        roster.used.add(worker.member.name);
         if (!signal.aborted) work(this.linkTo(worker)).then(resolve, reject);
       };
-      request = { ...wishes, job: this.job.id, grant: (worker) => begin(present(roster.find(worker))) };
+      request = {
+        ...wishes,
+        job: this.job.id,
+        grant: (worker) => begin(present(roster.find(worker))),
+        preempt: () => resolve({ kind: "abandoned", cause: "preempted", reason: "its token is needed elsewhere" }),
+      };
       if (known) {
         roster.pool.occupy(request, known.id);
         begin(known);
@@ -160,11 +187,13 @@ export class ClusterLauncher implements Launcher {
       mayHaveStarted = true;
       let state: AttemptState = start ? await link.client.run(start, link.options) : { share: 0 };
       while (!state.result) {
-        if (signal.aborted) throw cancelled();
+        if (signal.aborted || !this.places.has(attempt)) throw cancelled();
         onProgress?.(state.share);
         state = await link.client.watch({ epoch: this.order.epoch, attempt }, link.options);
       }
-      if (worker.lost.aborted || signal.aborted) throw cancelled();
+      // A worker knows nothing of an attempt that was preempted and discarded, and is not to blame for that.
+      if (worker.lost.aborted || signal.aborted || !this.places.has(attempt)) throw cancelled();
+      if (state.result.kind === "succeeded" && this.leavesFiles(state.result)) this.hold(attempt, worker);
       return await this.settled(state.result, worker, signal);
     } catch (error) {
       if (!worker.lost.aborted && !isUnavailable(error)) throw error;
@@ -185,10 +214,16 @@ export class ClusterLauncher implements Launcher {
     return result;
   }
 
+  private leavesFiles({ partitionBytes = [], parts }: Extract<AttemptResult, { kind: "succeeded" }>): boolean {
+    return partitionBytes.length > 0 || parts.some((part) => this.isResult(part));
+  }
+
+  private isResult({ output }: OutputPart): boolean {
+    return this.order.plan.outputs[output]?.target.kind === "result";
+  }
+
   private noteParts(parts: readonly OutputPart[], worker: LiveWorker): void {
-    for (const { output, location } of parts) {
-      if (this.order.plan.outputs[output]?.target.kind === "result") this.partPlaces.set(location, worker);
-    }
+    for (const { location } of parts.filter((part) => this.isResult(part))) this.partPlaces.set(location, worker);
   }
 
   private peersOf(producers: readonly AttemptId[], own: WorkerLink): InputOf<WorkerApi["run"]>["peers"] {

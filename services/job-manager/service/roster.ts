@@ -1,5 +1,6 @@
 // Which workers and compilers are alive, as far as this job manager can tell.
 import { EventEmitter, setMaxListeners } from "node:events";
+import { ownNameIn } from "#lib/cluster/crew.ts";
 import type { Member } from "#lib/cluster/members.ts";
 import { type WorkerApi, workerApi } from "#lib/cluster/worker-api.ts";
 import { Endpoint } from "#lib/http/rpc.ts";
@@ -18,12 +19,16 @@ const firstBenchMs = 500;
 const longestBenchMs = 30_000;
 
 export function idOf({ name, incarnation }: Member): WorkerId {
-  return `${name} (${incarnation.slice(0, 8)})`;
+  return `${ownNameIn(name)} (${incarnation.slice(0, 8)})`;
 }
 
-export class Roster extends EventEmitter<{ "worker-lost": [WorkerId]; heard: [] }> {
+export class Roster extends EventEmitter<{ "worker-lost": [WorkerId]; heard: []; dispatched: [] }> {
   readonly pool = new SlotPool();
   compilers: readonly Member[] = [];
+  schedulers: readonly Member[] = [];
+  /** By name: those that have had an attempt since somebody asked, and when each last made rows for a caller. */
+  readonly used = new Set<string>();
+  readonly resultTimes = new Map<string, number>();
   private readonly workers = new Map<WorkerId, LiveWorker & { readonly loss: AbortController }>();
   /** Workers that did not answer, though they may still send heartbeats. */
   private readonly benched = new Map<WorkerId, { readonly until: number; readonly ms: number }>();
@@ -44,6 +49,7 @@ export class Roster extends EventEmitter<{ "worker-lost": [WorkerId]; heard: [] 
 
   update(members: readonly Member[]): void {
     this.compilers = members.filter(({ role }) => role === "compiler");
+    this.schedulers = members.filter(({ role }) => role === "scheduler");
     const listed = new Map(members.filter(({ role }) => role === "vertex").map((member) => [idOf(member), member]));
     for (const id of this.workers.keys()) if (!listed.has(id)) this.lose(id);
     const now = performance.now();
@@ -57,6 +63,22 @@ export class Roster extends EventEmitter<{ "worker-lost": [WorkerId]; heard: [] 
     }
     this.dispatch();
     this.emit("heard");
+  }
+
+  retire(names: readonly string[]): void {
+    this.pool.retiring = new Set(this.live.filter(({ member }) => names.includes(member.name)).map(({ id }) => id));
+  }
+
+  /** The names of the workers that have been busy since the last call. */
+  takeBusy(): string[] {
+    const busy = new Set([...this.used, ...this.pool.busyWorkers.flatMap((id) => this.find(id)?.member.name ?? [])]);
+    this.used.clear();
+    return [...busy];
+  }
+
+  resultHolders(keptMs: number): string[] {
+    for (const [name, time] of this.resultTimes) if (time + keptMs < performance.now()) this.resultTimes.delete(name);
+    return [...this.resultTimes.keys()];
   }
 
   /** Gives up a worker that did not answer, for twice as long each time. */
@@ -75,6 +97,7 @@ export class Roster extends EventEmitter<{ "worker-lost": [WorkerId]; heard: [] 
     process.nextTick(() => {
       this.isDispatchDue = false;
       this.pool.dispatch();
+      this.emit("dispatched");
     });
   }
 

@@ -1,20 +1,26 @@
+import { type Crew, serves } from "#lib/cluster/crew.ts";
 import { hasEnded, type JobInfo } from "#lib/cluster/job.ts";
 import type { Member } from "#lib/cluster/members.ts";
+import { planWidth } from "#lib/cluster/virtual-cluster.ts";
 import { present } from "#lib/errors/assert.ts";
 import { badRequest, forbidden, resultLost, unavailable } from "#lib/errors/codes/cluster.ts";
 import { deadAfterMs, type Members } from "../members.ts";
 import type { JobPart } from "../state/authority.ts";
 import { jobIn, jobInfoOf } from "../state/jobs.ts";
 import type { Job } from "../state/rows.ts";
-import { historyOf, type State } from "../state/state.ts";
+import { historyOf, openGroupOf, type State } from "../state/state.ts";
 import type { Handlers, Running } from "./session.ts";
 
 const briefTokenMs = 10 * 60_000;
 const pollMs = 250;
 
-/** Whom a job manager needs to know of. */
-export function membersForJobs(members: Members): Member[] {
-  return (["vertex", "compiler", "extent-node"] as const).flatMap((role) => members.live(role));
+/** Whom a job manager needs to know of. A pool has no compiler of its own. */
+export function membersForJobs(members: Members, crew: Crew | undefined): Member[] {
+  return [
+    ...members.liveIn(crew, "vertex"),
+    ...members.liveIn(crew?.job ? crew : undefined, "compiler"),
+    ...members.live("scheduler"),
+  ];
 }
 
 function withProgress(job: Job, held: ReturnType<Members["heldJobs"]>): JobInfo {
@@ -27,18 +33,29 @@ function withProgress(job: Job, held: ReturnType<Members["heldJobs"]>): JobInfo 
 /** When each running job was last named by its manager, as far as this replica has noticed. */
 const lastNamed = new WeakMap<Job["request"], number>();
 
-function claimable(state: State, members: Members): Job | undefined {
+function claimable(state: State, members: Members, crew: Crew | undefined): Job | undefined {
   const [held, now] = [members.heldJobs(), Date.now()];
   const isOrphan = (job: Job): boolean => {
     if (held.has(`${job.id}/${job.epoch}`)) lastNamed.set(job.request, now);
     const sinceClaim = now - Math.max(present(job.claimed), members.awakeSince);
     return sinceClaim > deadAfterMs && now - (lastNamed.get(job.request) ?? 0) > 2 * pollMs;
   };
-  const waiting = state.unfinishedJobs().filter((job) => job.state === "Queued" || isOrphan(job));
+  const waiting = (crew?.job ? [crew.job] : [...state.admitted])
+    .flatMap((id) => state.tables.jobs.get(id) ?? [])
+    .filter((job) => job.state === "Running" && serves(crew, job) && Boolean(job.dedicated) === Boolean(crew?.job))
+    .filter((job) => job.epoch === 0 || isOrphan(job));
   return waiting.reduce<Job | undefined>(
     (first, job) => (first && first.submitted <= job.submitted ? first : job),
     undefined,
   );
+}
+
+/** An admitted job has its token. So has a query, unless so many run that the scheduler must take them in turn. */
+function firstTokensOf(state: State, { vc, request }: Job): number {
+  if (!request.interactive) return 1;
+  const running = [...state.openJobs.get(openGroupOf(vc, "Running"))];
+  const queries = running.filter((id) => state.tables.jobs.get(id)?.request.interactive).length;
+  return queries <= (state.tables.vcs.get(vc)?.settings?.tokens ?? Infinity) ? 1 : 0;
 }
 
 function tokenOf({ tokens }: Running, { id, epoch }: Job, as: JobPart, expires?: number): Promise<string> {
@@ -99,24 +116,26 @@ export const jobHandlers: Handlers<Names> = {
   },
 
   async findCompilers(_, session) {
-    const { caller } = await session.read("query");
+    const { state, caller } = await session.read("query");
     const { members } = session.running.nodes;
-    const urls = members.live("compiler").map(({ url }) => url);
+    const urls = members.liveIn(undefined, "compiler").map(({ url }) => url);
     if (urls.length === 0) throw unavailable("a compiler", "none is alive");
     const token = await session.running.tokens.sign(
       { use: "compile", vc: caller.vc },
       { expires: Date.now() + briefTokenMs },
     );
-    return { token, urls, workers: Math.max(1, members.live("vertex").length) };
+    const settings = state.tables.vcs.get(caller.vc)?.settings;
+    return { token, urls, workers: planWidth(members.liveIn(undefined, "vertex").length || undefined, settings) };
   },
 
   async claimJob({ waitMs = 0 }, session) {
     const { running, actor, call } = session;
     const { replica, nodes } = running;
     if (actor.claims.use !== "service" || actor.claims.role !== "job-manager") throw forbidden("claim a job");
+    const { crew } = actor.claims;
     const deadline = Date.now() + waitMs;
     while (!call.signal.aborted && !replica.broken) {
-      const wanted = nodes.members.isSettled ? claimable(replica.state, nodes.members) : undefined;
+      const wanted = nodes.members.isSettled ? claimable(replica.state, nodes.members, crew) : undefined;
       // A claim whose answer is lost leaves a job that nobody names, and that is claimed again.
       if (wanted && (await session.change("claimJob", { id: wanted.id, epoch: wanted.epoch }, ""))) {
         const job = {
@@ -132,16 +151,18 @@ export const jobHandlers: Handlers<Names> = {
         const claimed = {
           request: job.request,
           info: jobInfoOf(job),
+          settings: replica.state.tables.vcs.get(job.vc)?.settings ?? {},
+          firstTokens: firstTokensOf(replica.state, job),
           checkpoint: job.checkpoint,
           tokens: { manager, compiler, vertex },
         };
-        return { job: claimed, members: membersForJobs(nodes.members) };
+        return { job: claimed, members: membersForJobs(nodes.members, crew) };
       }
       if (Date.now() >= deadline) break;
       if (!wanted) await replica.changed(Math.min(pollMs, deadline - Date.now()));
     }
     if (!nodes.members.isSettled)
       throw unavailable("the list of workers", "the metadata service has only just started");
-    return { members: membersForJobs(nodes.members) };
+    return { members: membersForJobs(nodes.members, crew) };
   },
 };

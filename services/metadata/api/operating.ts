@@ -1,7 +1,10 @@
+import { prefixIn } from "#lib/cluster/crew.ts";
 import { present } from "#lib/errors/assert.ts";
 import { badRequest, notFound } from "#lib/errors/codes/cluster.ts";
 import type { Role } from "../state/authority.ts";
 import type { Output } from "../state/context.ts";
+import { shortExtents } from "./health.ts";
+import { vcInfoOf } from "./scheduling.ts";
 import type { Handlers, Session } from "./session.ts";
 
 /** What takes access away must also hold after a recovery. */
@@ -26,13 +29,15 @@ type Names =
 export const operatingHandlers: Handlers<Names> = {
   async identify(_, session) {
     const { role, vc, job } = (await session.read("identify")).caller;
-    return { role: role as Exclude<Role, "upkeep">, vc: vc || undefined, job: job?.id };
+    const { claims } = session.actor;
+    const asService = claims.use === "service" && { service: claims.role, crew: claims.crew };
+    return { role: role as Exclude<Role, "upkeep">, vc: vc || undefined, job: job?.id, ...asService };
   },
 
   async listVcs(_, session) {
     const { state, caller } = await session.read("query");
     const visible = [...state.tables.vcs.values()].filter(({ id }) => caller.role === "operator" || id === caller.vc);
-    return visible.map(({ id, created }) => ({ name: id, created }));
+    return visible.map((vc) => vcInfoOf(state, vc));
   },
 
   async createToken(input, session) {
@@ -66,17 +71,11 @@ export const operatingHandlers: Handlers<Names> = {
 
   async status(_, session) {
     const { state } = await session.read("operate");
-    const { members, copies } = session.running.nodes;
+    const { members } = session.running.nodes;
     const { draining, collectionHeld } = state.settings;
-    const live = new Set(members.live("extent-node").map(({ name }) => name));
-    let underReplicated = 0;
-    for (const { length, replicas, unsound } of state.tables.extents.values()) {
-      const sound = Object.keys(replicas).filter((node) => live.has(node) && !unsound?.includes(node));
-      if (length > 0 && sound.length < copies) underReplicated++;
-    }
     const unheard = [...state.usage.keys()].filter((name) => !members.get(name));
     const all = [
-      ...members.all(),
+      ...members.all().filter(({ name }) => !prefixIn(name) || members.isLive(name)),
       ...unheard.map((name) => ({ name, role: "extent-node" as const, storage: undefined })),
     ];
     const described = all.map(({ role, name, storage }): Output<"status">["members"][number] => {
@@ -87,7 +86,7 @@ export const operatingHandlers: Handlers<Names> = {
     return {
       logPosition: state.position,
       extents: state.tables.extents.size,
-      underReplicated,
+      underReplicated: shortExtents(state, session.running.nodes).reduce((total, count) => total + count, 0),
       collectionHeld,
       members: described,
     };
@@ -105,6 +104,9 @@ export const operatingHandlers: Handlers<Names> = {
         "add a node first",
       );
     }
-    return session.change("drain", input);
+    await session.change("drain", input);
+    // Once its extents have gone the node counts as drained, so it must not be left with the metadata's last snapshot.
+    if (draining) await session.running.upkeep.backup.takeSnapshot();
+    return {};
   },
 };

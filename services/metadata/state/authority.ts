@@ -1,5 +1,6 @@
 // What a token with a good signature may do, as the state now stands.
 import { defaultVc, userRoles } from "#lib/cluster/access.ts";
+import type { Crew } from "#lib/cluster/crew.ts";
 import { hasEnded } from "#lib/cluster/job.ts";
 import type { ServiceRole } from "#lib/cluster/members.ts";
 import { forbidden, jobEnded, notFound, unauthenticated } from "#lib/errors/codes/cluster.ts";
@@ -10,7 +11,7 @@ export type JobPart = "manager" | "compiler" | "vertex" | "results";
 
 export type Claims =
   | { readonly use: "operator" }
-  | { readonly use: "service"; readonly role: ServiceRole }
+  | { readonly use: "service"; readonly role: ServiceRole; readonly crew?: Crew }
   | { readonly use: "user"; readonly id: string }
   | { readonly use: "job"; readonly job: string; readonly as: JobPart; readonly epoch: number }
   | { readonly use: "compile"; readonly vc: string }
@@ -47,6 +48,7 @@ const needs = {
   write: { roles: writers, action: "write: that takes the role writer" },
   administer: { roles: ["admin", "operator"], action: "manage tokens and grants: that takes the role admin" },
   operate: { roles: ["operator"], action: "operate the cluster: that takes the operator's token" },
+  schedule: { roles: ["operator"], action: "submit a ScopeJob" },
   manage: { roles: ["manager"], action: "commit a job" },
   serve: { roles: ["service"], action: "act as a service" },
   upkeep: { roles: ["upkeep"], action: "do the store's upkeep" },
@@ -58,6 +60,8 @@ function callerOf(state: State, { claims, vc }: Actor, now: number): Caller {
     case "operator":
       return { role: "operator", vc: vc ?? defaultVc, id: "operator" };
     case "service":
+      // It submits and cancels the jobs of every virtual cluster.
+      if (claims.role === "scheduler") return { role: "operator", vc: vc ?? defaultVc, id: claims.role };
       return { role: "service", vc: "", id: claims.role };
     case "upkeep":
       return { role: "upkeep", vc: "", id: "upkeep" };

@@ -5,6 +5,7 @@ import type { Piece } from "#lib/store/layout.ts";
 import { leaseMs } from "#lib/store/writer.ts";
 import type { Caller } from "./authority.ts";
 import { type Context, command, type Input } from "./context.ts";
+import { checkUncommitted } from "./quota.ts";
 import type { Extent } from "./rows.ts";
 import type { State } from "./state.ts";
 
@@ -68,6 +69,7 @@ export const extentCommands = {
     "upload",
     (input: { id: string; nodes: string[]; affinity?: string | undefined }, { state, caller }) => {
       const { id, nodes, affinity } = input;
+      checkUncommitted(state, caller.vc);
       const replicas = Object.fromEntries(nodes.toSorted().map((node) => [node, 0]));
       const owner = caller.job?.id ?? state.time + leaseMs;
       store(state, { id, vc: caller.vc, replicas, length: 0, uses: 0, open: true, owner, affinity });

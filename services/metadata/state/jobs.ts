@@ -2,10 +2,19 @@
 import { applyTransaction } from "#lib/catalog/state.ts";
 import type { TableWrite } from "#lib/catalog/transaction.ts";
 import { describePath } from "#lib/cluster/access.ts";
-import { hasEnded, type JobCommit, type JobInfo, type JobPhase } from "#lib/cluster/job.ts";
+import {
+  hasEnded,
+  type JobCommit,
+  type JobInfo,
+  type JobPhase,
+  type JobRequest,
+  type ResourceRef,
+} from "#lib/cluster/job.ts";
+import { withVcDefaults } from "#lib/cluster/virtual-cluster.ts";
 import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, badRequest, forbidden, notFound, unavailable } from "#lib/errors/codes/cluster.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { queueFull } from "#lib/errors/codes/job.ts";
 import { cannotWrite, inputChanged } from "#lib/errors/codes/store.ts";
 import { isMemberOf } from "#lib/plan/commit.ts";
 import { joinPieces, lengthOf, type Piece } from "#lib/store/layout.ts";
@@ -13,12 +22,12 @@ import { tableFolder } from "#lib/volume/folder-volume.ts";
 import { type Context, command, type Input } from "./context.ts";
 import { accept, disown } from "./extents.ts";
 import type { Entry, Job } from "./rows.ts";
-import type { State } from "./state.ts";
+import { openGroupOf, type State } from "./state.ts";
 import { replacedAt } from "./streams.ts";
 import { attach, childOf, find, newStream, ownSteps, pathOf, retire, versionOf } from "./tree.ts";
 import { tableOrigin } from "./view.ts";
 
-const maxUnfinishedJobs = 10_000;
+const maxOpenQueries = 10_000;
 const maxEpochs = 25;
 const maxEvents = 1000;
 const maxStages = 1000;
@@ -26,7 +35,7 @@ const maxOutputs = 10_000;
 const keptScriptLength = 2 ** 14;
 
 export function jobInfoOf(job: Job): JobInfo {
-  const { request, submitter, mayWrite, claimed, pin, checkpoint, events, results, ...info } = job;
+  const { request, submitter, mayWrite, dedicated, claimed, pin, checkpoint, events, results, ...info } = job;
   return info;
 }
 
@@ -36,7 +45,7 @@ export function jobIn(state: State, vc: string, id: string): Job {
   return job;
 }
 
-function noting(state: State, job: Job, message: string): Job {
+export function noting(state: State, job: Job, message: string): Job {
   return { ...job, events: [...job.events, { time: state.time, message }].slice(-maxEvents) };
 }
 
@@ -53,10 +62,17 @@ function withoutCheckpoint(state: State, job: Job): Job {
   return { ...job, checkpoint: undefined };
 }
 
-function end(state: State, job: Job, phase: JobPhase, error?: JobInfo["error"]): Job {
+export function end(state: State, job: Job, phase: JobPhase, error?: JobInfo["error"]): Job {
   for (const extent of [...state.owned.get(job.id)]) disown(state, extent);
   const request = { ...job.request, script: job.request.script.slice(0, keptScriptLength) };
-  const ended = { ...withoutCheckpoint(state, job), request, state: phase, ended: state.time, error };
+  const ended = {
+    ...withoutCheckpoint(state, job),
+    request,
+    state: phase,
+    ended: state.time,
+    error,
+    waiting: undefined,
+  };
   return state.tables.jobs.set(
     noting(state, ended, `${phase.toLowerCase()}${error && phase === "Failed" ? `: ${error.message}` : ""}`),
   );
@@ -133,44 +149,56 @@ function commitTables(context: Context, { catalogChanges, tableWrites, tableFile
   state.revise();
 }
 
+/** Returns the id of the job that stands for the request. */
+export function submit(request: JobRequest, { state, caller }: Context, resource?: ResourceRef): string {
+  const { id, name, language, key, priority, tokens, timeoutSeconds } = request;
+  const { vc } = caller;
+  const known = state.tables.jobs.get(id);
+  if (known && known.vc !== vc) throw alreadyExists(`a job with the id ${id}`);
+  const alike = [...(key === undefined ? [] : state.jobsByKey.get(`${vc}/${key}`))]
+    .sort()
+    .map((other) => jobIn(state, vc, other));
+  const mayWrite = caller.role !== "reader";
+  // A reader must not be able to keep a writer's job from running by taking its key.
+  const standsIn = (job: Job): boolean =>
+    (job.mayWrite || !mayWrite) && job.state !== "Failed" && job.state !== "Cancelled";
+  const attached = known ?? alike.find(standsIn);
+  if (attached) return attached.id;
+  const { settings, closed } = present(state.tables.vcs.get(vc));
+  if (closed) throw badRequest(`the virtual cluster "${vc}" has been deleted, and runs no job`);
+  const { maxQueuedJobs } = withVcDefaults(settings);
+  const most = request.interactive ? maxOpenQueries : maxQueuedJobs;
+  const ahead = state.openJobs.get(openGroupOf(vc, request.interactive ? "Running" : "Queued")).size;
+  if (ahead >= most) throw queueFull(vc, most).hinting("wait for some to finish");
+  const job: Job = {
+    id,
+    vc,
+    name,
+    language,
+    key,
+    priority,
+    tokens,
+    timeoutSeconds,
+    resource,
+    request,
+    mayWrite,
+    submitter: caller.id,
+    // A query skips the queue.
+    state: request.interactive ? "Running" : "Queued",
+    started: request.interactive ? state.time : undefined,
+    submitted: state.time,
+    epoch: 0,
+    statements: 0,
+    outputs: [],
+    stages: [],
+    events: [],
+    results: [],
+  };
+  return state.tables.jobs.set(noting(state, job, "submitted")).id;
+}
+
 export const jobCommands = {
-  submitJob: command("query", (request: Input<"submitJob">, { state, caller }) => {
-    const { id, name, language, key } = request;
-    const { vc } = caller;
-    const known = state.tables.jobs.get(id);
-    if (known && known.vc !== vc) throw alreadyExists(`a job with the id ${id}`);
-    const alike = [...(key === undefined ? [] : state.jobsByKey.get(`${vc}/${key}`))]
-      .sort()
-      .map((other) => jobIn(state, vc, other));
-    const mayWrite = caller.role !== "reader";
-    // A reader must not be able to keep a writer's job from running by taking its key.
-    const standsIn = (job: Job): boolean =>
-      (job.mayWrite || !mayWrite) && job.state !== "Failed" && job.state !== "Cancelled";
-    const attached = known ?? alike.find(standsIn);
-    if (attached) return attached.id;
-    if (state.unfinishedJobs().filter((job) => job.vc === vc).length >= maxUnfinishedJobs) {
-      throw badRequest(`the virtual cluster has ${maxUnfinishedJobs} unfinished jobs already`);
-    }
-    const job: Job = {
-      id,
-      vc,
-      name,
-      language,
-      key,
-      request,
-      mayWrite,
-      submitter: caller.id,
-      state: "Queued",
-      submitted: state.time,
-      epoch: 0,
-      statements: 0,
-      outputs: [],
-      stages: [],
-      events: [],
-      results: [],
-    };
-    return state.tables.jobs.set(noting(state, job, "submitted")).id;
-  }),
+  submitJob: command("query", (request: Input<"submitJob">, context) => submit(request, context)),
 
   cancelJob: command("query", ({ id }: Input<"cancelJob">, { state, caller }) => {
     const job = jobIn(state, caller.vc, id);

@@ -10,17 +10,20 @@ import { type Command, once } from "./context.ts";
 import { extentCommands } from "./extents.ts";
 import { housekeepingCommands } from "./housekeeping.ts";
 import { jobCommands } from "./jobs.ts";
+import { withinQuota } from "./quota.ts";
+import { schedulingCommands } from "./scheduling.ts";
 import type { State } from "./state.ts";
 import { streamCommands } from "./streams.ts";
 import type { RowTable } from "./table.ts";
 
 /** Of records and snapshots. It must rise whenever a command comes to mean something else. */
-export const formatVersion = 1;
+export const formatVersion = 2;
 
 export const commands = {
   ...streamCommands,
   ...extentCommands,
   ...jobCommands,
+  ...schedulingCommands,
   ...accessCommands,
   ...housekeepingCommands,
 };
@@ -80,7 +83,8 @@ export function applyRecord(state: State, position: number, record: LogRecord): 
       // Its caller has tried elsewhere meanwhile, and that try may have been forgotten.
       if (record.time - received > requestMemoryMs / 2)
         throw unavailable("the metadata service", "the request waited too long");
-      return run(input, { state, caller: authorize(state, actor, need, state.time), newId });
+      const caller = authorize(state, actor, need, state.time);
+      return withinQuota(state, caller.vc, () => run(input, { state, caller, newId }));
     };
     try {
       return { result: once(state, request, () => state.journal.atomically(execute)) };

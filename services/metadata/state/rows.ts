@@ -3,6 +3,7 @@
 import type { Table } from "#lib/catalog/table.ts";
 import type { Grant, TokenInfo } from "#lib/cluster/access.ts";
 import type { JobCommit, JobInfo, JobRequest } from "#lib/cluster/job.ts";
+import type { VcSettings } from "#lib/cluster/virtual-cluster.ts";
 import type { Piece } from "#lib/store/layout.ts";
 import type { Appended, TrashEntry } from "#lib/volume/files.ts";
 
@@ -43,6 +44,8 @@ export interface Job extends JobInfo {
   /** The id of the token that submitted it. */
   readonly submitter: string;
   readonly mayWrite: boolean;
+  /** It has pods of its own. */
+  readonly dedicated?: boolean;
   readonly claimed?: number;
   /** The position of its first claim. What was retired later may be among its inputs. */
   readonly pin?: number;
@@ -70,12 +73,22 @@ export interface Settings {
 
 export interface Rows {
   settings: Settings;
-  vcs: { readonly id: string; readonly created: number };
+  vcs: {
+    readonly id: string;
+    readonly created: number;
+    readonly settings?: VcSettings;
+    readonly closed?: boolean | undefined;
+  };
   entries: Entry;
   extents: Extent;
   trash: TrashEntry & { readonly vc: string };
   /** Entries that go once no reader can need them. */
-  retired: { readonly id: string; readonly position: number; readonly until: number };
+  retired: {
+    readonly id: string;
+    readonly position: number;
+    readonly until: number;
+    readonly freed?: { readonly vc: string; readonly bytes: number };
+  };
   /** By virtual cluster. */
   catalogs: { readonly id: string; readonly revision: number; readonly tables: readonly Table[] };
   jobs: Job;

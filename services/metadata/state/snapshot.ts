@@ -35,5 +35,6 @@ export async function restoreSnapshot(lines: AsyncIterable<string> | Iterable<st
     ended = end === true;
   }
   if (!ended) throw storeDamaged("the snapshot of the metadata", "it is cut short");
+  state.changes.restartAt(state.position);
   return state;
 }

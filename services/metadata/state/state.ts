@@ -1,8 +1,10 @@
 import { defaultVc } from "#lib/cluster/access.ts";
-import { hasEnded } from "#lib/cluster/job.ts";
+import { hasEnded, type JobPhase } from "#lib/cluster/job.ts";
 import { present } from "#lib/errors/assert.ts";
+import { lengthOf } from "#lib/store/layout.ts";
+import { RecentChanges } from "./changes.ts";
 import type { Entry, Extent, Job, Rows, Settings } from "./rows.ts";
-import { Groups, Journal, RowTable } from "./table.ts";
+import { Groups, Journal, RowTable, Totals } from "./table.ts";
 
 const usualCopies = 3;
 
@@ -30,14 +32,26 @@ export class State {
   /** Jobs by `jobGroup`. */
   readonly jobGroups = new Groups();
   readonly jobsByKey = new Groups();
+  /** Unfinished jobs by `openGroupOf`. */
+  readonly openJobs = new Groups();
+  /** Unfinished jobs that are past the queue, and so need a job manager. */
+  readonly admitted = new Set<string>();
+  /** Of jobs and of virtual clusters. */
+  readonly changes = new RecentChanges();
+  /** By virtual cluster: files, tables and trash, before replication. */
+  readonly storedBytes = new Totals();
+  readonly uncommittedBytes = new Totals();
 
   readonly tables: { readonly [Name in keyof Rows]: RowTable<Rows[Name]> } = {
     settings: new RowTable(this.journal),
-    vcs: new RowTable(this.journal),
+    vcs: new RowTable(this.journal, ({ id }) => this.changes.note(rootOf(id), this.position)),
     entries: new RowTable(this.journal, (row, change) => this.indexEntry(row, change)),
     extents: new RowTable(this.journal, (row, change) => this.indexExtent(row, change)),
     trash: new RowTable(this.journal),
-    retired: new RowTable(this.journal),
+    retired: new RowTable(
+      this.journal,
+      ({ freed }, change) => freed && this.storedBytes.add(freed.vc, -change * freed.bytes),
+    ),
     catalogs: new RowTable(this.journal),
     jobs: new RowTable(this.journal, (row, change) => this.indexJob(row, change)),
     keys: new RowTable(this.journal),
@@ -90,7 +104,8 @@ export class State {
     return [...this.jobGroups.get(unfinished)].map((id) => present(this.tables.jobs.get(id)));
   }
 
-  private indexEntry({ id, parent, name, expires }: Entry, change: 1 | -1): void {
+  private indexEntry({ id, vc, parent, name, expires, pieces }: Entry, change: 1 | -1): void {
+    if (pieces) this.storedBytes.add(vc, change * lengthOf(pieces));
     if (parent === undefined) return;
     const siblings = this.children.get(parent) ?? new Map<string, string>();
     if (change > 0) siblings.set(name, id);
@@ -101,7 +116,8 @@ export class State {
     if (expires !== undefined) this.expiring[change > 0 ? "add" : "delete"](id);
   }
 
-  private indexExtent({ id, owner, replicas, length, unsound, copy }: Extent, change: 1 | -1): void {
+  private indexExtent({ id, vc, owner, uses, replicas, length, unsound, copy }: Extent, change: 1 | -1): void {
+    if (uses === 0) this.uncommittedBytes.add(vc, change * length);
     if (owner !== undefined) this.owned.update(typeof owner === "string" ? owner : "", id, change);
     let count = 0;
     for (const node in replicas) {
@@ -118,7 +134,15 @@ export class State {
   private indexJob({ id, vc, key, state, request }: Job, change: 1 | -1): void {
     this.jobGroups.update(hasEnded(state) ? historyOf(vc, request.interactive) : unfinished, id, change);
     if (key !== undefined) this.jobsByKey.update(`${vc}/${key}`, id, change);
+    this.changes.note(id, this.position);
+    if (hasEnded(state)) return;
+    this.openJobs.update(openGroupOf(vc, state), id, change);
+    if (state === "Running") this.admitted[change > 0 ? "add" : "delete"](id);
   }
+}
+
+export function openGroupOf(vc: string, phase: JobPhase): string {
+  return `${phase}/${vc}`;
 }
 
 export const unfinished = "unfinished";

@@ -86,3 +86,16 @@ export class Groups {
     return this.groups.keys();
   }
 }
+
+/** Sums by a key. */
+export class Totals {
+  private readonly totals = new Map<string, number>();
+
+  add(key: string, amount: number): void {
+    this.totals.set(key, this.of(key) + amount);
+  }
+
+  of(key: string): number {
+    return this.totals.get(key) ?? 0;
+  }
+}

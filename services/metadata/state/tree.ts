@@ -145,10 +145,20 @@ export function newStream(
   return state.tables.entries.set({ id: newId(), vc: caller.vc, name, modified: state.time, pieces, expires });
 }
 
-/** Takes an entry out of sight. Its bytes stay for those who are reading them. */
+function isRetired(state: State, entry: Entry | undefined): boolean {
+  for (let at = entry; at; at = state.tables.entries.get(at.parent ?? ""))
+    if (state.tables.retired.get(at.id)) return true;
+  return false;
+}
+
+/** Takes an entry out of sight, and off the quota. Its bytes stay for those who are reading them. */
 export function retire(state: State, id: string): void {
-  detach(state, present(state.tables.entries.get(id)));
-  state.tables.retired.set({ id, position: state.position, until: state.time + graceMs });
+  const entry = present(state.tables.entries.get(id));
+  const freed = state.tables.retired.get(id)?.freed ?? { vc: entry.vc, bytes: 0 };
+  let { bytes } = freed;
+  if (!isRetired(state, entry)) for (const { pieces = [] } of subtreeOf(state, entry)) bytes += lengthOf(pieces);
+  detach(state, entry);
+  state.tables.retired.set({ id, position: state.position, until: state.time + graceMs, freed: { ...freed, bytes } });
 }
 
 export function destroy(state: State, top: Entry): void {

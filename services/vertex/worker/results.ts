@@ -1,14 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { resultsKeptMs } from "#lib/cluster/worker-api.ts";
 
 export interface ResultFile {
   readonly job: string;
   readonly path: string;
   readonly bytes: number;
 }
-
-const keptAfterJobMs = 60_000;
 
 /** The rows that wait for their callers. They outlive their job's folder. */
 export class ResultShelf {
@@ -41,6 +40,6 @@ export class ResultShelf {
     if (left.length === 0) return;
     setTimeout(() => {
       for (const name of left) this.remove(name);
-    }, keptAfterJobMs).unref();
+    }, resultsKeptMs).unref();
   }
 }

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import QuickLRU from "quick-lru";
+import { type Crew, serves } from "#lib/cluster/crew.ts";
 import type { MetadataApi, MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
 import { present } from "#lib/errors/assert.ts";
 import { forbidden } from "#lib/errors/codes/cluster.ts";
@@ -22,6 +23,7 @@ export class Worker {
     private readonly scratch: string,
     private readonly metadata: MetadataEndpoint,
     readonly parts: WorkerParts,
+    private readonly crew?: Crew,
   ) {}
 
   get jobIds(): string[] {
@@ -33,6 +35,7 @@ export class Worker {
     if (known) return known;
     const { role, job: id, vc } = await this.identify(token);
     if (role !== "vertex" || id === undefined) throw forbidden("use a worker");
+    if (!serves(this.crew, { id, vc: vc ?? "" })) throw forbidden("use another's worker");
     const held = this.jobs.get(id) ?? {
       job: new WorkerJob(id, present(vc, "a job's virtual cluster"), this.scratch, this.metadata, this.parts),
       tokens: new Set(),

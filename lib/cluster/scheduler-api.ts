@@ -1,0 +1,86 @@
+// The scheduler's operations. Only its leading replica answers.
+import * as z from "zod/mini";
+import { badRequest } from "../errors/codes/cluster.ts";
+import { vcNameSchema } from "./access.ts";
+import { progressSchema } from "./job.ts";
+import { problemIn, type VcSettings, vcSettingsSchema } from "./virtual-cluster.ts";
+
+const count = z.int().check(z.gte(0));
+
+/** All numbers count attempts. */
+const demandSchema = z.object({
+  id: z.string(),
+  running: count,
+  /** Those that run, and those that are ready to. */
+  wanted: count,
+  /** The allotment that it is keeping to. */
+  limit: count,
+  keep: z.optional(count),
+  /** Unset until its first statement is compiled. */
+  progress: z.optional(progressSchema),
+});
+export type Demand = z.infer<typeof demandSchema>;
+
+const allotmentSchema = z.object({
+  id: z.string(),
+  /** It starts an attempt only while fewer than this run. */
+  limit: count,
+  /** It preempts those beyond this. */
+  keep: z.optional(count),
+});
+export type Allotment = z.infer<typeof allotmentSchema>;
+
+const managerReportSchema = z.object({
+  /** Names one run of the process. */
+  manager: z.string(),
+  /** Rises with each report. */
+  serial: z.int(),
+  jobs: z.array(demandSchema),
+  /** Workers by name: those that have run an attempt since the last report, and those that hold output which a job still needs. */
+  busy: z.array(z.string()),
+  holding: z.array(z.string()),
+  /** The workers that it knows to be retiring. */
+  retiring: z.array(z.string()),
+  /** Since the last report. */
+  usage: z.array(z.object({ vc: z.string(), seconds: z.number().check(z.gte(0)), preempted: count })),
+});
+export type ManagerReport = z.infer<typeof managerReportSchema>;
+
+const ordersSchema = z.object({
+  jobs: z.array(allotmentSchema),
+  /** Workers that get no new attempt. */
+  retiring: z.array(z.string()),
+});
+export type Orders = z.infer<typeof ordersSchema>;
+
+/** How long `exchange` waits for something to tell. */
+export const exchangeWaitMs = 1000;
+
+export const vcEditSchema = z.object({
+  name: vcNameSchema,
+  settings: z.optional(vcSettingsSchema),
+  /** Settings that go back to their defaults. */
+  unset: z.optional(z.array(z.keyof(vcSettingsSchema))),
+});
+export type VcEdit = z.infer<typeof vcEditSchema>;
+
+/** Throws if the result makes no sense. */
+export function edited(before: VcSettings, { settings, unset = [] }: VcEdit): VcSettings {
+  const tokenSize = (before.tokenSize || settings?.tokenSize) && { ...before.tokenSize, ...settings?.tokenSize };
+  const entries = Object.entries({ ...before, ...settings, tokenSize });
+  const after = Object.fromEntries(
+    entries.filter(([name, value]) => value !== undefined && !unset.includes(name as never)),
+  );
+  const problem = problemIn(after);
+  if (problem) throw badRequest(problem);
+  return after;
+}
+
+export const schedulerApi = {
+  /** For a job manager. Answers once an order differs from the report, or a later report arrives. */
+  exchange: { input: managerReportSchema, output: ordersSchema },
+  // These two take the operator's token. On Kubernetes they edit the VirtualCluster.
+  createVc: { input: z.omit(vcEditSchema, { unset: true }), output: z.object({}) },
+  editVc: { input: vcEditSchema, output: vcSettingsSchema },
+};
+export type SchedulerApi = typeof schedulerApi;

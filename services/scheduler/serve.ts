@@ -1,0 +1,48 @@
+// The scheduler's door, the same on every platform.
+import QuickLru from "quick-lru";
+import type { Crew } from "#lib/cluster/crew.ts";
+import { startHeartbeat } from "#lib/cluster/heartbeat.ts";
+import type { ServiceConfig } from "#lib/cluster/members.ts";
+import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
+import { schedulerApi } from "#lib/cluster/scheduler-api.ts";
+import { forbidden } from "#lib/errors/codes/cluster.ts";
+import { createServer, type RpcCall, serveRpc } from "#lib/http/server.ts";
+import { measure } from "./metrics.ts";
+import type { Scheduler } from "./scheduler.ts";
+
+/** Starts scheduling, and makes itself known. The ledger must be loaded. */
+export async function serve(scheduler: Scheduler, metadata: MetadataEndpoint, config: ServiceConfig): Promise<void> {
+  const { platform } = scheduler;
+  // What a service's token stands for never changes.
+  const managers = new QuickLru<string, { crew: Crew | undefined }>({ maxSize: 20_000 });
+  const crewOf = async ({ token }: RpcCall): Promise<Crew | undefined> => {
+    if (!managers.has(token)) {
+      const { service, crew } = await metadata.as({ token }).identify({});
+      if (service !== "job-manager") throw forbidden("ask for tokens");
+      managers.set(token, { crew });
+    }
+    return managers.get(token)?.crew;
+  };
+  const checkOperator = async ({ token }: RpcCall): Promise<void> => {
+    const { role } = await metadata.as({ token }).identify({});
+    if (role !== "operator") throw forbidden("operate the cluster: that takes the operator's token");
+  };
+
+  const app = createServer();
+  serveRpc(app, schedulerApi, {
+    exchange: async (report, call) => scheduler.exchange(await crewOf(call), report),
+    async createVc(edit, call) {
+      await checkOperator(call);
+      await platform.createVc(edit);
+      return {};
+    },
+    async editVc(edit, call) {
+      await checkOperator(call);
+      return platform.editVc(edit);
+    },
+  });
+  await app.listen(config.listen);
+  measure(scheduler);
+  scheduler.start();
+  await startHeartbeat(metadata.as({ token: config.token }), config, () => ({}));
+}
