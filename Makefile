@@ -1,4 +1,4 @@
-.PHONY: build demo servers soak test test-formats lint format bench
+.PHONY: build demo servers soak test test-formats lint format bench kind-up kind-down e2e
 
 BIN := node_modules/.bin
 
@@ -44,3 +44,16 @@ test-formats: node_modules/.package-lock.json
 # For example: make bench ARGS="--scale 10"
 bench: build
 	$(BIN)/tsx bench/main.ts $(ARGS)
+
+KIND_NAME := orrery
+
+# ARGS go to Helm. For example: make kind-up ARGS="--set monitoring.stack.enabled=true"
+kind-up:
+	scripts/kind-up.sh $(KIND_NAME) $(ARGS)
+
+kind-down:
+	kind delete cluster --name $(KIND_NAME)
+
+# Needs KUBECONFIG, and IMAGE as REPOSITORY:TAG. CORE=1 runs the main tests only. ARGS go to vitest.
+e2e: build
+	$(BIN)/vitest run --project kubernetes $(if $(CORE),--testNamePattern '\[core\]') $(ARGS)

@@ -2,17 +2,14 @@
 import type { ServiceConfig } from "#lib/cluster/members.ts";
 import { podPorts } from "#lib/cluster/pod.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
-import { OrreryError } from "#lib/errors/error.ts";
 import { log } from "#lib/telemetry/log.ts";
+import { logDeaths } from "#lib/telemetry/process.ts";
 import { serveTelemetry } from "#lib/telemetry/server.ts";
 import { serviceConfig } from "./environment.ts";
 
 /** Runs the program that the command line names. Its last words are what `kubectl describe` shows. */
 export function runNamed(programs: Readonly<Record<string, () => Promise<void>>>): void {
-  process.on("uncaughtException", (error) => {
-    log.fatal(error instanceof OrreryError ? { code: error.code, hint: error.hint } : { err: error }, error.message);
-    process.exit(1);
-  });
+  logDeaths();
   const name = process.argv[2] ?? "";
   const program = Object.hasOwn(programs, name) && programs[name];
   if (!program) throw badUsage(`a pod cannot run "${name}"`);

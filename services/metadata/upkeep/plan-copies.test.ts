@@ -3,9 +3,9 @@ import { machine } from "../state/testing/machine.ts";
 import { chooseSites } from "./placement.ts";
 import { planBalance, planRepairs } from "./plan-copies.ts";
 
-/** Such as "ax by": the node a in the zone x, and b in y. */
+/** Such as "ax by1": the node a in the zone x, and b in y on the host 1. */
 const sites = (text, freeBytes = 1e12) =>
-  text.split(" ").map(([name, zone = name]) => ({ name, zone, usedBytes: 0, freeBytes }));
+  text.split(" ").map(([name, zone = name, host = name]) => ({ name, zone, host, usedBytes: 0, freeBytes }));
 const conditions = (live, lost = "") => ({ live: sites(live), lost: new Set(lost), copies: 3, now: Date.now() });
 const shown = (moves) =>
   moves.map(({ extent, from, to }) => `${Object.keys(extent.replicas).join("")} -${from ?? ""} +${to ?? ""}`);
@@ -52,4 +52,24 @@ test("an empty node gets its share, but never at the cost of a zone", () => {
   expect(planBalance(state, conditions("a b c d"), 100).length).toBeGreaterThan(24);
   expect(new Set(shown(planBalance(state, conditions("ax by cz dx"), 100)))).toEqual(new Set(["abc -a +d"]));
   expect(planBalance(holding("abc", "abd", "acd", "bcd").state, conditions("a b c d"), 100)).toEqual([]);
+});
+
+test("within a zone replicas go to different hosts, and on one host to different nodes", () => {
+  const chosen = (text, field) =>
+    chooseSites(sites(text), 3)
+      .map((site) => site[field])
+      .sort()
+      .join("");
+  for (let round = 0; round < 50; round++) {
+    expect(chosen("ax1 bx1 cx1 dx2 ex3", "host")).toBe("123");
+    expect(chosen("ax1 bx1 cy2 dy2 ex3", "host")).toBe("123");
+    expect(chosen("ax1 bx1 cx1", "name")).toBe("abc");
+  }
+});
+
+test("repair and balance part replicas that share a host, and rest where nothing is gained", () => {
+  const { state } = holding("abc");
+  expect(shown(planRepairs(state, conditions("ax1 bx2 dx1 ex2 fx3", "c"), 10))).toEqual(["abc -c +f"]);
+  expect(shown(planBalance(state, conditions("ax1 bx1 cx2 dx3"), 10))).toEqual(["abc -a +d"]);
+  expect(planBalance(state, conditions("ax1 bx1 cx1 dx1"), 10)).toEqual([]);
 });

@@ -1,7 +1,7 @@
 // Decides which replicas to make and which to drop. It does no I/O, and a stale plan is harmless.
 import type { Extent } from "../state/rows.ts";
 import type { State } from "../state/state.ts";
-import { chooseSites, type Site } from "./placement.ts";
+import { chooseSites, crowdingOf, type Site } from "./placement.ts";
 
 export interface Conditions {
   readonly live: readonly Site[];
@@ -51,15 +51,15 @@ export function planRepairs(state: State, { live, lost, copies, now }: Condition
       const able = live.filter(
         ({ name, freeBytes }) => !leaving.has(name) && !staying.includes(name) && freeBytes > extent.length,
       );
-      const zones = staying.flatMap((node) => sites.get(node)?.zone ?? []);
-      const to = chooseSites(able, 1, { affinity: extent.affinity, zones })[0]?.name;
+      const kept = staying.flatMap((node) => sites.get(node) ?? []);
+      const to = chooseSites(able, 1, { affinity: extent.affinity, holders: kept })[0]?.name;
       if (to) moves.push({ extent, to, from: unwanted.includes(to) ? undefined : unwanted[0] });
     }
   }
   return bySoundCopies.flat().slice(0, limit);
 }
 
-/** Brings affinity groups together, spreads replicas over zones, and evens out how full the nodes are. */
+/** Brings affinity groups together, spreads replicas over zones and hosts, and evens out how full the nodes are. */
 export function planBalance(state: State, { live, copies, now }: Conditions, limit: number): Move[] {
   const sites = live.filter(({ name }) => !state.settings.draining.includes(name));
   if (sites.length <= copies) return [];
@@ -70,7 +70,6 @@ export function planBalance(state: State, { live, copies, now }: Conditions, lim
   const excess = new Map(sites.map((site) => [site, bytesOn(site) - fullness * capacityOf(site)]));
   const excessOf = (site: Site): number => excess.get(site) ?? 0;
   const tolerance = Math.max(imbalance.leastBytes, (imbalance.share * sum(bytesOn)) / sites.length);
-  const zoneCount = (some: readonly Site[]): number => new Set(some.map(({ zone }) => zone)).size;
   const homesByAffinity = new Map<string, Site[]>();
   const moves: Move[] = [];
   for (const extent of state.tables.extents.values()) {
@@ -87,13 +86,12 @@ export function planBalance(state: State, { live, copies, now }: Conditions, lim
       homesByAffinity.set(affinity, homes);
       pair = pairs.find(({ from, to }) => !homes.includes(from) && homes.includes(to));
     } else {
-      const zonesGained = ({ from, to }: (typeof pairs)[number]): number =>
-        zoneCount([to, ...holders.filter((site) => site !== from)]) - zoneCount(holders);
+      const crowding = crowdingOf(holders);
+      const relief = ({ from, to }: (typeof pairs)[number]): number =>
+        crowding - crowdingOf([to, ...holders.filter((site) => site !== from)]);
       const evens = ({ from, to }: (typeof pairs)[number]): boolean =>
         excessOf(from) - excessOf(to) > 2 * Math.max(length, tolerance);
-      pair = pairs.find((each) =>
-        evens(each) ? zonesGained(each) >= 0 : zoneCount(holders) < copies && zonesGained(each) > 0,
-      );
+      pair = pairs.find((each) => (evens(each) ? relief(each) >= 0 : crowding > 0 && relief(each) > 0));
     }
     if (!pair) continue;
     excess.set(pair.from, excessOf(pair.from) - length).set(pair.to, excessOf(pair.to) + length);
