@@ -4,12 +4,16 @@ import { InvalidArgumentError } from "commander";
 import parseDuration from "parse-duration";
 import { minimumMemoryBytes } from "./embedded/budget.ts";
 
-export function count(most: number): (text: string) => number {
+export function wholeNumber(least: number, most: number): (text: string) => number {
   return (text) => {
-    const value = /^\d+$/.test(text) ? Number(text) : 0;
-    if (value < 1 || value > most) throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
-    return value;
+    const value = Number(text);
+    if (/^-?\d+$/.test(text) && value >= least && value <= most) return value;
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
   };
+}
+
+export function count(most: number): (text: string) => number {
+  return wholeNumber(1, most);
 }
 
 export function position(text: string): number {
@@ -25,9 +29,35 @@ export function duration(text: string): number {
   return parseDuration(text) ?? 0;
 }
 
+export function seconds(least: number): (text: string) => number {
+  return (text) => {
+    const value = duration(text) / 1000;
+    if (Number.isInteger(value) && value >= least && value <= 3650 * 86_400) return value;
+    throw new InvalidArgumentError(`Give whole seconds, from ${least}s to 3650d.`);
+  };
+}
+
 /** 2G, 2GB, 2Gi and 2GiB all mean the same. */
+const sizePattern = /^(\d+(?:\.\d+)?) ?(?:([kmgtp])i?)?b?$/i;
+
+/** A size as Kubernetes writes it. */
+export function quantity(text: string): string {
+  const [, amount, unit] = sizePattern.exec(text) ?? [];
+  if (!amount) throw new InvalidArgumentError("Give a size such as 512MB or 100GB.");
+  return unit ? `${amount}${unit.toUpperCase()}i` : amount;
+}
+
+export function cores(text: string): string {
+  if (!/^(\d+(\.\d+)?|\d+m)$/.test(text)) throw new InvalidArgumentError("Give cores, such as 2, 0.5 or 500m.");
+  return text;
+}
+
+export function names(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...(text.match(/[^,\s]+/g) ?? [])];
+}
+
 export function memorySize(text: string): number {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/i.exec(text) ?? [];
+  const [, amount, unit] = sizePattern.exec(text) ?? [];
   const size = amount ? (bytes.parse(unit ? `${amount}${unit}b` : amount) ?? 0) : 0;
   if (size < minimumMemoryBytes || size > 2 ** 50) {
     throw new InvalidArgumentError(`Give a size such as 512MB or 4GB, of at least ${bytes(minimumMemoryBytes)}.`);

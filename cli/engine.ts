@@ -1,4 +1,5 @@
 // What the commands need of the place where scripts run: this process, or a cluster.
+import type { Wait } from "#lib/cluster/job.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Source } from "#lib/errors/source.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
@@ -17,6 +18,8 @@ export interface RunOptions extends CompileOptions {
   /** A UUID for the job, where the caller needs to know it even if the job fails. */
   readonly id?: string | undefined;
   readonly onProgress?: ((progress: JobProgress) => void) | undefined;
+  /** Told now and then what holds a cluster's job up, if anything does. */
+  readonly onWait?: ((wait: Wait | undefined) => void) | undefined;
 }
 
 export interface JobReport {

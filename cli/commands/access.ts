@@ -1,20 +1,10 @@
-// Virtual clusters, tokens and grants.
+// Tokens and grants.
 import type { Grant, TokenInfo, UserRole } from "#lib/client/index.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
 import { moment } from "../output/printable.ts";
 import { confirm, type ReportFlags, show } from "../output/report.ts";
 import { print } from "../output/streams.ts";
 import { openClient } from "../place.ts";
-
-export async function createVc(name: string, flags: ReportFlags): Promise<void> {
-  await (await openClient(flags, "vc")).vcs.create(name);
-  await confirm(flags, { name }, `created the virtual cluster ${name}`);
-}
-
-export async function listVcs(flags: ReportFlags): Promise<void> {
-  const vcs = await (await openClient(flags, "vc")).vcs.list();
-  await show(flags, vcs, () => [["NAME", "CREATED"], ...vcs.map(({ name, created }) => [name, moment(created)])]);
-}
 
 export async function createToken(
   flags: ReportFlags & { role: UserRole; expires?: number; note?: string },

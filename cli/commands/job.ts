@@ -10,6 +10,7 @@ import { moment } from "../output/printable.ts";
 import { progressBar } from "../output/progress.ts";
 import { confirm, facts, printColumns, printJson, type ReportFlags, show as showValue } from "../output/report.ts";
 import { note, print } from "../output/streams.ts";
+import { waitTeller, waitText } from "../output/waiting.ts";
 import { openClient } from "../place.ts";
 import { readScript } from "./script.ts";
 import type { JobFlags } from "./session.ts";
@@ -17,17 +18,30 @@ import type { JobFlags } from "./session.ts";
 interface SubmitFlags extends JobFlags, ReportFlags {
   readonly key?: string;
   readonly wait?: boolean;
+  readonly priority?: number;
+  readonly tokens?: number;
+  readonly timeout?: number;
 }
 
 function elapsed({ started, ended = Date.now() }: JobInfo): string | undefined {
   return started === undefined ? undefined : `${(Math.max(0, ended - started) / 1000).toFixed(1)} s`;
 }
 
+const resourceOf = ({ resource }: JobInfo): string | undefined => resource && `${resource.namespace}/${resource.name}`;
+const waitOf = ({ waiting }: JobInfo): string | undefined => waiting && waitText(waiting);
+
+/** Listed only where some job has a value. */
+const occasionalColumns = { SCOPEJOB: resourceOf, WAITING: waitOf };
+
 /** A signal ends only the waiting. */
 async function follow(client: OrreryClient, id: string, flags: ReportFlags): Promise<number> {
   const bar = progressBar("queued");
-  const onProgress = bar && (({ progress }: JobInfo): void => progress && bar.update(progress));
-  const job = await client.jobs.wait(id, { onProgress }).finally(() => bar?.stop());
+  const tell = waitTeller(bar);
+  const onProgress = ({ progress, waiting }: JobInfo): void => {
+    tell(waiting);
+    if (progress && !waiting) bar?.update(progress);
+  };
+  const job = await client.jobs.wait(id, { onProgress, everyMs: bar ? undefined : 1000 }).finally(() => bar?.stop());
   const error = errorOfJob(job);
   if (flags.json) await printJson(job);
   if (error) await reportError(error);
@@ -38,10 +52,18 @@ async function follow(client: OrreryClient, id: string, flags: ReportFlags): Pro
 export async function submit(file: string, flags: SubmitFlags): Promise<number> {
   const client = await openClient(flags, "job");
   const { source, dialect } = await readScript(file);
-  const { key, partitions, param } = flags;
+  const { key, partitions, param, priority, tokens, timeout: timeoutSeconds } = flags;
   if (param) checkParameters(param.keys(), (await import("../remote/statements.ts")).parseStatements(source, dialect));
   const id = randomUUID();
-  const script = { name: source.name, language: dialect, script: source.text, partitions };
+  const script = {
+    name: source.name,
+    language: dialect,
+    script: source.text,
+    partitions,
+    priority,
+    tokens,
+    timeoutSeconds,
+  };
   const job = await client.jobs.submit({ ...script, id, key, parameters: param && Object.fromEntries(param) });
   if (job.id !== id) note(`job ${job.id} has this key already, so nothing new is run`);
   if (!flags.json) await print(`${job.id}\n`);
@@ -56,17 +78,23 @@ export async function wait(id: string, flags: ReportFlags): Promise<number> {
 
 export async function list(flags: ReportFlags & { state?: JobPhase; limit?: number }): Promise<void> {
   const jobs = await (await openClient(flags, "job")).jobs.list({ state: flags.state, limit: flags.limit });
+  const columns = Object.entries(occasionalColumns).filter(([, cellOf]) => jobs.some(cellOf));
   await showValue(flags, jobs, () => [
-    ["ID", "STATE", "SUBMITTED", "TIME", "NAME"],
-    ...jobs.map((job) => [job.id, job.state, moment(job.submitted), elapsed(job), job.name]),
+    ["ID", "STATE", "SUBMITTED", "TIME", "NAME", ...columns.map(([title]) => title)],
+    ...jobs.map((job) => [
+      ...[job.id, job.state, moment(job.submitted), elapsed(job), job.name],
+      ...columns.map(([, cellOf]) => cellOf(job)),
+    ]),
   ]);
 }
 
 export async function show(id: string, flags: ReportFlags): Promise<void> {
   const job = await (await openClient(flags, "job")).jobs.show(id);
-  const { name, vc, key, state, progress, stages, error } = job;
+  const { name, vc, key, state, priority, tokens, timeoutSeconds, progress, stages, error } = job;
   await showValue(flags, job, () => [
-    ...facts({ id, name, vc, key, state, submitted: moment(job.submitted), time: elapsed(job) }),
+    ...facts({ id, name, vc, key, scopejob: resourceOf(job), state, waiting: waitOf(job) }),
+    ...facts({ priority, tokens, timeout: timeoutSeconds && `${timeoutSeconds} s` }),
+    ...facts({ submitted: moment(job.submitted), time: elapsed(job) }),
     ...facts({ vertices: progress && `${progress.finishedVertices} of ${progress.vertices} finished` }),
     ...job.outputs.map((path) => ["output", path]),
   ]);

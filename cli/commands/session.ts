@@ -2,6 +2,7 @@ import { checkParameters } from "#services/compiler/parameters.ts";
 import type { CompileOptions, Engine, JobReport, Statement } from "../engine.ts";
 import { progressBar } from "../output/progress.ts";
 import { note } from "../output/streams.ts";
+import { waitTeller } from "../output/waiting.ts";
 import { type PlaceFlags, placeOf } from "../place.ts";
 import { stopSignal } from "../signals.ts";
 import type { Script } from "./script.ts";
@@ -35,7 +36,8 @@ export class Session {
   async run(job: Statement, id?: string): Promise<JobReport> {
     const bar = progressBar("compiling");
     try {
-      return await this.engine.run(job, { ...this.options, id, onProgress: bar && ((now) => bar.update(now)) });
+      const onProgress = bar?.update.bind(bar);
+      return await this.engine.run(job, { ...this.options, id, onProgress, onWait: waitTeller(bar) });
     } finally {
       bar?.stop();
     }

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { duration } from "../arguments.ts";
 import { lazily, reporting } from "./action.ts";
+import { declareVc } from "./vc.ts";
 
 const load = () => import("../commands/access.ts");
 
@@ -9,9 +10,7 @@ function roleOption(description: string): Option {
 }
 
 export function declareAccess(program: Command): void {
-  const vc = program.command("vc").description("create and list virtual clusters");
-  reporting(vc, "create <name>", "create a virtual cluster").action(lazily(load, "createVc"));
-  reporting(vc, "list", "list the virtual clusters").action(lazily(load, "listVcs"));
+  declareVc(program);
 
   const token = program.command("token").description("issue, list and revoke tokens");
   reporting(token, "create", "issue a token for the virtual cluster, and print it")

@@ -1,14 +1,21 @@
 import { type Command, Option } from "commander";
-import { count } from "../arguments.ts";
+import { count, seconds, wholeNumber } from "../arguments.ts";
 import { lazily, reporting } from "./action.ts";
 import { scriptArgument, withScriptOptions } from "./scripts.ts";
 
 const load = () => import("../commands/job.ts");
 
+function withTerms(command: Command): Command {
+  return command
+    .option("--priority <n>", "a higher one leaves the queue first (default: 0)", wholeNumber(-1_000_000, 1_000_000))
+    .option("--tokens <n>", "the most vertices that a job runs at once", count(100_000))
+    .option("--timeout <time>", "fail a job that has run for this long, such as 2h", seconds(1));
+}
+
 export function declareJob(program: Command): void {
   const job = program.command("job").description("submit and follow a cluster's jobs");
 
-  withScriptOptions(reporting(job, "submit", "submit a script as one job, and print its id"))
+  withTerms(withScriptOptions(reporting(job, "submit", "submit a script as one job, and print its id")))
     .argument(...scriptArgument)
     .option("--key <key>", "attach to the running or succeeded job with this key, if there is one")
     .option("--wait", "wait for the job, and exit with its outcome")

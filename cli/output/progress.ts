@@ -25,6 +25,14 @@ export class ProgressBar {
     this.bar?.update(this.value, { activity });
   }
 
+  /** Lets `write` put lines above the bar. */
+  interrupt(write: () => void, activity: string): void {
+    this.activity = activity;
+    this.bar?.stop();
+    write();
+    if (!this.stopped) this.bar?.start(steps, this.value, { activity });
+  }
+
   stop(): void {
     this.stopped = true;
     clearTimeout(this.timer);

@@ -21,7 +21,7 @@ import {
 } from "../engine.ts";
 import { parseStatements, placeInFile, type RemoteStatement, scriptOf } from "./statements.ts";
 
-const progressIntervalMs = 300;
+const pollMs = { progress: 300, wait: 1000 };
 /** How long a cancellation may take to be confirmed, and how often it is tried for a job that is still on its way. */
 const cancelling = { forMs: 5000, everyMs: 50 };
 
@@ -65,7 +65,7 @@ export class RemoteEngine implements Engine<RemoteStatement> {
   }
 
   async run(statement: RemoteStatement, options: RunOptions = {}): Promise<JobReport> {
-    const { signal, onProgress } = options;
+    const { signal, onProgress, onWait } = options;
     if (statement.syntaxError) throw statement.syntaxError;
     if (signal?.aborted) throw cancelled();
     const started = performance.now();
@@ -84,10 +84,11 @@ export class RemoteEngine implements Engine<RemoteStatement> {
     };
     signal?.addEventListener("abort", stop);
     const poll = async (): Promise<void> => {
-      const progress = (await this.peek(id))?.progress;
-      if (progress) onProgress?.(progress);
+      const job = await this.peek(id);
+      if (job) onWait?.(job.waiting);
+      if (job?.progress && !job.waiting) onProgress?.(job.progress);
     };
-    const polling = onProgress && setInterval(poll, progressIntervalMs);
+    const polling = (onProgress ?? onWait) && setInterval(poll, onProgress ? pollMs.progress : pollMs.wait);
 
     try {
       return await this.client.streamQuery(

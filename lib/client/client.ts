@@ -2,6 +2,7 @@ import { StringDecoder } from "node:string_decoder";
 import type { Input, Output, RowsHead, TableInfo } from "../api/routes.ts";
 import type { Grant, TokenInfo } from "../cluster/access.ts";
 import type { JobInfo } from "../cluster/job.ts";
+import type { VcSettings } from "../cluster/virtual-cluster.ts";
 import type { Field } from "../types/data-type.ts";
 import type { Cancellable } from "../volume/files.ts";
 import { type ClientOptions, Connection } from "./connection.ts";
@@ -96,7 +97,11 @@ export class OrreryClient {
   };
 
   readonly vcs = {
-    create: async (name: string): Promise<void> => void (await this.connection.call("createVc", { name })),
+    create: async (name: string, settings?: VcSettings): Promise<void> =>
+      void (await this.connection.call("createVc", { name, settings })),
+    /** Changes the settings given, and returns all that are now set. */
+    set: (name: string, settings: VcSettings, { unset }: Pick<Input<"editVc">, "unset"> = {}): Promise<VcSettings> =>
+      this.connection.call("editVc", { name, settings, unset }),
     list: (): Promise<Output<"listVcs">> => this.connection.call("listVcs", {}),
   };
 

@@ -1,7 +1,8 @@
 // What `import ... from "orrery"` gives.
 export type { Input, Output, RowsHead, TableInfo } from "../api/routes.ts";
 export type { Grant, TokenInfo, UserRole } from "../cluster/access.ts";
-export type { JobInfo, JobPhase } from "../cluster/job.ts";
+export type { JobInfo, JobPhase, Wait } from "../cluster/job.ts";
+export type { VcInfo, VcSettings } from "../cluster/virtual-cluster.ts";
 export { OrreryError } from "../errors/error.ts";
 export type { DataType, Field } from "../types/data-type.ts";
 export type { Appended, FileInfo, Files, Health, TrashEntry } from "../volume/files.ts";

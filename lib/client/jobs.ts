@@ -5,8 +5,10 @@ import type { Cancellable } from "../volume/files.ts";
 import type { Connection } from "./connection.ts";
 
 export interface WaitOptions extends Cancellable {
-  /** Called a few times a second until the job ends. */
+  /** Called until the job ends. `job.waiting` says what holds it up. */
   readonly onProgress?: ((job: JobInfo) => void) | undefined;
+  /** The time between those calls: 300 unless set. */
+  readonly everyMs?: number | undefined;
 }
 
 export class Jobs {
@@ -21,9 +23,9 @@ export class Jobs {
   }
 
   /** Resolves when the job has ended, in whatever state. Aborting stops the waiting, not the job. */
-  async wait(id: string, { signal, onProgress }: WaitOptions = {}): Promise<JobInfo> {
+  async wait(id: string, { signal, onProgress, everyMs = 300 }: WaitOptions = {}): Promise<JobInfo> {
     for (;;) {
-      const job = await this.connection.call("showJob", { id, waitMs: onProgress ? 300 : 20_000 }, { signal });
+      const job = await this.connection.call("showJob", { id, waitMs: onProgress ? everyMs : 20_000 }, { signal });
       if (hasEnded(job.state)) return job;
       onProgress?.(job);
     }

@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { badRequest } from "../errors/codes/cluster.ts";
 import { vcNameSchema } from "./access.ts";
 import { progressSchema } from "./job.ts";
-import { problemIn, type VcSettings, vcSettingsSchema } from "./virtual-cluster.ts";
+import { problemIn, tokenSizeSchema, type VcSettings, vcSettingsSchema } from "./virtual-cluster.ts";
 
 const count = z.int().check(z.gte(0));
 
@@ -56,21 +56,30 @@ export type Orders = z.infer<typeof ordersSchema>;
 /** How long `exchange` waits for something to tell. */
 export const exchangeWaitMs = 1000;
 
+const settingNameSchema = z.enum([
+  ...z.keyof(vcSettingsSchema).options,
+  ...z.keyof(tokenSizeSchema).options.map((part) => `tokenSize.${part}` as const),
+]);
+export type SettingName = z.infer<typeof settingNameSchema>;
+
 export const vcEditSchema = z.object({
   name: vcNameSchema,
   settings: z.optional(vcSettingsSchema),
   /** Settings that go back to their defaults. */
-  unset: z.optional(z.array(z.keyof(vcSettingsSchema))),
+  unset: z.optional(z.array(settingNameSchema)),
 });
 export type VcEdit = z.infer<typeof vcEditSchema>;
 
 /** Throws if the result makes no sense. */
 export function edited(before: VcSettings, { settings, unset = [] }: VcEdit): VcSettings {
-  const tokenSize = (before.tokenSize || settings?.tokenSize) && { ...before.tokenSize, ...settings?.tokenSize };
-  const entries = Object.entries({ ...before, ...settings, tokenSize });
-  const after = Object.fromEntries(
-    entries.filter(([name, value]) => value !== undefined && !unset.includes(name as never)),
-  );
+  const kept = (values: object, prefix = ""): object =>
+    Object.fromEntries(
+      Object.entries(values).filter(
+        ([name, value]) => value !== undefined && !unset.includes(`${prefix}${name}` as never),
+      ),
+    );
+  const size = kept({ ...before.tokenSize, ...settings?.tokenSize }, "tokenSize.");
+  const after = kept({ ...before, ...settings, tokenSize: Object.keys(size).length > 0 ? size : undefined });
   const problem = problemIn(after);
   if (problem) throw badRequest(problem);
   return after;

@@ -217,3 +217,45 @@ test("an operator makes a tenant, shares a path with it and takes both back", as
   await operator.ok("admin gc hold");
   expect((await operator.ok("admin status")).stdout).toMatch(/\nfrontend +\S+ +live\n.*garbage collection +held\n$/s);
 });
+
+test("a virtual cluster's settings hold jobs up, and each command says why", async () => {
+  const files = { "endless.sql": endlessQuery, "small.sql": "SELECT 1" };
+  const { ok, json, orrery, launch } = shell(cluster.env, ["--vc", "narrow"], files);
+  await shell(cluster.env).ok("vc create narrow --tokens 1 --max-tokens 2 --storage-quota 2GB --queue-timeout 10m");
+  expect((await ok("vc list")).stdout).toMatch(/^narrow +1 \(up to 2\) +0 +0 +0 B +2 GB /m);
+  expect(await json("vc set narrow --unset max-tokens --unset storageQuota --max-join-growth 0")).toEqual({
+    name: "narrow",
+    settings: { tokens: 1, queueTimeoutSeconds: 600, maxJoinGrowth: 0 },
+  });
+  expect(await orrery("vc set narrow --tokens 2 --unset tokens")).toMatchObject(failure(2, "both set and unset"));
+  expect(await orrery("vc set narrow --token-cpu 500m")).toMatchObject(failure(1, "does not run on Kubernetes"));
+
+  const saying = (args, words) => {
+    const { child, ended } = launch(args);
+    let said = "";
+    child.stderr.on("data", (text) => {
+      said += text;
+    });
+    return expect
+      .poll(() => said, { timeout: 20_000 })
+      .toMatch(words)
+      .then(() => ({ child, ended }));
+  };
+  const waiter = await saying(
+    "job submit small.sql --tokens 2 --priority -5 --timeout 2h --wait",
+    /^waiting: the job asks for 2 tokens.*\(gives up at 2.*Z\)\n$/,
+  );
+  const [job] = await json("job list");
+  expect(job).toMatchObject({ priority: -5, tokens: 2, timeoutSeconds: 7200 });
+  expect((await ok("job list")).stdout).toMatch(/WAITING\n.*Queued.*asks for 2 tokens/);
+  expect((await ok(`job show ${job.id}`)).stdout).toMatch(/^waiting +the job asks for 2 tokens/m);
+
+  await ok("fs put - /n.csv", numbers(5000));
+  const first = launch("run endless.sql");
+  await expect.poll(() => json("job list --state Running"), { timeout: 20_000 }).toHaveLength(1);
+  const second = await saying("run small.sql", /^waiting: .* at once, and others come first/);
+  first.child.kill("SIGINT");
+  expect((await second.ended).status).toBe(0);
+  await ok("vc set narrow --tokens 2");
+  expect((await waiter.ended).status).toBe(0);
+});
