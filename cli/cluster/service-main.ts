@@ -1,32 +1,19 @@
-// The program of every process of a local cluster. Its supervisor names the role and sends the configuration.
-import type { ServiceRole } from "#lib/cluster/members.ts";
-import { OrreryError } from "#lib/errors/error.ts";
+// The program of every process of a local cluster. Its supervisor sends the role and the configuration.
+import { log } from "#lib/telemetry/log.ts";
+import { logDeaths } from "#lib/telemetry/process.ts";
+import { serveTelemetry } from "#lib/telemetry/server.ts";
+import { services } from "../services.ts";
+import type { ProcessPlan } from "./layout.ts";
 
-const services: Record<ServiceRole, () => Promise<{ start(config: never): Promise<void> }>> = {
-  metadata: () => import("#services/metadata/main.ts"),
-  "extent-node": () => import("#services/extent-node/main.ts"),
-  compiler: () => import("#services/compiler/main.ts"),
-  "job-manager": () => import("#services/job-manager/main.ts"),
-  vertex: () => import("#services/vertex/main.ts"),
-  frontend: () => import("#services/frontend/main.ts"),
-};
-
-const writeLine = console.error;
-console.error = (...parts: unknown[]): void => writeLine(new Date().toISOString(), ...parts);
-
-function die(error: unknown): void {
-  if (!(error instanceof OrreryError)) console.error(error);
-  console.error((error as Error).message);
-  process.exit(1);
-}
-
-// A full disk must not end a service that only wanted to log.
-process.stderr.on("error", () => undefined);
-process.on("uncaughtException", die);
+logDeaths();
 // An exit would wait for the kernel's running query.
 process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
-process.once("message", async (config) => {
-  await (await services[process.argv[2] as ServiceRole]()).start(config as never);
+process.once("message", async ({ role, config, metrics }: ProcessPlan) => {
+  let isReady = false;
+  await serveTelemetry(metrics, () => isReady);
+  await (await services[role]()).start(config as never);
+  isReady = true;
+  log.info({ member: config.name, url: config.url }, "ready");
   process.send?.("ready");
 });
 // Only a listener keeps the channel, and so the process, open.

@@ -1,12 +1,13 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { delay } from "#lib/time/delay.ts";
 import type { ProcessPlan } from "./layout.ts";
 
 const restartMs = { least: 60, most: 5000 };
 /** A process that dies sooner than this, and before it was ready, waits longer each time. */
 const steadyMs = 10_000;
+const maxLinesSinceDeath = 5;
 
 export interface Watcher {
   /** It has been started or has become ready. */
@@ -28,6 +29,14 @@ export class Supervised {
 
   get pid(): number | undefined {
     return this.child?.pid;
+  }
+
+  /** Why it died, if it could tell. */
+  get lastWords(): string {
+    const lines = readFileSync(this.logPath, "utf8").trimEnd().split("\n");
+    // Node itself writes plain text, and the next start may have begun to log.
+    const line = lines.slice(-maxLinesSinceDeath).findLast((each) => /^{"level":"fatal".*}$/.test(each));
+    return line ? JSON.parse(line).msg : lines.slice(-1).join();
   }
 
   /** Resolves once it has been stopped and is gone. Every service survives a kill, so there is no gentler way. */
@@ -52,11 +61,11 @@ export class Supervised {
     const { role, config } = this.plan;
     mkdirSync(config.dir, { recursive: true, mode: 0o700 });
     const log = openSync(this.logPath, "a", 0o600);
-    // The name is for `ps`. The configuration holds secrets, so it goes by the channel.
+    // The arguments are for `ps`. The configuration holds secrets, so it goes by the channel.
     const child = fork(this.program, [role, config.name], { stdio: ["ignore", log, log, "ipc"], execArgv: [] });
     closeSync(log);
     this.child = child;
-    child.send(config, () => undefined);
+    child.send(this.plan, () => undefined);
     child.on("message", () => {
       this.isReady = true;
       watcher.onChange();

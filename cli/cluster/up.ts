@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { mkdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { metadataAt } from "#lib/cluster/metadata-api.ts";
 import { present } from "#lib/errors/assert.ts";
@@ -20,9 +20,7 @@ const reminderMs = 10_000;
 
 function checkStarts(processes: readonly Supervised[]): void {
   const failing = processes.find(({ deaths }) => deaths >= maxFalseStarts);
-  if (!failing) return;
-  const lastWords = readFileSync(failing.logPath, "utf8").trimEnd().split("\n").at(-1) ?? "";
-  throw unavailable(failing.plan.config.name, lastWords).hinting(`see ${failing.logPath}`);
+  if (failing) throw unavailable(failing.plan.config.name, failing.lastWords).hinting(`see ${failing.logPath}`);
 }
 
 /** A halted metadata service counts as ready, since recovering it takes the cluster's token. */
@@ -66,12 +64,13 @@ export async function up(flags: UpFlags): Promise<number> {
     const server = present(plans.find(({ role }) => role === "frontend")).config.url;
     let isReady = false;
     const publish = (): void => {
-      const listed = processes.map(({ pid, plan: { role, config } }) => ({
+      const listed = processes.map(({ pid, plan: { role, config, metrics } }) => ({
         role,
         name: config.name,
         pid,
         dir: config.dir,
         url: config.url,
+        metrics: `http://${metrics.host}:${metrics.port}/metrics`,
       }));
       try {
         if (isReady) writePrivate(clusterFile, { server, token, processes: listed });

@@ -6,6 +6,9 @@ import english from "zod/v4/locales/en.js";
 import { badRequest, notFound, unauthenticated } from "../errors/codes/cluster.ts";
 import { OrreryError } from "../errors/error.ts";
 import { toOrreryError } from "../errors/unexpected.ts";
+import { countError, measureServer } from "../telemetry/http.ts";
+import { jobNamedBy } from "../telemetry/job.ts";
+import { log } from "../telemetry/log.ts";
 import { type Api, type Credentials, type InputOf, type OutputOf, requestIdHeader, vcHeader } from "./rpc.ts";
 
 const maxJsonBytes = 64 * 2 ** 20;
@@ -47,11 +50,18 @@ export function departureOf(response: ServerResponse): AbortSignal {
   return controller.signal;
 }
 
+function report(error: OrreryError, { headers, routeOptions }: FastifyRequest): void {
+  countError(error);
+  if (error.fault === "user" || !error.cause) return;
+  log.error({ job: jobNamedBy(headers.authorization), route: routeOptions.url, err: error.cause }, "a request failed");
+}
+
 function sendError(thrown: unknown, request: FastifyRequest, reply: FastifyReply): void {
   const { statusCode = 500, message } = thrown as { statusCode?: number; message: string };
   const isMalformed = !(thrown instanceof OrreryError) && statusCode < 500;
   const error = isMalformed ? badRequest(message) : toOrreryError(thrown);
-  if (error.cause && !request.raw.destroyed) console.error(error.cause);
+  // A caller that has left is the cause of whatever follows.
+  if (!request.socket.destroyed) report(error, request);
   const status = isMalformed ? statusCode : (statusByCode[error.code] ?? (error.fault === "user" ? 400 : 500));
   reply.status(status).type("application/json").send({ error: error.toFailure() });
 }
@@ -59,6 +69,7 @@ function sendError(thrown: unknown, request: FastifyRequest, reply: FastifyReply
 /** A server on which every route needs a token, unless its config says `public`. Bytes arrive as `request.raw`. */
 export function createServer(): FastifyInstance {
   const app = Fastify({ bodyLimit: maxJsonBytes, forceCloseConnections: true, frameworkErrors: sendError });
+  measureServer(app);
   app.addContentTypeParser("application/octet-stream", (_request, _payload, done) => done(null));
   // Before the body is read, so that a stranger cannot make the server parse one.
   app.addHook("onRequest", async (request) => {

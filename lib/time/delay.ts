@@ -27,17 +27,3 @@ export function settlesWithin(ms: number, promise: Promise<unknown>): Promise<bo
     promise.then(settled, settled);
   });
 }
-
-/** Runs `work` again and again, with pauses. A failure is logged once, however often it repeats. */
-export async function repeat(name: string, pauseMs: number, work: () => unknown, signal?: AbortSignal): Promise<void> {
-  for (let complaint = ""; !signal?.aborted; await delay(pauseMs)) {
-    try {
-      await work();
-      complaint = "";
-    } catch (error) {
-      const { message } = error as Error;
-      if (message !== complaint && !signal?.aborted) console.error(`${name}: ${message}`);
-      complaint = message;
-    }
-  }
-}

@@ -7,6 +7,7 @@ import { createServer, serveRpc } from "#lib/http/server.ts";
 import { KernelPool } from "#lib/kernel/pool.ts";
 import { FileCache } from "#lib/volume/cache.ts";
 import { emptyScratch } from "#lib/volume/cache-scratch.ts";
+import { observeCompiler } from "./metrics.ts";
 import { compilerService } from "./service/compiler-service.ts";
 
 export interface CompilerConfig extends ServiceConfig {
@@ -24,7 +25,7 @@ export async function start(config: CompilerConfig): Promise<void> {
   kernels.warm();
   const metadata = metadataAt(config.metadata);
   const app = createServer();
-  serveRpc(app, compilerApi, compilerService({ metadata, cache, kernels, scratch }));
+  serveRpc(app, compilerApi, observeCompiler(compilerService({ metadata, cache, kernels, scratch })));
   await app.listen(config.listen);
   await startHeartbeat(metadata.as({ token: config.token }), config, () => ({}));
 }

@@ -14,6 +14,7 @@ import { checkGrant, type GrantMode, wholeNode } from "#lib/store/grants.ts";
 import { httpLink, nodeApi, parseReplicaName, replicaNameSchema } from "#lib/store/node-api.ts";
 import { claimDisk } from "./claim.ts";
 import { folderDisk } from "./disk.ts";
+import { measuredDisk, watchSpace } from "./metrics.ts";
 import { Replicas } from "./replicas.ts";
 
 export interface ExtentNodeConfig extends ServiceConfig {
@@ -71,7 +72,8 @@ function serve(app: FastifyInstance, replicas: Replicas, key: string): void {
 export async function start(config: ExtentNodeConfig): Promise<void> {
   expectBulkBytes();
   const folder = await claimDisk(config.dir, config);
-  const replicas = await Replicas.open(config.name, folderDisk(folder), config.capacityBytes);
+  const replicas = await Replicas.open(config.name, measuredDisk(folderDisk(folder)), config.capacityBytes);
+  watchSpace(replicas);
   const app = createServer();
   serve(app, replicas, config.storageKey);
   await app.listen(config.listen);

@@ -9,6 +9,7 @@ import { Store } from "#lib/store/store-files.ts";
 import type { Call, StreamedAnswer } from "./call.ts";
 import { handlers } from "./handlers.ts";
 import { checkUpload, inputOf, uploadOf } from "./input.ts";
+import { observeJobs } from "./metrics.ts";
 import { describeRoutes } from "./openapi.ts";
 import { safetyHeaders, stream } from "./stream.ts";
 
@@ -35,7 +36,8 @@ export async function createFrontend(endpoint: MetadataEndpoint): Promise<Fastif
     const route: Route = routes[name];
     const credentials = credentialsOf(request);
     const call: Call = {
-      metadata: endpoint.as(credentials),
+      credentials,
+      metadata: observeJobs(endpoint.as(credentials)),
       files: store.files(credentials),
       requestId: request.headers[requestIdHeader]?.toString() || undefined,
       signal: departureOf(reply.raw),

@@ -6,6 +6,7 @@ import { Ballast } from "#lib/log/ballast.ts";
 import { FileLog } from "#lib/log/file-log.ts";
 import { memorySoftState } from "#lib/soft-state/memory.ts";
 import { httpLink } from "#lib/store/node-api.ts";
+import { watchMetadata } from "./metrics.ts";
 import type { StorePolicy } from "./nodes.ts";
 import { MetadataService } from "./service.ts";
 import { storageKeyOf, tokensFrom } from "./tokens.ts";
@@ -32,6 +33,7 @@ export async function start(config: MetadataConfig): Promise<void> {
     storageKey: storageKeyOf(secret),
     policy: config,
   });
+  watchMetadata(service);
   const app = createServer();
   serveRpc(app, metadataApi, service.handlers);
   await app.listen(config.listen);

@@ -1,10 +1,12 @@
 // For a longer run, or to replay a failure: SEEDS=5000 FIRST_SEED=1 npx vitest run test/simulation
+
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { expect, test, vi } from "vitest";
 import { memorySoftState } from "#lib/soft-state/memory.ts";
 import { blockHeaderBytes, bytesOfBlock, decodeBlocks, parseBlockHeader } from "#lib/store/blocks.ts";
 import { blobPrefix, replicaName } from "#lib/store/node-api.ts";
+import { log } from "#lib/telemetry/log.ts";
 import { delay } from "#lib/time/delay.ts";
 import { labelBytes } from "#services/extent-node/replica-file.ts";
 import { snapshotLines } from "#services/metadata/state/snapshot.ts";
@@ -236,9 +238,9 @@ async function simulate(counts) {
 }
 
 async function runSeed(seed, counts = {}) {
-  const [dice, random, complain, clock] = [new Dice(seed), Math.random, console.error, pretendClock()];
+  const [dice, random, clock] = [new Dice(seed), Math.random, pretendClock()];
   Math.random = () => dice.below(2 ** 32) / 2 ** 32;
-  console.error = process.env.VERBOSE ? (text) => complain(Date.now() % 1e6, text) : () => undefined;
+  log.level = process.env.VERBOSE ? "info" : "silent";
   try {
     return await clock.run(simulate(counts));
   } catch (error) {
@@ -247,7 +249,6 @@ async function runSeed(seed, counts = {}) {
   } finally {
     clock.restore();
     Object.assign(Math, { random });
-    console.error = complain;
   }
 }
 

@@ -9,7 +9,8 @@ import { Endpoint, requestIdHeader } from "#lib/http/rpc.ts";
 import { memorySoftState } from "#lib/soft-state/memory.ts";
 import { nodeApi, replicaName } from "#lib/store/node-api.ts";
 import { Store } from "#lib/store/store-files.ts";
-import { delay, repeat } from "#lib/time/delay.ts";
+import { delay } from "#lib/time/delay.ts";
+import { repeat } from "#lib/time/repeat.ts";
 import { Replicas } from "#services/extent-node/replicas.ts";
 import { MetadataService } from "#services/metadata/service.ts";
 import { PretendDisk } from "./disk.ts";
@@ -97,7 +98,10 @@ export class World {
     const metadata = endpoint.as({ token: JSON.stringify({ use: "service", role: "extent-node" }) });
     const beat = () => {
       const storage = { zone: name, usedBytes: replicas.usedBytes, freeBytes: replicas.freeBytes };
-      return metadata.heartbeat({ name, url: name, host: "", incarnation: id, storage }, { persistMs: 1000 });
+      return metadata.heartbeat(
+        { name, url: `http://${name}`, host: "", incarnation: id, storage },
+        { persistMs: 1000 },
+      );
     };
     await repeat("heartbeat", 500, beat, run.stopper.signal);
   }
@@ -138,7 +142,7 @@ export class World {
 
   transportOf(run) {
     return ({ url, token, headers, json, ...options }) => {
-      const [to, name] = url.split("/");
+      const [to, name] = url.split("/").slice(-2);
       const call = { token, requestId: headers[requestIdHeader], signal: run.stopper.signal };
       const input = copyOf(json);
       return this.call(run, to, options, async ({ handlers }) => copyOf(await handlers[name](input, call)));

@@ -1,11 +1,28 @@
+import { present } from "#lib/errors/assert.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { lengthOf } from "#lib/store/layout.ts";
 import type { Health } from "#lib/volume/files.ts";
+import type { Nodes } from "../nodes.ts";
+import type { State } from "../state/state.ts";
 import type { Seen, View } from "../state/view.ts";
 import { batchesOfExtents, inspect } from "../upkeep/inspection.ts";
 import type { Session } from "./session.ts";
 
 const maxProblems = 1000;
+
+/** How many extents have no sound copy on a live node, how many have one, and so on below the number wanted. */
+export function shortExtents({ tables: { extents }, usage, irregular }: State, nodes: Nodes): number[] {
+  const live = new Set(nodes.live().map(({ name }) => name));
+  const areAllLive = [...usage.keys()].every((node) => live.has(node));
+  const suspects = areAllLive ? Array.from(irregular, (id) => present(extents.get(id))) : extents.values();
+  const counts = Array<number>(nodes.copies).fill(0);
+  for (const { length, replicas, unsound } of suspects) {
+    let sound = 0;
+    for (const node in replicas) if (live.has(node) && !unsound?.includes(node)) sound++;
+    if (length > 0 && sound < counts.length) counts[sound] = present(counts[sound]) + 1;
+  }
+  return counts;
+}
 
 /** Of the files at or under a path. The root stands for the tables too. */
 export async function checkHealth(

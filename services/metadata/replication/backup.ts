@@ -4,6 +4,7 @@ import type { SnapshotPlace } from "../state/rows.ts";
 import { snapshotLines } from "../state/snapshot.ts";
 import type { State } from "../state/state.ts";
 import { type Blob, BlobWriter, homesOfBlobs, listBlobs, measureBlob, removeBlob } from "./blobs.ts";
+import { lastBackup } from "./metrics.ts";
 import type { Replica } from "./replica.ts";
 import { reachOf, tailLines } from "./tail.ts";
 
@@ -63,6 +64,7 @@ export class Backup {
     if (entries.length > 0) await tail.blob.append(tailLines(entries, position));
     this.tail = { ...tail, through: position, appends: tail.appends + Math.sign(entries.length) };
     this.copied = position;
+    lastBackup.setToCurrentTime();
   }
 
   get isSnapshotDue(): boolean {

@@ -24,6 +24,7 @@ import type { SnapshotPlace } from "../state/rows.ts";
 import { restoreSnapshot } from "../state/snapshot.ts";
 import { State } from "../state/state.ts";
 import { BlobWriter, linesOfBlob } from "./blobs.ts";
+import { countChange, writeSeconds } from "./metrics.ts";
 
 /** NATS takes 1 MiB, and a character may take three bytes. A longer record goes to the extent nodes. */
 const maxBodyLength = 300_000;
@@ -117,6 +118,7 @@ export class Replica {
     actor?: Actor,
     request?: string,
   ): Promise<CommandOutput<Name>> {
+    countChange(name);
     return this.enqueue(proposalText(name, input, actor, request)) as Promise<CommandOutput<Name>>;
   }
 
@@ -173,7 +175,9 @@ export class Replica {
     const writes = proposals.length > 0 || (group.length > 0 && !this.log.readsAreCurrent);
     if (!writes) this.wantsPoll = false;
     if (this.broken) throw this.broken;
-    const outcomes = writes ? await this.write(recordBody(proposals)) : await this.catchUp();
+    const outcomes = writes
+      ? await this.write(recordBody(proposals)).finally(writeSeconds.startTimer())
+      : await this.catchUp();
     let index = 0;
     for (const { proposal, resolve, reject } of group) {
       const outcome = proposal === undefined ? { result: undefined } : present(outcomes[index++]);

@@ -1,6 +1,8 @@
 // The store's background work. One replica does it at a time to save effort; it is safe if several do.
 import pMap from "p-map";
-import { delay, repeat } from "#lib/time/delay.ts";
+import { log } from "#lib/telemetry/log.ts";
+import { delay } from "#lib/time/delay.ts";
+import { repeat } from "#lib/time/repeat.ts";
 import type { Nodes } from "../nodes.ts";
 import { Backup } from "../replication/backup.ts";
 import type { Replica } from "../replication/replica.ts";
@@ -8,6 +10,7 @@ import { dueIn } from "../state/housekeeping.ts";
 import { takeCensus } from "./census.ts";
 import { carryOut } from "./copy.ts";
 import { batchesOfExtents, inspect } from "./inspection.ts";
+import { countMove, scrubbedBytes } from "./metrics.ts";
 import { type Conditions, type Move, planBalance, planRepairs } from "./plan-copies.ts";
 
 const tickMs = 250;
@@ -81,9 +84,9 @@ export class Upkeep {
     every("repair", tickMs, async () => {
       const limit = movesPerRound + this.failedAt.size;
       const repairs = repair.search(() => this.untried(planRepairs(state, this.conditions(), limit)));
-      await this.move(
-        repairs.length > 0 ? repairs : balance.search(() => this.untried(planBalance(state, this.conditions(), limit))),
-      );
+      if (repairs.length > 0) return this.move(repairs, "repaired");
+      const moves = balance.search(() => this.untried(planBalance(state, this.conditions(), limit)));
+      await this.move(moves, "balanced");
     });
   }
 
@@ -107,13 +110,17 @@ export class Upkeep {
     return moves.filter(({ extent }) => !this.failedAt.has(extent.id));
   }
 
-  private async move(moves: readonly Move[]): Promise<void> {
+  private async move(moves: readonly Move[], outcome: "repaired" | "balanced"): Promise<void> {
     const errors: unknown[] = [];
     const attempt = (move: Move): Promise<void> =>
-      carryOut(move, this.replica, this.nodes).catch((error) => {
-        this.failedAt.set(move.extent.id, Date.now());
-        errors.push(error);
-      });
+      carryOut(move, this.replica, this.nodes).then(
+        () => countMove(outcome),
+        (error) => {
+          countMove("failed");
+          this.failedAt.set(move.extent.id, Date.now());
+          errors.push(error);
+        },
+      );
     await pMap(moves, attempt, { concurrency: copiesAtOnce });
     if (errors.length > 0) throw errors[0];
   }
@@ -136,7 +143,7 @@ export class Upkeep {
       await takeCensus(node, replica, nodes, () => this.backedUp());
       this.censuses.set(node, now);
     } catch (error) {
-      console.error(`census: ${(error as Error).message}`);
+      log.warn({ task: "census", node }, (error as Error).message);
       await delay(restMs);
     }
     this.counting.delete(node);
@@ -151,6 +158,7 @@ export class Upkeep {
     for (const batch of batchesOfExtents(this.replica.state, ids.slice(start).concat(ids.slice(0, start)))) {
       if (signal.aborted || !this.isLeading()) return 0;
       await inspect(batch, true, this.replica, this.nodes);
+      for (const { length } of batch) scrubbedBytes.inc(length);
       const batchMs = batch.reduce((ms, { length }) => ms + Math.max(0.5, length / scrubBytesPerMs), 0);
       costMs += batchMs;
       await delay(batchMs);
