@@ -157,12 +157,13 @@ monitoring:
       retention: 15d
       # Old samples are dropped before they fill this.
       volumeGiB: 4
-      storageClassName: ""
+      storageClass: ""
       # Where alerts are sent, each as HOST:PORT.
       alertmanagers: []
       resources:
         requests: { cpu: 20m, memory: 128Mi }
         limits: { memory: 1Gi }
+      podSpec: {}
     grafana:
       enabled: true
       image: grafana/grafana:12.1.1
@@ -171,6 +172,7 @@ monitoring:
       resources:
         requests: { cpu: 20m, memory: 128Mi }
         limits: { memory: 512Mi }
+      podSpec: {}
   # For a Prometheus Operator that you already have. `labels` are those that it selects by.
   serviceMonitor:
     enabled: false

@@ -1,0 +1,71 @@
+import type { Dashboard } from "./grafana.ts";
+import { bars, graph, inRange, jobs as jobsIn, of, ofVc, perMinute, spread, stacked, stat, total } from "./parts.ts";
+
+const finished = (...matchers: string[]): string => ofVc("orrery_jobs_finished_total", ...matchers);
+const runTimes = (kind: string): string => ofVc("orrery_job_run_seconds_bucket", `kind="${kind}"`);
+const endedAs = (state: string): string => inRange(finished('kind="job"', `state="${state}"`));
+
+export const jobs: Dashboard = {
+  title: "Jobs",
+  description: "How many jobs and queries run, how long they take, and why they fail.",
+  lines: [
+    [
+      stat("Running", "none", "Jobs and queries that have left the queue.", total(jobsIn("running"))),
+      stat("Queued", "none", "Jobs that wait for their turn.", total(jobsIn("queued"))),
+      stat("Jobs succeeded", "none", "In this range of time.", endedAs("Succeeded")),
+      stat("Jobs failed", "none", "In this range of time.", endedAs("Failed"), { alarm: 1 }),
+      stat("Jobs cancelled", "none", "In this range of time.", endedAs("Cancelled")),
+      stat("Queries", "none", "Interactive ones that ended in this range of time.", inRange(finished('kind="query"'))),
+    ],
+    "Throughput",
+    [
+      graph(
+        "Jobs finished a minute",
+        "short",
+        "By how they ended.",
+        { "{{state}}": perMinute(finished('kind="job"'), "state") },
+        stacked,
+      ),
+      graph(
+        "Queries finished a minute",
+        "short",
+        "By how they ended.",
+        { "{{state}}": perMinute(finished('kind="query"'), "state") },
+        stacked,
+      ),
+      graph(
+        "Unfinished",
+        "none",
+        "Jobs and queries.",
+        { running: total(jobsIn("running")), queued: total(jobsIn("queued")) },
+        stacked,
+      ),
+    ],
+    "Time",
+    [
+      graph("In the queue", "s", "From submission to the start.", spread(ofVc("orrery_job_queue_seconds_bucket"))),
+      graph("Running a job", "s", "From its start to its end, with any wait for pods.", spread(runTimes("job"))),
+      graph("Running a query", "s", "From its start to its end.", spread(runTimes("query"))),
+    ],
+    "Failures",
+    [
+      bars("By error code", "none", "Jobs and queries in this range of time. docs/errors.md explains the codes.", {
+        "{{code}}": `${inRange(ofVc("orrery_job_failures_total"), "code")} > 0`,
+      }),
+      graph(
+        "Failures a minute",
+        "short",
+        "Jobs and queries, by virtual cluster.",
+        { "{{vc}}": perMinute(finished('state="Failed"'), "vc") },
+        stacked,
+      ),
+      graph(
+        "Compilations a minute",
+        "short",
+        "By the standing compiler, for all virtual clusters: `user` and `system` say whose fault a failure was.",
+        { "{{outcome}}": perMinute(of("orrery_compilations_total"), "outcome") },
+        stacked,
+      ),
+    ],
+  ],
+};
