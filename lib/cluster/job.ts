@@ -8,7 +8,7 @@ import { pieceSchema } from "../store/layout.ts";
 import { fieldSchema } from "../types/data-type.ts";
 import { field, maxTokenCount, seconds, wholeNumber } from "./described.ts";
 
-const maxScriptLength = 8 * 2 ** 20;
+export const maxScriptLength = 8 * 2 ** 20;
 
 export const scriptSchema = z.object({
   /** What messages call the script. */

@@ -17,6 +17,7 @@ import {
   jobRequestSchema,
   jobSummarySchema,
   resourceRefSchema,
+  scriptSchema,
   waitSchema,
 } from "./job.ts";
 import { heartbeatReplySchema, heartbeatSchema, memberSchema, serviceRoles } from "./members.ts";
@@ -107,7 +108,12 @@ const usersJobs = {
   submitJob: operation(jobRequestSchema.shape, jobInfoSchema),
   /** Waits for the job to end. */
   showJob: operation({ id, waitMs }, jobInfoSchema),
-  jobLog: operation({ id }, z.object({ script: z.string(), events: z.array(jobEventSchema) })),
+  jobLog: operation(
+    { id },
+    z.extend(z.pick(scriptSchema, { script: true, parameters: true, partitions: true }), {
+      events: z.array(jobEventSchema),
+    }),
+  ),
   /** Newest first, without their stages. */
   listJobs: operation(
     { state: z.optional(z.enum(jobPhases)), limit: z.int().check(z.gte(1), z.lte(10_000)) },

@@ -83,6 +83,12 @@ export function mostTokensOf({ tokens, maxTokens }: VcSettings = {}): number | u
   return maxTokens === undefined ? tokens : Math.max(tokens ?? 1, maxTokens);
 }
 
+/** In seconds. */
+export function timeoutOf(job: { readonly timeoutSeconds?: number | undefined }, settings: VcSettings): number {
+  const { timeoutSeconds, maxTimeoutSeconds = Infinity } = withVcDefaults(settings);
+  return Math.min(job.timeoutSeconds ?? timeoutSeconds, maxTimeoutSeconds);
+}
+
 /** How many workers to plan a job for. `standing` is unset where workers are started for jobs. */
 export function planWidth(standing: number | undefined, settings: VcSettings | undefined, tokens = Infinity): number {
   const width = Math.min(standing ?? Infinity, mostTokensOf(settings) ?? Infinity, tokens);

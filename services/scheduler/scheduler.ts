@@ -105,7 +105,9 @@ export class Scheduler extends EventEmitter<Events> {
     if (!this.isSettled) return;
     const before = this.allotments;
     const holders = [...this.ledger.running.values()].map((job): Holder => {
-      const { running = 0, wanted = 0, limit = 0 } = this.demands.get(job.id) ?? {};
+      const { running = 0, wanted: asked = 0, limit = 0, progress } = this.demands.get(job.id) ?? {};
+      // A job that says how wide it is has its vertex pods start beside its compiler.
+      const wanted = job.dedicated && !progress ? (job.tokens ?? 0) : asked;
       return { ...job, running, wanted, granted: Math.max(limit, before.get(job.id)?.limit ?? 0) };
     });
     this.allotments = new Map(allot(holders, this.platform.quotas()).map((allotment) => [allotment.id, allotment]));

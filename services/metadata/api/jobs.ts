@@ -84,7 +84,8 @@ export const jobHandlers: Handlers<Names> = {
   async jobLog({ id }, session) {
     const { state, caller } = await session.read("query");
     const { request, events } = jobIn(state, caller.vc, id);
-    return { script: request.script, events: events.toSorted((a, b) => a.time - b.time) };
+    const { script, parameters, partitions } = request;
+    return { script, parameters, partitions, events: events.toSorted((a, b) => a.time - b.time) };
   },
 
   async listJobs({ state: phase, limit }, session) {

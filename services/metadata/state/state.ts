@@ -1,10 +1,11 @@
 import { defaultVc } from "#lib/cluster/access.ts";
 import { hasEnded, type JobPhase } from "#lib/cluster/job.ts";
+import { Groups } from "#lib/collections/groups.ts";
 import { present } from "#lib/errors/assert.ts";
 import { lengthOf } from "#lib/store/layout.ts";
 import { RecentChanges } from "./changes.ts";
 import type { Entry, Extent, Job, Rows, Settings } from "./rows.ts";
-import { Groups, Journal, RowTable, Totals } from "./table.ts";
+import { Journal, RowTable, Totals } from "./table.ts";
 
 const usualCopies = 3;
 

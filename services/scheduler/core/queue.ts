@@ -1,7 +1,7 @@
 // Decides which of a virtual cluster's jobs start, why the others wait, and when any gives up. No clock, no I/O.
 import type { JobSummary, Wait } from "#lib/cluster/job.ts";
 import type { MetadataApi } from "#lib/cluster/metadata-api.ts";
-import { mostTokensOf, type VcInfo, withVcDefaults } from "#lib/cluster/virtual-cluster.ts";
+import { mostTokensOf, timeoutOf, type VcInfo, withVcDefaults } from "#lib/cluster/virtual-cluster.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { jobTimedOut, waitTimedOut } from "#lib/errors/codes/job.ts";
 import type { InputOf } from "#lib/http/rpc.ts";
@@ -47,8 +47,7 @@ export function decideQueue(queue: Queue, now: number): Decision[] {
   const decideRunning = (job: JobSummary): Decision[] => {
     const { id, started = job.submitted, waiting } = job;
     const hasToken = !job.interactive || queries++ < (quota?.queries ?? Infinity);
-    const seconds = job.timeoutSeconds ?? settings.timeoutSeconds;
-    const limit = Math.min(seconds, settings.maxTimeoutSeconds ?? Infinity);
+    const limit = timeoutOf(job, settings);
     if (now >= started + 1000 * limit) return [{ kind: "fail", id, error: jobTimedOut(limit).toFailure() }];
     if (now < started + noticeMs) return [];
     if (!hasToken) {

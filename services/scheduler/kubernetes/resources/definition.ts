@@ -1,13 +1,9 @@
 // From a resource's schemas to its CustomResourceDefinition.
-import { createHash } from "node:crypto";
 import * as z from "zod/mini";
 import type { Kind, KubeObject } from "../client.ts";
 
 export const group = "orrery.dev";
 export const version = "v1alpha1";
-
-/** Says which schemas a definition was made from, since a stale one silently drops the fields that it lacks. */
-export const schemaAnnotation = `${group}/schema`;
 
 export interface Column {
   readonly name: string;
@@ -123,14 +119,13 @@ function versionsOf(resource: Resource<KubeObject>): Json[] {
 export function definitionOf(resource: Resource<KubeObject>): KubeObject & Json {
   const { kind, plural, shortName, scope } = resource;
   const versions = versionsOf(resource);
-  const digest = createHash("sha256").update(JSON.stringify(versions)).digest("hex").slice(0, 16);
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
     metadata: {
       name: `${plural}.${group}`,
       // Deleting a definition would delete every resource of its kind.
-      annotations: { [schemaAnnotation]: digest, "helm.sh/resource-policy": "keep" },
+      annotations: { "helm.sh/resource-policy": "keep" },
     },
     spec: {
       group,
@@ -139,4 +134,15 @@ export function definitionOf(resource: Resource<KubeObject>): KubeObject & Json 
       versions,
     },
   };
+}
+
+/** The paths of all the fields that a definition has. */
+export function fieldsOf({ spec }: Json): string[] {
+  const pathsIn = ({ properties = {} }: Json): string[] =>
+    Object.entries(properties as Record<string, Json>).flatMap(([name, field]) => [
+      name,
+      ...pathsIn(field).map((path) => `${name}.${path}`),
+    ]);
+  const { versions } = spec as { versions: { name: string; schema: { openAPIV3Schema: Json } }[] };
+  return versions.filter(({ name }) => name === version).flatMap(({ schema }) => pathsIn(schema.openAPIV3Schema));
 }
