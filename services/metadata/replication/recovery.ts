@@ -36,8 +36,10 @@ async function survey(nodes: Nodes): Promise<Awaited<ReturnType<typeof listBlobs
 export async function openReplica(log: TrimmedLog, nodes: Nodes, known: number): Promise<Replica> {
   const halt = (reason: string): Error =>
     needsRecovery(reason).hinting("bring the log back, or run `orrery admin recover`");
+  // A survey waits long for a silent node, so it tells of the time at which it began.
+  const began = Date.now();
   const { blobs, answered, shortfall } = await survey(nodes);
-  const awaitsNodes = answered.length < nodes.policy.nodeCount && Date.now() - nodes.members.awakeSince < nodesWaitMs;
+  const awaitsNodes = answered.length < nodes.policy.nodeCount && began - nodes.members.awakeSince < nodesWaitMs;
   if (shortfall && awaitsNodes) throw shortfall;
   const reach = Math.max(known, ...(await Promise.all(blobs.map((blob) => reachOf(nodes, blob)))));
   const start = await log.start();
