@@ -14,7 +14,8 @@ async function sendMetrics(response: ServerResponse): Promise<void> {
 }
 
 export async function serveTelemetry(listen: { host: string; port: number }, isReady: () => boolean): Promise<void> {
-  collectDefaultMetrics();
+  // By default an idle process wakes a hundred times a second, which takes 0.5% of a core.
+  collectDefaultMetrics({ eventLoopMonitoringPrecision: 100 });
   const server = createServer(({ url }, response) => {
     if (url === "/metrics") void sendMetrics(response);
     else response.writeHead(url === "/healthz" ? 200 : url !== "/readyz" ? 404 : isReady() ? 200 : 503).end();

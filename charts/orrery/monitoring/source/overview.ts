@@ -98,9 +98,14 @@ export const overview: Dashboard = {
       graph("Memory", "bytes", "Resident, of each standing process.", {
         "{{instance}}": once(of("process_resident_memory_bytes"), "instance"),
       }),
-      graph("Longest stall", "s", "Of each role's event loop. A process that stands still for 4 s is taken for dead.", {
-        "{{role}}": once(of("nodejs_eventloop_lag_max_seconds"), "role"),
-      }),
+      graph(
+        "Longest stall",
+        "s",
+        "Of each role's event loop; 0.1 s is the least that it shows. A process that stands still for 4 s is taken for dead.",
+        {
+          "{{role}}": once(of("nodejs_eventloop_lag_max_seconds"), "role"),
+        },
+      ),
     ],
     [
       graph(
