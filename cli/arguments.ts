@@ -2,6 +2,7 @@
 import bytes from "bytes";
 import { InvalidArgumentError } from "commander";
 import parseDuration from "parse-duration";
+import { type TimeForm, timeForms } from "#lib/schedule/run.ts";
 import { minimumMemoryBytes } from "./embedded/budget.ts";
 
 export function wholeNumber(least: number, most: number): (text: string) => number {
@@ -76,4 +77,27 @@ export function parameter(text: string, earlier: ReadonlyMap<string, string> = n
 export function single(text: string, earlier: string | undefined): string {
   if (earlier !== undefined) throw new InvalidArgumentError("Give this option only once.");
   return text;
+}
+
+export function timeParameter(text: string, earlier?: ReadonlyMap<string, string>): Map<string, string> {
+  const all = parameter(text, earlier);
+  if ([...all.values()].every((form) => timeForms.includes(form as TimeForm))) return all;
+  throw new InvalidArgumentError(`Write it as NAME=FORM, where FORM is one of ${timeForms.join(", ")}.`);
+}
+
+/** What a zone's clocks show, in milliseconds as if it were UTC. */
+export interface LocalPeriod {
+  readonly first: number;
+  readonly last: number;
+}
+
+/** A whole day, or one moment of it. */
+export function localPeriod(text: string): LocalPeriod {
+  const [, date, time] = /^((?:19[7-9]|2\d\d)\d-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?))?$/.exec(text) ?? [];
+  const first = Date.parse(`${date}T${time ?? "00:00"}Z`);
+  // The parser takes 30 February for a day in March.
+  if (!date || Number.isNaN(first) || !new Date(first).toISOString().startsWith(date)) {
+    throw new InvalidArgumentError("Give a date such as 2027-01-31, or a time such as 2027-01-31T06:00, with no zone.");
+  }
+  return { first, last: time ? first : first + 86_400_000 - 1 };
 }

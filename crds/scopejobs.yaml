@@ -4,7 +4,6 @@ kind: CustomResourceDefinition
 metadata:
   name: scopejobs.orrery.dev
   annotations:
-    orrery.dev/schema: e619bbbbfdc3566c
     helm.sh/resource-policy: keep
 spec:
   group: orrery.dev

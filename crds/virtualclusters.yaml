@@ -4,7 +4,6 @@ kind: CustomResourceDefinition
 metadata:
   name: virtualclusters.orrery.dev
   annotations:
-    orrery.dev/schema: 77fef894cc95cc81
     helm.sh/resource-policy: keep
 spec:
   group: orrery.dev

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { count, seconds, wholeNumber } from "../arguments.ts";
+import { count, localPeriod, seconds, timeParameter, wholeNumber } from "../arguments.ts";
 import { lazily, reporting } from "./action.ts";
 import { scriptArgument, withScriptOptions } from "./scripts.ts";
 
@@ -20,6 +20,17 @@ export function declareJob(program: Command): void {
     .option("--key <key>", "attach to the running or succeeded job with this key, if there is one")
     .option("--wait", "wait for the job, and exit with its outcome")
     .action(lazily(load, "submit"));
+  withTerms(withScriptOptions(reporting(job, "backfill", "run a schedule's past times, and resume if run again")))
+    .argument("<job>", "a RecurringJob as NAMESPACE/NAME, or with --schedule a script file")
+    .requiredOption("--from <date>", "the first date or time, in the schedule's zone", localPeriod)
+    .option("--to <date>", "the last date or time (default: now)", localPeriod)
+    .option("--parallel <n>", "how many run at once (default: 4, or 1 where runs may not overlap)", count(1000))
+    .option("--key <key>", "run every time anew, and resume only backfills with this key")
+    .option("--dry-run", "list the times and their parameters, and run nothing")
+    .option("--schedule <cron>", 'for a script file: its schedule, such as "0 2 * * *" or @daily')
+    .option("--time-zone <zone>", "for a script file: the schedule's zone (default: UTC)")
+    .option("--time-param <name=form>", "for a script file: a parameter for the time, as day=localDate", timeParameter)
+    .action(lazily(() => import("../commands/backfill.ts"), "backfill"));
   reporting(job, "wait <id>", "wait for a job, and exit with its outcome").action(lazily(load, "wait"));
   reporting(job, "list", "list jobs, newest first")
     .addOption(

@@ -75,6 +75,11 @@ const jobs = {
     input: metadata.openResults.input,
     output: "rows",
   }),
+  showRecurringJob: route(
+    "GET /v1/recurring-jobs/:namespace/:name",
+    "Show a RecurringJob's schedule, and the job that it runs.",
+    schedulerApi.showRecurringJob,
+  ),
   query: route("POST /v1/queries", "Run a script and stream its last statement's rows. Leaving cancels it.", {
     input: z.omit(submission, { key: true, interactive: true }),
     output: "rows",

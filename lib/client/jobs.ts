@@ -40,6 +40,11 @@ export class Jobs {
     return this.connection.call("jobLog", { id });
   }
 
+  /** A RecurringJob of the caller's virtual cluster, with its script read. */
+  recurring(namespace: string, name: string): Promise<Output<"showRecurringJob">> {
+    return this.connection.call("showRecurringJob", { namespace, name });
+  }
+
   /** A job that has ended stays as it is. */
   cancel(id: string, options?: Cancellable): Promise<JobInfo> {
     return this.connection.call("cancelJob", { id }, options);

@@ -1,8 +1,9 @@
 // The scheduler's operations. Only its leading replica answers.
 import * as z from "zod/mini";
 import { badRequest } from "../errors/codes/cluster.ts";
+import { timeForms } from "../schedule/run.ts";
 import { vcNameSchema } from "./access.ts";
-import { progressSchema } from "./job.ts";
+import { jobTermsSchema, progressSchema, scriptSchema } from "./job.ts";
 import { problemIn, tokenSizeSchema, type VcSettings, vcSettingsSchema } from "./virtual-cluster.ts";
 
 const count = z.int().check(z.gte(0));
@@ -85,11 +86,26 @@ export function edited(before: VcSettings, { settings, unset = [] }: VcEdit): Vc
   return after;
 }
 
+const resourceName = z.string().check(z.maxLength(253), z.regex(/^[a-z0-9][-.a-z0-9]*$/, "is not a Kubernetes name"));
+
+/** A RecurringJob, with its script read. */
+const recurrenceSchema = z.object({
+  schedule: z.string(),
+  timeZone: z.string(),
+  timeParameters: z.record(z.string(), z.enum(timeForms)),
+  /** Its runs may go on at once. */
+  overlaps: z.boolean(),
+  job: z.extend(scriptSchema, jobTermsSchema.shape),
+});
+export type Recurrence = z.infer<typeof recurrenceSchema>;
+
 export const schedulerApi = {
   /** For a job manager. Answers once an order differs from the report, or a later report arrives. */
   exchange: { input: managerReportSchema, output: ordersSchema },
   // These two take the operator's token. On Kubernetes they edit the VirtualCluster.
   createVc: { input: z.omit(vcEditSchema, { unset: true }), output: z.object({}) },
   editVc: { input: vcEditSchema, output: vcSettingsSchema },
+  /** For a user of the virtual cluster that it runs in. */
+  showRecurringJob: { input: z.object({ namespace: resourceName, name: resourceName }), output: recurrenceSchema },
 };
 export type SchedulerApi = typeof schedulerApi;

@@ -42,6 +42,7 @@ export const handlers: Handlers = {
   jobLog: passed("jobLog"),
   cancelJob: passed("cancelJob"),
   jobResults: ({ id }, call) => results(id, call),
+  showRecurringJob: (input, call) => askScheduler("showRecurringJob", input, call),
   query,
   explain,
   checkScript,

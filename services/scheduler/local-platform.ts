@@ -56,6 +56,12 @@ export class LocalPlatform implements Platform {
     return [];
   }
 
+  async recurrenceOf(): Promise<never> {
+    throw badRequest("this cluster does not run on Kubernetes, and so has no RecurringJobs").hinting(
+      "give a script file and --schedule",
+    );
+  }
+
   async createVc(edit: VcEdit): Promise<void> {
     checkLocal(edit);
     const settings = edited({}, edit);

@@ -1,5 +1,6 @@
 // The scheduler's door, the same on every platform.
 import QuickLru from "quick-lru";
+import { userRoles } from "#lib/cluster/access.ts";
 import type { Crew } from "#lib/cluster/crew.ts";
 import { startHeartbeat } from "#lib/cluster/heartbeat.ts";
 import type { ServiceConfig } from "#lib/cluster/members.ts";
@@ -39,6 +40,11 @@ export async function serve(scheduler: Scheduler, metadata: MetadataEndpoint, co
     async editVc(edit, call) {
       await checkOperator(call);
       return platform.editVc(edit);
+    },
+    async showRecurringJob({ namespace, name }, call) {
+      const { role, vc } = await metadata.as({ token: call.token, vc: call.vc }).identify({});
+      if (!vc || ![...userRoles, "operator"].includes(role)) throw forbidden("see a RecurringJob");
+      return platform.recurrenceOf(vc, namespace, name);
     },
   });
   await app.listen(config.listen);

@@ -259,3 +259,42 @@ test("a virtual cluster's settings hold jobs up, and each command says why", asy
   await ok("vc set narrow --tokens 2");
   expect((await waiter.ended).status).toBe(0);
 });
+
+test("a backfill runs each date once, and resumes with those that failed", async () => {
+  const load = "INSERT INTO days SELECT :day, :since, :at, count(*) FROM 'n.csv' WHERE n > 1 / (:day::date - bad)";
+  const { client, ok, json, orrery } = await onCluster({ "load.sql": load, "other/load.sql": load });
+  await client.query("CREATE TABLE days (day DATE, since TIMESTAMPTZ, at TIMESTAMPTZ, n BIGINT)");
+  await client.files.write("/n.csv", "n,bad\n5,2026-03-30\n");
+  const times = "--time-param day=localDate --time-param since=previousInstant --time-param at=instant";
+  const range = `--schedule @daily --time-zone Europe/Berlin ${times} --from 2026-03-28 --to 2026-03-31`;
+
+  const first = await orrery(`job backfill load.sql ${range}`);
+  expect(first).toMatchObject(failure(1, "4 runs: 3 succeeded, 0 done earlier, 1 failed"));
+  expect(first.stdout).toMatch(/^2026-03-30T00:00:00 +Failed .* DIVISION_BY_ZERO/m);
+  await client.files.write("/n.csv", "n,bad\n5,2000-01-01\n", { overwrite: true });
+  expect((await json(`job backfill load.sql ${range}`)).map(({ earlier }) => earlier)).toEqual([
+    true,
+    true,
+    false,
+    true,
+  ]);
+  expect((await client.query("SELECT day, since, at FROM days ORDER BY day")).rows).toEqual([
+    ["2026-03-28", "2026-03-26 23:00:00+00", "2026-03-27 23:00:00+00"],
+    ["2026-03-29", "2026-03-27 23:00:00+00", "2026-03-28 23:00:00+00"],
+    ["2026-03-30", "2026-03-28 23:00:00+00", "2026-03-29 22:00:00+00"],
+    ["2026-03-31", "2026-03-29 22:00:00+00", "2026-03-30 22:00:00+00"],
+  ]);
+
+  await Promise.all(
+    [
+      [`other/load.sql ${range}`, 2, "may be another script"],
+      [`load.sql ${range} --time-param dya=instant`, 2, 'no parameter "dya"'],
+      [`load.sql ${range} --from 2026-02-30`, 2, "Give a date"],
+      [`load.sql ${range} --from 2998-01-01 --to 2999-01-01`, 2, "no past time"],
+      ["team/cook --from 2026-03-28", 1, "has no RecurringJobs"],
+    ].map(async ([args, status, words]) =>
+      expect(await orrery(`job backfill ${args}`)).toMatchObject(failure(status, words)),
+    ),
+  );
+  expect((await ok(`job backfill other/load.sql ${range} --key again`)).stderr).toContain("4 succeeded");
+});

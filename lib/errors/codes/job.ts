@@ -38,3 +38,15 @@ export const jobTimedOut = defineError({
   fault: "user",
   message: (seconds: number) => `the job has run for its limit of ${seconds} s`,
 });
+
+export const badSchedule = defineError({
+  code: "BAD_SCHEDULE",
+  fault: "user",
+  message: (schedule: string, reason: string) => `the schedule "${schedule}" is not valid: ${reason}`,
+});
+
+export const badTimeZone = defineError({
+  code: "BAD_TIME_ZONE",
+  fault: "user",
+  message: (name: string) => `there is no time zone "${name}"`,
+});

@@ -2,7 +2,7 @@
 
 import type { JobSummary } from "#lib/cluster/job.ts";
 import { amountOf } from "#lib/cluster/quantity.ts";
-import { edited, type VcEdit } from "#lib/cluster/scheduler-api.ts";
+import { edited, type Recurrence, type VcEdit } from "#lib/cluster/scheduler-api.ts";
 import { mostTokensOf, type VcSettings } from "#lib/cluster/virtual-cluster.ts";
 import { alreadyExists, badRequest, notFound, unavailable } from "#lib/errors/codes/cluster.ts";
 import type { Obstacle } from "../core/queue.ts";
@@ -17,6 +17,8 @@ import { templateOf, versionAnnotation } from "./crews/manifests.ts";
 import { Obstacles } from "./crews/obstacles.ts";
 import { usageOf } from "./crews/usage.ts";
 import type { Pod } from "./kinds.ts";
+import { recurrenceOf } from "./recurring/recurrence.ts";
+import { recurringJobs } from "./resources/recurring-job.ts";
 import { defaultTokens, virtualClusters } from "./resources/virtual-cluster.ts";
 import { Tenants } from "./tenants/tenants.ts";
 
@@ -74,6 +76,11 @@ export class KubernetesPlatform implements Platform {
 
   retiringIn(crewPrefix: string): readonly string[] {
     return this.crews.muster.retiringIn(crewPrefix);
+  }
+
+  async recurrenceOf(vc: string, namespace: string, name: string): Promise<Recurrence> {
+    const found = await this.context.kube.get(recurringJobs, { namespace, name }).catch(explain);
+    return recurrenceOf(this.context, vc, { namespace, name }, found);
   }
 
   async createVc(edit: VcEdit): Promise<void> {
