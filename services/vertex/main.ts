@@ -3,6 +3,7 @@ import { startHeartbeat } from "#lib/cluster/heartbeat.ts";
 import type { ServiceConfig } from "#lib/cluster/members.ts";
 import { metadataAt } from "#lib/cluster/metadata-api.ts";
 import { createServer } from "#lib/http/server.ts";
+import { log } from "#lib/telemetry/log.ts";
 import { FileCache } from "#lib/volume/cache.ts";
 import { emptyScratch } from "#lib/volume/cache-scratch.ts";
 import { ResultShelf } from "./worker/results.ts";
@@ -28,6 +29,6 @@ export async function start(config: VertexConfig): Promise<void> {
     metadata.as({ token: config.token }),
     config,
     () => ({ slots: config.slots, jobs: worker.jobIds.map((id) => ({ id })) }),
-    ({ endedJobs }) => void worker.end(endedJobs).catch(console.error),
+    ({ endedJobs }) => void worker.end(endedJobs).catch((err) => log.error({ err }, "ending jobs")),
   );
 }

@@ -14,6 +14,7 @@ import type { JobOutput, OutputPart } from "#lib/plan/output.ts";
 import { writeStream } from "#lib/store/writer.ts";
 import type { FileCache } from "#lib/volume/cache.ts";
 import { CacheReader, streamOpener } from "#lib/volume/cache-reader.ts";
+import { observeAttempt } from "../metrics.ts";
 import { areWhole, findShuffleFiles, isAmong } from "../shuffle.ts";
 import { VertexAttempt, type VertexSite } from "../vertex.ts";
 import { checksumOf, chunksOf } from "./local-files.ts";
@@ -55,11 +56,13 @@ export class WorkerAttempt {
     private readonly parts: WorkerParts,
     private readonly assignment: Assignment,
   ) {
+    const observe = observeAttempt(assignment.job, assignment.task);
     this.ended = this.run()
       .catch((error): AttemptResult => ({ kind: "failed", failure: toOrreryError(error).toFailure() }))
       .then((result) => {
         const isOutage = result.kind === "failed" && result.failure.code === unavailable.code;
         this.result = isOutage ? { kind: "abandoned", cause: "outage", reason: result.failure.message } : result;
+        observe(this.result);
         if (result.kind !== "succeeded") this.release();
       });
   }

@@ -5,6 +5,7 @@ import { type AttemptState, attemptWaitMs, epochOf, type WorkerApi } from "#lib/
 import { jobEnded } from "#lib/errors/codes/cluster.ts";
 import type { InputOf } from "#lib/http/rpc.ts";
 import type { AttemptId, Span } from "#lib/plan/attempt.ts";
+import { log } from "#lib/telemetry/log.ts";
 import { settlesWithin } from "#lib/time/delay.ts";
 import { WorkerAttempt, type WorkerParts } from "./attempt.ts";
 import type { SealedFile } from "./pull.ts";
@@ -72,9 +73,12 @@ export class WorkerJob {
     const attempt = this.attempts.get(id);
     this.attempts.delete(id);
     this.discarded.add(id);
-    attempt?.stop().then(() => {
-      for (const name of attempt.resultNames) this.parts.results.remove(name);
-    }, console.error);
+    attempt?.stop().then(
+      () => {
+        for (const name of attempt.resultNames) this.parts.results.remove(name);
+      },
+      (err) => log.error({ job: this.id, err }, "discarding an attempt"),
+    );
   }
 
   /** Returns those that it does not have. */
