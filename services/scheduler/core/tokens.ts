@@ -120,8 +120,9 @@ export function allot(holders: readonly Holder[], { byVc, capacity }: Quotas): A
   for (const holder of holders) if (!grouped.get(holder.vc)?.push(holder)) grouped.set(holder.vc, [holder]);
   const vcs = [...byVc].flatMap(([name, quota]) => (grouped.has(name) ? shareOf(quota, grouped.get(name) ?? []) : []));
   const fair = divide(vcs, capacity, ({ wanted }) => wanted);
-  const tolerated = divide(vcs, capacity, ({ seat, holder }) => seat && Math.max(1, holder.running));
   const fairOf = (job: JobShare): number => fair.get(job) ?? 0;
+  const retainedBy = (job: JobShare): number => Math.min(fairOf(job), job.held);
+  const tolerated = divide(vcs, capacity, (job) => job.seat && Math.max(job.holder.running, retainedBy(job)));
 
   const owned = (part: keyof Size): number => sum(vcs, ({ quota, own }) => quota.size[part] * own);
   const free = new Purse({
@@ -130,7 +131,7 @@ export function allot(holders: readonly Holder[], { byVc, capacity }: Quotas): A
   });
   const held = new Map(vcs.map((vc) => [vc, sum(vc.jobs, (job) => job.held)]));
   for (const [{ quota }, count] of held) free.spend(quota.size, count);
-  const limits = new Map(vcs.flatMap(({ jobs }) => jobs.map((job) => [job, Math.min(fairOf(job), job.held)] as const)));
+  const limits = new Map(vcs.flatMap(({ jobs }) => jobs.map((job) => [job, retainedBy(job)] as const)));
   // Owners come first, or a token that was taken back could go to another borrower.
   for (const ceilingOf of [({ own }: VcShare): number => own, ({ jobs }: VcShare): number => sum(jobs, fairOf)]) {
     for (const vc of vcs) {

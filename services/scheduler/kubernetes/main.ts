@@ -16,8 +16,10 @@ import { Mirrors } from "./jobs/mirrors.ts";
 import { ScopeJobs } from "./jobs/scope-jobs.ts";
 import { kinds } from "./kinds.ts";
 import { KubernetesPlatform } from "./platform.ts";
+import { RecurringJobs } from "./recurring/reconciler.ts";
 import { resources } from "./resources/all.ts";
 import { definitionOf, fieldsOf } from "./resources/definition.ts";
+import { recurringJobs } from "./resources/recurring-job.ts";
 import { scopeJobs } from "./resources/scope-job.ts";
 import { virtualClusters } from "./resources/virtual-cluster.ts";
 import { ownSelector } from "./tenants/namespace.ts";
@@ -50,9 +52,16 @@ async function lead(config: OperatorConfig, kube: KubeClient): Promise<void> {
   };
   const namespaces = new Informer(kube, kinds.namespace, ownSelector(config));
   const pods = new Informer(kube, kinds.pod, ownSelector(config));
+  const recurring = new Informer(kube, recurringJobs);
   const { scheduler, tenants, crews } = new KubernetesPlatform(context, namespaces, pods);
-  const reconcilers = [tenants, crews, new ScopeJobs(context, scheduler), new Mirrors(context, tenants)];
-  const caches = [context.jobs, context.vcs, namespaces, pods];
+  const reconcilers = [
+    tenants,
+    crews,
+    new ScopeJobs(context, scheduler),
+    new Mirrors(context, tenants),
+    new RecurringJobs(context, recurring),
+  ];
+  const caches = [context.jobs, context.vcs, namespaces, pods, recurring];
   await Promise.all([context.ledger.follow(), ...caches.map((cache) => cache.start())]);
   for (const reconciler of reconcilers) reconciler.start();
   measurePods(scheduler, crews);

@@ -99,10 +99,16 @@ export class KubernetesPlatform implements Platform {
     const { name } = edit;
     const vc = await kube.get(virtualClusters, { name }).catch(explain);
     if (!vc) throw notFound(`virtual cluster "${name}"`).hinting("see `orrery vc list`");
-    const cleared = Object.fromEntries((edit.unset ?? []).map((field) => [field, null]));
+    // A merge patch removes what it sets to null.
+    const replacing = (before = {}, after = {}): object => ({
+      ...Object.fromEntries(Object.keys(before).map((field) => [field, null])),
+      ...after,
+    });
+    const wanted = edited(vc.spec, edit);
+    const tokenSize = wanted.tokenSize ? replacing(vc.spec.tokenSize, wanted.tokenSize) : null;
     const change = {
       metadata: { resourceVersion: vc.metadata.resourceVersion },
-      spec: { ...edited(vc.spec, edit), ...cleared },
+      spec: { ...replacing(vc.spec, wanted), tokenSize },
     };
     const { spec } = await kube.patch(virtualClusters, { name }, change).catch(explain);
     await this.context.metadata().setVc({ name, settings: spec });
