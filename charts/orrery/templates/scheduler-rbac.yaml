@@ -26,7 +26,7 @@ release:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [{{ include "orrery.name" (list . "scheduler") }}]
-    verbs: [get, update, patch]
+    verbs: [get, patch]
   {{- with .Values.image.pullSecrets }}
   - { apiGroups: [""], resources: [secrets], resourceNames: {{ toJson . }}, verbs: [get] }
   {{- end }}
@@ -81,6 +81,12 @@ spec:
   validations:
     - expression: variables.target.startsWith('{{ $prefix }}')
       message: Orrery's operator may change only namespaces that begin with {{ $prefix }}
+      reason: Forbidden
+    # Or it could run a privileged pod there.
+    - expression: >-
+        variables.isBinding || object == null ||
+        object.metadata.?labels['pod-security.kubernetes.io/enforce'].orValue('') == 'restricted'
+      message: The namespaces of Orrery's operator must enforce the restricted Pod Security Standard
       reason: Forbidden
     - expression: >-
         !variables.isBinding || object.roleRef.kind == 'ClusterRole' && object.roleRef.name == '{{ $crewRole }}' &&

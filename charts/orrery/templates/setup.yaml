@@ -56,6 +56,10 @@ metadata:
   annotations: {{- toYaml $annotations | nindent 4 }}
 spec:
   backoffLimit: 2
+  podFailurePolicy:
+    rules:
+      # A drain that was overruled must not begin again.
+      - { action: FailJob, onExitCodes: { operator: In, values: [3] } }
   ttlSecondsAfterFinished: 3600
   template: {{- include "orrery.pod" $part | nindent 4 }}
       restartPolicy: Never

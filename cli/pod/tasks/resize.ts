@@ -2,7 +2,8 @@
 
 import type { Output } from "#lib/api/routes.ts";
 import type { OrreryClient } from "#lib/client/client.ts";
-import { badUsage } from "#lib/errors/codes/job.ts";
+import { notFound } from "#lib/errors/codes/cluster.ts";
+import type { OrreryError } from "#lib/errors/error.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { delay } from "#lib/time/delay.ts";
 import type { KubeClient, KubeObject } from "#services/scheduler/kubernetes/client.ts";
@@ -13,12 +14,15 @@ import { frontendOf, type SetupConfig } from "./setup.ts";
 
 const statefulSets = kind<KubeObject & { spec: { replicas: number } }>("apps/v1", "StatefulSet", "statefulsets");
 
+/** The chart's Job does not try again after this, which would drain what a later release has taken back. */
+const overruledStatus = 3;
+
+/** Each by name, since one that is coming back may not have been heard yet, and so is not among the members. */
 export async function undrainStayers(client: OrreryClient, set: ExtentNodeSet): Promise<void> {
-  const stayers = nodeNames(set);
-  for (const { name, state } of (await client.admin.status()).members) {
-    if (!stayers.includes(name) || (state !== "draining" && state !== "drained")) continue;
-    log.info(`${name} takes data again`);
-    await client.admin.drain(name, false);
+  for (const name of nodeNames(set)) {
+    await client.admin.drain(name, false).catch((error: OrreryError) => {
+      if (error.code !== notFound.code) throw error;
+    });
   }
 }
 
@@ -39,9 +43,11 @@ export async function drainLeavers(kube: KubeClient, config: SetupConfig): Promi
   for (let told = ""; ; await delay(1000)) {
     const holders = (await leaving()).filter(({ state }) => state !== "drained");
     if (holders.length === 0) return log.info(`drained ${leavers.join(", ")}`);
-    // A later release has taken the node back, so this one is obsolete.
     const kept = holders.find(({ state }) => state !== "draining");
-    if (kept) throw badUsage(`${kept.name} is no longer draining`);
+    if (kept) {
+      log.fatal(`${kept.name} was told to stay, so this change is given up`);
+      process.exit(overruledStatus);
+    }
     const progress = holders.map(({ name, replicas }) => `${name} has ${replicas} replicas left`).join(", ");
     if (progress !== told) log.info(progress);
     told = progress;

@@ -12,7 +12,15 @@ async function dump() {
   const parts = [
     await shown("get", "pods", "-A", "-o", "wide"),
     await shown("get", "virtualclusters,scopejobs,recurringjobs", "-A"),
-    await shown("get", "events", "-A", "--field-selector", "type=Warning", "--sort-by", ".lastTimestamp"),
+    await shown(
+      "get",
+      "events",
+      "-A",
+      "--field-selector",
+      "type=Warning,reason!=Unhealthy",
+      "--sort-by",
+      ".lastTimestamp",
+    ),
   ];
   for (const { metadata } of pods.slice(0, 40))
     parts.push(await shown("logs", "-n", metadata.namespace, metadata.name, "--all-containers", "--tail", "25"));

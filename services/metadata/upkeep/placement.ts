@@ -4,7 +4,7 @@ export interface Site {
   readonly name: string;
   readonly zone: string;
   /** The machine that it runs on. */
-  readonly host?: string;
+  readonly host: string;
   readonly usedBytes: number;
   readonly freeBytes: number;
 }
@@ -24,7 +24,7 @@ export function crowdingOf(sites: readonly Site[]): number {
   let crowding = 0;
   for (const [index, { zone, host }] of sites.entries()) {
     for (const other of sites.slice(0, index))
-      crowding += (other.zone === zone ? zoneWeight : 0) + (host !== undefined && other.host === host ? 1 : 0);
+      crowding += (other.zone === zone ? zoneWeight : 0) + (other.host === host ? 1 : 0);
   }
   return crowding;
 }
