@@ -81,6 +81,12 @@ export interface KernelRows {
 
 const interruptRepeatMs = 20;
 
+// An exit waits for running queries, and a container's first process cannot kill itself instead.
+const querying = new Set<DuckDBConnection>();
+process.on("exit", () => {
+  for (const connection of querying) connection.interrupt();
+});
+
 /** One user's session on an instance. Its temporary tables are its own, and go when it closes. */
 export class Kernel {
   constructor(
@@ -99,6 +105,7 @@ export class Kernel {
       repeat = setInterval(() => this.connection.interrupt(), interruptRepeatMs);
     };
     this.signal?.addEventListener("abort", interrupt);
+    querying.add(this.connection);
     try {
       const reader = await this.connection.runAndReadAll(sql);
       return { names: reader.columnNames(), types: reader.columnTypes(), rows: reader.getRows() };
@@ -107,6 +114,7 @@ export class Kernel {
     } finally {
       this.signal?.removeEventListener("abort", interrupt);
       clearInterval(repeat);
+      querying.delete(this.connection);
     }
   }
 
