@@ -10,6 +10,7 @@ import { raceTransfers } from "./cluster/transfer.ts";
 import { raceOneRowJobs, raceScript } from "./commands.ts";
 import { openDuckdb, openOrrery } from "./engines.ts";
 import { printHeading, printTiming, race, type Timing, total } from "./race.ts";
+import { measureKubernetesJobs, measureLocalJobs } from "./scheduling/race.ts";
 import { openSuite, type Suite } from "./suite.ts";
 import { generateTpch } from "./tpch/generate.ts";
 
@@ -24,7 +25,7 @@ interface Options {
   readonly only: readonly string[];
 }
 
-const sections = ["warm", "commands", "start", "cluster", "transfer", "metadata"];
+const sections = ["warm", "commands", "start", "cluster", "transfer", "metadata", "jobs"];
 
 const options = new Command("bench")
   .description("Times Orrery and a peer in turn, checks that their answers agree, and prints the ratios.")
@@ -34,7 +35,7 @@ const options = new Command("bench")
   .option("--data <folder>", "a Parquet file, CSV file or folder per table, in place of generated data")
   .option("--partitions <count>", "passed to Orrery", Number)
   .option("--rounds <count>", "timed runs of each row", Number, 5)
-  .option("--only <sections...>", `of ${sections.join(", ")}`, sections)
+  .option("--only <sections...>", `of ${sections.join(", ")} and kubernetes`, sections)
   .option("--gigabytes <size>", "of the file that is put and got", Number, 1)
   .parse()
   .opts<Options>();
@@ -101,6 +102,10 @@ try {
   if (wants("cluster")) await LocalCluster.with((cluster) => raceClusterQueries(cluster, suite, data, rounds));
   if (wants("transfer")) await LocalCluster.with((cluster) => raceTransfers(cluster, gigabytes, rounds));
   if (wants("metadata")) await LocalCluster.with((cluster) => raceMetadataRestart(cluster, 1_000_000, rounds));
+  if (wants("jobs")) await LocalCluster.with((cluster) => measureLocalJobs(cluster, rounds));
+  if (wants("kubernetes")) await measureKubernetesJobs(rounds);
 } finally {
   suite.close();
 }
+// A watch of Kubernetes would keep the process alive.
+process.exit();

@@ -10,7 +10,7 @@ import { delay } from "#lib/time/delay.ts";
 interface ClusterFile {
   readonly server: string;
   readonly token: string;
-  readonly processes: readonly { role: string; name: string; pid: number; dir: string }[];
+  readonly processes: readonly { role: string; name: string; pid: number; dir: string; metrics: string }[];
 }
 
 export const program = join(import.meta.dirname, "../../bin/orrery");

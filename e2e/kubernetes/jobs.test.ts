@@ -1,5 +1,5 @@
 // The life of a ScopeJob.
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { temporaryFolder } from "#lib/volume/testing/folders.ts";
@@ -141,7 +141,7 @@ test("the API server refuses what makes no sense, and explains each field", asyn
     [{}, "give either script or scriptFrom"],
     [{ script: "x", tokens: 0 }, "spec.tokens"],
     [{ script: "x", language: "python" }, "Unsupported value"],
-    [{ script: "x", prioirty: 1 }, 'unknown field "spec.prioirty"'],
+    [{ script: "x", prioirty: 1 }, /unknown field .*prioirty/],
     [{ scriptFrom: {} }, "give either configMapKeyRef or path"],
   ];
   for (const [spec, message] of refusals) await expect(apply(manifest("bad", spec))).rejects.toThrow(message);
@@ -150,8 +150,17 @@ test("the API server refuses what makes no sense, and explains each field", asyn
   expect(await kubectl("explain", "sj.spec.priority")).toContain("leaves the queue first");
 });
 
-test("every example is accepted", async () => {
-  for (const name of readdirSync(join(checkout, "examples/kubernetes"))) {
-    expect(await kubectl("apply", "--dry-run=server", "-f", `examples/kubernetes/${name}`)).toContain("dry run");
-  }
+test.each([
+  ["sql.yaml", ["scopejob/plans"], ["sql", "-c", "SELECT sum(accounts) FROM plans", "--format", "csv"], "sum\n22\n"],
+  [
+    "team.yaml",
+    ["-n", "analytics", "scopejob/greet"],
+    ["fs", "cat", "/greeting.csv", "--vc", "analytics"],
+    "Hello, Alan",
+  ],
+])("the example %s runs", async (name, job, command, output) => {
+  onTestFinished(() => kubectl("delete", "-f", `examples/kubernetes/${name}`));
+  await kubectl("apply", "-f", `examples/kubernetes/${name}`);
+  await kubectl("wait", "--for=condition=Complete", "--timeout=4m", ...job);
+  expect(await frontend.orrery(...command)).toContain(output);
 });

@@ -5,7 +5,7 @@ import { metadataAt } from "#lib/cluster/metadata-api.ts";
 import { sendForJson } from "#lib/http/request.ts";
 import { endlessQuery } from "#test/testing/tenant.ts";
 import { apply, eventually, get, kubectl, list } from "./testing/commands.ts";
-import { connected, describe, finished, newVc, podsOf, statusOf, until } from "./testing/jobs.ts";
+import { busyTokens, connected, describe, finished, newVc, podsOf, statusOf, until } from "./testing/jobs.ts";
 import { portForward } from "./testing/port-forward.ts";
 import { release } from "./testing/release.ts";
 
@@ -47,24 +47,16 @@ test("[core] borrowed tokens return when their owner needs them, and the borrowe
     const borrower = await newVc(frontend, { tokens: 1, maxTokens: 3, tokenSize: size });
     const owner = await newVc(frontend, { tokens: 2, tokenSize: size });
     const borrowing = await borrower.submit("long", endless);
-    const runningPods = async (name) =>
-      (await podsOf(name, "vertex")).filter(({ status }) => status.phase === "Running").length;
-    await until(async () => [(await statusOf(borrowing)).tokens, await runningPods(borrowing)], [3, 3]);
+    await until(() => busyTokens(borrower.vc, owner.vc), [3, 0]);
 
     const owning = await owner.submit("long", endless);
-    await until(
-      () => Promise.all([borrowing, owning].map((name) => statusOf(name))),
-      [
-        { tokens: 1, phase: "Running" },
-        { tokens: 2, phase: "Running" },
-      ],
-    );
-    await until(async () => [await runningPods(borrowing), await runningPods(owning)], [1, 2]);
+    await until(() => busyTokens(borrower.vc, owner.vc), [1, 2]);
+    await until(() => statusOf(borrowing), { tokens: 1, phase: "Running" });
     const [manager] = await podsOf(borrowing, "job-manager");
     expect(await kubectl("logs", "-n", borrower.namespace, manager.metadata.name)).toContain("was preempted");
 
     await kubectl("delete", `scopejob/${owning}`, "-n", "default");
-    await until(() => statusOf(borrowing), { tokens: 3, phase: "Running" });
+    await until(() => busyTokens(borrower.vc, owner.vc), [3, 0]);
   } finally {
     for (const { name, spec } of others) await shrink(name, { tokenSize: { cpu: spec.tokenSize?.cpu ?? null } });
   }

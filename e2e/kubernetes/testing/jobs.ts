@@ -37,6 +37,16 @@ export async function podsOf(name, component?) {
   return (await list("pods", "-A", "-l", labels.join())).filter(({ metadata }) => !metadata.deletionTimestamp);
 }
 
+/** How many attempts each of these virtual clusters has running. */
+export async function busyTokens(...vcs: string[]) {
+  const { holderIdentity } = (await get(`lease/${release.name}-scheduler`, "-n", release.namespace)).spec;
+  const url = `/api/v1/namespaces/${release.namespace}/pods/${holderIdentity}:9090/proxy/metrics`;
+  const metrics = await kubectl("get", "--raw", url);
+  return vcs.map((vc) =>
+    Number(new RegExp(`^orrery_vc_tokens.vc="${vc}",kind="busy". (\\d+)`, "m").exec(metrics)?.[1]),
+  );
+}
+
 /** A new virtual cluster with the file /n.csv. It goes, with its ScopeJobs, when the test ends. */
 export async function newVc({ server, token }: Frontend, spec = {}) {
   const vc = `e2e-${randomUUID().slice(0, 6)}`;

@@ -16,6 +16,7 @@ import { type VirtualCluster, virtualClusters } from "../resources/virtual-clust
 import { guardsOf, labelsOf, namespaceManifest, namespaceOf } from "./namespace.ts";
 
 const statusMs = 3000;
+const patienceMs = 5000;
 /** What somebody has removed from a namespace by hand is back after this long. */
 const reapplyMs = 300_000;
 
@@ -27,6 +28,7 @@ export class Tenants extends EventEmitter<{ prepared: [vc: string] }> implements
     string,
     { readonly uid: unknown; readonly generation: string; readonly at: number }
   >();
+  private readonly failingSince = new Map<string, number>();
   private readonly problems = new Map<string, Obstacle>();
 
   constructor(
@@ -74,10 +76,14 @@ export class Tenants extends EventEmitter<{ prepared: [vc: string] }> implements
       else {
         await this.record(vc);
         await this.prepare(vc);
-        this.problems.delete(name);
+        for (const each of [this.problems, this.failingSince]) each.delete(name);
       }
     } catch (error) {
-      this.problems.set(name, { reason: "NotPrepared", message: (error as Error).message });
+      // A new binding takes a moment to be honoured.
+      const since = this.failingSince.get(name) ?? Date.now();
+      this.failingSince.set(name, since);
+      const isLasting = Date.now() - since > patienceMs;
+      if (isLasting) this.problems.set(name, { reason: "NotPrepared", message: (error as Error).message });
       throw error;
     } finally {
       await this.report(vc);
@@ -96,8 +102,7 @@ export class Tenants extends EventEmitter<{ prepared: [vc: string] }> implements
     }
     if (known && !known.closed)
       await this.context.metadata().setVc({ name, settings: { ...known.settings }, closed: true });
-    this.prepared.delete(name);
-    this.problems.delete(name);
+    for (const each of [this.prepared, this.problems, this.failingSince]) each.delete(name);
     const namespace = this.namespaces.get({ name: namespaceOf(config, name) });
     if (namespace && !namespace.metadata.deletionTimestamp) await kube.remove(kinds.namespace, namespace.metadata);
     return undefined;
@@ -143,8 +148,9 @@ export class Tenants extends EventEmitter<{ prepared: [vc: string] }> implements
     const { name, generation } = vc.metadata;
     const { runningJobs = 0, queuedJobs = 0, storedBytes = 0 } = ledger.vcs.get(name) ?? {};
     const problem = this.problems.get(name);
-    const verdict = problem ?? { reason: "Ready", message: "it accepts jobs" };
-    const ready = { type: "Ready", holds: !problem, ...verdict, observedGeneration: generation };
+    const obstacle = problem ?? this.obstacleOf(name);
+    const verdict = obstacle ?? { reason: "Ready", message: "it accepts jobs" };
+    const ready = { type: "Ready", holds: !obstacle, ...verdict, observedGeneration: generation };
     const status = {
       namespace: namespaceOf(config, name),
       ...{ ...this.usageOf(name), runningJobs, queuedJobs, storedBytes },
