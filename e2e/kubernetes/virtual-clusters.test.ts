@@ -138,8 +138,8 @@ test("a warm pool runs jobs and queries without starting a pod, and a query pass
 
 test("`orrery vc` edits the resource, and deleting that cancels its jobs and keeps its data", async () => {
   const { vc, submit, client, namespace } = await newVc(frontend);
-  await frontend.orrery("vc", "set", vc, "--tokens", "2", "--storage-quota", "30k");
-  expect((await get(`vc/${vc}`)).spec).toMatchObject({ tokens: 2, storageQuota: "30k", namespaces: ["default"] });
+  await frontend.orrery("vc", "set", vc, "--tokens", "2", "--storage-quota", "30Ki");
+  expect((await get(`vc/${vc}`)).spec).toMatchObject({ tokens: 2, storageQuota: "30Ki", namespaces: ["default"] });
   await expect(client.files.write("/big", "x".repeat(10_000))).rejects.toMatchObject({ code: "QUOTA_EXCEEDED" });
 
   const name = await submit("long", endless);

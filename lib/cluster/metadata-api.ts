@@ -176,8 +176,8 @@ const scheduling = {
       /** If so, `jobs` are all that are unfinished, and those of the last day that have no ScopeJob yet. */
       isWhole: z.boolean(),
       vcs: z.array(vcInfoSchema),
-      /** Of the workers that serve the whole cluster. Unset while the replica has not heard from them all. */
-      slots: z.optional(z.int()),
+      /** What serves the whole cluster. Unset while the replica has not heard from all of it. */
+      standing: z.optional(z.object({ slots: z.int(), compilers: z.int() })),
     }),
   ),
   findJobs: operation({ ids: z.array(id) }, jobsAtSchema),

@@ -24,8 +24,7 @@ interface Events {
 
 export class Ledger extends EventEmitter<Events> {
   vcs: ReadonlyMap<string, VcInfo> = new Map();
-  /** Of the workers that serve the whole cluster. Unset until they have all been heard. */
-  slots: number | undefined;
+  standing: OutputOf<MetadataApi["watchJobs"]>["standing"];
   readonly running = new Map<string, JobSummary>();
   readonly queued = new Map<string, JobSummary>();
   private readonly ended = new QuickLru<string, JobSummary>({ maxSize: 20_000 });
@@ -70,7 +69,7 @@ export class Ledger extends EventEmitter<Events> {
       const news = await this.metadata.watchJobs({ after, waitMs }, { slowMs: waitMs });
       if (news.position < (after ?? 0)) continue;
       this.vcs = new Map(news.vcs.map((vc) => [vc.name, vc]));
-      this.slots = news.slots ?? this.slots;
+      this.standing = news.standing ?? this.standing;
       if (news.isWhole) await this.dropAllBut(news);
       this.position = news.position;
       this.take(news);

@@ -29,7 +29,7 @@ export class LocalPlatform implements Platform {
 
   /** Those without a quota share equally what the busy ones with a quota leave. */
   quotas(): Quotas {
-    this.slots = Math.max(this.slots, this.ledger.slots ?? 0);
+    this.slots = Math.max(this.slots, this.ledger.standing?.slots ?? 0);
     const { slots } = this;
     const vcs = [...this.ledger.vcs.values()];
     const busy = vcs.filter(({ queuedJobs, runningJobs }) => queuedJobs + runningJobs > 0);
@@ -49,7 +49,7 @@ export class LocalPlatform implements Platform {
 
   obstacleOf({ epoch }: { readonly epoch: number }): Obstacle | undefined {
     if (epoch === 0) return { reason: "NoJobManager", message: "no job manager has taken the job" };
-    return this.ledger.slots === 0 ? { reason: "NoWorker", message: "no worker is alive" } : undefined;
+    return this.ledger.standing?.slots === 0 ? { reason: "NoWorker", message: "no worker is alive" } : undefined;
   }
 
   retiringIn(): readonly string[] {

@@ -12,7 +12,7 @@ import {
   type Orders,
 } from "#lib/cluster/scheduler-api.ts";
 import { log } from "#lib/telemetry/log.ts";
-import { decideQueue } from "./core/queue.ts";
+import { decideQueue, type Obstacle } from "./core/queue.ts";
 import { allot, type Holder } from "./core/tokens.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Platform } from "./platform.ts";
@@ -21,6 +21,7 @@ const tickMs = 250;
 /** Running jobs must have been reported on before any of their tokens can be given to another. */
 const settleMs = 2000;
 const decisionsPerRecord = 500;
+const noCompiler = { reason: "NoCompiler", message: "no compiler is alive" };
 
 interface Events {
   report: [crew: Crew | undefined, report: ManagerReport];
@@ -162,7 +163,10 @@ export class Scheduler extends EventEmitter<Events> {
     const { byVc } = platform.quotas();
     const jobsByVc = new Map<string, JobSummary[]>();
     for (const job of ledger.unfinished) if (!jobsByVc.get(job.vc)?.push(job)) jobsByVc.set(job.vc, [job]);
-    const obstacleOf = platform.obstacleOf.bind(platform);
+    const obstacleOf = (job: JobSummary): Obstacle | undefined => {
+      const isCompiling = !job.dedicated && !this.demands.get(job.id)?.wanted;
+      return isCompiling && ledger.standing?.compilers === 0 ? noCompiler : platform.obstacleOf(job);
+    };
     const all = [...jobsByVc].flatMap(([name, jobs]) => {
       const vc = ledger.vcs.get(name) ?? { name };
       return decideQueue(

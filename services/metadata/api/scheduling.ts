@@ -53,12 +53,13 @@ export const schedulingHandlers: Handlers<Names> = {
     }
     const ids = changed();
     const slots = nodes.members.liveIn(undefined, "vertex").reduce((total, { slots = 1 }) => total + slots, 0);
+    const compilers = nodes.members.liveIn(undefined, "compiler").length;
     return {
       position: state.position,
       isWhole: !ids,
       jobs: summariesOf(state, ids ?? jobsOfInterest(state)),
       vcs: [...state.tables.vcs.values()].map((vc) => vcInfoOf(state, vc)),
-      slots: nodes.members.isSettled ? slots : undefined,
+      standing: nodes.members.isSettled ? { slots, compilers } : undefined,
     };
   },
 

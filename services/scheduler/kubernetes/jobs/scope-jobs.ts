@@ -17,6 +17,7 @@ import { submit } from "./submit.ts";
 /** The least time between two writes of a status. An outcome is written at once, so a small job needs only one. */
 const pauseMs = { phase: 700, progress: 5000 };
 const pollMs = 2000;
+const queuedPollMs = 600_000;
 const quietReasons = ["Queued", "Compiling", "Running", "Succeeded", "Cancelled", "WaitingForTokens", "StartingPods"];
 
 const cancelledEarly: Standing = { phase: "Cancelled", reason: "Cancelled", message: "the job was cancelled" };
@@ -60,7 +61,7 @@ export class ScopeJobs implements Reconciler {
     const standing = await this.advance(resource, key);
     const pause = await this.report(resource, statusOf(standing, resource.status, Date.now()));
     // A queued job has no progress to show, and there may be thousands.
-    return pause ?? (standing.phase === "Queued" && standing.jobId ? undefined : pollMs);
+    return pause ?? (standing.phase === "Queued" && standing.jobId ? queuedPollMs : pollMs);
   }
 
   /** With no finalizer, a deletion is noticed by the job that it leaves behind. */
