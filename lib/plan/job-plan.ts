@@ -2,6 +2,7 @@
 import * as z from "zod/mini";
 import { catalogChangeSchema } from "../catalog/table.ts";
 import { dataTypeSchema } from "../types/data-type.ts";
+import { fileVersionSchema } from "../volume/volume.ts";
 import { jobOutputSchema } from "./output.ts";
 import { fileScanSchema } from "./scan.ts";
 
@@ -75,7 +76,11 @@ const stageSchema = z.object({
   /** False where running a vertex again may give other rows, so that whatever read the old ones must run again too. */
   repeatable: z.boolean(),
   inputs: z.array(stageInputSchema),
+  /** Files of the store that every vertex needs whole. On a cluster they spread from worker to worker. */
+  resources: z.optional(z.array(fileVersionSchema)),
   steps: z.array(stepSchema),
+  /** It has a join that can give more rows than it reads. */
+  joins: z.optional(z.boolean()),
   /** How its work may be dealt out otherwise without changing the job's answer. Unset, in no other way. */
   freedom: z.optional(freedomSchema),
   /** Of what all its vertices write. */

@@ -27,6 +27,8 @@ export class FileCache {
   /** The least recently used comes first. An entry that is not here is retired, and goes with its last pin. */
   private readonly entries = new Map<string, CacheEntry>();
   private weight = 0;
+  /** All that is on the disk, with the retired entries that are still pinned. */
+  heldBytes = 0;
 
   constructor(
     folder: string,
@@ -50,7 +52,15 @@ export class FileCache {
   }
 
   unpin(entry: CacheEntry): void {
-    if (--entry.pins === 0 && this.isRetired(entry)) entry.file.remove();
+    if (--entry.pins === 0 && this.isRetired(entry)) this.remove(entry);
+  }
+
+  /** Gives room up, as far as it can without taking a file from a reader. */
+  shrinkTo(bytes: number): void {
+    for (const oldest of this.entries.values()) {
+      if (this.heldBytes <= bytes) return;
+      if (oldest.pins === 0) this.retire(oldest);
+    }
   }
 
   private create(key: string, size: number): CacheEntry {
@@ -64,15 +74,27 @@ export class FileCache {
   }
 
   private grow(entry: CacheEntry, bytes: number): void {
-    if (this.isRetired(entry)) return;
+    const isRetired = this.isRetired(entry);
+    if (isRetired && entry.pins === 0) return;
     entry.weight += bytes;
+    this.heldBytes += bytes;
+    if (isRetired) return;
     this.weight += bytes;
     // A pinned entry is retired like any other. Else a huge file that always has a reader would only ever grow.
     for (const oldest of this.entries.values()) {
       if (this.weight <= this.limitBytes) break;
-      this.entries.delete(oldest.key);
-      this.weight -= oldest.weight;
-      if (oldest.pins === 0) oldest.file.remove();
+      this.retire(oldest);
     }
+  }
+
+  private retire(entry: CacheEntry): void {
+    this.entries.delete(entry.key);
+    this.weight -= entry.weight;
+    if (entry.pins === 0) this.remove(entry);
+  }
+
+  private remove({ file, weight }: CacheEntry): void {
+    this.heldBytes -= weight;
+    file.remove();
   }
 }

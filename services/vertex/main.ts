@@ -6,6 +6,7 @@ import { createServer } from "#lib/http/server.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { FileCache } from "#lib/volume/cache.ts";
 import { emptyScratch } from "#lib/volume/cache-scratch.ts";
+import { Disk } from "./worker/disk.ts";
 import { ResultShelf } from "./worker/results.ts";
 import { serveWorker } from "./worker/routes.ts";
 import { Slots, type WorkerBudget } from "./worker/slots.ts";
@@ -14,6 +15,8 @@ import { Worker } from "./worker/worker.ts";
 export interface VertexConfig extends ServiceConfig, WorkerBudget {
   readonly cacheDir: string;
   readonly cacheBytes: number;
+  /** What a join may write, however small its input. */
+  readonly joinFloorBytes?: number;
 }
 
 export async function start(config: VertexConfig): Promise<void> {
@@ -21,7 +24,9 @@ export async function start(config: VertexConfig): Promise<void> {
   const cache = new FileCache(config.cacheDir, config.cacheBytes);
   const metadata = metadataAt(config.metadata);
   const slots = new Slots(config, scratch, cache.folder);
-  const worker = new Worker(scratch, metadata, { slots, cache, results: new ResultShelf(scratch) }, config.crew);
+  const { diskBytes, joinFloorBytes = 2 ** 30 } = config;
+  const [results, disk] = [new ResultShelf(scratch), new Disk(scratch, cache, diskBytes)];
+  const worker = new Worker(scratch, metadata, { slots, cache, results, disk, joinFloorBytes }, config.crew);
   const app = createServer();
   serveWorker(app, worker);
   await app.listen(config.listen);

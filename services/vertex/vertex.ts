@@ -8,8 +8,10 @@ import type { JobPlan, Stage, Step } from "#lib/plan/job-plan.ts";
 import type { AttemptControl } from "#lib/plan/launcher.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
 import { type FileScan, type Split, shareOf } from "#lib/plan/scan.ts";
+import { type JoinLimit, joinGuard } from "./join-guard.ts";
 import { writeOutput } from "./output.ts";
 import { readShuffleSql, type ShuffleFile, writeShuffle } from "./shuffle.ts";
+import { Brake, keepChecking } from "./usage.ts";
 
 /** Where an attempt finds and leaves its local files. Its kernel must be allowed all of them. */
 export interface VertexSite {
@@ -22,6 +24,8 @@ export interface VertexSite {
   findShuffle(input: number, producer: AttemptId): readonly ShuffleFile[] | undefined;
   /** A new name at each call. */
   partPath(output: number): string;
+  /** Where this is set, the parts must lie in the temporary folder. */
+  readonly joinLimit?: JoinLimit | undefined;
 }
 
 /** A relation that generated code may name. */
@@ -58,14 +62,16 @@ export class VertexAttempt {
 
   async run(): Promise<AttemptResult> {
     const { workspace, temporaryFolder } = this.site;
-    const { signal } = this.control;
+    const brake = this.site.joinLimit && this.stage.joins ? new Brake(this.control.signal) : undefined;
+    const { signal } = brake ?? this.control;
     const missing = this.bindShuffles();
     if (missing.length > 0) return { kind: "input-lost", producers: missing };
     const files = this.scans.flatMap(({ splits }) => splits.map((split) => split.file));
     try {
       try {
-        await withFiles(workspace, files, { signal, temporaryFolder }, (io) => this.runSteps(io));
+        await withFiles(workspace, files, { signal, temporaryFolder }, (io) => this.runSteps(io, brake));
       } finally {
+        brake?.throwIfPulled();
         // A file that changed while it was read voids the result, and explains a failure better than anything else.
         if (!signal.aborted) await Promise.all(files.map((file) => workspace.volume.localPath(file)));
       }
@@ -74,10 +80,13 @@ export class VertexAttempt {
       if (lost.length > 0) return { kind: "input-lost", producers: lost };
       return { kind: "failed", failure: toOrreryError(error).toFailure() };
     }
-    const { parts, rowsOut, partitionBytes } = this;
+    const { parts, rowsOut, partitionBytes, bytesIn } = this;
     const bytesShuffled = partitionBytes.reduce((total, bytes) => total + bytes, 0);
-    const bytesIn = [...this.inputs.values()].reduce((total, input) => total + input.bytes, 0);
     return { kind: "succeeded", parts, metrics: { rowsOut, bytesIn, bytesShuffled }, partitionBytes };
+  }
+
+  private get bytesIn(): number {
+    return [...this.inputs.values()].reduce((total, input) => total + input.bytes, 0);
   }
 
   /** Returns the producers whose output is not all there. */
@@ -96,9 +105,12 @@ export class VertexAttempt {
     return lost;
   }
 
-  private async runSteps(io: FileIo): Promise<void> {
+  private async runSteps(io: FileIo, brake: Brake | undefined): Promise<void> {
     for (const { name, scan, splits } of this.scans) this.inputs.set(name, await openScan(scan, splits, io));
-    const { steps } = this.stage;
+    const { steps, name } = this.stage;
+    const { joinLimit, temporaryFolder, shuffleFolder } = this.site;
+    const vertex = { stage: name, bytesIn: this.bytesIn, folders: [temporaryFolder, shuffleFolder] };
+    const checkGrowth = brake && joinLimit && (await joinGuard(joinLimit, vertex, io.kernel));
     const { onProgress } = this.control;
     let stepsDone = 0;
     let timer: NodeJS.Timeout | undefined;
@@ -110,12 +122,15 @@ export class VertexAttempt {
         onProgress(furthest / steps.length);
       }, progressIntervalMs);
     }
+    const stopChecking = checkGrowth && keepChecking(checkGrowth, brake.pull);
     try {
       for (const step of steps) {
         await this.runStep(step, io).catch((error) => this.explainFailure(step, error));
         stepsDone++;
       }
+      checkGrowth?.();
     } finally {
+      stopChecking?.();
       clearInterval(timer);
     }
   }

@@ -50,3 +50,23 @@ export const badTimeZone = defineError({
   fault: "user",
   message: (name: string) => `there is no time zone "${name}"`,
 });
+
+export const runawayJoin = defineError({
+  code: "RUNAWAY_JOIN",
+  fault: "user",
+  message: (stage: string, written: string, read: string, growth: number) =>
+    `a vertex of stage ${stage} has written ${written} from ${read} of input, and a join may grow only ${growth} times`,
+});
+
+export const vertexTooLarge = defineError({
+  code: "VERTEX_TOO_LARGE",
+  fault: "user",
+  message: (limit: string) => `the input, spills and output of one vertex do not fit its worker's disk of ${limit}`,
+});
+
+export const diskFull = defineError({
+  code: "DISK_FULL",
+  fault: "system",
+  message: (limit: string, others: string) =>
+    `its worker's disk of ${limit} is full, with ${others} from other vertices; raise tokenSize.disk, or use more tokens`,
+});

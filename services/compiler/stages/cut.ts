@@ -14,7 +14,7 @@ import { neededBySink, neededOfShared } from "../plan/program.ts";
 import { mapInputs } from "../plan/traverse.ts";
 import { freedomOf } from "./adaptive.ts";
 import type { DistributedProgram } from "./distribute.ts";
-import { type Fragment, fragmentLines, isRepeatable, stageName } from "./fragment.ts";
+import { type Fragment, fragmentLines, isRepeatable, multipliesRows, stageName } from "./fragment.ts";
 import { endingStage, stepAfterParts } from "./stream-ending.ts";
 
 /** A stage under construction. */
@@ -126,6 +126,7 @@ class StageCutter {
       repeatable: fragments.every(isRepeatable),
       inputs,
       steps,
+      joins: fragments.some(multipliesRows) || undefined,
       freedom: freedomOf(fragments, inputs, steps, this.program),
       estimate: { rows: Math.round(rows), bytes: Math.round(bytes) },
       operators: fragments.flatMap((fragment) => fragmentLines(fragment, this.program.estimator)),

@@ -44,6 +44,10 @@ export function isRepeatable({ plan }: Fragment): boolean {
   return repeatsItsRows(plan);
 }
 
+export function multipliesRows({ plan }: Fragment): boolean {
+  return nodesOf(plan).some(({ node }) => node.kind === "join" && ["inner", "left", "full"].includes(node.type));
+}
+
 const namedAfter: readonly Plan["kind"][] = ["scan", "join", "set", "aggregate", "window", "limit"];
 
 export function stageName(fragments: readonly Fragment[]): string {

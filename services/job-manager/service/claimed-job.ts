@@ -3,11 +3,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Crew } from "#lib/cluster/crew.ts";
 import type { JobInfo, JobRequest } from "#lib/cluster/job.ts";
 import type { MetadataApi, MetadataClient, MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
-import { mostTokensOf, planWidth } from "#lib/cluster/virtual-cluster.ts";
+import { mostTokensOf, planWidth, withVcDefaults } from "#lib/cluster/virtual-cluster.ts";
 import { firstAttemptOf } from "#lib/cluster/worker-api.ts";
 import { present } from "#lib/errors/assert.ts";
 import { jobEnded } from "#lib/errors/codes/cluster.ts";
 import { outOfMemory } from "#lib/errors/codes/evaluation.ts";
+import { vertexTooLarge } from "#lib/errors/codes/job.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { CallOptions, OutputOf } from "#lib/http/rpc.ts";
@@ -112,15 +113,16 @@ export class ClaimedJob {
     }
   }
 
-  /** The last remedy for a lack of memory, which also helps a job of one vertex: the statement in many partitions. */
+  /** The last remedy for a lack of memory or disk, which also helps a job of one vertex: the statement in many partitions. */
   private async widen({ statement, plan }: Statement, error: unknown): Promise<void> {
     const readsFiles = plan.stages.some((stage) => filesScannedBy(stage).length > 0);
     const isChosen = this.request.partitions !== undefined;
-    if (toOrreryError(error).code !== outOfMemory.code || isChosen || !readsFiles) throw error;
+    const lacking = { [outOfMemory.code]: "memory", [vertexTooLarge.code]: "disk" }[toOrreryError(error).code];
+    if (!lacking || isChosen || !readsFiles) throw error;
     const widest = plan.stages.reduce((most, { vertices }) => Math.max(most, vertices), 1);
     const partitions = Math.min(maxWidened, widening * widest);
     if (partitions <= widest) throw error;
-    this.note(`the statement ran out of memory, and starts over in ${partitions} partitions`);
+    this.note(`the statement ran out of ${lacking}, and starts over in ${partitions} partitions`);
     await this.execute(present(await this.compile(statement, partitions), "the statement's plan"));
   }
 
@@ -153,7 +155,9 @@ export class ClaimedJob {
     const { epoch } = this.info;
     const last = statement === statements - 1;
     const keepsResults = last && this.request.interactive === true;
-    const launcher = new ClusterLauncher(this, { epoch, serial: this.nextAttempt, statement, plan, keepsResults });
+    const { maxJoinGrowth } = withVcDefaults(this.claim.settings);
+    const order = { epoch, serial: this.nextAttempt, statement, plan, keepsResults, maxJoinGrowth };
+    const launcher = new ClusterLauncher(this, order);
     this.launcher = launcher;
     const isSuccessor = epoch > 1 && statement === this.info.statements;
     const missing = isSuccessor ? await launcher.takeOver(attemptsIn(snapshot ?? [])) : new Set<number>();

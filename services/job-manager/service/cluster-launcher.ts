@@ -12,6 +12,7 @@ import type { SlotRequest } from "../slot-pool.ts";
 import type { ClaimedJob } from "./claimed-job.ts";
 import { hostsOf, mainSplitOf } from "./locality.ts";
 import type { LiveWorker } from "./roster.ts";
+import { Spreading } from "./spreading.ts";
 import { WorkerLink } from "./worker-link.ts";
 
 const likings = { holdsInput: 4, hasCached: 2, hasReplica: 1 };
@@ -28,6 +29,9 @@ export class ClusterLauncher implements Launcher {
   /** Attempts whose shuffle output or rows the job still needs. */
   private readonly holdings = new Map<LiveWorker, Set<AttemptId>>();
   private readonly open: StreamOpener;
+  private readonly spreading = new Spreading(
+    ({ id, lost }) => lost.aborted || this.job.manager.roster.pool.retiring.has(id),
+  );
   private heldReleases: AttemptId[] | undefined;
 
   constructor(
@@ -73,7 +77,8 @@ export class ClusterLauncher implements Launcher {
     const { roster, history } = this.job.manager;
     const { epoch, serial, plan } = this.order;
     this.nextAttempt = Math.max(this.nextAttempt, task.attempt + 1);
-    const split = mainSplitOf(present(plan.stages[task.stage]), task.vertex);
+    const stage = present(plan.stages[task.stage]);
+    const split = mainSplitOf(stage, task.vertex);
     const hostsDiffer = split && new Set(roster.live.map(({ member }) => member.host)).size > 1;
     const hosts = hostsDiffer ? await hostsOf(split, this.open) : [];
     const lastReader = split && history.readerOf(split);
@@ -91,7 +96,8 @@ export class ClusterLauncher implements Launcher {
       if (split) history.record(split, link.worker.id);
       const load = plan.stages.length === 1 && plan.stages[0]?.vertices === 1 ? this.order : undefined;
       const peers = this.peersOf(producers, link);
-      return this.follow(task.attempt, link, control, { epoch, serial, task, peers, load });
+      const spreads = this.spreading.spreadsOf(task, stage, link.worker);
+      return this.follow(task.attempt, link, control, { epoch, serial, task, peers, spreads, load });
     });
   }
 
@@ -137,6 +143,10 @@ export class ClusterLauncher implements Launcher {
   private letGo(attempt: AttemptId): void {
     const worker = this.places.get(attempt)?.worker;
     if (worker) this.holdings.get(worker)?.delete(attempt);
+    for (const copier of this.spreading.forget(attempt)) {
+      const isWorthTelling = copier !== worker && !copier.lost.aborted && !this.job.ended.aborted;
+      if (isWorthTelling) this.linkTo(copier).drop("release", attempt);
+    }
   }
 
   /** Fails as soon as the attempt is stopped. What it may still write is its own, and nobody will name it. */
@@ -193,7 +203,10 @@ export class ClusterLauncher implements Launcher {
       }
       // A worker knows nothing of an attempt that was preempted and discarded, and is not to blame for that.
       if (worker.lost.aborted || signal.aborted || !this.places.has(attempt)) throw cancelled();
-      if (state.result.kind === "succeeded" && this.leavesFiles(state.result)) this.hold(attempt, worker);
+      if (state.result.kind === "succeeded" && this.leavesFiles(state.result)) {
+        this.hold(attempt, worker);
+        this.spreading.noteOutput(attempt, state.result.metrics.bytesShuffled);
+      }
       return await this.settled(state.result, worker, signal);
     } catch (error) {
       if (!worker.lost.aborted && !isUnavailable(error)) throw error;

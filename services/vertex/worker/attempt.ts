@@ -8,17 +8,20 @@ import { present } from "#lib/errors/assert.ts";
 import { unavailable } from "#lib/errors/codes/cluster.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { KernelPool } from "#lib/kernel/pool.ts";
-import type { AttemptResult, Span, VertexTask } from "#lib/plan/attempt.ts";
+import type { AttemptResult, Span } from "#lib/plan/attempt.ts";
 import type { JobPlan, Stage } from "#lib/plan/job-plan.ts";
 import type { JobOutput, OutputPart } from "#lib/plan/output.ts";
 import { writeStream } from "#lib/store/writer.ts";
 import type { FileCache } from "#lib/volume/cache.ts";
 import { CacheReader, streamOpener } from "#lib/volume/cache-reader.ts";
+import type { VolumeReader } from "#lib/volume/volume.ts";
 import { observeAttempt } from "../metrics.ts";
-import { areWhole, findShuffleFiles, isAmong } from "../shuffle.ts";
+import { areWhole, findShuffleFiles, isAmong, type PartitionFile } from "../shuffle.ts";
+import { Brake } from "../usage.ts";
 import { VertexAttempt, type VertexSite } from "../vertex.ts";
-import { checksumOf, chunksOf } from "./local-files.ts";
-import { type PullSite, type SealedFile, ShufflePull } from "./pull.ts";
+import type { Disk } from "./disk.ts";
+import { type CheckedFile, checksumOf, chunksOf } from "./local-files.ts";
+import { InputPull, type PullSite } from "./pull.ts";
 import type { ResultShelf } from "./results.ts";
 import type { Slots } from "./slots.ts";
 
@@ -27,15 +30,19 @@ export interface WorkerParts {
   readonly slots: Slots;
   readonly cache: FileCache;
   readonly results: ResultShelf;
+  readonly disk: Disk;
+  readonly joinFloorBytes: number;
 }
 
-export interface Assignment extends Pick<PullSite, "token" | "peers" | "held"> {
+export type SealedFile = PartitionFile & CheckedFile;
+
+export interface Assignment extends Omit<PullSite, "folder" | "signal"> {
   readonly job: string;
   readonly vc: string;
   readonly metadata: MetadataClient;
   readonly plan: JobPlan;
   readonly keepsResults: boolean;
-  readonly task: VertexTask;
+  readonly maxJoinGrowth?: number | undefined;
   /** A name that no other attempt has had. */
   readonly folder: string;
 }
@@ -74,6 +81,7 @@ export class WorkerAttempt {
 
   release(): void {
     this.shuffle = undefined;
+    this.parts.disk.letGo(this.assignment.folder);
     rmSync(this.assignment.folder, { recursive: true, force: true });
   }
 
@@ -85,38 +93,41 @@ export class WorkerAttempt {
   }
 
   private async run(): Promise<AttemptResult> {
-    const { plan, task } = this.assignment;
+    const { plan, task, folder } = this.assignment;
+    const { slots, disk } = this.parts;
     const stage = present(plan.stages[task.stage], "the task's stage");
-    return this.parts.slots.use(task.alone ?? false, this.stopper.signal, (kernels) => this.runInSlot(stage, kernels));
+    const brake = new Brake(this.stopper.signal);
+    const result = await slots
+      .use(task.alone ?? false, brake.signal, (kernels) =>
+        disk.watching(folder, brake, () => this.runInSlot(stage, kernels, brake.signal)),
+      )
+      .finally(() => brake.throwIfPulled());
+    // It may have been too quick to be watched.
+    if (this.shuffle) disk.keep(folder);
+    return result;
   }
 
-  private async runInSlot(stage: Stage, kernels: KernelPool): Promise<AttemptResult> {
-    const { plan, task, folder, metadata, vc } = this.assignment;
-    const { signal } = this.stopper;
+  private async runInSlot(stage: Stage, kernels: KernelPool, signal: AbortSignal): Promise<AttemptResult> {
+    const { plan, task, folder, metadata, vc, maxJoinGrowth: growth } = this.assignment;
     const [temporaryFolder, shuffleFolder] = [join(folder, "temporary"), join(folder, "shuffle")];
-    const reader = new CacheReader(
-      this.parts.cache,
-      streamOpener(metadata, signal),
-      (path) => describePath(vc, path),
-      signal,
-    );
-    // A vertex is told its files, and may not look for others.
-    const volume = Object.assign(reader, { stat: async () => undefined, list: async () => [] });
-    const pull = new ShufflePull({ ...this.assignment, folder: temporaryFolder, signal });
+    const describe = (path: string): string => describePath(vc, path);
+    const reader = new CacheReader(this.parts.cache, streamOpener(metadata, signal), describe, signal);
+    const pull = new InputPull({ ...this.assignment, folder: temporaryFolder, signal });
     let partCount = 0;
     const site: VertexSite = {
-      workspace: { volume, kernels, scratch: temporaryFolder },
+      workspace: { volume: volumeOf(reader, pull), kernels, scratch: temporaryFolder },
       temporaryFolder,
       shuffleFolder,
       findShuffle: (input, producer) => pull.filesOf(input, producer),
       partPath: () => join(temporaryFolder, `part-${partCount++}`),
+      joinLimit: growth ? { growth, floorBytes: this.parts.joinFloorBytes } : undefined,
     };
     const onProgress = (share: number): void => {
       this.share = share;
     };
     mkdirSync(temporaryFolder, { recursive: true });
     try {
-      await pull.run(stage, task);
+      await pull.run(stage);
       const result = await new VertexAttempt(plan, task, site, { signal, onProgress }).run();
       if (result.kind === "input-lost") return { ...result, unreachable: pull.unreachable };
       if (result.kind !== "succeeded") return result;
@@ -143,6 +154,7 @@ export class WorkerAttempt {
     const { target } = present(plan.outputs[part.output], "a part's output");
     if (target.kind === "result") {
       if (!keepsResults || part.rows === 0) return [];
+      this.parts.disk.makeRoom(0);
       const name = this.parts.results.add(job, part.location, part.bytes);
       this.resultNames.push(name);
       return [{ ...part, location: name }];
@@ -152,6 +164,18 @@ export class WorkerAttempt {
     const pieces = isUnused ? [] : await writeStream(metadata, chunksOf(part.location, part.bytes), options);
     return [{ ...part, location: locationOf(pieces) }];
   }
+}
+
+/** A vertex is told its files, and may not look for others. */
+function volumeOf(reader: CacheReader, pull: InputPull): VolumeReader {
+  return {
+    cached: true,
+    stat: async () => undefined,
+    list: async () => [],
+    localPath: async (file) => pull.pathOf(file) ?? reader.localPath(file),
+    fetch: async (file, ranges, signal) => (pull.pathOf(file) ? undefined : reader.fetch(file, ranges, signal)),
+    describe: reader.describe,
+  };
 }
 
 function labelOf(target: Exclude<JobOutput["target"], { kind: "result" }>): string {

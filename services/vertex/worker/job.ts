@@ -7,11 +7,13 @@ import type { InputOf } from "#lib/http/rpc.ts";
 import type { AttemptId, Span } from "#lib/plan/attempt.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { settlesWithin } from "#lib/time/delay.ts";
-import { WorkerAttempt, type WorkerParts } from "./attempt.ts";
-import type { SealedFile } from "./pull.ts";
+import { streamOpener } from "#lib/volume/cache-reader.ts";
+import { type SealedFile, WorkerAttempt, type WorkerParts } from "./attempt.ts";
+import { Copies } from "./copies.ts";
 
 /** All that a worker holds of one job. It knows nothing of job managers but their epochs, and so outlives them. */
 export class WorkerJob {
+  copies: Copies;
   private epoch = 0;
   private loaded: InputOf<WorkerApi["load"]> | undefined;
   private readonly attempts = new Map<AttemptId, WorkerAttempt>();
@@ -24,7 +26,9 @@ export class WorkerJob {
     private readonly scratch: string,
     private readonly metadata: MetadataEndpoint,
     private readonly parts: WorkerParts,
-  ) {}
+  ) {
+    this.copies = this.newCopies();
+  }
 
   /** Refuses a job manager that has been replaced. */
   heed(epoch: number): this {
@@ -36,20 +40,24 @@ export class WorkerJob {
   load(order: InputOf<WorkerApi["load"]>): void {
     const current = this.loaded ?? order;
     if (order.serial < current.serial) return;
-    if (order.statement > current.statement) for (const attempt of this.attempts.keys()) this.discard(attempt);
+    if (order.statement > current.statement) {
+      for (const attempt of this.attempts.keys()) this.discard(attempt);
+      this.copies.close().catch((err) => log.error({ job: this.id, err }, "deleting copies"));
+      this.copies = this.newCopies();
+    }
     this.loaded = order;
   }
 
-  run({ serial, load, task, peers }: InputOf<WorkerApi["run"]>, token: string): Promise<AttemptState> {
+  run({ serial, load, task, peers, spreads }: InputOf<WorkerApi["run"]>, token: string): Promise<AttemptState> {
     if (load) this.load(load);
-    const { id: job, vc, loaded } = this;
+    const { id: job, vc, loaded, copies } = this;
     if (loaded?.serial === serial && !this.attempts.has(task.attempt) && !this.discarded.has(task.attempt)) {
-      const { plan, keepsResults } = loaded;
+      const { plan, keepsResults, maxJoinGrowth } = loaded;
       const metadata = this.metadata.as({ token });
       const folder = join(this.scratch, `attempt-${randomUUID()}`);
       const held = this.shuffleFiles.bind(this);
-      const assignment = { job, vc, token, metadata, plan, keepsResults, task, peers, folder, held };
-      this.attempts.set(task.attempt, new WorkerAttempt(this.parts, assignment));
+      const assignment = { job, vc, token, metadata, plan, keepsResults, maxJoinGrowth, task, folder };
+      this.attempts.set(task.attempt, new WorkerAttempt(this.parts, { ...assignment, peers, spreads, held, copies }));
     }
     return this.watch(task.attempt);
   }
@@ -67,12 +75,14 @@ export class WorkerJob {
 
   release(attempt: AttemptId): void {
     this.attempts.get(attempt)?.release();
+    this.copies.drop(attempt);
   }
 
   discard(id: AttemptId): void {
     const attempt = this.attempts.get(id);
     this.attempts.delete(id);
     this.discarded.add(id);
+    this.copies.drop(id);
     attempt?.stop().then(
       () => {
         for (const name of attempt.resultNames) this.parts.results.remove(name);
@@ -91,7 +101,17 @@ export class WorkerJob {
   async end(): Promise<void> {
     this.epoch = Number.POSITIVE_INFINITY;
     const attempts = [...this.attempts.values()];
-    await Promise.all(attempts.map((attempt) => attempt.stop()));
+    await Promise.all([...attempts.map((attempt) => attempt.stop()), this.copies.close()]);
     this.parts.results.expire(attempts.flatMap(({ resultNames }) => resultNames));
+  }
+
+  private newCopies(): Copies {
+    return new Copies({
+      job: this.id,
+      scratch: this.scratch,
+      disk: this.parts.disk,
+      produced: (attempt, partitions) => this.shuffleFiles(attempt, partitions),
+      openerFor: (token, signal) => streamOpener(this.metadata.as({ token }), signal),
+    });
   }
 }

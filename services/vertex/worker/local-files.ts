@@ -1,6 +1,12 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { crc32 } from "@node-rs/crc32";
+import { isAbsent } from "#lib/errors/system.ts";
+import type { ShuffleFile } from "../shuffle.ts";
+
+export interface CheckedFile extends ShuffleFile {
+  readonly checksum: number;
+}
 
 const chunkBytes = 2 ** 20;
 
@@ -25,4 +31,31 @@ export async function checksumOf({ path, bytes }: { readonly path: string; reado
   let checksum = 0;
   for await (const chunk of chunksOf(path, bytes)) checksum = crc32(chunk, checksum);
   return checksum;
+}
+
+export async function areSound(files: readonly CheckedFile[]): Promise<boolean> {
+  try {
+    for (const file of files) if ((await checksumOf(file)) !== file.checksum) return false;
+    return true;
+  } catch (error) {
+    if (isAbsent(error)) return false;
+    throw error;
+  }
+}
+
+export async function saveChecked(chunks: AsyncIterable<Buffer>, path: string): Promise<CheckedFile> {
+  const descriptor = openSync(path, "wx");
+  try {
+    let [bytes, checksum] = [0, 0];
+    for await (const chunk of chunks) {
+      writeFileSync(descriptor, chunk);
+      [bytes, checksum] = [bytes + chunk.length, crc32(chunk, checksum)];
+    }
+    return { path, bytes, checksum };
+  } catch (error) {
+    rmSync(path);
+    throw error;
+  } finally {
+    closeSync(descriptor);
+  }
 }

@@ -1,39 +1,33 @@
-// Brings an attempt's shuffle input to its worker. The checksums are the producer's, so they cover disks and network.
-import { closeSync, openSync, writeFileSync } from "node:fs";
+// Brings an attempt's shuffle input and its stage's resources to its worker.
 import { join } from "node:path";
-import { crc32 } from "@node-rs/crc32";
 import pMap from "p-map";
-import { type ShuffleRequest, shufflePath, workerApi } from "#lib/cluster/worker-api.ts";
+import type { RunOrder, Shared, ShuffleRequest, Spread } from "#lib/cluster/worker-api.ts";
 import { present } from "#lib/errors/assert.ts";
-import { isAbsent } from "#lib/errors/system.ts";
-import { bytesOf, type HttpRequest, isUnavailable, persisting, send, sendForJson } from "#lib/http/request.ts";
-import type { AttemptId, Span, VertexTask } from "#lib/plan/attempt.ts";
+import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { isUnavailable } from "#lib/http/request.ts";
+import type { AttemptId, Span } from "#lib/plan/attempt.ts";
 import type { Stage } from "#lib/plan/job-plan.ts";
-import { areWhole, type PartitionFile, partitionsRead, type ShuffleFile } from "../shuffle.ts";
-import { checksumOf } from "./local-files.ts";
+import { contentKey } from "#lib/volume/cache.ts";
+import type { FileVersion } from "#lib/volume/volume.ts";
+import { areWhole, partitionsRead, type ShuffleFile } from "../shuffle.ts";
+import type { Copies } from "./copies.ts";
+import { areSound, type CheckedFile } from "./local-files.ts";
+import { concurrentPeers, Peer } from "./peer.ts";
 
-export interface SealedFile extends PartitionFile {
-  readonly checksum: number;
-}
-
-export interface PullSite {
+export interface PullSite extends Pick<RunOrder, "task" | "peers" | "spreads"> {
   readonly token: string;
   /** Exists, and is removed after the attempt. */
   readonly folder: string;
-  readonly peers: readonly { readonly url: string; readonly attempts: readonly AttemptId[] }[];
   readonly signal: AbortSignal;
-  held(attempt: AttemptId, partitions: Span | undefined): SealedFile[] | undefined;
+  readonly copies: Copies;
+  held(attempt: AttemptId, partitions: Span | undefined): readonly CheckedFile[] | undefined;
 }
 
-const concurrentPeers = 4;
-const patienceMs = 5000;
-/** Long enough to replace a kept connection that the peer has just closed. */
-const persistMs = 50;
-
-export class ShufflePull {
+export class InputPull {
   /** Some producer's worker did not answer. */
   unreachable = false;
   private readonly found = new Map<string, readonly ShuffleFile[]>();
+  private readonly resources = new Map<string, string>();
   private names = 0;
 
   constructor(private readonly site: PullSite) {}
@@ -44,24 +38,35 @@ export class ShufflePull {
     return files && areWhole(files) ? files : undefined;
   }
 
-  async run(stage: Stage, task: VertexTask): Promise<void> {
-    const urls = new Map(this.site.peers.flatMap(({ url, attempts }) => attempts.map((attempt) => [attempt, url])));
-    const pulls = stage.inputs.flatMap((stageInput, input) => {
+  /** Undefined for a file that is not among the stage's resources. */
+  pathOf(file: FileVersion): string | undefined {
+    return this.resources.get(contentKey(file));
+  }
+
+  async run({ inputs, resources }: Stage): Promise<void> {
+    const { task, peers, spreads = [] } = this.site;
+    const urls = new Map(peers.flatMap(({ url, attempts }) => attempts.map((attempt) => [attempt, url])));
+    const spreadOf = (input: number | undefined): Spread | undefined => spreads.find((each) => each.input === input);
+    const pulls = inputs.flatMap((stageInput, input) => {
+      const [partitions, spread] = [partitionsRead(task, stageInput), spreadOf(input)];
       const byPeer = new Map<string | undefined, AttemptId[]>();
       for (const producer of present(task.producers[input])) {
-        const url = urls.get(producer);
+        // Of an input that spreads, all that is not here comes at once.
+        const url = urls.has(producer) && spread ? "" : urls.get(producer);
         if (!byPeer.get(url)?.push(producer)) byPeer.set(url, [producer]);
       }
-      const partitions = partitionsRead(task, stageInput);
-      return [...byPeer].map(([url, attempts]) => ({ input, url, request: { attempts, partitions } }));
+      return [...byPeer].map(([url, attempts]) => (): Promise<void> => {
+        const request = { attempts, partitions };
+        if (url === undefined) return this.checkLocal(input, request);
+        return spread ? this.pullShared(spread, input, request) : this.pullFrom(url, input, request);
+      });
     });
     // Each vertex begins elsewhere, so that they do not all call on one peer at once.
     pulls.push(...pulls.splice(0, task.vertex % (pulls.length || 1)));
-    const pull = ({ input, url, request }: (typeof pulls)[number]): Promise<void> =>
-      url === undefined ? this.checkLocal(input, request) : this.pullFrom(url, input, request);
+    if (resources) pulls.push(() => this.pullResources(resources, spreadOf(undefined)));
     // All must have stopped writing before the folder can go.
-    await pMap(pulls, pull, { concurrency: concurrentPeers, stopOnError: false }).catch((error: AggregateError) =>
-      Promise.reject(error.errors[0]),
+    await pMap(pulls, (pull) => pull(), { concurrency: concurrentPeers, stopOnError: false }).catch(
+      (error: AggregateError) => Promise.reject(error.errors[0]),
     );
   }
 
@@ -72,90 +77,42 @@ export class ShufflePull {
     }
   }
 
-  private async pullFrom(peer: string, input: number, json: ShuffleRequest): Promise<void> {
-    const { token, signal } = this.site;
-    const request = (path: string): HttpRequest => ({
-      method: "POST",
-      url: peer + path,
-      token,
-      json,
-      signal,
-      patienceMs,
-    });
-    const briefly = <T>(work: () => Promise<T>): Promise<T> => persisting(work, { forMs: persistMs, signal });
-    let body: ByteReader | undefined;
+  private async pullFrom(url: string, input: number, request: ShuffleRequest): Promise<void> {
+    const { token, signal, folder } = this.site;
+    const landing = { newPath: () => join(folder, `pulled-${this.names++}.parquet`) };
     try {
-      const listing = workerApi.listShuffle.output.parse(await briefly(() => sendForJson(request("/listShuffle"))));
-      const hasBytes = listing.some((files) => files?.length);
-      const download = request(shufflePath);
-      body = new ByteReader(hasBytes ? bytesOf(await briefly(() => send(download)), download) : undefined);
-      for (const [at, listed] of listing.entries()) {
-        if (!listed) continue;
-        const files: ShuffleFile[] = [];
-        for (const { bytes, checksum } of listed) {
-          const path = join(this.site.folder, `pulled-${this.names++}.parquet`);
-          if ((await body.copy(bytes, path)) === checksum) files.push({ path, bytes });
-        }
-        if (files.length === listed.length) this.found.set(`${input} ${json.attempts[at]}`, files);
+      for await (const { at, files } of new Peer(url, token, signal).shuffleOutput(request, landing)) {
+        this.found.set(`${input} ${request.attempts[at]}`, files);
       }
-      await body.finish();
     } catch (error) {
       if (!isUnavailable(error)) throw error;
       this.unreachable = true;
-    } finally {
-      await body?.close();
-    }
-  }
-}
-
-async function areSound(files: readonly SealedFile[]): Promise<boolean> {
-  try {
-    for (const file of files) if ((await checksumOf(file)) !== file.checksum) return false;
-    return true;
-  } catch (error) {
-    if (isAbsent(error)) return false;
-    throw error;
-  }
-}
-
-/** Cuts one body into files. */
-class ByteReader {
-  private readonly chunks: AsyncIterator<Buffer> | undefined;
-  private rest: Buffer = Buffer.alloc(0);
-
-  constructor(body: AsyncIterable<Buffer> | undefined) {
-    this.chunks = body?.[Symbol.asyncIterator]();
-  }
-
-  /** Returns the checksum, or undefined if the body ends too soon. */
-  async copy(length: number, path: string): Promise<number | undefined> {
-    const descriptor = openSync(path, "wx");
-    try {
-      let checksum = 0;
-      for (let left = length; left > 0; ) {
-        if (this.rest.length === 0) {
-          const next = await this.chunks?.next();
-          if (!next || next.done) return undefined;
-          this.rest = next.value;
-        }
-        const bytes = this.rest.subarray(0, left);
-        this.rest = this.rest.subarray(bytes.length);
-        writeFileSync(descriptor, bytes);
-        checksum = crc32(bytes, checksum);
-        left -= bytes.length;
-      }
-      return checksum;
-    } finally {
-      closeSync(descriptor);
     }
   }
 
-  /** Reading to the end keeps the connection for the next pull. */
-  async finish(): Promise<void> {
-    await this.chunks?.next();
+  private async pullShared(spread: Spread, input: number, request: ShuffleRequest): Promise<void> {
+    for (const [at, files] of (await this.copiesOf({ kind: "shuffle", ...request }, spread)).entries()) {
+      if (files) this.found.set(`${input} ${request.attempts[at]}`, files);
+    }
   }
 
-  async close(): Promise<void> {
-    await this.chunks?.return?.();
+  private async pullResources(files: FileVersion[], spread: Spread | undefined): Promise<void> {
+    for (const [at, copy] of (await this.copiesOf({ kind: "files", files }, spread)).entries()) {
+      this.resources.set(contentKey(present(files[at])), present(copy?.[0], "the copy of a resource").path);
+    }
+  }
+
+  /** A stopped attempt only stops waiting, since others may want the same. */
+  private async copiesOf(shared: Shared, spread: Spread | undefined): Promise<ReturnType<Copies["find"]>> {
+    const { copies, peers, token, signal } = this.site;
+    const { relays = [], bytes = 0 } = spread ?? {};
+    await copies.verify(shared);
+    const isReached = await new Promise<boolean>((resolve, reject) => {
+      if (signal.aborted) throw cancelled();
+      signal.addEventListener("abort", () => reject(cancelled()));
+      copies.gather({ shared, relays, bytes, origins: peers }, token).then(resolve, reject);
+    });
+    this.unreachable ||= !isReached;
+    return copies.find(shared);
   }
 }

@@ -1,12 +1,15 @@
 import { statfsSync } from "node:fs";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { KernelPool } from "#lib/kernel/pool.ts";
+import { usableShare } from "./disk.ts";
 
 export interface WorkerBudget {
   /** How many attempts it runs at once. They share the memory, the threads and the disk. */
   readonly slots: number;
   readonly memoryBytes: number;
   readonly threads: number;
+  /** For all of its files, the cache included. Unset, it takes what its disk has. */
+  readonly diskBytes?: number | undefined;
 }
 
 /** A slot's share of everything; the same with all threads, on an idle worker; or the whole worker. */
@@ -49,10 +52,12 @@ export class Slots {
   }
 
   private openPools(): Record<AttemptSize, KernelPool> {
-    const { slots, memoryBytes, threads } = this.budget;
+    const { slots, memoryBytes, threads, diskBytes = Infinity } = this.budget;
     const { bavail, bsize } = statfsSync(this.scratch);
+    // A spill that the kernel itself refuses gets the remedies for a lack of memory, so its limit is the lower.
+    const spillBytes = 0.9 * Math.min(bavail * bsize, usableShare * diskBytes);
     const pool = (sharers: number, threads: number): KernelPool => {
-      const budget = { memoryBytes: memoryBytes / sharers, threads, spillBytes: (0.9 * bavail * bsize) / sharers };
+      const budget = { memoryBytes: memoryBytes / sharers, threads, spillBytes: spillBytes / sharers };
       return new KernelPool(budget, this.scratch, [this.cacheFolder]);
     };
     const threadsEach = Math.max(1, Math.floor(threads / slots));
