@@ -9,7 +9,8 @@ const podsGoneMs = 5000;
 
 async function printLoad(title: string, venue: Venue): Promise<void> {
   console.log(`  ${title}: ${Math.round(await jobsPerMinute(venue))} small jobs a minute`);
-  console.log(`  ${title}: tokens ${(100 * (await busyShare(venue))).toFixed(1)}% busy with a backlog`);
+  console.log(`  ${title}: ${await busyShare(venue, 32, 1)}`);
+  console.log(`  ${title}: ${await busyShare(venue, 16, 20)}`);
 }
 
 export async function measureLocalJobs(cluster: LocalCluster, rounds: number): Promise<void> {
@@ -40,10 +41,10 @@ export async function measureKubernetesJobs(rounds: number): Promise<void> {
     printHeading("From apply to Complete, against an empty Job", "Job");
     const peerMs = await latencyMs(() => venue.runEmptyJob(), rounds, podsGoneMs);
     printTiming({ name: "a small ScopeJob, cold", orreryMs: await latencyMs(run, rounds, podsGoneMs), peerMs });
-    const coldShare = await busyShare(venue);
+    const coldShares = [await busyShare(venue, 12, 1), await busyShare(venue, 12, 120)];
     await venue.setWarmPool(benchTokens);
     printTiming({ name: "the same with a warm pool", orreryMs: await latencyMs(run, 5 * rounds), peerMs });
-    console.log(`  cold: tokens ${(100 * coldShare).toFixed(1)}% busy with a backlog`);
+    for (const share of coldShares) console.log(`  cold: ${share}`);
     await printLoad("warm", venue);
   } finally {
     await venue.close();

@@ -29,6 +29,7 @@ export class KernelInstance {
   private constructor(
     private readonly instance: DuckDBInstance,
     private readonly rowGroupBytes: number,
+    private readonly spillFolder: string,
   ) {}
 
   static async open(budget: KernelBudget, grants: KernelGrants, spillFolder: string): Promise<KernelInstance> {
@@ -61,11 +62,15 @@ export class KernelInstance {
       SET enable_external_access = false;
       SET lock_configuration = true`);
     connection.closeSync();
-    return new KernelInstance(instance, Math.min(maxRowGroupBytes, Math.floor(buffers / threads / rowGroupsPerThread)));
+    return new KernelInstance(
+      instance,
+      Math.min(maxRowGroupBytes, Math.floor(buffers / threads / rowGroupsPerThread)),
+      spillFolder,
+    );
   }
 
   async connect(signal?: AbortSignal): Promise<Kernel> {
-    return new Kernel(await this.instance.connect(), this.rowGroupBytes, signal);
+    return new Kernel(await this.instance.connect(), this.rowGroupBytes, this.spillFolder, signal);
   }
 
   close(): void {
@@ -93,6 +98,7 @@ export class Kernel {
     private readonly connection: DuckDBConnection,
     /** For Parquet's ROW_GROUP_SIZE_BYTES. A row group cannot spill, and by default only its rows are limited. */
     readonly rowGroupBytes: number,
+    readonly spillFolder: string,
     private readonly signal?: AbortSignal,
   ) {}
 

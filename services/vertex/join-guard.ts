@@ -10,14 +10,13 @@ export interface JoinLimit {
 }
 
 /** Returns a check of what is written from now on. Spills count, since a sort or a grouping writes nothing else first. */
-export async function joinGuard(
+export function joinGuard(
   { growth, floorBytes }: JoinLimit,
   vertex: { readonly stage: string; readonly bytesIn: number; readonly folders: readonly string[] },
   kernel: Kernel,
-): Promise<() => void> {
+): () => void {
   const { stage, bytesIn } = vertex;
-  const { rows } = await kernel.query("SELECT current_setting('temp_directory')");
-  const folders = [...vertex.folders, String(rows[0]?.[0])];
+  const folders = [...vertex.folders, kernel.spillFolder];
   const measure = (): number => folders.reduce((total, folder) => total + bytesUnder(folder), 0);
   const before = measure();
   return () => {

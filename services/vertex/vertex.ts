@@ -110,7 +110,7 @@ export class VertexAttempt {
     const { steps, name } = this.stage;
     const { joinLimit, temporaryFolder, shuffleFolder } = this.site;
     const vertex = { stage: name, bytesIn: this.bytesIn, folders: [temporaryFolder, shuffleFolder] };
-    const checkGrowth = brake && joinLimit && (await joinGuard(joinLimit, vertex, io.kernel));
+    const checkGrowth = brake && joinLimit && joinGuard(joinLimit, vertex, io.kernel);
     const { onProgress } = this.control;
     let stepsDone = 0;
     let timer: NodeJS.Timeout | undefined;
