@@ -71,7 +71,9 @@ export class KubernetesVenue implements Venue {
 
   async metrics(): Promise<string> {
     const { name } = (await this.leader()).metadata;
-    return kubectl("get", "--raw", `/api/v1/namespaces/${release}/pods/${name}:${podPorts.metrics}/proxy/metrics`);
+    // From within, since a NetworkPolicy would stop the API server's proxy.
+    const script = `fetch("http://127.0.0.1:${podPorts.metrics}/metrics").then((r) => r.text()).then(console.log)`;
+    return kubectl("exec", "-n", release, name, "--", "node", "-e", script);
   }
 
   async close(): Promise<void> {

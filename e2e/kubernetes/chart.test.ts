@@ -4,7 +4,7 @@ import { parseAllDocuments } from "yaml";
 import { podCommand, podFolder, podPorts, podUser } from "#lib/cluster/pod.ts";
 import { vcSettingsSchema } from "#lib/cluster/virtual-cluster.ts";
 import schema from "../../charts/orrery/values.schema.json" with { type: "json" };
-import { apply, attempt, helm, kubectl, list, restrictedNamespace } from "./testing/commands.ts";
+import { apply, attempt, get, helm, kubectl, list, restrictedNamespace } from "./testing/commands.ts";
 import { chart, type Frontend, release } from "./testing/release.ts";
 
 const production = ["-f", `${chart}/values-production.yaml`];
@@ -23,6 +23,20 @@ test("[core] an install has three live extent nodes of the volumes' size, and th
   expect([nodes.length, collectionHeld]).toEqual([3, false]);
   for (const { usedBytes, freeBytes } of nodes) expect(usedBytes + freeBytes).toBeLessThanOrEqual(10 * 2 ** 30);
   expect(await frontend.orrery("fs", "cat", "/samples/accounts/asia.csv")).toMatch(/^account,plan,since\n/);
+});
+
+test.each([
+  ["metadata", ["metadata", "extent-node", "frontend", "scheduler", "compiler", "crews"]],
+  ["extent-node", ["metadata", "extent-node", "frontend", "scheduler", "compiler", "crews"]],
+  ["compiler", ["frontend", "crews"]],
+  ["scheduler", ["frontend", "crews"]],
+  ["nats", ["metadata"]],
+  ["redis", ["metadata"]],
+])("[core] the NetworkPolicy of %s admits just its callers", async (component, callers) => {
+  const { ingress } = (await get(`networkpolicy/orrery-${component}`, "-n", release.namespace)).spec;
+  const { from } = ingress.find(({ ports }) => ["http", "client"].includes(ports[0].port));
+  const nameOf = ({ podSelector }) => podSelector?.matchLabels["app.kubernetes.io/component"] ?? "crews";
+  expect(from.map(nameOf)).toEqual(callers);
 });
 
 test("[core] it renders the same twice, and holds no Secret", async () => {

@@ -65,7 +65,7 @@ test("[core] a job survives the deletion of a vertex pod, its job manager, the o
 }, 900_000);
 
 test("[core] a job that ends while the operator is down is reported as it ended", async () => {
-  const { begin, check, jobOf, client, submit } = await workload();
+  const { begin, check, jobOf, client, submit, namespace } = await workload();
   const operator = `deployment/${release.name}-scheduler`;
   const { replicas } = (await get(operator, "-n", release.namespace)).spec;
   const scale = (count) => release.kubectl("scale", operator, `--replicas=${count}`);
@@ -76,11 +76,13 @@ test("[core] a job that ends while the operator is down is reported as it ended"
   const job = await client.jobs.wait((await jobOf(name)).id);
   expect([job.state, (await statusOf(name)).completionTime]).toEqual(["Succeeded", undefined]);
   const applied = await submit("meanwhile", { script: "SELECT 1" });
+  const unseen = await client.jobs.cancel((await client.jobs.submit({ script: "SELECT 2" })).id);
 
   await scale(replicas);
   const { phase, completionTime } = await finished(name);
   expect([phase, Date.parse(completionTime)]).toEqual(["Succeeded", 1000 * Math.floor(job.ended / 1000)]);
   expect((await finished(applied)).phase).toBe("Succeeded");
+  await until(() => statusOf(`job-${unseen.id}`, namespace), { phase: "Cancelled" });
   await until(() => podsOf(name), []);
   await check();
 });

@@ -171,9 +171,9 @@ const jobsAtSchema = z.object({ position: z.int(), jobs: z.array(jobSummarySchem
 const scheduling = {
   /** Waits for jobs to change after the position `after`. Without one, or with one too old, it gives them all. */
   watchJobs: operation(
-    { after: z.optional(z.int()), waitMs },
+    { after: z.optional(z.int()), waitMs, unlinked: flag },
     z.extend(jobsAtSchema, {
-      /** If so, `jobs` are all that are unfinished, and those of the last day that have no ScopeJob yet. */
+      /** If so, `jobs` are all that are unfinished and, with `unlinked`, the last day's that have no ScopeJob. */
       isWhole: z.boolean(),
       vcs: z.array(vcInfoSchema),
       /** What serves the whole cluster. Unset while the replica has not heard from all of it. */

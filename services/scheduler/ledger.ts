@@ -33,7 +33,11 @@ export class Ledger extends EventEmitter<Events> {
   private position: number | undefined;
   private resyncAt = 0;
 
-  constructor(private readonly metadata: MetadataClient) {
+  /** With `unlinked` it also hears of jobs that ended before it began, if they have no ScopeJob. */
+  constructor(
+    private readonly metadata: MetadataClient,
+    private readonly wants: { readonly unlinked?: boolean } = {},
+  ) {
     super();
   }
 
@@ -66,7 +70,7 @@ export class Ledger extends EventEmitter<Events> {
   private async watch(onLoaded: () => void): Promise<never> {
     for (;;) {
       const after = Date.now() < this.resyncAt ? this.position : undefined;
-      const news = await this.metadata.watchJobs({ after, waitMs }, { slowMs: waitMs });
+      const news = await this.metadata.watchJobs({ after, waitMs, ...this.wants }, { slowMs: waitMs });
       if (news.position < (after ?? 0)) continue;
       this.vcs = new Map(news.vcs.map((vc) => [vc.name, vc]));
       this.standing = news.standing ?? this.standing;

@@ -268,7 +268,8 @@ describe("tenants", () => {
     for (const { method, path, input, body } of Object.values(routes)) {
       const fields = Object.entries(samples).filter(([name]) => name in input.shape && !path.includes(`:${name}`));
       const url =
-        path.replace(/:(\w+)/g, (_, name) => samples[name]) + (body === "json" ? "" : `?${new URLSearchParams(fields)}`);
+        path.replace(/:(\w+)/g, (_, name) => samples[name]) +
+        (body === "json" ? "" : `?${new URLSearchParams(fields)}`);
       const json = body === "json" ? Object.fromEntries(fields) : undefined;
       answers.add((await refusal(http(token, url, { method, json, headers }))).join(" "));
     }

@@ -1,7 +1,7 @@
 {{- /* Who may reach each port. "crews" are the pods of jobs, in the namespaces of virtual clusters. */ -}}
 {{- define "orrery.callers" -}}
 metadata: { http: [metadata, extent-node, frontend, scheduler, compiler, crews], metrics: [scrapers] }
-extent-node: { http: [metadata, extent-node, frontend, compiler, crews], metrics: [scrapers] }
+extent-node: { http: [metadata, extent-node, frontend, scheduler, compiler, crews], metrics: [scrapers] }
 compiler: { http: [frontend, crews], metrics: [scrapers] }
 scheduler: { http: [frontend, crews], metrics: [scrapers] }
 frontend: { http: [{{ if .Values.networkPolicy.frontendFrom }}setup, users{{ end }}], metrics: [scrapers] }

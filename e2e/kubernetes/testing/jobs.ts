@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { OrreryClient } from "#lib/client/index.ts";
 import { numbers } from "#test/testing/tenant.ts";
 import { apply, eventually, get, kubectl, list } from "./commands.ts";
+import { portForward } from "./port-forward.ts";
 import { type Frontend, release } from "./release.ts";
 
 const apiVersion = "orrery.dev/v1alpha1";
@@ -40,8 +41,11 @@ export async function podsOf(name, component?) {
 /** How many attempts each of these virtual clusters has running. */
 export async function busyTokens(...vcs: string[]) {
   const { holderIdentity } = (await get(`lease/${release.name}-scheduler`, "-n", release.namespace)).spec;
-  const url = `/api/v1/namespaces/${release.namespace}/pods/${holderIdentity}:9090/proxy/metrics`;
-  const metrics = await kubectl("get", "--raw", url);
+  // A NetworkPolicy would stop the API server's proxy.
+  const { url, close } = await portForward(release.namespace, `pod/${holderIdentity}`, "metrics");
+  const metrics = await fetch(`${url}/metrics`)
+    .then((answer) => answer.text())
+    .finally(close);
   return vcs.map((vc) =>
     Number(new RegExp(`^orrery_vc_tokens.vc="${vc}",kind="busy". (\\d+)`, "m").exec(metrics)?.[1]),
   );

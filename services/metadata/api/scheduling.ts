@@ -1,11 +1,12 @@
 // What the scheduler follows and decides.
-import { hasEnded, type JobSummary } from "#lib/cluster/job.ts";
+import type { JobSummary } from "#lib/cluster/job.ts";
 import type { VcInfo } from "#lib/cluster/virtual-cluster.ts";
+import { present } from "#lib/errors/assert.ts";
 import { forbidden, unavailable } from "#lib/errors/codes/cluster.ts";
 import { authorize } from "../state/authority.ts";
 import { jobInfoOf } from "../state/jobs.ts";
-import type { Job, Rows } from "../state/rows.ts";
-import { historyOf, openGroupOf, type State } from "../state/state.ts";
+import type { Rows } from "../state/rows.ts";
+import { historyOf, openGroupOf, type State, unfinished } from "../state/state.ts";
 import type { Handlers } from "./session.ts";
 
 const pollMs = 250;
@@ -29,18 +30,18 @@ function summariesOf(state: State, ids: Iterable<string>): JobSummary[] {
   });
 }
 
-function jobsOfInterest(state: State): string[] {
-  const lacksResource = ({ resource, ended = 0 }: Job): boolean => !resource && ended > Date.now() - unlinkedMs;
+function unlinkedJobs(state: State): string[] {
   const ended = [...state.tables.vcs.values()].flatMap(({ id }) => [...state.jobGroups.get(historyOf(id, false))]);
-  return [...state.unfinishedJobs(), ...ended.flatMap((id) => state.tables.jobs.get(id) ?? [])]
-    .filter((job) => !hasEnded(job.state) || lacksResource(job))
-    .map(({ id }) => id);
+  return ended.filter((id) => {
+    const { resource, ended = 0 } = present(state.tables.jobs.get(id));
+    return !resource && ended > Date.now() - unlinkedMs;
+  });
 }
 
 type Names = "watchJobs" | "findJobs" | "scheduleJobs" | "submitResource" | "issueCrewTokens" | "findSchedulers";
 
 export const schedulingHandlers: Handlers<Names> = {
-  async watchJobs({ after, waitMs = 0 }, session) {
+  async watchJobs({ after, waitMs = 0, unlinked }, session) {
     const { replica, nodes } = session.running;
     const { state } = replica;
     // An answer that is a little old is only a later wake-up, so waiting for changes spares the log a round.
@@ -57,7 +58,7 @@ export const schedulingHandlers: Handlers<Names> = {
     return {
       position: state.position,
       isWhole: !ids,
-      jobs: summariesOf(state, ids ?? jobsOfInterest(state)),
+      jobs: summariesOf(state, ids ?? [...state.jobGroups.get(unfinished), ...(unlinked ? unlinkedJobs(state) : [])]),
       vcs: [...state.tables.vcs.values()].map((vc) => vcInfoOf(state, vc)),
       standing: nodes.members.isSettled ? { slots, compilers } : undefined,
     };

@@ -45,7 +45,7 @@ async function lead(config: OperatorConfig, kube: KubeClient): Promise<void> {
   const { token } = config;
   const store = new Store(endpoint);
   const context: Context = {
-    ...{ config, kube, events: new Events(kube), ledger: new Ledger(endpoint.as({ token })) },
+    ...{ config, kube, events: new Events(kube), ledger: new Ledger(endpoint.as({ token }), { unlinked: true }) },
     ...{ jobs: new Informer(kube, scopeJobs), vcs: new Informer(kube, virtualClusters) },
     metadata: (vc) => endpoint.as({ token, vc }),
     files: (vc) => store.files({ token, vc }),
