@@ -18,7 +18,7 @@ import type { Ledger } from "./ledger.ts";
 import type { Platform } from "./platform.ts";
 
 const tickMs = 250;
-/** Running jobs must have been reported on before any of their tokens can be given to another. */
+/** Running jobs must have been reported on before their tokens are given to others, or their waits judged. */
 const settleMs = 2000;
 const decisionsPerRecord = 500;
 const noCompiler = { reason: "NoCompiler", message: "no compiler is alive" };
@@ -60,7 +60,7 @@ export class Scheduler extends EventEmitter<Events> {
     });
   }
 
-  get isSettled(): boolean {
+  private get isSettled(): boolean {
     return Date.now() >= this.settledAt;
   }
 
@@ -143,7 +143,7 @@ export class Scheduler extends EventEmitter<Events> {
   /** One round at a time, since each must see what the last one did. */
   private async decide(): Promise<void> {
     this.isDecisionDue = true;
-    if (this.isDeciding || this.settledAt === Infinity) return;
+    if (this.isDeciding || !this.isSettled) return;
     this.isDeciding = true;
     try {
       while (this.isDecisionDue) {

@@ -30,6 +30,7 @@ export interface MusteredCrew {
 /** What the operator remembers of a crew. After a restart it only waits a little longer to remove a pod. */
 export interface CrewMemory {
   report?: ManagerReport;
+  reportedAt?: number;
   lastUsed?: number;
   surplusSince: ReadonlyMap<string, number>;
   retiring: readonly string[];
@@ -53,7 +54,7 @@ export class Muster {
   ) {
     scheduler.on("report", (crew, report) => {
       const memory = this.memories.get(prefixOf(crew));
-      if (memory) memory.report = report;
+      if (memory) Object.assign(memory, { report, reportedAt: Date.now() });
     });
     scheduler.ledger.on("job", (job) => {
       if (job.started && !job.dedicated && (job.ended ?? Infinity) > Date.now() - settleMs)
