@@ -17,6 +17,21 @@ export function watch(name: string, help: string, read: () => number | boolean |
   });
 }
 
+type Sample = readonly [labels: Record<string, string>, value: number];
+
+/** A gauge with labels that is read at each scrape. Samples with equal labels add up. */
+export function gaugeOf(name: string, help: string, labelNames: string[], samples: () => Iterable<Sample>): void {
+  new Gauge({
+    name,
+    help,
+    labelNames,
+    collect() {
+      this.reset();
+      for (const [labels, value] of samples()) this.inc(labels, value);
+    },
+  });
+}
+
 /** The same, with a value for each value of a label. */
 export function watchBy(
   label: string,
@@ -24,15 +39,9 @@ export function watchBy(
   help: string,
   read: () => Iterable<readonly [string | number, number | boolean]> | undefined,
 ): void {
-  new Gauge({
-    name,
-    help,
-    labelNames: [label],
-    collect() {
-      this.reset();
-      for (const [key, value] of read() ?? []) this.set({ [label]: key }, Number(value));
-    },
-  });
+  gaugeOf(name, help, [label], () =>
+    Array.from(read() ?? [], ([key, value]) => [{ [label]: `${key}` }, Number(value)]),
+  );
 }
 
 /** A counter that starts at 0 for each of these values. Prometheus misses the first rise of one that does not. */

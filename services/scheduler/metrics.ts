@@ -1,22 +1,8 @@
 import { Counter, exponentialBuckets, Gauge, Histogram } from "prom-client";
 import { hasEnded, type JobSummary } from "#lib/cluster/job.ts";
 import { amountOf } from "#lib/cluster/quantity.ts";
+import { gaugeOf } from "#lib/telemetry/metrics.ts";
 import type { Scheduler } from "./scheduler.ts";
-
-export type Sample = readonly [labels: Record<string, string>, value: number];
-
-/** A gauge that is read at each scrape. Samples with equal labels add up. */
-export function gaugeOf(name: string, help: string, labelNames: string[], samples: () => Iterable<Sample>): void {
-  new Gauge({
-    name,
-    help,
-    labelNames,
-    collect() {
-      this.reset();
-      for (const [labels, value] of samples()) this.inc(labels, value);
-    },
-  });
-}
 
 const leader = new Gauge({ name: "orrery_scheduler_leader", help: "1 on the replica that schedules." });
 const buckets = exponentialBuckets(0.025, 2, 22);

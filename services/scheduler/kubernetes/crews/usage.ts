@@ -1,5 +1,5 @@
 // What a virtual cluster uses, for its status and for the metrics.
-import { gaugeOf } from "../../metrics.ts";
+import { gaugeOf } from "#lib/telemetry/metrics.ts";
 import type { Scheduler } from "../../scheduler.ts";
 import type { Usage } from "../tenants/tenants.ts";
 import type { Crews } from "./crews.ts";
