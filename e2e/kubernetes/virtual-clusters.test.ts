@@ -37,6 +37,21 @@ test("[core] ten jobs on four tokens all finish, four at a time, past one that c
   expect(await describe(wide)).toContain(`the job asks for 5 tokens, and the virtual cluster "${vc}" allows at most 4`);
 });
 
+test("the next job's pods stand by without a vertex pod, and it sees what the job before it commits", async () => {
+  const { submit, client } = await newVc(frontend, { tokens: 1 });
+  const long = await submit("long", endless);
+  await until(() => statusOf(long), { phase: "Running" });
+  const next = await submit("next", { script: "INSERT INTO made_later VALUES (1)" });
+  const third = await submit("third", { script: "SELECT 1" });
+  const roles = ["job-manager", "compiler", "vertex"];
+  const counts = (name) => Promise.all(roles.map(async (role) => (await podsOf(name, role)).length));
+  await until(() => counts(next), [1, 1, 0]);
+  expect(await counts(third)).toEqual([0, 0, 0]);
+  await client.query("CREATE TABLE made_later (n int)");
+  await kubectl("delete", `scopejob/${long}`, "-n", "default");
+  expect(await finished(next)).toMatchObject({ phase: "Succeeded" });
+});
+
 test("[core] borrowed tokens return when their owner needs them, and the borrower goes on", async () => {
   // What other virtual clusters leave idle can be borrowed too, so these tokens outweigh it in cores.
   const others = (await list("virtualclusters")).map(({ metadata, spec }) => ({ name: metadata.name, spec }));

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decideQueue } from "./queue.ts";
+import { decideQueue, upNext } from "./queue.ts";
 
 function decided(jobs, { now = 5000, settings = {}, obstacle = undefined, closed = false } = {}) {
   const tokens = settings.tokens ?? 2;
@@ -71,4 +71,16 @@ test("queries beyond the tokens say that they wait", () => {
 
 test("a deleted virtual cluster's jobs are cancelled", () => {
   expect(outline(decided({ a: running, b: {} }, { closed: true }))).toEqual(["a CANCELLED", "b CANCELLED"]);
+});
+
+test("the jobs that are up next are those that fit, in the order of admission, one for each seat", () => {
+  const jobs = [running, {}, { tokens: 3, priority: 9 }, {}, { priority: 1 }].map((job, id) => ({
+    ...{ id, state: "Queued", submitted: id },
+    ...job,
+  }));
+  const next = (vc) =>
+    upNext({ vc: { settings: { tokens: 2 }, ...vc }, quota: { tokens: 2 }, jobs }).map(({ id }) => id);
+  expect(next({})).toEqual([4, 1]);
+  expect(next({ settings: { tokens: 2, maxRunningJobs: 1 } })).toEqual([4]);
+  expect(next({ closed: true })).toEqual([]);
 });

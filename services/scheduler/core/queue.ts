@@ -32,7 +32,7 @@ export function decideQueue(queue: Queue, now: number): Decision[] {
   }
   const settings = withVcDefaults(vc.settings);
   const sorted = jobs.toSorted(byUrgency);
-  const seats = Math.min(quota?.tokens ?? 0, settings.maxRunningJobs ?? Infinity);
+  const seats = seatsOf(queue);
   let freeSeats = seats - jobs.filter(({ state, interactive }) => state === "Running" && !interactive).length;
   let queries = 0;
 
@@ -63,8 +63,21 @@ export function decideQueue(queue: Queue, now: number): Decision[] {
   return sorted.flatMap((job) => (job.state === "Queued" ? decideQueued(job) : decideRunning(job)));
 }
 
+/** The queued jobs that would replace all the running ones. */
+export function upNext(queue: Pick<Queue, "vc" | "quota" | "jobs">): JobSummary[] {
+  const fitting = queue.jobs.filter((job) => job.state === "Queued" && !misfitOf(job, queue));
+  return queue.vc.closed ? [] : fitting.sort(byUrgency).slice(0, seatsOf(queue));
+}
+
+function seatsOf({ vc, quota }: Pick<Queue, "vc" | "quota">): number {
+  return Math.min(quota?.tokens ?? 0, vc.settings?.maxRunningJobs ?? Infinity);
+}
+
 /** Such a job stays queued, since the virtual cluster may yet be changed to suit it. */
-function misfitOf({ tokens = 1, timeoutSeconds = 0 }: JobSummary, { vc, quota }: Queue): Obstacle | undefined {
+function misfitOf(
+  { tokens = 1, timeoutSeconds = 0 }: JobSummary,
+  { vc, quota }: Pick<Queue, "vc" | "quota">,
+): Obstacle | undefined {
   const never = (asked: string, most: string): Obstacle => ({
     reason: "NeverFits",
     message: `the job asks for ${asked}, and the virtual cluster "${vc.name}" allows at most ${most}`,

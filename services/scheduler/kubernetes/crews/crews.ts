@@ -14,7 +14,7 @@ import { virtualClusters } from "../resources/virtual-cluster.ts";
 import { namespaceOf } from "../tenants/namespace.ts";
 import type { Tenants } from "../tenants/tenants.ts";
 import { baseNameOf, crewLabel, metadataOf, podOf } from "./manifests.ts";
-import { Muster, type MusteredCrew } from "./muster.ts";
+import { isStandby, Muster, type MusteredCrew } from "./muster.ts";
 import { type CrewPlan, type CrewRole, planCrew } from "./plan.ts";
 import { PodSet, vcOf } from "./pod-set.ts";
 import { isSpent, troubleOf } from "./pod-state.ts";
@@ -69,7 +69,10 @@ export class Crews implements Reconciler {
     await this.sweepSecrets(vc, crews);
     for (const crew of crews) {
       if (crew.crew.job && crew.jobs.length === 0) this.muster.forget(crew.crew);
-      for (const pod of crew.state.roles.length > 0 ? crew.pods : []) this.warn(crew, troubleOf(pod));
+      for (const trouble of crew.state.roles.length > 0 ? crew.pods.map(troubleOf) : []) {
+        if (trouble?.reason === "Unschedulable") this.muster.dismissStandbys(now);
+        if (!isStandby(crew)) this.warn(crew, trouble);
+      }
     }
     return reviewMs;
   }
@@ -89,13 +92,17 @@ export class Crews implements Reconciler {
     if ((this.refusals.get(vc)?.until ?? 0) > Date.now()) return;
     const extras = ({ plan }: (typeof crews)[number]): CrewRole[] =>
       Array(Math.min(extrasPerRound, plan.moreVertices)).fill("vertex");
+    const working = crews.filter((crew) => !isStandby(crew));
     const rounds = [
-      ...crews.map((crew) => [crew, crew.plan.essential] as const),
-      ...crews.map((crew) => [crew, extras(crew)] as const),
+      ...working.map((crew) => [crew, crew.plan.essential] as const),
+      ...working.map((crew) => [crew, extras(crew)] as const),
+      ...crews.filter(isStandby).map((crew) => [crew, crew.plan.essential] as const),
     ];
     for (const [crew, roles] of rounds.filter(([, roles]) => roles.length > 0)) {
       const refusal = await this.add(crew, roles);
       if (!refusal) continue;
+      this.muster.dismissStandbys(Date.now());
+      if (isStandby(crew)) break;
       this.refusals.set(vc, { ...refusal, until: Date.now() + reviewMs });
       return this.warn(crew, refusal);
     }

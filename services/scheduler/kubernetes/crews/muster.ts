@@ -4,6 +4,7 @@ import type { JobSummary } from "#lib/cluster/job.ts";
 import { podLabels } from "#lib/cluster/pod.ts";
 import type { ManagerReport } from "#lib/cluster/scheduler-api.ts";
 import { withVcDefaults } from "#lib/cluster/virtual-cluster.ts";
+import { upNext } from "../../core/queue.ts";
 import { byUrgency } from "../../core/quota.ts";
 import type { Scheduler } from "../../scheduler.ts";
 import type { OperatorConfig } from "../config.ts";
@@ -16,6 +17,9 @@ import { isSpent, isUp } from "./pod-state.ts";
 
 /** A query's caller fetches its rows just after its end. */
 const settleMs = 1500;
+/** A queued job's vertex pods wait for its tokens, so these pods never outnumber them. */
+const standbyRoles: readonly CrewRole[] = ["job-manager", "compiler"];
+const yieldMs = 60_000;
 
 export interface MusteredCrew {
   readonly crew: NamedCrew;
@@ -40,12 +44,18 @@ export function crewOf({ id, vc, dedicated }: JobSummary): Crew {
   return { vc, job: dedicated ? id : undefined };
 }
 
+/** Its job is still queued, and compiles nothing until it is admitted. */
+export function isStandby({ jobs }: Pick<MusteredCrew, "jobs">): boolean {
+  return jobs[0]?.state === "Queued";
+}
+
 export function roleOf({ metadata }: Pod): CrewRole {
   return metadata.labels?.[podLabels.component] as CrewRole;
 }
 
 export class Muster {
   private readonly memories = new Map<string, CrewMemory>();
+  private standbysFrom = 0;
 
   constructor(
     private readonly config: OperatorConfig,
@@ -76,6 +86,11 @@ export class Muster {
     this.memories.delete(prefixOf(crew));
   }
 
+  /** When room is short anywhere, the pods of running jobs come first. */
+  dismissStandbys(now: number): void {
+    this.standbysFrom = now + yieldMs;
+  }
+
   podsOf({ vc, job = "pool" }: Crew): Pod[] {
     return this.pods.of(vc).filter((pod) => pod.metadata.labels?.[crewLabel] === job && isPresent(pod));
   }
@@ -92,12 +107,21 @@ export class Muster {
     };
     memberOf("pool");
     for (const job of running) memberOf(crewOf(job).job ?? "pool").jobs.push(job);
+    for (const job of this.standbysOf(vc, now)) memberOf(job.id).jobs.push(job);
     for (const pod of this.pods.of(vc).filter(isPresent))
       memberOf(pod.metadata.labels?.[crewLabel] ?? "").pods.push(pod);
     return [...members].map(([label, { jobs, pods }]) => {
       const crew = label === "pool" ? { vc } : { vc, job: label, jobName: jobs[0] && resourceNameOf(jobs[0]) };
       return this.describe(crew, jobs, pods, now);
     });
+  }
+
+  private standbysOf(name: string, now: number): JobSummary[] {
+    const { ledger, platform } = this.scheduler;
+    const vc = ledger.vcs.get(name);
+    if (!vc || now < this.standbysFrom || !platform.dedicates(name)) return [];
+    const jobs = [...ledger.queued.values()].filter((job) => job.vc === name);
+    return jobs.length > 0 ? upNext({ vc, quota: platform.quotas().byVc.get(name), jobs }) : [];
   }
 
   private describe(crew: NamedCrew, jobs: JobSummary[], pods: Pod[], now: number): MusteredCrew {
@@ -121,9 +145,10 @@ export class Muster {
     if (jobs.length > 0) memory.lastUsed = now;
     memory.lastUsed ??= pods.length > 0 ? now : 0;
     const idleMs = now - memory.lastUsed;
-    const isIdle = idleMs > settleMs;
+    const isIdle = idleMs > settleMs || isStandby({ jobs });
+    const roles = isStandby({ jobs }) ? standbyRoles : crewRoles;
     const needs = crew.job
-      ? { roles: jobs.length > 0 ? crewRoles : [], least: tokens, most: tokens }
+      ? { roles: jobs.length > 0 ? roles : [], least: tokens, most: tokens }
       : this.needsOfPool(crew.vc, tokens, idleMs);
     const model = isIdle ? undefined : pods.find((pod) => isOutdated(pod) && isUp(pod, now));
     const inherited = model && {

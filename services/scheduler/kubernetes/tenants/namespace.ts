@@ -57,7 +57,7 @@ export function guardsOf(config: OperatorConfig, vc: string, settings: VcSetting
   const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: config.crewRole };
   const subjects = [{ kind: "ServiceAccount", name: config.serviceAccount, namespace: config.namespace }];
   // A backstop, with room for the pods that are still serving shuffle files or shutting down.
-  const pods = 2 * (3 * (settings.tokens ?? 1) + 2 * (mostTokensOf(settings) ?? 1) + 1);
+  const pods = 2 * (5 * (settings.tokens ?? 1) + 2 * (mostTokensOf(settings) ?? 1) + 1);
   const open = { podSelector: {}, policyTypes: ["Ingress"], ingress: [{}] };
   return [
     [kinds.roleBinding, { metadata, roleRef, subjects }],
