@@ -18,6 +18,8 @@ export interface RunOptions extends CompileOptions {
   /** A UUID for the job, where the caller needs to know it even if the job fails. */
   readonly id?: string | undefined;
   readonly onProgress?: ((progress: JobProgress) => void) | undefined;
+  /** Told what user code prints, and what else the vertices have to say. */
+  readonly onNote?: ((message: string) => void) | undefined;
   /** Told now and then what holds a cluster's job up, if anything does. */
   readonly onWait?: ((wait: Wait | undefined) => void) | undefined;
 }

@@ -3,7 +3,12 @@ import { join } from "node:path";
 import { build } from "esbuild";
 
 /** The services are apart, so that a command never reads their code. */
-const programs = { main: join("cli", "main.ts"), services: join("cli", "cluster", "service-main.ts") };
+const programs = {
+  main: join("cli", "main.ts"),
+  services: join("cli", "cluster", "service-main.ts"),
+  "user-host": join("services", "vertex", "user-code", "host-main.ts"),
+  "user-watchdog": join("services", "vertex", "user-code", "watchdog-main.ts"),
+};
 
 /** The Kubernetes client is apart, so that a job's pods start without it. */
 export const imagePrograms = {
@@ -25,7 +30,8 @@ export async function bundlePrograms(root, outdir, entryPoints = programs) {
     lineLimit: 200,
     platform: "node",
     target: "node20.19",
-    external: ["@duckdb/node-bindings", "@node-rs/crc32", "snappy"],
+    external: ["@duckdb/node-bindings", "@node-rs/crc32", "snappy", "esbuild"],
+    define: { "import.meta.dirname": "__dirname" },
     metafile: true,
     logLevel: "warning",
   });

@@ -12,7 +12,7 @@ import { confirm, facts, printColumns, printJson, type ReportFlags, show as show
 import { note, print } from "../output/streams.ts";
 import { waitTeller, waitText } from "../output/waiting.ts";
 import { openClient } from "../place.ts";
-import { readScript } from "./script.ts";
+import { readScript, withItsFiles } from "./script.ts";
 import type { JobFlags } from "./session.ts";
 
 interface SubmitFlags extends JobFlags, ReportFlags {
@@ -59,6 +59,7 @@ export async function submit(file: string, flags: SubmitFlags): Promise<number> 
     name: source.name,
     language: dialect,
     script: source.text,
+    files: (await withItsFiles({ source, dialect })).files,
     partitions,
     priority,
     tokens,

@@ -42,3 +42,9 @@ export async function readScript(file: string): Promise<Script> {
   if (!dialect) throw badUsage(`cannot tell the language of ${file}`).hinting("end its name in .scope, .usql or .sql");
   return { source: await readSource(file), dialect };
 }
+
+/** With the modules and resources that it names on this machine. */
+export async function withItsFiles({ source, dialect }: Script): Promise<Source> {
+  if (!/#TS|MODULE|RESOURCE/i.test(source.text)) return source;
+  return (await import("#services/compiler/modules/local-files.ts")).withLocalFiles(source, dialect);
+}

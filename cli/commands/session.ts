@@ -6,6 +6,7 @@ import { waitTeller } from "../output/waiting.ts";
 import { type PlaceFlags, placeOf } from "../place.ts";
 import { stopSignal } from "../signals.ts";
 import type { Script } from "./script.ts";
+import { withItsFiles } from "./script.ts";
 
 /** The options that every command that compiles has. */
 export interface JobFlags extends PlaceFlags {
@@ -37,7 +38,7 @@ export class Session {
     const bar = progressBar("compiling");
     try {
       const onProgress = bar?.update.bind(bar);
-      return await this.engine.run(job, { ...this.options, id, onProgress, onWait: waitTeller(bar) });
+      return await this.engine.run(job, { ...this.options, id, onProgress, onWait: waitTeller(bar), onNote: note });
     } finally {
       bar?.stop();
     }
@@ -65,7 +66,7 @@ export async function withSession(
   const engine = await openEngine(flags);
   const signal = stopSignal(() => engine.close());
   try {
-    const jobs = await engine.parse(source, dialect);
+    const jobs = await engine.parse(await withItsFiles({ source, dialect }), dialect);
     checkParameters(flags.param?.keys() ?? [], jobs);
     return await work(new Session(engine, jobs, flags, signal));
   } finally {

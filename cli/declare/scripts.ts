@@ -19,7 +19,7 @@ export function declareScripts(program: Command): void {
     withScriptOptions(program.command(name).description(description))
       .option("--memory <size>", "memory for a job, such as 4GB (default: 90% of the machine or container)", memorySize)
       .option("--threads <n>", "threads for a job (default: one per core)", count(1024))
-      .option("--workers <n>", "vertices that run at once (default: 1)", count(1024));
+      .option("--workers <n>", "vertices that run at once (default: 1, or one per thread for user code)", count(1024));
 
   jobCommand("run", "run a script")
     .argument(...scriptArgument)
@@ -33,6 +33,13 @@ export function declareScripts(program: Command): void {
     .addOption(formatOption())
     .option("--keep-going", "run the statements after a failed one")
     .action(lazily(() => import("../commands/sql.ts"), "sql"));
+
+  program
+    .command("package")
+    .description("bundle a module with its imports into one file, for a ScopeJob or the store")
+    .argument("<module>", "a TypeScript or JavaScript file")
+    .option("-o, --output <file>", "where it goes (default: standard output)", single)
+    .action(lazily(() => import("../commands/package.ts"), "packageModule"));
 
   jobCommand("check", "compile a script and run nothing")
     .argument(...scriptArgument)

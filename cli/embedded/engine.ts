@@ -47,7 +47,6 @@ const maxCompilations = 5;
 export class EmbeddedEngine implements Engine<JobSource> {
   /** By the number of attempts that share the budget. */
   private readonly pools = new Map<number, KernelPool>();
-  private readonly workers: number;
   private readonly memoryBytes: number;
 
   private constructor(
@@ -55,7 +54,6 @@ export class EmbeddedEngine implements Engine<JobSource> {
     private readonly store: FolderStore,
     private readonly scratch: Scratch,
   ) {
-    this.workers = options.workers ?? 1;
     this.memoryBytes = options.memoryBytes ?? defaultMemoryBytes();
   }
 
@@ -105,7 +103,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
         catalog: options.catalog ?? view.state.tables,
         workspace: this.workspace(1),
         parameters: options.parameters ?? new Map(),
-        layout: { ...options.layout, workers: options.layout?.workers ?? this.workers },
+        layout: { ...options.layout, ...this.widthOf(options) },
         now: new Date(),
         signal: options.signal,
       });
@@ -145,10 +143,11 @@ export class EmbeddedEngine implements Engine<JobSource> {
     id: string,
     plan: JobPlan,
     scratch: string,
-    { layout, signal, onProgress }: RunOptions,
+    { layout, signal, onProgress, onNote }: RunOptions,
   ): Promise<Pick<JobReport, "outputs" | "stages" | "results">> {
     const isResult = (output: number): boolean => plan.outputs[output]?.target.kind === "result";
-    const tokens = this.tokensFor(plan, layout?.workers ?? this.workers);
+    const { workers, cores } = this.widthOf({ layout });
+    const tokens = this.tokensFor(plan, plan.code ? cores : workers);
     // Refusing now saves running a job that could never commit.
     this.checkOutputs(plan);
     const job = this.store.begin(id, plan);
@@ -162,7 +161,14 @@ export class EmbeddedEngine implements Engine<JobSource> {
           return job.commit(winning, commitSignal);
         },
       };
-      const { failure, stages } = await runJob(plan, { launcher, committer, tokens, signal, onProgress });
+      const { failure, stages } = await runJob(plan, {
+        launcher,
+        committer,
+        tokens,
+        signal,
+        onProgress,
+        onNote,
+      }).finally(() => launcher.close());
       if (failure) throw Object.assign(new JobError(failure), { stages });
       const results = plan.outputs.flatMap(({ fields }, at) =>
         isResult(at) ? resultSet(fields, parts[at] ?? []) : [],
@@ -171,6 +177,11 @@ export class EmbeddedEngine implements Engine<JobSource> {
     } finally {
       await job.close();
     }
+  }
+
+  private widthOf({ layout }: CompileOptions): { workers: number; cores: number } {
+    const chosen = layout?.workers ?? this.options.workers;
+    return { workers: chosen ?? 1, cores: chosen ?? this.options.threads ?? defaultThreads() };
   }
 
   /** No more than the job's widest stage can use, so that a narrow job keeps the whole budget. */

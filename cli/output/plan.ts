@@ -35,6 +35,8 @@ function intoText({ into }: Step, plan: JobPlan): string {
   switch (into.kind) {
     case "table":
       return `temporary table ${into.name}`;
+    case "operator":
+      return `${into.operator.call.name}, which fills ${into.name}`;
     case "shuffle":
       return `a shuffle of ${counted(into.partitions, "partition")}`;
     case "output":

@@ -11,3 +11,4 @@ export type { ClientOptions } from "./connection.ts";
 export type { WaitOptions } from "./jobs.ts";
 export type { QueryOptions, RowReader } from "./queries.ts";
 export { type Content, rereadable } from "./upload.ts";
+export type * from "./user-code.ts";

@@ -15,6 +15,8 @@ export const scriptSchema = z.object({
   name: z.string().check(z.maxLength(1024)),
   language: z.enum(["scope", "sql"]),
   script: z.string().check(z.maxLength(maxScriptLength)),
+  /** Modules and resources by name: a text, or a file of the store. */
+  files: z.optional(z.record(z.string(), z.union([z.string(), z.object({ path: z.string() })]))),
   parameters: z.optional(z.record(z.string(), z.string())),
   partitions: z.optional(z.int().check(z.gte(1), z.lte(10_000))),
 });

@@ -2,6 +2,8 @@
 export interface Source {
   readonly name: string;
   readonly text: string;
+  /** The modules and resources that come with it, by name: a text, or a file of the store. */
+  readonly files?: Readonly<Record<string, string | { readonly path: string }>> | undefined;
 }
 
 /** A stretch of a script in UTF-16 units, end exclusive. */

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { crossingSchema, userCallSchema } from "../user-code/plan.ts";
 
 /** Whose spelling values have in a text file: PostgreSQL's or .NET's. */
 const spelling = z.enum(["sql", "scope"]);
@@ -37,6 +38,7 @@ export const readFormatSchema = z.discriminatedUnion("kind", [
   /** Columns are found by name. `internal` files are Orrery's own, in the stored form of lib/types/stored.ts. */
   z.object({ kind: z.literal("parquet"), internal: z.boolean() }),
   textReadFormatSchema,
+  z.object({ kind: z.literal("file-list") }),
 ]);
 export type ReadFormat = z.infer<typeof readFormatSchema>;
 
@@ -53,6 +55,8 @@ export const writeFormatSchema = z.discriminatedUnion("kind", [
   /** Internal Parquet partitions, and a last part that makes one Parquet file of them. */
   z.object({ kind: z.literal("structured") }),
   textWriteFormatSchema,
+  /** The user's outputter, and how it sees the fields. */
+  z.object({ kind: z.literal("user"), call: userCallSchema, columns: z.array(crossingSchema) }),
   /** A query's result: a line per row, each a JSON array of nulls and of values as PostgreSQL prints them. */
   z.object({ kind: z.literal("result") }),
 ]);
@@ -60,7 +64,7 @@ export type WriteFormat = z.infer<typeof writeFormatSchema>;
 
 /** Whether the parts that several vertices write make one file when joined end to end. */
 export function canConcatenate(format: WriteFormat): boolean {
-  return format.kind !== "parquet";
+  return format.kind !== "parquet" && format.kind !== "user";
 }
 
 export function isGzipPath(path: string): boolean {

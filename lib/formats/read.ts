@@ -1,6 +1,7 @@
 import type { OrreryError } from "../errors/error.ts";
 import type { FileScan, Split } from "../plan/scan.ts";
 import type { FileIo } from "./file-io.ts";
+import { fileListReader } from "./file-list.ts";
 import { ParquetReader } from "./parquet/reader.ts";
 import { faultOf, firstFailing, probe, type ScanReader } from "./scan-sql.ts";
 import { TextReader } from "./text/reader.ts";
@@ -17,7 +18,11 @@ export interface OpenScan {
 export async function openScan(scan: FileScan, splits: readonly Split[], io: FileIo): Promise<OpenScan> {
   const { format } = scan;
   const reader: ScanReader =
-    format.kind === "parquet" ? new ParquetReader(scan, format.internal, io) : new TextReader(scan, format, io);
+    format.kind === "parquet"
+      ? new ParquetReader(scan, format.internal, io)
+      : format.kind === "text"
+        ? new TextReader(scan, format, io)
+        : fileListReader(scan, io);
   const diagnose = async (): Promise<OrreryError | undefined> => {
     const fails = (some: readonly Split[]): Promise<OrreryError | undefined> => probe(reader, some, io);
     if (splits.length === 0 || !(await fails(splits))) return undefined;

@@ -3,7 +3,7 @@ import { rm, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { present } from "../errors/assert.ts";
-import { cancelled } from "../errors/codes/evaluation.ts";
+import { cancelled, internalError } from "../errors/codes/evaluation.ts";
 import { quoteName, quoteText } from "../kernel/sql.ts";
 import type { CodeColumn } from "../plan/job-plan.ts";
 import type { DataType, Field } from "../types/data-type.ts";
@@ -84,6 +84,8 @@ function write(
       const texts = values.map(({ sql, type }) => printText(sql, type, "sql"));
       return copy(`CAST(to_json([${texts.join(", ")}]) AS VARCHAR)`, part.localPath, asLines("\n", false));
     }
+    case "user":
+      throw internalError("an outputter runs only beside its code");
     case "text":
       return writeText(values, format, part, copy, io);
   }

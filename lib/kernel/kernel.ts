@@ -1,5 +1,13 @@
-import { type DuckDBConnection, DuckDBInstance, type DuckDBType, type DuckDBValue } from "@duckdb/node-api";
+import {
+  type DuckDBConnection,
+  type DuckDBDataChunk,
+  DuckDBInstance,
+  type DuckDBType,
+  type DuckDBValue,
+} from "@duckdb/node-api";
 import { cancelled } from "../errors/codes/evaluation.ts";
+import { OrreryError } from "../errors/error.ts";
+import { systemCode } from "../errors/system.ts";
 import { maxCodeDepth, translateKernelError } from "./errors.ts";
 import { quoteText } from "./sql.ts";
 
@@ -26,6 +34,8 @@ const maxRowGroupBytes = 64 * 2 ** 20;
 
 /** A DuckDB instance that can load no extension, reach only its grants, and not be configured again. */
 export class KernelInstance {
+  private readonly functions = new Set<string>();
+
   private constructor(
     private readonly instance: DuckDBInstance,
     private readonly rowGroupBytes: number,
@@ -70,7 +80,7 @@ export class KernelInstance {
   }
 
   async connect(signal?: AbortSignal): Promise<Kernel> {
-    return new Kernel(await this.instance.connect(), this.rowGroupBytes, this.spillFolder, signal);
+    return new Kernel(await this.instance.connect(), this.rowGroupBytes, this.spillFolder, this.functions, signal);
   }
 
   close(): void {
@@ -95,15 +105,40 @@ process.on("exit", () => {
 /** One user's session on an instance. Its temporary tables are its own, and go when it closes. */
 export class Kernel {
   constructor(
-    private readonly connection: DuckDBConnection,
+    readonly connection: DuckDBConnection,
     /** For Parquet's ROW_GROUP_SIZE_BYTES. A row group cannot spill, and by default only its rows are limited. */
     readonly rowGroupBytes: number,
     readonly spillFolder: string,
+    /** The names of those that have been registered, which belong to the instance. */
+    readonly functions: Set<string>,
     private readonly signal?: AbortSignal,
   ) {}
 
   /** Runs generated SQL whose result is small. Fails with one of our errors. */
-  async query(sql: string): Promise<KernelRows> {
+  query(sql: string): Promise<KernelRows> {
+    return this.running(async () => {
+      const reader = await this.connection.runAndReadAll(sql);
+      return { names: reader.columnNames(), types: reader.columnTypes(), rows: reader.getRows() };
+    });
+  }
+
+  async typesOf(expressions: readonly string[]): Promise<DuckDBType[]> {
+    return (await this.query(`SELECT ${expressions.join(", ")}`)).types;
+  }
+
+  /** For a result of any size, which comes in order. */
+  stream(sql: string, take: (chunk: DuckDBDataChunk) => void): Promise<void> {
+    return this.running(async () => {
+      const result = await this.connection.stream(sql);
+      for (let next = result.fetchChunk(), chunk = await next; chunk?.rowCount; chunk = await next) {
+        next = result.fetchChunk();
+        next.catch(() => undefined);
+        take(chunk);
+      }
+    });
+  }
+
+  private async running<T>(work: () => Promise<T>): Promise<T> {
     if (this.signal?.aborted) throw cancelled();
     let repeat: NodeJS.Timeout | undefined;
     // An interrupt that arrives before the query has started is lost, so keep sending it.
@@ -113,9 +148,9 @@ export class Kernel {
     this.signal?.addEventListener("abort", interrupt);
     querying.add(this.connection);
     try {
-      const reader = await this.connection.runAndReadAll(sql);
-      return { names: reader.columnNames(), types: reader.columnTypes(), rows: reader.getRows() };
+      return await work();
     } catch (error) {
+      if (error instanceof OrreryError || systemCode(error)) throw error;
       throw this.signal?.aborted ? cancelled() : translateKernelError(error);
     } finally {
       this.signal?.removeEventListener("abort", interrupt);

@@ -3,6 +3,12 @@ import { join, sep } from "node:path";
 import { OrreryError } from "../errors/error.ts";
 import { type Kernel, type KernelBudget, KernelInstance } from "./kernel.ts";
 
+export interface KernelTerms {
+  readonly budget: KernelBudget;
+  readonly scratch: string;
+  readonly folders: readonly string[];
+}
+
 interface Pooled {
   readonly opening: Promise<KernelInstance>;
   readonly files: ReadonlySet<string>;
@@ -29,6 +35,10 @@ export class KernelPool {
     private readonly scratch: string,
     private readonly folders: readonly string[] = [],
   ) {}
+
+  get terms(): KernelTerms {
+    return { budget: this.budget, scratch: this.scratch, folders: this.folders };
+  }
 
   /** Starts opening a kernel, on another thread, for the next borrower. A failure is that borrower's to report. */
   warm(): void {

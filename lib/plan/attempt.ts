@@ -27,15 +27,19 @@ export type VertexTask = z.infer<typeof vertexTaskSchema>;
 export const vertexMetricsSchema = z.object({ rowsOut: z.int(), bytesIn: z.int(), bytesShuffled: z.int() });
 export type VertexMetrics = z.infer<typeof vertexMetricsSchema>;
 
+/** Lines for the job's log, such as what user code has printed. */
+const notes = z.optional(z.array(z.string()));
+
 export const attemptResultSchema = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("succeeded"),
     parts: z.array(outputPartSchema),
     metrics: vertexMetricsSchema,
+    notes,
     /** The size of each partition of its shuffle output. */
     partitionBytes: z.optional(z.array(z.int())),
   }),
-  z.object({ kind: z.literal("failed"), failure: failureSchema }),
+  z.object({ kind: z.literal("failed"), failure: failureSchema, notes }),
   /** The shuffle output of these attempts is gone or damaged, or else their worker did not answer. */
   z.object({ kind: z.literal("input-lost"), producers: z.array(z.int()), unreachable: z.optional(z.boolean()) }),
   /** It ended through no fault of its own: it never began, its worker died, the store was away, or it was preempted. */

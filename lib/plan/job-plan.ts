@@ -1,7 +1,9 @@
 // What the compiler hands to the job manager and the vertices: a graph of stages with their generated code.
+
 import * as z from "zod/mini";
 import { catalogChangeSchema } from "../catalog/table.ts";
 import { dataTypeSchema } from "../types/data-type.ts";
+import { jobCodeSchema, operatorSchema, userFunctionSchema } from "../user-code/plan.ts";
 import { fileVersionSchema } from "../volume/volume.ts";
 import { jobOutputSchema } from "./output.ts";
 import { fileScanSchema } from "./scan.ts";
@@ -42,6 +44,8 @@ const stepSchema = z.object({
   into: z.discriminatedUnion("kind", [
     /** A temporary table for later steps of the same vertex. */
     z.object({ kind: z.literal("table"), name: z.string() }),
+    /** The user's operator gets the rows, and makes such a table. `columns` is empty. */
+    z.object({ kind: z.literal("operator"), name: z.string(), operator: operatorSchema }),
     /** The stage's output to other stages. At most one step of a stage has this. */
     z.object({ kind: z.literal("shuffle"), partitions: z.int() }),
     /** This vertex's part of one of the job's outputs, in the SELECT's order. */
@@ -79,6 +83,8 @@ const stageSchema = z.object({
   /** Files of the store that every vertex needs whole. On a cluster they spread from worker to worker. */
   resources: z.optional(z.array(fileVersionSchema)),
   steps: z.array(stepSchema),
+  /** Set where it runs user code, and so needs a process of its own. */
+  code: z.optional(z.object({ functions: z.array(userFunctionSchema) })),
   /** It has a join that can give more rows than it reads. */
   joins: z.optional(z.boolean()),
   /** How its work may be dealt out otherwise without changing the job's answer. Unset, in no other way. */
@@ -95,6 +101,7 @@ export const jobPlanSchema = z.object({
   /** A stage is known by its index, and reads only earlier ones. */
   stages: z.array(stageSchema),
   outputs: z.array(jobOutputSchema),
+  code: z.optional(jobCodeSchema),
   /** Committed with the outputs, and applied before them. */
   catalogChanges: z.array(catalogChangeSchema),
   /** Unset, no partitions are merged and nothing is broadcast; only a large skew is split. */

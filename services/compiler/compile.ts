@@ -1,6 +1,9 @@
 // The compiler's door: script -> syntax -> bound plan -> optimised plan -> stage graph.
+
+import { present } from "#lib/errors/assert.ts";
 import { tooComplex } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
+import type { Span } from "#lib/errors/source.ts";
 import { placeOf, type Source } from "#lib/errors/source.ts";
 import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
 import type { Dialect } from "#lib/types/forms.ts";
@@ -8,13 +11,16 @@ import type { Binding, Surroundings } from "./binder/context.ts";
 import { type Effects, startBinding } from "./binder/job.ts";
 import { bindScopeScript } from "./binder/scope-script.ts";
 import { bindSqlStatement } from "./binder/sql-statement.ts";
+import { bindModule } from "./binder/user-code/declarations.ts";
 import type { Library } from "./functions/library.ts";
 import { checkColumns, optimize } from "./optimizer/optimize.ts";
 import { cutIntoStages } from "./stages/cut.ts";
 import { distribute, type Layout } from "./stages/distribute.ts";
+import type { SqlStatement } from "./syntax/ast.ts";
 import type { Token } from "./syntax/lexer.ts";
 import { parseScopeScript } from "./syntax/scope/script.ts";
 import { parseSqlStatement, splitSqlStatements } from "./syntax/sql/statement.ts";
+import { inlineModule, type ModuleReference } from "./syntax/user-code.ts";
 
 export type { Layout };
 
@@ -32,6 +38,9 @@ export interface JobSource {
   readonly command: string;
   /** The names that a caller may set. */
   readonly parameters: readonly string[];
+  readonly span: Span;
+  /** The modules that are named before it in its script, and so belong to it too. */
+  readonly prelude: readonly Span[];
   compile(environment: CompileEnvironment): Promise<JobPlan>;
 }
 
@@ -44,8 +53,22 @@ interface Parsed {
 }
 
 export function parseJobs(source: Source, dialect: Dialect): JobSource[] {
-  if (dialect === "scope") return [jobSource(source, () => parseScope(source.text))];
-  return splitSqlStatements(source.text).map((tokens) => jobSource(source, () => parseSql(tokens)));
+  if (dialect === "scope")
+    return [jobSource(source, { start: 0, end: source.text.length }, [], () => parseScope(source.text))];
+  let modules: readonly ModuleReference[] = [];
+  return splitSqlStatements(source.text).flatMap((tokens) => {
+    const [first, last, earlier] = [present(tokens[0]), present(tokens.at(-1)), modules];
+    if (first.kind === "code") {
+      modules = [...modules, inlineModule(first)];
+      return [];
+    }
+    const prelude = earlier.map(({ span }) => span);
+    return jobSource(source, { start: first.start, end: last.end }, prelude, () => {
+      const statement = parseSqlStatement(tokens);
+      if (statement.kind === "module") modules = [...modules, statement];
+      return parseSql(statement, tokens, earlier);
+    });
+  });
 }
 
 function parseScope(text: string): Parsed {
@@ -60,15 +83,23 @@ function parseScope(text: string): Parsed {
   };
 }
 
-const commands = { query: "SELECT", insert: "INSERT", "create-table": "CREATE TABLE", "drop-table": "DROP TABLE" };
+const commands = {
+  query: "SELECT",
+  insert: "INSERT",
+  "create-table": "CREATE TABLE",
+  "drop-table": "DROP TABLE",
+  module: "REFERENCE MODULE",
+};
 
-function parseSql(tokens: readonly Token[]): Parsed {
-  const statement = parseSqlStatement(tokens);
+function parseSql(statement: SqlStatement, tokens: readonly Token[], modules: readonly ModuleReference[]): Parsed {
   return {
     command: commands[statement.kind],
     parameters: [...new Set(tokens.filter((token) => token.kind === "variable").map((token) => token.text))],
     library: async () => (await import("./functions/sql/library.ts")).sqlLibrary,
-    bind: (parameters, binding) => bindSqlStatement(statement, parameters, binding),
+    async bind(parameters, binding) {
+      for (const module of modules) await bindModule(module, binding);
+      return bindSqlStatement(statement, parameters, binding);
+    },
   };
 }
 
@@ -79,26 +110,31 @@ function located(error: unknown, source: Source): unknown {
   return error;
 }
 
-function jobSource(source: Source, parse: () => Parsed): JobSource {
+function jobSource(source: Source, span: Span, prelude: readonly Span[], parse: () => Parsed): JobSource {
   try {
     const parsed = parse();
     const compile = (environment: CompileEnvironment): Promise<JobPlan> =>
-      compileParsed(parsed, environment).catch((error: unknown) => Promise.reject(located(error, source)));
-    return { syntaxError: undefined, command: parsed.command, parameters: parsed.parameters, compile };
+      compileParsed(parsed, source, environment).catch((error: unknown) => Promise.reject(located(error, source)));
+    return { syntaxError: undefined, command: parsed.command, parameters: parsed.parameters, span, prelude, compile };
   } catch (error) {
     const syntaxError = located(error, source);
     if (!(syntaxError instanceof OrreryError)) throw syntaxError;
-    return { syntaxError, command: "", parameters: [], compile: () => Promise.reject(syntaxError) };
+    return { syntaxError, command: "", parameters: [], span, prelude, compile: () => Promise.reject(syntaxError) };
   }
 }
 
-async function compileParsed(parsed: Parsed, environment: CompileEnvironment): Promise<JobPlan> {
-  const binding = startBinding(await parsed.library(), environment, environment.now);
+async function compileParsed(parsed: Parsed, source: Source, environment: CompileEnvironment): Promise<JobPlan> {
+  const binding = startBinding(await parsed.library(), environment, environment.now, source);
   const { writes, catalogChanges } = await parsed.bind(environment.parameters, binding);
   const { ids, shared } = binding;
   const outputs = writes.map(({ output }) => output);
   const optimized = await optimize({ shared, sinks: writes.map(({ sink }) => sink) }, { ...environment, ids });
   const distributed = distribute(optimized, outputs, environment.layout, ids);
   checkColumns(distributed, "distribute");
-  return { version: jobPlanVersion, stages: cutIntoStages(distributed), outputs, catalogChanges: [...catalogChanges] };
+  const { resourceFiles: resources, code } = binding.modules;
+  const stages = cutIntoStages(distributed).map((stage) =>
+    stage.code && resources.length > 0 ? { ...stage, resources } : stage,
+  );
+  const plan = { version: jobPlanVersion, stages, outputs } as const;
+  return { ...plan, catalogChanges: [...catalogChanges], ...(stages.some((stage) => stage.code) && { code }) };
 }

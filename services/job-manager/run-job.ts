@@ -116,6 +116,7 @@ export class JobRun {
     } catch (error) {
       result = { kind: "failed", failure: toOrreryError(error).toFailure() };
     }
+    for (const note of ("notes" in result && result.notes) || []) this.context.onNote?.(note);
     this.running.delete(attempt);
     this.runningShares -= state.share;
     this.send({ kind: "attempt-ended", attempt, result });

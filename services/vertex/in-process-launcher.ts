@@ -6,7 +6,8 @@ import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts"
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { AttemptControl, Launcher } from "#lib/plan/launcher.ts";
 import { findShuffleFiles, partitionsRead } from "./shuffle.ts";
-import { VertexAttempt, type VertexSite } from "./vertex.ts";
+import { UserHosts } from "./user-code/hosts.ts";
+import type { VertexSite } from "./vertex.ts";
 
 export interface JobFolders {
   /** The job's own folder inside the workspace's scratch folder. */
@@ -18,6 +19,7 @@ export interface JobFolders {
 /** Runs a job's vertices in this process, on the workspace's kernels. */
 export class InProcessLauncher implements Launcher {
   private readonly partPaths = new Map<AttemptId, string[]>();
+  private readonly hosts = new UserHosts();
 
   constructor(
     private readonly plan: JobPlan,
@@ -45,10 +47,14 @@ export class InProcessLauncher implements Launcher {
     };
     mkdirSync(temporaryFolder, { recursive: true });
     try {
-      return await new VertexAttempt(this.plan, task, site, control).run();
+      return await this.hosts.run(this.plan, task, site, control);
     } finally {
       rmSync(temporaryFolder, { recursive: true, force: true });
     }
+  }
+
+  close(): Promise<void> {
+    return this.hosts.close();
   }
 
   release(attempt: AttemptId): void {

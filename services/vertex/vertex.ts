@@ -9,6 +9,7 @@ import type { AttemptControl } from "#lib/plan/launcher.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
 import { type FileScan, type Split, shareOf } from "#lib/plan/scan.ts";
 import { type JoinLimit, joinGuard } from "./join-guard.ts";
+import type { OutputPlace } from "./output.ts";
 import { writeOutput } from "./output.ts";
 import { readShuffleSql, type ShuffleFile, writeShuffle } from "./shuffle.ts";
 import { Brake, keepChecking } from "./usage.ts";
@@ -26,6 +27,14 @@ export interface VertexSite {
   partPath(output: number): string;
   /** Where this is set, the parts must lie in the temporary folder. */
   readonly joinLimit?: JoinLimit | undefined;
+  /** Only in the process that is meant for it. */
+  readonly userCode?: UserCode;
+}
+
+export interface UserCode {
+  prepare(io: FileIo): Promise<void>;
+  operate(select: string, into: Extract<Step["into"], { kind: "operator" }>, io: FileIo): Promise<void>;
+  output(select: string, columns: Step["columns"], place: OutputPlace, io: FileIo): Promise<OutputPart>;
 }
 
 /** A relation that generated code may name. */
@@ -107,6 +116,7 @@ export class VertexAttempt {
 
   private async runSteps(io: FileIo, brake: Brake | undefined): Promise<void> {
     for (const { name, scan, splits } of this.scans) this.inputs.set(name, await openScan(scan, splits, io));
+    await this.site.userCode?.prepare(io);
     const { steps, name } = this.stage;
     const { joinLimit, temporaryFolder, shuffleFolder } = this.site;
     const vertex = { stage: name, bytesIn: this.bytesIn, folders: [temporaryFolder, shuffleFolder] };
@@ -145,6 +155,9 @@ export class VertexAttempt {
       case "table":
         await io.kernel.query(`CREATE TEMPORARY TABLE ${into.name} AS ${select}`);
         break;
+      case "operator":
+        await present(this.site.userCode).operate(select, into, io);
+        break;
       case "shuffle": {
         const place = { folder: this.site.shuffleFolder, partitions: into.partitions };
         const { rows, partitionBytes } = await writeShuffle(io.kernel, select, columns, place);
@@ -162,7 +175,11 @@ export class VertexAttempt {
           vertices: this.stage.vertices,
           newPartPath,
         };
-        for (const part of await writeOutput(select, columns, place, io)) {
+        const parts =
+          output.format.kind === "user"
+            ? [await present(this.site.userCode).output(select, columns, place, io)]
+            : await writeOutput(select, columns, place, io);
+        for (const part of parts) {
           this.parts.push(part);
           this.rowsOut += part.rows;
         }
@@ -173,7 +190,7 @@ export class VertexAttempt {
 
   private async explainFailure(step: Step, error: unknown): Promise<never> {
     const { code } = toOrreryError(error);
-    if (code === cancelled.code || code === outOfMemory.code) throw error;
+    if (code === cancelled.code || code === outOfMemory.code || code.startsWith("USER_CODE")) throw error;
     for (const name of step.reads) {
       // The failure may have left the kernel unusable, and then it is itself the best explanation.
       const cause = await this.inputs

@@ -11,9 +11,9 @@ import type { Sink } from "../plan/program.ts";
 import type { ClusterClause, Expression, Name, StreamClauses } from "../syntax/ast.ts";
 import { evaluateConstant } from "./constants.ts";
 import { type Binding, blamingAsync } from "./context.ts";
+import { resolveStreamPath } from "./extract.ts";
 import type { Write } from "./job.ts";
 import { refuseDuplicates, requireColumn } from "./scope.ts";
-import { resolveStreamPath } from "./sources.ts";
 
 /** A power of two, so that it can meet most other counts. */
 const defaultPartitions = 16;

@@ -3,6 +3,7 @@ import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
 import { evaluate } from "../emit/evaluate.ts";
 import type { Expr, Literal } from "../plan/expr.ts";
+import { someExpr } from "../plan/expr.ts";
 import { type Expression, walkSyntax } from "../syntax/ast.ts";
 import { type Binding, blamingAsync, rootContext } from "./context.ts";
 import { bindExpr } from "./expression.ts";
@@ -11,7 +12,9 @@ import { Scope } from "./scope.ts";
 /** An expression that the compiler can evaluate: it sees variables, and no column or table. */
 export function bindConstant(node: Expression, what: string, binding: Binding): Expr {
   if (hasQuery(node)) throw invalidQuery(`${what} must be a constant, so it cannot hold a query`).at(node.span);
-  return bindExpr(node, { ...rootContext(binding), scope: Scope.empty, clause: what });
+  const expr = bindExpr(node, { ...rootContext(binding), scope: Scope.empty, clause: what });
+  if (!someExpr(expr, (part) => part.kind === "call" && part.operation.user !== undefined)) return expr;
+  throw invalidQuery(`${what} is computed by the compiler, which never runs user code`).at(node.span);
 }
 
 function hasQuery(node: Expression): boolean {

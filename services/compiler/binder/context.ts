@@ -3,6 +3,7 @@ import { OrreryError } from "#lib/errors/error.ts";
 import type { Span } from "#lib/errors/source.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import type { CallContext, Library } from "../functions/library.ts";
+import type { JobModules } from "../modules/job-modules.ts";
 import type { Expr } from "../plan/expr.ts";
 import type { Scan } from "../plan/plan.ts";
 import type { Ids, SharedRowset } from "../plan/program.ts";
@@ -38,6 +39,7 @@ export interface Binding extends CallContext {
   /** SCOPE's rowset variables, in their current meaning. */
   readonly rowsets: Map<string, NamedRowset>;
   readonly shared: SharedRowset[];
+  readonly modules: JobModules;
   /** What needed I/O to find out, settled before each statement so that binding itself need not wait. */
   readonly sources: Map<Node, ResolvedSource>;
   readonly rowCounts: Map<Expression, bigint | undefined>;

@@ -13,6 +13,7 @@ import { bindReduction, type Reductions } from "./reductions.ts";
 import { type NamedColumn, requireColumn, type Scope } from "./scope.ts";
 import { bindExists, bindQuantified, bindScalarSubquery } from "./subquery.ts";
 import { admitsNull, bindType } from "./types.ts";
+import { bindUserFunction, userAggregate } from "./user-code/functions.ts";
 
 export interface ExprContext extends QueryContext {
   readonly scope: Scope;
@@ -158,11 +159,17 @@ function bindMember(node: MemberExpression, context: ExprContext): Expr {
 }
 
 function bindCall(node: CallExpression, context: ExprContext): Expr {
-  const { library } = context.binding;
-  const reducing = library.aggregates.get(node.name.text);
+  const { library, modules } = context.binding;
+  // The user's go first, so that a new built-in function changes no script.
+  const own = modules.find(node.name);
+  const reducing = own
+    ? own.kind === "aggregate" && userAggregate(own, library)
+    : library.aggregates.get(node.name.text);
   if (reducing) return bindReduction(node, reducing, context);
   const args = bindAll(node.args, context);
-  const result = blaming(node.name.span, () => library.call(node.name.text, args, context.binding));
+  const result = blaming(node.name.span, () =>
+    own ? bindUserFunction(own, args, library) : library.call(node.name.text, args, context.binding),
+  );
   if (node.over || node.distinct || node.filter || node.orderBy?.length) {
     throw invalidQuery(`${node.name.text} is not an aggregate or window function`);
   }

@@ -11,6 +11,7 @@ import { bindCondition } from "./expression.ts";
 import { Projection } from "./projection.ts";
 import { bindBody, renamed } from "./query.ts";
 import { type NamedColumn, type Range, type Relation, refuseDuplicates, requireColumn, Scope } from "./scope.ts";
+import { bindUserApply } from "./user-code/operators.ts";
 
 export interface BoundFrom extends Relation {
   readonly ranges: readonly Range[];
@@ -19,10 +20,12 @@ export interface BoundFrom extends Relation {
 /** `beside` is what stands to the left in the same FROM, which only LATERAL may see. */
 export function bindFrom(node: syntax.FromItem, context: QueryContext, beside = context.outer): BoundFrom {
   if (node.kind === "join") return bindJoin(node, context, beside);
+  if (node.kind === "user-apply")
+    return blaming(node.span, () => bindUserApply(node, bindFrom(node.left, context, beside), context));
   const { source } = node;
   const relation =
-    source.kind === "join"
-      ? bindJoin(source, context, beside)
+    source.kind === "join" || source.kind === "user-apply"
+      ? bindFrom(source, context, beside)
       : bindBody(source, node.lateral ? { ...context, outer: beside } : context);
   const columns = renamed(relation.columns, node.columnAliases);
   return { ...relation, columns, ranges: [{ name: node.alias ?? impliedAlias(source), columns }] };

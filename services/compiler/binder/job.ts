@@ -1,7 +1,9 @@
 import type { CatalogChange } from "#lib/catalog/table.ts";
+import type { Source } from "#lib/errors/source.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import type { Library } from "../functions/library.ts";
+import { JobModules } from "../modules/job-modules.ts";
 import { Ids, type Sink } from "../plan/program.ts";
 import type { Query } from "../syntax/ast.ts";
 import { type Binding, rootContext, type Surroundings } from "./context.ts";
@@ -20,7 +22,7 @@ export interface Effects {
   readonly catalogChanges: readonly CatalogChange[];
 }
 
-export function startBinding(library: Library, surroundings: Surroundings, now: Date): Binding {
+export function startBinding(library: Library, surroundings: Surroundings, now: Date, script: Source): Binding {
   return {
     library,
     surroundings,
@@ -29,6 +31,7 @@ export function startBinding(library: Library, surroundings: Surroundings, now: 
     variables: new Map(),
     rowsets: new Map(),
     shared: [],
+    modules: new JobModules(script, surroundings.workspace.volume),
     sources: new Map(),
     rowCounts: new Map(),
   };

@@ -13,6 +13,8 @@ import { matchName, type NamedColumn, type Relation, refuseDuplicates, Scope } f
 import { bindSelect, selectedItem } from "./select.ts";
 import { bindSetOperation, bindValues } from "./set-operation.ts";
 import { unknownTable } from "./sources.ts";
+import { bindUserExtract } from "./user-code/files.ts";
+import { bindUserQuery } from "./user-code/operators.ts";
 
 export function bindQuery(node: Query, outerContext: QueryContext): Relation {
   refuseDuplicates(
@@ -43,7 +45,16 @@ export function bindBody(node: QueryBody, context: QueryContext): Relation {
       return blaming(node.span, () => bindSetOperation(node, context));
     case "values":
       return blaming(node.span, () => bindValues(node, context));
-    case "extract":
+    case "process":
+    case "reduce":
+    case "combine":
+      return blaming(node.span, () => bindUserQuery(node, context));
+    case "extract": {
+      const [{ using }, source] = [node, present(binding.sources.get(node))];
+      return "kind" in using
+        ? blaming(using.span, () => bindUserExtract(using, source, binding))
+        : scan(source, binding);
+    }
     case "file":
     case "stream":
       return scan(present(binding.sources.get(node)), binding);

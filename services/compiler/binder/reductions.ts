@@ -39,7 +39,11 @@ export class Reductions {
   }
 
   add(reduction: PendingReduction, type: DataType): Column {
-    const key = structureKey({ ...reduction, reducer: reduction.reducer.name, type: JSON.stringify(type) });
+    const key = structureKey({
+      ...reduction,
+      reducer: reduction.reducer.user?.kernelName ?? reduction.reducer.name,
+      type: JSON.stringify(type),
+    });
     const known = this.byKey.get(key) ?? {
       ...reduction,
       column: this.ids.column(`${reduction.reducer.name}(${reduction.args.map(labelOf).join(", ")})`, type),

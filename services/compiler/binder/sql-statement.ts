@@ -5,6 +5,7 @@ import { type Binding, blamingAsync } from "./context.ts";
 import { bindInsert } from "./insert.ts";
 import { bindRootQuery, type Effects, fieldsOf, sinkOf } from "./job.ts";
 import { bindCreateTable, bindDropTable } from "./table-definition.ts";
+import { bindModule } from "./user-code/declarations.ts";
 
 export async function bindSqlStatement(
   statement: SqlStatement,
@@ -18,6 +19,9 @@ export async function bindSqlStatement(
         return bindCreateTable(statement, binding);
       case "drop-table":
         return bindDropTable(statement, binding);
+      case "module":
+        await bindModule(statement, binding);
+        return { writes: [], catalogChanges: [] };
       case "insert":
         return { writes: [await bindInsert(statement, binding)], catalogChanges: [] };
       case "query": {

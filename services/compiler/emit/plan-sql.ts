@@ -1,5 +1,7 @@
 // The one place that writes relational SQL for the kernel. Aliases are unique in a job, so none needs qualifying.
+
 import { present } from "#lib/errors/assert.ts";
+import { kernelType } from "#lib/types/forms.ts";
 import type { Expr } from "../plan/expr.ts";
 import type {
   Aggregate,
@@ -54,7 +56,7 @@ function rowsOf(plan: Plan, inputs: InputNames): string {
 
 /** Whether the plan can give more rows than the product of its inputs' rows, which the kernel takes for a bound. */
 function mayAddRows(plan: Plan): boolean {
-  if (plan.kind === "exchange") return false;
+  if (plan.kind === "exchange" || plan.kind === "user") return false;
   if (plan.kind === "join" && (plan.type === "left" || plan.type === "full")) return true;
   return (plan.kind === "aggregate" && plan.keys.length === 0) || inputsOf(plan).some(mayAddRows);
 }
@@ -79,6 +81,11 @@ function relationOf(plan: Plan, inputs: InputNames): string {
     case "shared": {
       const selected = plan.reads.map(({ column, source }) => `${aliasOf(source)} AS ${aliasOf(column)}`);
       return `(SELECT ${selected.join(", ") || `true AS ${placeholderAlias}`} FROM ${present(inputs.get(plan), "a rowset's name")})`;
+    }
+    case "user": {
+      const columns = [...plan.carried, ...plan.produced.map(({ column }) => column)];
+      const selected = columns.map((column, at) => `CAST(u${at} AS ${kernelType(column.type)}) AS ${aliasOf(column)}`);
+      return `(SELECT ${selected.join(", ") || `true AS ${placeholderAlias}`} FROM ${present(inputs.get(plan), "an operator's table")})`;
     }
     case "values":
       return valuesSql(plan);

@@ -19,6 +19,7 @@ export async function measureFiles(
   files: readonly FileVersion[],
   signal?: AbortSignal,
 ): Promise<Statistics> {
+  if (format.kind === "file-list") return { rows: files.length, columns: [] };
   if (format.kind === "text") {
     return { rows: await estimateRows(workspace, format, files, signal), columns: fields.map(() => ({})) };
   }

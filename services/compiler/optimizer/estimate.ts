@@ -7,6 +7,7 @@ import type { Column, Expr } from "../plan/expr.ts";
 import { conjuncts } from "../plan/operations.ts";
 import type { Join, Plan, Scan, SetOperation } from "../plan/plan.ts";
 import type { SharedRowset } from "../plan/program.ts";
+import { inputsOf } from "../plan/traverse.ts";
 import { joinKeys } from "./predicates.ts";
 import { type ColumnEstimate, type Estimate, filtered } from "./selectivity.ts";
 
@@ -84,11 +85,22 @@ export class Estimator {
         const input = this.estimate(plan.input);
         return { ...input, rows: Math.min(input.rows - Number(plan.offset), Number(plan.count ?? input.rows)) };
       }
+      case "user": {
+        const files = plan.role === "extract" ? scanUnder(plan).source.files : undefined;
+        const bytes = files?.reduce((total, { size }) => total + size, 0);
+        return { ...this.estimate(plan.input), ...(bytes !== undefined && { rows: bytes / extractedRowBytes }) };
+      }
       case "window":
       case "exchange":
         return this.estimate(plan.input);
     }
   }
+}
+
+const extractedRowBytes = 100;
+
+function scanUnder(plan: Plan): Scan {
+  return plan.kind === "scan" ? plan : scanUnder(present(inputsOf(plan)[0]));
 }
 
 function rowsRead({ source: { files }, statistics }: Scan): number {

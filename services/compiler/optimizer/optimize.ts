@@ -3,6 +3,7 @@ import { outerColumnsOf, outputOf } from "../plan/columns.ts";
 import { type Program, plansOf } from "../plan/program.ts";
 import { decorrelate } from "./decorrelate/decorrelate.ts";
 import { foldConstants } from "./fold-constants.ts";
+import { hoistUserKeys } from "./hoist-user-keys.ts";
 import { inlineShared } from "./inline-shared.ts";
 import { measureScans } from "./measure-scans.ts";
 import { orderJoins } from "./order-joins.ts";
@@ -15,6 +16,7 @@ import { testEmptiness } from "./test-emptiness.ts";
 
 const passes: readonly Pass[] = [
   inlineShared,
+  hoistUserKeys,
   foldConstants,
   // First, so that a subquery is computed only for the rows that pass the plain filters.
   pushFilters,

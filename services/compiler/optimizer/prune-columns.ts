@@ -4,6 +4,7 @@ import type { Column } from "../plan/expr.ts";
 import { type Plan, singleRow } from "../plan/plan.ts";
 import { neededBySink, type SharedRowset } from "../plan/program.ts";
 import { inputsOf, mapInputs } from "../plan/traverse.ts";
+import { narrowed } from "../plan/user-operator.ts";
 import type { Pass } from "./pass.ts";
 
 /** Removes whatever computes or reads a column that no sink needs. */
@@ -51,6 +52,8 @@ function trim(plan: Plan, needed: ColumnSet): Plan | undefined {
       };
     case "compute":
       return kept(plan.items).length > 0 ? { ...plan, items: kept(plan.items) } : undefined;
+    case "user":
+      return narrowed(plan, needed);
     case "window":
       return kept(plan.reductions).length > 0 ? { ...plan, reductions: kept(plan.reductions) } : undefined;
     case "aggregate":

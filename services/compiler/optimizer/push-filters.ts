@@ -81,6 +81,8 @@ function push(plan: Plan, conditions: readonly Expr[], want: Want): Plan {
     }
     case "aggregate":
       return passOver(columnSet(plan.keys));
+    case "user":
+      return passOver(columnSet(plan.carried));
     case "window":
       return passOver(columnSet(plan.partitionBy));
     case "set": {

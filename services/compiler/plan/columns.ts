@@ -41,6 +41,8 @@ export const outputOf: (plan: Plan) => ColumnSet = remembered((plan) => {
       return columnSet(outputOf(plan.input).values(), made(plan.reductions));
     case "aggregate":
       return columnSet(plan.keys, made(plan.reductions));
+    case "user":
+      return columnSet(plan.carried, made(plan.produced));
     case "join":
       if (plan.type === "semi" || plan.type === "anti") return outputOf(plan.left);
       return columnSet(outputOf(plan.left).values(), outputOf(plan.right).values());

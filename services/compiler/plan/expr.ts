@@ -1,5 +1,6 @@
 import { type DataType, types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
+import type { UserFunction } from "#lib/user-code/plan.ts";
 import type { Plan } from "./plan.ts";
 
 /** A column of a plan. Its id is unique in the job; its name is only for people. */
@@ -31,6 +32,8 @@ export interface Operation {
   readonly total?: boolean;
   /** The same arguments may give another answer. */
   readonly volatile?: boolean;
+  /** What a vertex must register for it. */
+  readonly user?: UserFunction;
 }
 
 export interface Call {
@@ -69,6 +72,7 @@ export interface Reducer {
   readonly ignoresDuplicates?: boolean;
   /** The order in which rows arrive can change it, as with a floating-point sum. */
   readonly orderSensitive?: boolean;
+  readonly user?: UserFunction;
 }
 
 export function literal(value: string | number | boolean | null, type: DataType): Literal {
@@ -83,12 +87,12 @@ export function call(operation: Operation, args: readonly Expr[], type: DataType
 }
 
 export function isCall(expr: Expr, operation: Operation): expr is Call & { readonly operation: Operation } {
-  return expr.kind === "call" && expr.operation.name === operation.name;
+  return argsOf(expr, operation) !== undefined;
 }
 
 /** The arguments, if the expression is a call of that operation. */
 export function argsOf(expr: Expr, operation: Operation): readonly Expr[] | undefined {
-  return expr.kind === "call" && expr.operation.name === operation.name ? expr.args : undefined;
+  return expr.kind === "call" && !expr.operation.user && expr.operation.name === operation.name ? expr.args : undefined;
 }
 
 export function isLiteral(expr: Expr, value: string | boolean | null): boolean {
@@ -129,7 +133,8 @@ export function exprKey(expr: Expr): string {
   if (key === undefined) {
     if (expr.kind === "subquery") key = `subquery${subqueryCount++}`;
     else if (expr.kind === "literal") key = `${JSON.stringify(expr.value)}:${kernelType(expr.type)}`;
-    else key = `${expr.operation.name}(${expr.args.map(exprKey).join(",")}):${kernelType(expr.type)}`;
+    else
+      key = `${expr.operation.user?.kernelName ?? expr.operation.name}(${expr.args.map(exprKey).join(",")}):${kernelType(expr.type)}`;
     keys.set(expr, key);
   }
   return key;

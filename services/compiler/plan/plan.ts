@@ -1,9 +1,11 @@
 // The relational plan of both dialects. Rows have no order except where a limit, a window or a sink states one.
+
 import type { Clustering, Run } from "#lib/plan/clustering.ts";
 import type { FileScan } from "#lib/plan/scan.ts";
 import type { Statistics } from "#lib/plan/statistics.ts";
 import type { Column, Expr, Reducer } from "./expr.ts";
 import { and, conjuncts } from "./operations.ts";
+import type { UserOperator } from "./user-operator.ts";
 
 export interface SortKey {
   readonly column: Column;
@@ -154,7 +156,18 @@ export interface Exchange {
 }
 
 export type Plan =
-  Scan | Values | Shared | Filter | Compute | Aggregate | Window | Join | SetOperation | Limit | Exchange;
+  | Scan
+  | Values
+  | Shared
+  | Filter
+  | Compute
+  | Aggregate
+  | Window
+  | Join
+  | SetOperation
+  | Limit
+  | Exchange
+  | UserOperator;
 
 export const singleRow: Values = { kind: "values", columns: [], rows: [[]] };
 

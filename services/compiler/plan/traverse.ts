@@ -1,6 +1,8 @@
 // Generic ways through plans. A new kind of node stops the build here.
+
 import { type Column, type Expr, mapArgs } from "./expr.ts";
 import type { Plan, Reduction } from "./plan.ts";
+import { columnsReadBy } from "./user-operator.ts";
 
 export function inputsOf(plan: Plan): readonly Plan[] {
   switch (plan.kind) {
@@ -65,6 +67,8 @@ export function exprsOf(plan: Plan): readonly Expr[] {
       return [plan.condition];
     case "set":
       return plan.branches.flatMap((branch) => branch.columns);
+    case "user":
+      return columnsReadBy(plan);
     case "limit":
       return plan.order.map((key) => key.column);
     case "exchange":

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import QuickLRU from "quick-lru";
 import { previewCatalog } from "#lib/catalog/state.ts";
 import type { CatalogSnapshot } from "#lib/catalog/table.ts";
@@ -38,8 +39,13 @@ export function compilerService({ metadata, cache, kernels, scratch }: CompilerP
   const jobsOf = (script: Script, token: string): JobSource[] => {
     const known = parsed.get(token);
     const fields = ["name", "language", "script"] as const;
-    if (known && fields.every((field) => known.script[field] === script[field])) return known.jobs;
-    const jobs = parseJobs({ name: script.name, text: script.script }, script.language);
+    if (
+      known &&
+      fields.every((field) => known.script[field] === script[field]) &&
+      isDeepStrictEqual(known.script.files, script.files)
+    )
+      return known.jobs;
+    const jobs = parseJobs({ name: script.name, text: script.script, files: script.files }, script.language);
     if (jobs.length > 1) parsed.set(token, { script, jobs });
     return jobs;
   };

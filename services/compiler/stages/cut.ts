@@ -1,9 +1,11 @@
 // Cuts a distributed program at its exchanges into stages, and generates each one's code.
+
 import { present } from "#lib/errors/assert.ts";
 import { type CodeColumn, partitionAlias, type Stage, type StageInput, type Step } from "#lib/plan/job-plan.ts";
 import { vertexSql } from "#lib/plan/scan.ts";
 import { types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
+import type { UserFunction } from "#lib/user-code/plan.ts";
 import { aliasOf, exprSql } from "../emit/expr-sql.ts";
 import { placeholderAlias, selectSql } from "../emit/plan-sql.ts";
 import { type ColumnSet, columnSet, neededOfInputs } from "../plan/columns.ts";
@@ -12,10 +14,12 @@ import type { Column } from "../plan/expr.ts";
 import { type Exchange, type Plan, type Routing, type Shared, type SortKey, uniqueColumns } from "../plan/plan.ts";
 import { neededBySink, neededOfShared } from "../plan/program.ts";
 import { mapInputs } from "../plan/traverse.ts";
+import type { UserOperator } from "../plan/user-operator.ts";
 import { freedomOf } from "./adaptive.ts";
 import type { DistributedProgram } from "./distribute.ts";
-import { type Fragment, fragmentLines, isRepeatable, multipliesRows, stageName } from "./fragment.ts";
+import { type Fragment, fragmentLines, isRepeatable, multipliesRows, nodesOf, stageName } from "./fragment.ts";
 import { endingStage, stepAfterParts } from "./stream-ending.ts";
+import { functionsOf, operatorStep } from "./user-code.ts";
 
 /** A stage under construction. */
 interface Draft {
@@ -120,7 +124,13 @@ class StageCutter {
   }
 
   private finish({ vertices, inputs, steps, fragments, rows, bytes }: Draft): number {
+    const called = fragments.flatMap(({ plan }) => nodesOf(plan).flatMap(({ node }) => functionsOf(node)));
+    const functions = [...new Map<string, UserFunction>(called.map((each) => [each.kernelName, each])).values()];
+    const callsOperator = ({ into }: Step): boolean =>
+      into.kind === "operator" ||
+      (into.kind === "output" && this.program.sinks[into.output]?.output.format.kind === "user");
     const stage: Stage = {
+      ...((functions.length > 0 || steps.some(callsOperator)) && { code: { functions } }),
       name: `${this.stages.length}-${stageName(fragments)}`,
       vertices,
       repeatable: fragments.every(isRepeatable),
@@ -137,11 +147,12 @@ class StageCutter {
   private addStep(draft: Draft, { title, plan, needed, into, written, order, partitionSql }: Work): void {
     const names = new Map<Plan, string>();
     const sources = new Map<Plan, string>();
-    const firstInput = draft.inputs.length;
+    let unread: string[] = [];
     const read = (leaf: Plan, input: (name: string) => StageInput): void => {
       const name = `in${draft.inputs.length}`;
       draft.inputs.push(input(name));
       names.set(leaf, name);
+      unread.push(name);
     };
     const readShared = (use: Shared, route: "pointwise" | "all"): void => {
       const kept = present(this.kept.get(use.id));
@@ -150,8 +161,26 @@ class StageCutter {
       if ("table" in kept) names.set(use, kept.table);
       else read(use, (name) => ({ kind: "stage", name, stage: kept.stage, route, columns }));
     };
+    /** The user's operator is a step of its own, which leaves a table. */
+    const operate = (node: UserOperator, wanted: ColumnSet): Plan => {
+      const others = unread;
+      unread = [];
+      const operated = { ...node, input: connect(node.input, wanted) };
+      const { operator, selected, order } = operatorStep(node);
+      const into = { kind: "operator", name: `op${draft.steps.length}`, operator } as const;
+      draft.steps.push({
+        sql: selectSql(operated.input, { selected, order, inputs: names }),
+        reads: unread,
+        columns: [],
+        into,
+      });
+      names.set(operated, into.name);
+      unread = others;
+      return operated;
+    };
     const connect = (node: Plan, wanted: ColumnSet): Plan => {
       const needs = neededOfInputs(node, wanted);
+      if (node.kind === "user") return operate(node, present(needs[0]));
       if (node.kind === "scan") {
         const columns = node.reads.map(({ column, field }) => ({ alias: aliasOf(column), field }));
         read(node, (name) => ({ kind: "files", name, scan: { ...node.source, columns } }));
@@ -189,7 +218,7 @@ class StageCutter {
     }
     if (partitionSql) selected.push(`${partitionSql} AS ${partitionAlias}`);
     const sql = selectSql(connected, { selected, order, inputs: names });
-    draft.steps.push({ sql, reads: draft.inputs.slice(firstInput).map(({ name }) => name), columns, into });
+    draft.steps.push({ sql, reads: unread, columns, into });
     draft.fragments.push({ title, plan: connected, sources, names });
     if (into.kind === "table") return;
     draft.rows += this.program.estimator.rows(plan);

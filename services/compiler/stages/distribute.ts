@@ -1,4 +1,5 @@
 // Places exchanges: each operator needs its rows grouped in some way, and gets an exchange only where they are not.
+
 import { present } from "#lib/errors/assert.ts";
 import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { canConcatenate } from "#lib/formats/format.ts";
@@ -24,10 +25,13 @@ import { placeLimit, sortedAcrossVertices } from "./order.ts";
 import { partitionedSink } from "./partitioned-sink.ts";
 import { above, broughtTogether, gathered, hashed, type Placed, type Placer } from "./placement.ts";
 import { storedOf } from "./stored.ts";
+import { placeUserOperator, runsUserCode } from "./user-code.ts";
 
 export interface Layout {
   /** How many vertices can run at once. With one, a job is one vertex. */
   readonly workers: number;
+  /** How many can where there is user code, which uses one core. Unset, as many as `workers`. */
+  readonly cores?: number | undefined;
   /** Cuts every scan and exchange this many ways, and broadcasts nothing that can be repartitioned. */
   readonly partitions?: number | undefined;
   /** The least input that is worth a vertex of its own. */
@@ -44,6 +48,8 @@ export interface DistributedProgram extends Program {
 }
 
 const defaultBytesPerVertex = 32 * 2 ** 20;
+/** User code spends far longer on a byte. */
+const userCodeBytesPerVertex = 2 ** 22;
 const maxWidening = 4;
 
 function bytesOf({ source }: Scan): number {
@@ -74,8 +80,16 @@ export function distribute(
   ids: Ids,
 ): DistributedProgram {
   const { partitions, maxBytesPerVertex = Infinity } = layout;
-  const bytesPerVertex = Math.min(layout.bytesPerVertex ?? defaultBytesPerVertex, maxBytesPerVertex);
-  const width = partitions ?? widthOf(program, layout, bytesPerVertex);
+  let hasUserCode = false;
+  for (const plan of plansOf(program)) {
+    visitPlan(plan, (node) => {
+      hasUserCode ||= runsUserCode(node);
+    });
+  }
+  const usual = hasUserCode ? userCodeBytesPerVertex : defaultBytesPerVertex;
+  const bytesPerVertex = Math.min(layout.bytesPerVertex ?? usual, maxBytesPerVertex);
+  const workers = (hasUserCode && layout.cores) || layout.workers;
+  const width = partitions ?? widthOf(program, { ...layout, workers }, bytesPerVertex);
   const estimator = new Estimator();
   const shared: DistributedProgram["shared"][number][] = [];
   const definitions = new Map<number, Placed>();
@@ -147,6 +161,8 @@ function place(plan: Plan, needed: ColumnSet, definitions: ReadonlyMap<number, P
       );
     case "set":
       return placeSet(plan, inputs, placer);
+    case "user":
+      return placeUserOperator(plan, input(), placer);
     case "limit":
       return placeLimit(plan, input(), placer);
     case "exchange":

@@ -26,7 +26,7 @@ export function nodesOf(
 }
 
 function mayDiffer(node: Plan): boolean {
-  if (node.kind === "limit" || exprsOf(node).some(isVolatile)) return true;
+  if (node.kind === "limit" || node.kind === "user" || exprsOf(node).some(isVolatile)) return true;
   if (node.kind === "aggregate") return node.reductions.some(({ reducer }) => reducer.orderSensitive);
   // Tied rows arrive in any order, which a frame of rows can tell.
   return (
@@ -48,7 +48,7 @@ export function multipliesRows({ plan }: Fragment): boolean {
   return nodesOf(plan).some(({ node }) => node.kind === "join" && ["inner", "left", "full"].includes(node.type));
 }
 
-const namedAfter: readonly Plan["kind"][] = ["scan", "join", "set", "aggregate", "window", "limit"];
+const namedAfter: readonly Plan["kind"][] = ["scan", "join", "set", "aggregate", "window", "user", "limit"];
 
 export function stageName(fragments: readonly Fragment[]): string {
   const kinds = new Set(fragments.flatMap(({ plan }) => nodesOf(plan).map(({ node }) => node.kind)));

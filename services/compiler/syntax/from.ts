@@ -1,6 +1,7 @@
-import type { FromItem, JoinItem, JoinType, Name, SourceItem } from "./ast.ts";
+import type { FromItem, JoinType, Name, SourceItem } from "./ast.ts";
 import type { Parser } from "./parser.ts";
 import { atQuery, parseQuery } from "./query.ts";
+import { atUserApply, parseUserApply } from "./scope/operators.ts";
 
 export function parseFrom(parser: Parser): FromItem {
   let left = parseJoins(parser);
@@ -26,9 +27,12 @@ function parseJoins(parser: Parser): FromItem {
   return left;
 }
 
-function parseJoin(parser: Parser, left: FromItem): JoinItem | undefined {
+function parseJoin(parser: Parser, left: FromItem): Exclude<FromItem, SourceItem> | undefined {
   const first = parser.peek();
-  if (parser.at("CROSS", "APPLY") || parser.at("OUTER", "APPLY")) throw parser.refuse(`${parser.keyword()} APPLY`);
+  if (parser.accept("CROSS", "APPLY") || parser.accept("OUTER", "APPLY")) {
+    if (!parser.isSql && atUserApply(parser)) return parseUserApply(parser, left, first.text === "OUTER");
+    throw parser.refuse(`${first.text} APPLY`);
+  }
   const natural = parser.isSql && parser.accept("NATURAL");
   const cross = !natural && parser.accept("CROSS", "JOIN");
   const type = cross ? "inner" : parseJoinType(parser);
@@ -74,6 +78,6 @@ function parseSource(parser: Parser): FromItem {
   const startsJoin = parser.at("SEMI", "JOIN") || parser.at("ANTI", "JOIN");
   const alias = startsJoin ? undefined : parseAlias(parser);
   const columnAliases = alias ? parseColumnNames(parser) : [];
-  if (source.kind === "join" && !alias) return source;
+  if ((source.kind === "join" || source.kind === "user-apply") && !alias) return source;
   return { kind: "source", source, lateral, alias, columnAliases, span: parser.spanFrom(first) };
 }

@@ -1,7 +1,7 @@
 import type { Span } from "#lib/errors/source.ts";
 
 export type TokenKind =
-  "word" | "quoted-name" | "string" | "char" | "number" | "variable" | "symbol" | "invalid" | "end";
+  "word" | "quoted-name" | "string" | "char" | "number" | "variable" | "symbol" | "code" | "invalid" | "end";
 
 export interface Token extends Span {
   readonly kind: TokenKind;

@@ -145,7 +145,7 @@ export class Parser {
     if (token.kind === "invalid") return syntaxError(token.text).at({ start: token.start, end: token.start + 1 });
     const construct = this.grammar.unsupported.get(this.keyword());
     if (construct) return this.refuse(construct);
-    const shown = token.kind === "string" ? "a string" : `"${token.text}"`;
+    const shown = token.kind === "string" ? "a string" : token.kind === "code" ? "#TS" : `"${token.text}"`;
     const found = token.kind === "end" ? "the end of the statement" : shown;
     return syntaxError(`expected ${expected}, found ${found}`).at(token).hinting(this.keywordHint());
   }

@@ -5,7 +5,8 @@ import { parseAlias, parseColumnNames, parseFrom } from "./from.ts";
 import type { Parser } from "./parser.ts";
 import { parseOrderBy, parseWindowSpec } from "./window.ts";
 
-const queryKeywords = new Set(["SELECT", "WITH", "VALUES", "EXTRACT", "SSTREAM"]);
+const scopeOnly = ["EXTRACT", "SSTREAM", "PROCESS", "REDUCE", "COMBINE"];
+const queryKeywords = new Set(["SELECT", "WITH", "VALUES", ...scopeOnly]);
 const queryContinuations = new Set([")", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "OFFSET", "FETCH"]);
 
 /** Whether a query starts here. `((SELECT 1) UNION ...)` holds one; `((SELECT 1) + 2)` does not. */
@@ -13,7 +14,7 @@ export function atQuery(parser: Parser, ahead = 0): boolean {
   let opened = 0;
   while (parser.keyword(ahead + opened) === "(") opened++;
   const first = parser.keyword(ahead + opened);
-  if (!queryKeywords.has(first) || (parser.isSql && (first === "EXTRACT" || first === "SSTREAM"))) return false;
+  if (!queryKeywords.has(first) || (parser.isSql && scopeOnly.includes(first))) return false;
   for (let at = ahead + opened, depth = opened; opened > 0; at++) {
     if (parser.peek(at).kind === "end") return true;
     const text = parser.keyword(at);

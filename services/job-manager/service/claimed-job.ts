@@ -141,10 +141,10 @@ export class ClaimedJob {
 
   private async compile(statement: number, partitions = this.request.partitions): Promise<Statement | undefined> {
     const { roster } = this.manager;
-    const { name, language, script, parameters } = this.request;
+    const { name, language, script, files, parameters } = this.request;
     const standing = this.manager.crew ? undefined : roster.live.length;
     const [now, workers] = [Date.now(), planWidth(standing, this.claim.settings, this.request.tokens)];
-    const input = { name, language, script, parameters, partitions, workers, statement, now };
+    const input = { name, language, script, files, parameters, partitions, workers, statement, now };
     const credentials = { token: this.tokens.compiler, vc: this.info.vc };
     const { plan, statements } = await compileSomewhere(roster, input, credentials, this.ended, (m) => this.note(m));
     return plan && { statement, statements, now, plan };
@@ -183,7 +183,7 @@ export class ClaimedJob {
       onProgress: (progress) => {
         this.progress = progress;
       },
-      onNote: (message) => this.note(message),
+      onNote: (message) => this.note(message, true),
     });
     const started = performance.now();
     const ticker = setInterval(() => run.send({ kind: "tick", now: performance.now() - started }), tickMs);
@@ -232,9 +232,9 @@ export class ClaimedJob {
     this.events = [];
   }
 
-  private note(message: string): void {
+  private note(message: string, mayRepeat = false): void {
     const { events } = this;
-    if (events.length > maxEventsPerStatement || events.at(-1)?.message === message) return;
+    if (events.length > maxEventsPerStatement || (!mayRepeat && events.at(-1)?.message === message)) return;
     log.info({ job: this.id }, message);
     events.push({ time: Date.now(), message: events.length < maxEventsPerStatement ? message : "and more, left out" });
   }

@@ -18,7 +18,8 @@ import type { VolumeReader } from "#lib/volume/volume.ts";
 import { observeAttempt } from "../metrics.ts";
 import { areWhole, findShuffleFiles, isAmong, type PartitionFile } from "../shuffle.ts";
 import { Brake } from "../usage.ts";
-import { VertexAttempt, type VertexSite } from "../vertex.ts";
+import type { UserHosts } from "../user-code/hosts.ts";
+import type { VertexSite } from "../vertex.ts";
 import type { Disk } from "./disk.ts";
 import { type CheckedFile, checksumOf, chunksOf } from "./local-files.ts";
 import { InputPull, type PullSite } from "./pull.ts";
@@ -41,6 +42,7 @@ export interface Assignment extends Omit<PullSite, "folder" | "signal"> {
   readonly vc: string;
   readonly metadata: MetadataClient;
   readonly plan: JobPlan;
+  readonly hosts: UserHosts;
   readonly keepsResults: boolean;
   readonly maxJoinGrowth?: number | undefined;
   /** A name that no other attempt has had. */
@@ -128,7 +130,7 @@ export class WorkerAttempt {
     mkdirSync(temporaryFolder, { recursive: true });
     try {
       await pull.run(stage);
-      const result = await new VertexAttempt(plan, task, site, { signal, onProgress }).run();
+      const result = await this.assignment.hosts.run(plan, task, site, { signal, onProgress });
       if (result.kind === "input-lost") return { ...result, unreachable: pull.unreachable };
       if (result.kind !== "succeeded") return result;
       if (stage.steps.some(({ into }) => into.kind === "shuffle")) await this.seal(shuffleFolder);

@@ -8,6 +8,7 @@ import type { AttemptId, Span } from "#lib/plan/attempt.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { settlesWithin } from "#lib/time/delay.ts";
 import { streamOpener } from "#lib/volume/cache-reader.ts";
+import { UserHosts } from "../user-code/hosts.ts";
 import { type SealedFile, WorkerAttempt, type WorkerParts } from "./attempt.ts";
 import { Copies } from "./copies.ts";
 
@@ -15,6 +16,7 @@ import { Copies } from "./copies.ts";
 export class WorkerJob {
   copies: Copies;
   private epoch = 0;
+  private readonly hosts = new UserHosts();
   private loaded: InputOf<WorkerApi["load"]> | undefined;
   private readonly attempts = new Map<AttemptId, WorkerAttempt>();
   /** An order to run may arrive after the order to discard. */
@@ -50,13 +52,13 @@ export class WorkerJob {
 
   run({ serial, load, task, peers, spreads }: InputOf<WorkerApi["run"]>, token: string): Promise<AttemptState> {
     if (load) this.load(load);
-    const { id: job, vc, loaded, copies } = this;
+    const { id: job, vc, loaded, copies, hosts } = this;
     if (loaded?.serial === serial && !this.attempts.has(task.attempt) && !this.discarded.has(task.attempt)) {
       const { plan, keepsResults, maxJoinGrowth } = loaded;
       const metadata = this.metadata.as({ token });
       const folder = join(this.scratch, `attempt-${randomUUID()}`);
       const held = this.shuffleFiles.bind(this);
-      const assignment = { job, vc, token, metadata, plan, keepsResults, maxJoinGrowth, task, folder };
+      const assignment = { job, vc, token, metadata, plan, keepsResults, maxJoinGrowth, task, folder, hosts };
       this.attempts.set(task.attempt, new WorkerAttempt(this.parts, { ...assignment, peers, spreads, held, copies }));
     }
     return this.watch(task.attempt);
@@ -101,7 +103,7 @@ export class WorkerJob {
   async end(): Promise<void> {
     this.epoch = Number.POSITIVE_INFINITY;
     const attempts = [...this.attempts.values()];
-    await Promise.all([...attempts.map((attempt) => attempt.stop()), this.copies.close()]);
+    await Promise.all([...attempts.map((attempt) => attempt.stop()), this.copies.close(), this.hosts.close()]);
     this.parts.results.expire(attempts.flatMap(({ resultNames }) => resultNames));
   }
 

@@ -3,7 +3,18 @@ import type { Column, Subquery } from "../../plan/expr.ts";
 import type { Ids } from "../../plan/program.ts";
 
 /** Fields that hold no column of the subquery's own. */
-const borrowed = new Set(["source", "operation", "reducer", "type", "statistics", "clustering", "runs"]);
+const borrowed = new Set([
+  "source",
+  "operation",
+  "reducer",
+  "type",
+  "statistics",
+  "clustering",
+  "runs",
+  "call",
+  "crossing",
+  "feedback",
+]);
 
 /** The subquery with new ids for its own columns. One expression may mention it twice, as `(a, b) < (c, d)` does `a`. */
 export function withOwnColumns(subquery: Subquery, ids: Ids): Subquery {

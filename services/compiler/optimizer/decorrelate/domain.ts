@@ -1,4 +1,5 @@
 // Neumann and Kemper's general unnesting: the distinct outer values sink through the subquery to where they are used.
+
 import { present } from "#lib/errors/assert.ts";
 import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { types } from "#lib/types/data-type.ts";
@@ -18,6 +19,7 @@ import {
 } from "../../plan/plan.ts";
 import type { Ids } from "../../plan/program.ts";
 import { mapExprs, substitute, substituteInPlan } from "../../plan/traverse.ts";
+import { isGrouping } from "../../plan/user-operator.ts";
 
 export interface Domain {
   /** The enclosing query's columns. */
@@ -65,6 +67,11 @@ export function pushDomain(plan: Plan, domain: Domain, ids: Ids): Labelled {
     case "window": {
       const { plan: input, keys } = pushDomain(plan.input, domain, ids);
       return { keys, plan: { ...plan, input, partitionBy: [...keys, ...plan.partitionBy] } };
+    }
+    case "user": {
+      const { plan: input, keys } = pushDomain(plan.input, domain, ids);
+      const parted = isGrouping(plan) ? { keys: [...keys, ...plan.keys], recursive: false } : { rowByRow: true };
+      return { keys, plan: { ...plan, ...parted, input, carried: [...plan.carried, ...keys] } };
     }
     case "limit":
       return throughLimit(plan, domain, ids);

@@ -1,4 +1,5 @@
 // C#'s expressions, under U-SQL's AND, OR, NOT and comparison keywords.
+
 import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type { Expression } from "../ast.ts";
 import {
@@ -14,7 +15,7 @@ import {
   signed,
 } from "../expression.ts";
 import type { Parser } from "../parser.ts";
-import { atCast, parseScopeType } from "./types.ts";
+import { atCast, parseDottedName, parseScopeType } from "./types.ts";
 
 const levels: ReadonlyMap<string, number> = new Map(
   ["|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"].flatMap((symbols, level) =>
@@ -82,6 +83,12 @@ function parsePrimary(parser: Parser): Expression {
   if (parser.acceptOneOf("true", "false")) return { kind: "boolean", value: span.text === "true", span };
   if (parser.at("new")) return parseNew(parser);
   if (parser.at("NULL")) throw parser.unexpected("an expression").hinting('did you mean "null"?');
+  if (parser.at("AGG", "<")) {
+    parser.expect("AGG", "<");
+    const aggregate = { text: parseDottedName(parser, "an aggregate"), exact: true, span: parser.spanFrom(span) };
+    parser.expect(">");
+    return parseCall(parser, aggregate);
+  }
   const name = parser.name("an expression");
   return parser.at("(") ? parseCall(parser, name) : { kind: "name", name, span };
 }

@@ -1,23 +1,13 @@
 import { syntaxError } from "#lib/errors/codes/compile.ts";
-import type {
-  ColumnDefinition,
-  Declare,
-  Expression,
-  Extract,
-  FormatCall,
-  Name,
-  Option,
-  Output,
-  QueryBody,
-  ScopeStatement,
-  StreamClauses,
-} from "../ast.ts";
-import { parseClusterClause } from "../cluster.ts";
+import type { Declare, Name, QueryBody, ScopeStatement } from "../ast.ts";
 import { tokenize } from "../lexer.ts";
 import { checkDepth } from "../limits.ts";
 import { type Grammar, Parser } from "../parser.ts";
-import { parseOrderAndLimit, parseQuery } from "../query.ts";
+import { parseQuery } from "../query.ts";
+import { inlineModule, parseModuleReference } from "../user-code.ts";
 import { parseScopeExpression } from "./expression.ts";
+import { parseExtract, parseOutput } from "./files.ts";
+import { operatorKeywords, parseUserQuery } from "./operators.ts";
 import { scopeLexRules, scopeReserved } from "./tokens.ts";
 import { parseDottedName, parseScopeType } from "./types.ts";
 
@@ -25,7 +15,7 @@ const grammar: Grammar = {
   dialect: "scope",
   reserved: scopeReserved,
   unsupported: new Map([
-    ..."IF USE SET RAISE REFERENCE DEPLOY RESOURCE PROCESS REDUCE COMBINE SAMPLE PIVOT UNPIVOT OPTION STREAMSET #TS #CS #DECLARE #IF"
+    ..."IF USE SET RAISE SAMPLE PIVOT UNPIVOT OPTION STREAMSET #CS #DECLARE #IF"
       .split(" ")
       .map((keyword) => [keyword, keyword] as const),
     ..."CREATE DROP INSERT ALTER TRUNCATE"
@@ -38,6 +28,7 @@ const grammar: Grammar = {
   expression: parseScopeExpression,
   ownQuery(parser) {
     if (parser.at("EXTRACT")) return parseExtract(parser);
+    if (operatorKeywords.some((keyword) => parser.at(keyword))) return parseUserQuery(parser);
     return parser.peek().kind === "variable" || parser.at("SSTREAM") ? parseNamedSource(parser) : undefined;
   },
   namedSource: parseNamedSource,
@@ -46,8 +37,14 @@ const grammar: Grammar = {
 export function parseScopeScript(text: string): ScopeStatement[] {
   const parser = new Parser(tokenize(text, scopeLexRules), grammar);
   const statements: ScopeStatement[] = [];
+  // Classic scripts keep their code at the end.
+  const blocks: ScopeStatement[] = [];
   while (parser.peek().kind !== "end") {
     if (parser.accept(";")) continue;
+    if (parser.peek().kind === "code") {
+      blocks.push(inlineModule(parser.next()));
+      continue;
+    }
     statements.push(checkDepth(parseStatement(parser)));
     const last = parser.peek(-1);
     const startsNext =
@@ -56,12 +53,23 @@ export function parseScopeScript(text: string): ScopeStatement[] {
       throw syntaxError('expected ";" after this statement').at({ start: last.end, end: last.end });
     parser.expect(";");
   }
-  return statements;
+  return [...blocks, ...statements];
 }
 
 function parseStatement(parser: Parser): ScopeStatement {
   if (parser.at("DECLARE")) return parseDeclare(parser);
   if (parser.at("OUTPUT")) return parseOutput(parser);
+  const first = parser.peek();
+  if (parser.at("REFERENCE")) {
+    return parseModuleReference(parser, () => ({
+      text: parseDottedName(parser, "a module"),
+      exact: true,
+      span: parser.spanFrom(first),
+    }));
+  }
+  if (parser.accept("DEPLOY", "RESOURCE") || parser.accept("RESOURCE")) {
+    return { kind: "resource", paths: parser.list(() => parser.expression()), span: parser.spanFrom(first) };
+  }
   if (parser.peek().kind !== "variable") {
     throw parser
       .unexpected("a statement")
@@ -99,53 +107,4 @@ function parseDeclare(parser: Parser): Declare {
   const type = parser.at("=") ? undefined : parseScopeType(parser);
   parser.expect("=");
   return { kind: "declare", name, external, type, value: parser.expression(), span: parser.spanFrom(first) };
-}
-
-function parseExtract(parser: Parser): Extract {
-  const first = parser.next();
-  const columns = parser.list((): ColumnDefinition => {
-    const name = parser.name("a column name");
-    if (parser.at("=")) throw parser.refuse("a file property as a column");
-    return { name, type: parseScopeType(parser) };
-  });
-  parser.expect("FROM");
-  const sparse = parser.accept("SPARSE");
-  const paths = parser.list(() => parser.expression());
-  return { kind: "extract", columns, paths, sparse, using: parseUsing(parser), span: parser.spanFrom(first) };
-}
-
-function parseOutput(parser: Parser): Output {
-  const first = parser.next();
-  const body = parser.at("(") ? parser.bracketed(() => parseQuery(parser)) : parseNamedSource(parser);
-  parser.expect("TO");
-  const isStream = parser.accept("SSTREAM");
-  const path = parser.expression();
-  const query = { kind: "query", commonTables: [], body, ...parseOrderAndLimit(parser), span: body.span } as const;
-  const using = isStream ? parseStreamClauses(parser) : parseUsing(parser);
-  return { kind: "output", query, path, using, span: parser.spanFrom(first) };
-}
-
-function parseStreamClauses(parser: Parser): StreamClauses {
-  const clause = parseClusterClause(parser);
-  const after = (keyword: string, second: string): Expression | undefined => {
-    if (!parser.accept(keyword)) return undefined;
-    parser.expect(second);
-    return parser.expression();
-  };
-  return { ...clause, reference: after("REFERENCE", "SSTREAM"), expiry: after("WITH", "STREAMEXPIRY") };
-}
-
-function parseUsing(parser: Parser): FormatCall {
-  parser.expect("USING");
-  if (parser.at("new")) throw parser.refuse("a user-defined extractor or outputter");
-  const first = parser.peek();
-  const name = parseDottedName(parser, "a format such as Extractors.Csv()");
-  const option = (): Option => {
-    if (parser.keyword(1) !== ":") throw parser.unexpected("a named option such as delimiter: ';'");
-    const optionName = parser.label("an option");
-    parser.next();
-    return { name: optionName, value: parser.expression() };
-  };
-  const options = parser.bracketed(() => (parser.at(")") ? [] : parser.list(option)));
-  return { name, options, span: parser.spanFrom(first) };
 }

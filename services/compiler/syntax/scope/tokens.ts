@@ -1,4 +1,5 @@
 import { blockComment, enclosed, type Lexeme, type LexRule, matching, type Token, whiteSpace, word } from "../lexer.ts";
+import { codeBlock } from "../user-code.ts";
 
 /** U-SQL reserves every word of three or more capitals. We reserve only those that the grammar needs. */
 export const scopeReserved: ReadonlySet<string> = new Set(
@@ -67,6 +68,7 @@ export const scopeLexRules: readonly LexRule[] = [
   whiteSpace,
   matching("space", /\/\/[^\r\n]*/y),
   blockComment(false),
+  codeBlock,
   word,
   matching("number", /0[xX][\da-fA-F]+[uUlL]{0,2}|(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?(?:[fFdDmM]|[uUlL]{0,2})/y),
   enclosed("string", '@"', '"'),

@@ -14,6 +14,7 @@ import { type Token, tokenize } from "../lexer.ts";
 import { checkDepth } from "../limits.ts";
 import { type Grammar, Parser } from "../parser.ts";
 import { atQuery, parseQuery } from "../query.ts";
+import { parseModuleReference } from "../user-code.ts";
 import { parseSqlExpression } from "./expression.ts";
 import { sqlLexRules, sqlReserved } from "./tokens.ts";
 import { parseSqlType } from "./types.ts";
@@ -28,7 +29,6 @@ const grammar: Grammar = {
     ["SIMILAR", "SIMILAR TO"],
     ["PRIMARY", "PRIMARY KEY"],
     ["PARTITION", "a partitioned table"],
-    ["REFERENCE", "REFERENCE MODULE"],
     ["VIEW", "a view"],
     ["INDEX", "an index"],
     ["DATABASE", "a database"],
@@ -41,11 +41,12 @@ const grammar: Grammar = {
   namedSource: parseNamedSource,
 };
 
-/** The tokens of each statement. Splitting needs no parsing, so one bad statement does not spoil the rest. */
+/** The tokens of each statement or #TS block. Splitting needs no parsing, so one bad statement does not spoil the rest. */
 export function splitSqlStatements(text: string): Token[][] {
   const statements: Token[][] = [[]];
   for (const token of tokenize(text, sqlLexRules)) {
     if (token.kind === "symbol" && token.text === ";") statements.push([]);
+    else if (token.kind === "code" && statements.at(-1)?.length === 0) statements.push([token], []);
     else statements.at(-1)?.push(token);
   }
   return statements.filter((tokens) => tokens.length > 0);
@@ -55,6 +56,7 @@ export function parseSqlStatement(tokens: readonly Token[]): SqlStatement {
   const parser = new Parser(tokens, grammar);
   let statement: SqlStatement;
   if (parser.at("CREATE")) statement = parseCreateTable(parser);
+  else if (parser.at("REFERENCE")) statement = parseModuleReference(parser, () => parser.name("a module"));
   else if (parser.at("INSERT")) statement = parseInsert(parser);
   else if (parser.at("DROP")) statement = parseDropTable(parser);
   else if (["SELECT", "WITH", "VALUES", "TABLE", "("].some((text) => parser.at(text))) statement = parseQuery(parser);

@@ -1,4 +1,5 @@
 import { blockComment, enclosed, type LexRule, matching, whiteSpace, word } from "../lexer.ts";
+import { codeBlock } from "../user-code.ts";
 
 const simpleEscapes: Readonly<Record<string, string>> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
 
@@ -19,6 +20,7 @@ export const sqlLexRules: readonly LexRule[] = [
   whiteSpace,
   matching("space", /--[^\r\n]*/y),
   blockComment(true),
+  codeBlock,
   matching("string", /[eE]'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'/sy, decodeEscapeString),
   word,
   // PostgreSQL would once have read `1x` as `1 AS x`, which hides a typo.

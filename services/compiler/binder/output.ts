@@ -1,0 +1,30 @@
+import { duplicateName } from "#lib/errors/codes/compile.ts";
+import { outputTarget } from "../files/file-set.ts";
+import { outputterFormat } from "../files/options.ts";
+import type { Output } from "../syntax/ast.ts";
+import { bindStreamOutput } from "./clustering.ts";
+import { evaluateText } from "./constants.ts";
+import { type Binding, blaming } from "./context.ts";
+import { evaluateOptions } from "./extract.ts";
+import { bindRootQuery, fieldsOf, sinkOf, type Write } from "./job.ts";
+import { userOutputFormat } from "./user-code/files.ts";
+
+export async function bindOutput(node: Output, earlier: readonly Write[], binding: Binding): Promise<Write> {
+  const relation = await bindRootQuery(node.query, binding);
+  const fields = fieldsOf(relation);
+  const path = await evaluateText(node.path, "a path", binding);
+  const target = blaming(node.path.span, () => outputTarget(path, fields));
+  if (
+    earlier.some(({ output }) => JSON.stringify({ ...output.target, lifetimeMs: undefined }) === JSON.stringify(target))
+  )
+    throw duplicateName("output path", path).at(node.path.span);
+  const { using } = node;
+  if ("keys" in using) return bindStreamOutput(using, sinkOf(relation), { fields, target }, binding);
+  if ("kind" in using) {
+    const format = blaming(using.span, () => userOutputFormat(using, relation, binding));
+    return { sink: sinkOf(relation), output: { format, fields, target } };
+  }
+  const options = await evaluateOptions(using, binding);
+  const format = blaming(using.span, () => outputterFormat(using.name, options, path, fields));
+  return { sink: sinkOf(relation), output: { format, fields, target } };
+}

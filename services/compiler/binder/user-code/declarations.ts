@@ -1,0 +1,19 @@
+// The statements that bring in modules and resources.
+import { notSupported } from "#lib/errors/codes/compile.ts";
+import type { ModuleReference, ResourceStatement } from "../../syntax/user-code.ts";
+import { evaluateText } from "../constants.ts";
+import { type Binding, blamingAsync } from "../context.ts";
+
+export function bindModule(node: ModuleReference, { modules }: Binding): Promise<void> {
+  return blamingAsync(node.span, async () => {
+    if (node.from === "inline") modules.add(await modules.packageInline(node.block), "the #TS block");
+    else if (node.from === "file") modules.add(await modules.packageFile(node.path), node.path);
+    else throw notSupported("a module of the catalog");
+  });
+}
+
+export async function bindResources({ paths }: ResourceStatement, binding: Binding): Promise<void> {
+  for (const path of paths) {
+    await blamingAsync(path.span, async () => binding.modules.addResource(await evaluateText(path, "a path", binding)));
+  }
+}

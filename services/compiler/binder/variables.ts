@@ -1,0 +1,48 @@
+// DECLARE, and the parameters that replace its values.
+import { present } from "#lib/errors/assert.ts";
+import { badParameter, duplicateName, invalidQuery } from "#lib/errors/codes/compile.ts";
+import { OrreryError } from "#lib/errors/error.ts";
+import { isNested, types } from "#lib/types/data-type.ts";
+import { typeName } from "#lib/types/forms.ts";
+import { evaluate } from "../emit/evaluate.ts";
+import { type Expr, literal } from "../plan/expr.ts";
+import type { Declare } from "../syntax/ast.ts";
+import { bindConstant } from "./constants.ts";
+import { type Binding, blaming, blamingAsync } from "./context.ts";
+import { admitsNull, bindType } from "./types.ts";
+
+export async function declare(node: Declare, parameters: ReadonlyMap<string, string>, binding: Binding): Promise<void> {
+  const { library, variables } = binding;
+  const name = node.name.text;
+  // An EXTERNAL declaration is only a default.
+  if (node.external && variables.has(name)) return;
+  if (variables.has(name) || binding.rowsets.has(name)) throw duplicateName("variable", name).at(node.name.span);
+
+  const written = bindConstant(node.value, "a variable's value", binding);
+  const type = node.type ? bindType(node.type, library) : library.settle(written).type;
+  const initial = blaming(node.value.span, () => library.assign(written, type));
+  const passed = node.external ? parameters.get(name.slice(1)) : undefined;
+  const value = await (passed === undefined
+    ? blamingAsync(node.value.span, () => settle(initial, binding))
+    : parse(passed, initial, node, binding));
+  if (node.type && value.kind === "literal" && value.value === null && !admitsNull(node.type, type, library)) {
+    throw invalidQuery(`${name} cannot be null`).at(node.value.span).hinting(`declare it as ${node.type.name}?`);
+  }
+  variables.set(name, value);
+}
+
+/** Evaluates now, so that every use sees one value. A collection stays the expression that builds it. */
+async function settle(expr: Expr, binding: Binding): Promise<Expr> {
+  return isNested(expr.type) ? expr : present((await evaluate([expr], binding.surroundings))[0]);
+}
+
+async function parse(text: string, { type }: Expr, { name }: Declare, binding: Binding): Promise<Expr> {
+  try {
+    return await settle(binding.library.assign({ ...literal(text, types.text), untyped: true }, type), binding);
+  } catch (error) {
+    if (!(error instanceof OrreryError) || error.fault !== "user") throw error;
+    throw badParameter(
+      `the parameter ${name.text.slice(1)} is ${JSON.stringify(text)}, which is not a valid ${typeName(type, "scope")}`,
+    ).at(name.span);
+  }
+}

@@ -1,0 +1,88 @@
+import type { UserApply, UserQuery } from "../user-code.ts";
+import type { Expression, Name, Node, OrderItem, WindowSpec } from "./expression.ts";
+import type { Extract } from "./files.ts";
+
+export type SelectItem =
+  | (Node & { readonly kind: "star"; readonly qualifier: Name | undefined })
+  | (Node & { readonly kind: "item"; readonly expr: Expression; readonly alias: Name | undefined });
+
+export interface Select extends Node {
+  readonly kind: "select";
+  readonly distinct: boolean;
+  readonly distinctOn: readonly Expression[];
+  readonly items: readonly SelectItem[];
+  readonly from: FromItem | undefined;
+  readonly where: Expression | undefined;
+  readonly groupBy: readonly Expression[];
+  readonly having: Expression | undefined;
+  readonly windows: readonly { readonly name: Name; readonly spec: WindowSpec }[];
+}
+
+export interface SetOperation extends Node {
+  readonly kind: "set-operation";
+  readonly operator: "union" | "intersect" | "except";
+  readonly all: boolean;
+  /** Two, or more for a chain of like unions. */
+  readonly operands: readonly QueryBody[];
+}
+
+export interface Values extends Node {
+  readonly kind: "values";
+  readonly rows: readonly (Node & { readonly items: readonly Expression[] })[];
+}
+
+export interface CommonTable {
+  readonly name: Name;
+  readonly columns: readonly Name[];
+  readonly query: Query;
+}
+
+export interface Query extends Node {
+  readonly kind: "query";
+  readonly commonTables: readonly CommonTable[];
+  readonly body: QueryBody;
+  readonly orderBy: readonly OrderItem[];
+  readonly limit: Expression | undefined;
+  readonly offset: Expression | undefined;
+}
+
+/** A common table, a rowset variable (with its `@`) or a table of the catalog. */
+export interface TableReference extends Node {
+  readonly kind: "table";
+  readonly name: Name;
+}
+
+export interface FileReference extends Node {
+  readonly kind: "file";
+  readonly location: string;
+}
+
+/** SCOPE's `SSTREAM "path"`. */
+export interface StreamReference extends Node {
+  readonly kind: "stream";
+  readonly path: Expression;
+}
+
+export type QueryBody =
+  Select | SetOperation | Values | Extract | Query | TableReference | FileReference | StreamReference | UserQuery;
+
+export type JoinType = "inner" | "left" | "right" | "full" | "left semi" | "right semi" | "left anti" | "right anti";
+
+export interface JoinItem extends Node {
+  readonly kind: "join";
+  readonly type: JoinType;
+  readonly left: FromItem;
+  readonly right: FromItem;
+  readonly on: Expression | undefined;
+  readonly using: readonly Name[] | "natural" | undefined;
+}
+
+export interface SourceItem extends Node {
+  readonly kind: "source";
+  readonly source: QueryBody | Exclude<FromItem, SourceItem>;
+  readonly lateral: boolean;
+  readonly alias: Name | undefined;
+  readonly columnAliases: readonly Name[];
+}
+
+export type FromItem = JoinItem | SourceItem | UserApply;

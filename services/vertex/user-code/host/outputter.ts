@@ -1,0 +1,80 @@
+// Writes one part of an output with the user's outputter.
+import { closeSync, createReadStream, createWriteStream, openSync, statSync, writeFileSync } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { createGzip } from "node:zlib";
+import { present } from "#lib/errors/assert.ts";
+import type { FileIo } from "#lib/formats/file-io.ts";
+import { isGzipPath, type WriteFormat } from "#lib/formats/format.ts";
+import type { CodeColumn } from "#lib/plan/job-plan.ts";
+import type { OutputPart } from "#lib/plan/output.ts";
+import { type JobCode, wireSql } from "#lib/user-code/plan.ts";
+import type { OutputPlace } from "../../output.ts";
+import { Misfit } from "../values/sinks.ts";
+import { drain, prepareCall } from "./calls.ts";
+import { blame, enter, leave, shown, step } from "./modules.ts";
+import { RowReader } from "./rows.ts";
+import { Spool } from "./spool.ts";
+
+const bufferedBytes = 2 ** 18;
+
+class PieceWriter {
+  private text = "";
+  private buffers: Buffer[] = [];
+  private bytes = 0;
+
+  constructor(private readonly descriptor: number) {}
+
+  add(piece: unknown): void {
+    step();
+    if (typeof piece === "string") this.text += piece;
+    else if (piece instanceof Uint8Array) this.buffers.push(this.takeText(), Buffer.from(piece));
+    else throw new Misfit(piece, "a string or a Uint8Array");
+    this.bytes += piece.length;
+    if (this.bytes > bufferedBytes) this.flush();
+  }
+
+  flush(): void {
+    writeFileSync(this.descriptor, Buffer.concat([...this.buffers, this.takeText()]));
+    [this.buffers, this.bytes] = [[], 0];
+  }
+
+  private takeText(): Buffer {
+    const bytes = Buffer.from(this.text);
+    this.text = "";
+    return bytes;
+  }
+}
+
+export async function runOutputter(
+  select: string,
+  columns: readonly CodeColumn[],
+  { index, output: { format, target }, newPartPath }: OutputPlace,
+  code: JobCode,
+  io: FileIo,
+): Promise<OutputPart> {
+  const { call, columns: crossings } = format as Extract<WriteFormat, { kind: "user" }>;
+  const isZipped = isGzipPath("path" in target ? target.path : "pattern" in target ? target.pattern : "");
+  const location = newPartPath();
+  const plain = isZipped ? io.temporaryPath() : location;
+  const [spool, descriptor] = [new Spool(crossings, io), openSync(plain, "w")];
+  const [reader, writer] = [new RowReader(spool, crossings, 0), new PieceWriter(descriptor)];
+  try {
+    const wired = crossings.map(({ type }, at) => wireSql(present(columns[at]).alias, type));
+    await spool.fill(`SELECT ${wired.join(", ")} FROM (${select})`, { at: crossings.length, crossings: [] });
+    const { value: outputter, options, timeoutSeconds } = await prepareCall(call, code, io.kernel);
+    enter(timeoutSeconds);
+    try {
+      const rows = reader.between(0, spool.rows);
+      await drain(outputter(call.arrays[0] ? [...rows] : rows, options), writer);
+    } catch (thrown) {
+      throw blame(thrown, call.name, reader.latest < 0 ? "" : `, at the row ${shown(reader.at(reader.latest))}`);
+    }
+    writer.flush();
+  } finally {
+    leave();
+    closeSync(descriptor);
+    spool.close();
+  }
+  if (isZipped) await pipeline(createReadStream(plain), createGzip(), createWriteStream(location));
+  return { output: index, location, rows: spool.rows, bytes: statSync(location).size };
+}
