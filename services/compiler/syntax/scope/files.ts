@@ -1,4 +1,13 @@
-import type { ColumnDefinition, Expression, Extract, FormatCall, Option, Output, StreamClauses } from "../ast.ts";
+import type {
+  ColumnDefinition,
+  Expression,
+  Extract,
+  FormatCall,
+  Option,
+  Output,
+  QueryBody,
+  StreamClauses,
+} from "../ast.ts";
 import { parseClusterClause } from "../cluster.ts";
 import type { Parser } from "../parser.ts";
 import { parseOrderAndLimit, parseQuery } from "../query.ts";
@@ -19,9 +28,12 @@ export function parseExtract(parser: Parser): Extract {
   return { kind: "extract", columns, paths, sparse, using: parseUsing(parser), span: parser.spanFrom(first) };
 }
 
-export function parseOutput(parser: Parser): Output {
+/** `implied` stands in for a source that is left out. */
+export function parseOutput(parser: Parser, implied: () => QueryBody | undefined = () => undefined): Output {
   const first = parser.next();
-  const body = parser.at("(") ? parser.bracketed(() => parseQuery(parser)) : parser.grammar.namedSource(parser);
+  const body = parser.at("(")
+    ? parser.bracketed(() => parseQuery(parser))
+    : ((parser.at("TO") ? implied() : undefined) ?? parser.grammar.namedSource(parser));
   parser.expect("TO");
   const isStream = parser.accept("SSTREAM");
   const path = parser.expression();
