@@ -6,8 +6,11 @@ import type { Expr } from "../plan/expr.ts";
 import { coalesce } from "../plan/operations.ts";
 import { type JoinType, join } from "../plan/plan.ts";
 import type * as syntax from "../syntax/ast.ts";
+import type { Reshaping } from "../syntax/nodes/reshaping.ts";
 import { blaming, type QueryContext } from "./context.ts";
+import { bindExplode, bindUnpivot } from "./explode.ts";
 import { bindCondition } from "./expression.ts";
+import { bindPivot } from "./pivot.ts";
 import { Projection } from "./projection.ts";
 import { bindBody, renamed } from "./query.ts";
 import { type NamedColumn, type Range, type Relation, refuseDuplicates, requireColumn, Scope } from "./scope.ts";
@@ -20,15 +23,40 @@ export interface BoundFrom extends Relation {
 /** `beside` is what stands to the left in the same FROM, which only LATERAL may see. */
 export function bindFrom(node: syntax.FromItem, context: QueryContext, beside = context.outer): BoundFrom {
   if (node.kind === "join") return bindJoin(node, context, beside);
-  if (node.kind === "user-apply")
-    return blaming(node.span, () => bindUserApply(node, bindFrom(node.left, context, beside), context));
+  if (node.kind !== "source")
+    return blaming(node.span, () => reshape(node, bindFrom(node.left, context, beside), context));
   const { source } = node;
   const relation =
-    source.kind === "join" || source.kind === "user-apply"
+    "left" in source
       ? bindFrom(source, context, beside)
       : bindBody(source, node.lateral ? { ...context, outer: beside } : context);
   const columns = renamed(relation.columns, node.columnAliases);
   return { ...relation, columns, ranges: [{ name: node.alias ?? impliedAlias(source), columns }] };
+}
+
+function reshape(node: Reshaping, left: BoundFrom, context: QueryContext): BoundFrom {
+  switch (node.kind) {
+    case "explode":
+      return bindExplode(node, left, context);
+    case "pivot":
+      return bindPivot(node, left, context);
+    case "unpivot":
+      return bindUnpivot(node, left, context);
+    case "user-apply":
+      return bindUserApply(node, left, context);
+  }
+}
+
+/** The side of an outer join that may be filled with nulls. */
+function padded(side: BoundFrom, isPadded: boolean): BoundFrom {
+  if (!isPadded) return side;
+  const nullable = (columns: readonly NamedColumn[]): NamedColumn[] =>
+    columns.map((each) => ({ ...each, nullable: true }));
+  return {
+    ...side,
+    columns: nullable(side.columns),
+    ranges: side.ranges.map((range) => ({ ...range, columns: nullable(range.columns) })),
+  };
 }
 
 function impliedAlias(source: syntax.SourceItem["source"]): syntax.Name | undefined {
@@ -50,8 +78,11 @@ const joinTypes: Readonly<Record<syntax.JoinType, { type: JoinType; swapped?: tr
 
 function bindJoin(node: syntax.JoinItem, context: QueryContext, beside: Scope | undefined): BoundFrom {
   const { library, ids } = context.binding;
-  const left = bindFrom(node.left, context, beside);
-  const right = bindFrom(node.right, context, new Scope(left.ranges, left.columns, beside));
+  const left = padded(bindFrom(node.left, context, beside), node.type === "right" || node.type === "full");
+  const right = padded(
+    bindFrom(node.right, context, new Scope(left.ranges, left.columns, beside)),
+    node.type === "left" || node.type === "full",
+  );
   const { type, swapped } = joinTypes[node.type];
   if (
     (swapped || type === "full") &&

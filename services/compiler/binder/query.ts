@@ -9,6 +9,7 @@ import { type Binding, blaming, type NamedRowset, type QueryContext, type Resolv
 import { bindExpr } from "./expression.ts";
 import { Projection } from "./projection.ts";
 import { ordering, sortKeys } from "./reductions.ts";
+import { bindSample } from "./sample.ts";
 import { matchName, type NamedColumn, type Relation, refuseDuplicates, Scope } from "./scope.ts";
 import { bindSelect, selectedItem } from "./select.ts";
 import { bindSetOperation, bindValues } from "./set-operation.ts";
@@ -45,6 +46,8 @@ export function bindBody(node: QueryBody, context: QueryContext): Relation {
       return blaming(node.span, () => bindSetOperation(node, context));
     case "values":
       return blaming(node.span, () => bindValues(node, context));
+    case "sample":
+      return blaming(node.span, () => bindSample(node, bindBody(node.source, context), binding));
     case "process":
     case "reduce":
     case "combine":
@@ -79,13 +82,17 @@ function scan({ columns, ...stored }: ResolvedSource, { ids }: Binding): Relatio
   const fields = [...source.fields, ...source.virtualFields];
   const reads = columns.map(({ name, field }) => ({ column: ids.column(name, present(fields[field]).type), field }));
   const plan: Scan = { kind: "scan", ...stored, reads };
-  return { plan, columns: reads.map(({ column }) => ({ name: column.name, column })), order: [] };
+  return {
+    plan,
+    columns: reads.map(({ column, field }) => ({ name: column.name, column, nullable: fields[field]?.nullable })),
+    order: [],
+  };
 }
 
 export function renamed(columns: readonly NamedColumn[], names: readonly Name[]): NamedColumn[] {
   const extra = names[columns.length];
   if (extra) throw invalidQuery(`there are ${names.length} names for ${columns.length} column(s)`).at(extra.span);
-  return columns.map(({ name, column }, index) => ({ name: names[index]?.text ?? name, column }));
+  return columns.map(({ name, column, nullable }, index) => ({ name: names[index]?.text ?? name, column, nullable }));
 }
 
 function sorted(relation: Relation, orderBy: readonly OrderItem[], context: QueryContext): Relation {

@@ -7,6 +7,8 @@ import type { Name } from "../syntax/ast.ts";
 export interface NamedColumn {
   readonly name: string;
   readonly column: Column;
+  /** Whether C# would type it with a `?`, where that is known. */
+  readonly nullable?: boolean | undefined;
   /** The literal that a SELECT wrote for it, if it did. */
   readonly written?: Literal | undefined;
 }

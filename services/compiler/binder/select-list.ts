@@ -3,11 +3,13 @@ import type { Span } from "#lib/errors/source.ts";
 import type { Expr } from "../plan/expr.ts";
 import type { Expression, SelectItem } from "../syntax/ast.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
+import { isNullable } from "./nullability.ts";
 import { refuseDuplicates } from "./scope.ts";
 
 export interface SelectedItem {
   readonly name: string;
   readonly expr: Expr;
+  readonly nullable?: boolean | undefined;
 }
 
 export function bindSelectList(nodes: readonly SelectItem[], context: ExprContext): SelectedItem[] {
@@ -17,12 +19,12 @@ export function bindSelectList(nodes: readonly SelectItem[], context: ExprContex
     if (node.kind === "item") {
       const expr = bindExpr(node.expr, context);
       const name = node.alias?.text ?? impliedName(node.expr, expr, context);
-      return [{ name, expr, span }];
+      return [{ name, expr, span, nullable: binding.library.dialect === "sql" || isNullable(node.expr, context) }];
     }
     const { columns } = node.qualifier ? scope.range(node.qualifier) : scope;
     if (columns.length === 0) throw invalidQuery("SELECT * needs a FROM clause").at(span);
     for (const { column } of columns) mentions?.set(column.id, span);
-    return columns.map(({ name, column }) => ({ name, expr: column, span }));
+    return columns.map(({ name, column, nullable }) => ({ name, expr: column, span, nullable }));
   });
   // A rowset's columns are known only by name.
   if (binding.library.dialect === "scope")

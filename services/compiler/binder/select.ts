@@ -7,6 +7,7 @@ import { compare, rowNumber } from "../plan/operations.ts";
 import { aggregate, filter, type Plan, type SortKey, singleRow, type Window } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import type { Expression, OrderItem, Select } from "../syntax/ast.ts";
+import { bindLateHaving, impliedKeys } from "./classic-select.ts";
 import type { QueryContext } from "./context.ts";
 import { bindCondition, bindExpr, type ExprContext } from "./expression.ts";
 import { bindFrom } from "./from.ts";
@@ -27,7 +28,11 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
   const mentions = new Map<Column["id"], Span>();
   const context: ExprContext = { ...plain("SELECT"), aggregates, windows, mentions };
   const items = bindSelectList(node.items, context);
-  const having = node.having && bindCondition(node.having, { ...context, clause: "HAVING", windows: undefined });
+  const having =
+    node.having && !node.classic
+      ? bindCondition(node.having, { ...context, clause: "HAVING", windows: undefined })
+      : undefined;
+  const lateHaving = node.having && node.classic ? bindLateHaving(node.having, items, context) : undefined;
   const itemOrExpr = (key: Expression): Expr =>
     selectedItem(key, items, context) ?? library.settle(bindExpr(key, context));
   const orderings = orderBy.map((item) => ordering(item, itemOrExpr(item.expr), context));
@@ -41,6 +46,8 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
     return { expr: library.settle(item ?? bindExpr(key, plain("GROUP BY"))), span: key.span };
   });
 
+  if (node.classic && keys.length === 0)
+    keys.push(...impliedKeys(items, context).map((expr) => ({ expr, span: node.span })));
   const groups = keys.length > 0 || having !== undefined || aggregates.pending.length > 0;
   const grouped: Grouped = groups
     ? group(filtered, keys, { aggregates, windows, mentions }, ids)
@@ -48,14 +55,25 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
   const windowed = addWindows(filter(grouped.plan, having ? [grouped.lift(having)] : []), windows, grouped.lift, ids);
   const projection = new Projection(ids, outputOf(windowed));
   const toColumn = (expr: Expr, name?: string): Column => projection.column(library.settle(grouped.lift(expr)), name);
-  const columns = items.map(({ name, expr }) => ({
+  const columns = items.map(({ name, expr, nullable }) => ({
     name,
+    nullable,
     column: toColumn(expr, name),
     written: expr.kind === "literal" ? expr : undefined,
   }));
   const order = sortKeys(orderings, toColumn);
   const distinctKeys = distinctOn.map((expr) => toColumn(expr));
-  const plan = projection.over(windowed);
+  const plan = filter(
+    projection.over(windowed),
+    lateHaving
+      ? [
+          lateHaving(
+            columns.map(({ column }) => column),
+            grouped.lift,
+          ),
+        ]
+      : [],
+  );
 
   if (distinctKeys.length > 0) return { plan: firstOfEach(plan, distinctKeys, order, ids), columns, order };
   if (!node.distinct) return { plan, columns, order: order.length > 0 || groups ? order : from.order };

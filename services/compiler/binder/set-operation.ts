@@ -1,4 +1,5 @@
 // Set operations and VALUES: several sources of rows, brought to one set of column types.
+
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
@@ -7,8 +8,10 @@ import type { Expr } from "../plan/expr.ts";
 import { aggregate, type Plan, type SetOperation, singleRow } from "../plan/plan.ts";
 import { hasSubquery } from "../plan/traverse.ts";
 import type * as syntax from "../syntax/ast.ts";
+import { fillerFor, namesOfResult } from "./by-name.ts";
 import { type Binding, blaming, type QueryContext } from "./context.ts";
 import { bindExpr } from "./expression.ts";
+import { anyNullable, isNullable } from "./nullability.ts";
 import { Projection } from "./projection.ts";
 import { bindBody } from "./query.ts";
 import { type NamedColumn, type Relation, Scope } from "./scope.ts";
@@ -23,7 +26,7 @@ export function heldValue({ column, written }: NamedColumn): Expr {
   return written ?? column;
 }
 
-function unifyColumns(rows: readonly Row[], what: string, { library }: Binding): Expr[][] {
+export function unifyColumns(rows: readonly Row[], what: string, { library }: Binding): Expr[][] {
   const width = present(rows[0]).exprs.length;
   const odd = rows.find(({ exprs }) => exprs.length !== width);
   if (odd)
@@ -55,18 +58,44 @@ function combine(
   return { kind: "set", operator, columns, branches };
 }
 
-function relationOf(plan: Plan, { columns }: Pick<SetOperation, "columns">): Relation {
-  return { plan, columns: columns.map((column) => ({ name: column.name, column })), order: [] };
+function relationOf(
+  plan: Plan,
+  { columns }: Pick<SetOperation, "columns">,
+  nullable: readonly (boolean | undefined)[],
+): Relation {
+  return {
+    plan,
+    columns: columns.map((column, at) => ({ name: column.name, column, nullable: nullable[at] })),
+    order: [],
+  };
 }
 
-export function bindSetOperation({ operator, all, operands }: syntax.SetOperation, context: QueryContext): Relation {
+export function bindSetOperation(
+  { operator, all, operands, byName }: syntax.SetOperation,
+  context: QueryContext,
+): Relation {
   const relations = operands.map((operand) => ({ ...bindBody(operand, context), span: operand.span }));
+  const names = byName
+    ? namesOfResult(
+        byName,
+        relations.map(({ columns }) => columns),
+      )
+    : present(relations[0]).columns.map(({ name }) => name);
+  const named = (name: string, columns: readonly NamedColumn[]): NamedColumn | undefined =>
+    columns.find((each) => each.name === name);
+  const lined = relations.map(({ columns }) => (byName ? names.map((name) => named(name, columns)) : columns));
+  const sourcesOf = (index: number): NamedColumn[] => lined.flatMap((columns) => columns[index] ?? []);
   const rows = unifyColumns(
-    relations.map(({ columns, span }) => ({ exprs: columns.map(heldValue), span })),
+    relations.map(({ span }, side) => ({
+      span,
+      exprs: present(lined[side]).map((each, index) =>
+        each ? heldValue(each) : fillerFor(present(sourcesOf(index)[0])),
+      ),
+    })),
     operator.toUpperCase(),
     context.binding,
   );
-  const names = present(relations[0]).columns.map(({ name }) => name);
+  const nullable = names.map((_, index) => anyNullable(sourcesOf(index).map((each) => each.nullable)));
   const kind = operator === "union" || all ? (`${operator} all` as const) : operator;
   const set = combine(
     kind,
@@ -75,7 +104,7 @@ export function bindSetOperation({ operator, all, operands }: syntax.SetOperatio
     names,
     context.binding,
   );
-  return relationOf(operator === "union" && !all ? aggregate(set, set.columns) : set, set);
+  return relationOf(operator === "union" && !all ? aggregate(set, set.columns) : set, set, nullable);
 }
 
 /** `convert` lets INSERT bring each value straight to its column's type. */
@@ -91,6 +120,9 @@ export function bindValues(
   }));
   const rows = unifyColumns(bound, "VALUES list", context.binding);
   const names = present(rows[0]).map((_, index) => `column${index + 1}`);
+  const nullable = names.map((_, at) =>
+    anyNullable(node.rows.map(({ items }) => isNullable(present(items[at]), exprContext))),
+  );
   if (
     rows.some((row) => row.some((expr) => hasSubquery(expr) || (expr.kind !== "literal" && columnsIn(expr).size > 0)))
   ) {
@@ -101,8 +133,8 @@ export function bindValues(
       names,
       context.binding,
     );
-    return relationOf(union, union);
+    return relationOf(union, union, nullable);
   }
   const columns = present(rows[0]).map((expr, index) => context.binding.ids.column(present(names[index]), expr.type));
-  return relationOf({ kind: "values", columns, rows }, { columns });
+  return relationOf({ kind: "values", columns, rows }, { columns }, nullable);
 }

@@ -57,6 +57,7 @@ function rowsOf(plan: Plan, inputs: InputNames): string {
 /** Whether the plan can give more rows than the product of its inputs' rows, which the kernel takes for a bound. */
 function mayAddRows(plan: Plan): boolean {
   if (plan.kind === "exchange" || plan.kind === "user") return false;
+  if (plan.kind === "unnest") return true;
   if (plan.kind === "join" && (plan.type === "left" || plan.type === "full")) return true;
   return (plan.kind === "aggregate" && plan.keys.length === 0) || inputsOf(plan).some(mayAddRows);
 }
@@ -82,6 +83,8 @@ function relationOf(plan: Plan, inputs: InputNames): string {
       const selected = plan.reads.map(({ column, source }) => `${aliasOf(source)} AS ${aliasOf(column)}`);
       return `(SELECT ${selected.join(", ") || `true AS ${placeholderAlias}`} FROM ${present(inputs.get(plan), "a rowset's name")})`;
     }
+    case "unnest":
+      return `(SELECT *, unnest(${aliasOf(plan.list)}) AS ${aliasOf(plan.element)} FROM ${rowsOf(plan.input, inputs)})`;
     case "user": {
       const columns = [...plan.carried, ...plan.produced.map(({ column }) => column)];
       const selected = columns.map((column, at) => `CAST(u${at} AS ${kernelType(column.type)}) AS ${aliasOf(column)}`);

@@ -85,6 +85,10 @@ export class Estimator {
         const input = this.estimate(plan.input);
         return { ...input, rows: Math.min(input.rows - Number(plan.offset), Number(plan.count ?? input.rows)) };
       }
+      case "unnest": {
+        const input = this.estimate(plan.input);
+        return { ...input, rows: input.rows * elementsPerList };
+      }
       case "user": {
         const files = plan.role === "extract" ? scanUnder(plan).source.files : undefined;
         const bytes = files?.reduce((total, { size }) => total + size, 0);
@@ -98,6 +102,7 @@ export class Estimator {
 }
 
 const extractedRowBytes = 100;
+const elementsPerList = 4;
 
 function scanUnder(plan: Plan): Scan {
   return plan.kind === "scan" ? plan : scanUnder(present(inputsOf(plan)[0]));

@@ -56,8 +56,10 @@ function push(plan: Plan, conditions: readonly Expr[], want: Want): Plan {
       mapInputs(plan, (input) => push(input, passed, want)),
       kept,
     );
-  const passOver = (columns: ColumnSet): Plan => {
-    const passes = (condition: Expr): boolean => columns.size > 0 && isMovable(condition) && isOver(condition, columns);
+  /** Where the node `drops` rows, a condition that can fail must not see them. */
+  const passOver = (columns: ColumnSet, drops = false): Plan => {
+    const passes = (condition: Expr): boolean =>
+      columns.size > 0 && !(drops && canFail(condition)) && isMovable(condition) && isOver(condition, columns);
     return below(
       conditions.filter(passes),
       conditions.filter((condition) => !passes(condition)),
@@ -81,8 +83,10 @@ function push(plan: Plan, conditions: readonly Expr[], want: Want): Plan {
     }
     case "aggregate":
       return passOver(columnSet(plan.keys));
+    case "unnest":
+      return passOver(outputOf(plan.input), true);
     case "user":
-      return passOver(columnSet(plan.carried));
+      return passOver(columnSet(plan.carried), plan.role !== "extract");
     case "window":
       return passOver(columnSet(plan.partitionBy));
     case "set": {

@@ -41,6 +41,8 @@ export const outputOf: (plan: Plan) => ColumnSet = remembered((plan) => {
       return columnSet(outputOf(plan.input).values(), made(plan.reductions));
     case "aggregate":
       return columnSet(plan.keys, made(plan.reductions));
+    case "unnest":
+      return columnSet(outputOf(plan.input).values(), [plan.element]);
     case "user":
       return columnSet(plan.carried, made(plan.produced));
     case "join":

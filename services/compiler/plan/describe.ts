@@ -92,6 +92,8 @@ export function describeNode(plan: Plan): string {
       return `${plan.type} join on ${describeExpr(plan.condition)}`;
     case "set":
       return plan.operator;
+    case "unnest":
+      return `explode ${plan.list.name}`;
     case "user":
       return `${plan.role} using ${plan.call.name} [${names(plan.sides.flat().map((read) => read.column))}]${clause(" by ", names(plan.keys))}${clause(" presort ", describeOrder(plan.order))}`;
     case "limit":

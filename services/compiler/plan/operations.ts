@@ -65,6 +65,8 @@ function connect(operation: Operation, identity: Expr, terms: readonly Expr[]): 
   return args.length > 1 ? call(operation, args, types.boolean) : (args[0] ?? identity);
 }
 
+export const random: Operation = { name: "random", volatile: true, total: true, emit: () => "random()" };
+
 export function and(terms: readonly Expr[]): Expr {
   return connect(andOperation, trueLiteral, terms);
 }

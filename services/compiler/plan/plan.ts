@@ -106,6 +106,14 @@ export interface Window {
   readonly reductions: readonly (Reduction & { readonly frame?: Frame | undefined })[];
 }
 
+/** A row for each element of the row's list. */
+export interface Unnest {
+  readonly kind: "unnest";
+  readonly input: Plan;
+  readonly list: Column;
+  readonly element: Column;
+}
+
 export type JoinType = "inner" | "left" | "full" | "semi" | "anti";
 
 export interface Join {
@@ -167,6 +175,7 @@ export type Plan =
   | SetOperation
   | Limit
   | Exchange
+  | Unnest
   | UserOperator;
 
 export const singleRow: Values = { kind: "values", columns: [], rows: [[]] };

@@ -67,6 +67,8 @@ export function exprsOf(plan: Plan): readonly Expr[] {
       return [plan.condition];
     case "set":
       return plan.branches.flatMap((branch) => branch.columns);
+    case "unnest":
+      return [plan.list];
     case "user":
       return columnsReadBy(plan);
     case "limit":

@@ -36,6 +36,7 @@ function divisibleLeaves(node: Plan): Plan[] {
   switch (node.kind) {
     case "exchange":
       return [node];
+    case "unnest":
     case "filter":
     case "compute":
       return inputsOf(node).flatMap(divisibleLeaves);

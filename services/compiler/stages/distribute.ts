@@ -145,6 +145,7 @@ function place(plan: Plan, needed: ColumnSet, definitions: ReadonlyMap<number, P
       return { plan, spread: false };
     case "shared":
       return placeUse(plan, present(definitions.get(plan.id)));
+    case "unnest":
     case "filter":
     case "compute":
       return above(plan, input());

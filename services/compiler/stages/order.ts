@@ -1,4 +1,5 @@
 // Top-N and sorting across vertices.
+
 import { present } from "#lib/errors/assert.ts";
 import { quoteText } from "#lib/kernel/sql.ts";
 import { arrayOf, types } from "#lib/types/data-type.ts";
@@ -6,7 +7,7 @@ import { kernelType } from "#lib/types/forms.ts";
 import { directionSql } from "../emit/plan-sql.ts";
 import type { ColumnSet } from "../plan/columns.ts";
 import { type Column, call, type Expr, literal, type Operation, type Reducer } from "../plan/expr.ts";
-import { caseWhen, compare } from "../plan/operations.ts";
+import { caseWhen, compare, random } from "../plan/operations.ts";
 import { aggregate, compute, join, type Limit, largestRowCount, type Plan, type SortKey } from "../plan/plan.ts";
 import { useShared } from "../plan/program.ts";
 import { above, exchange, gathered, type Placed, type Placer } from "./placement.ts";
@@ -23,7 +24,6 @@ export function placeLimit(node: Limit, input: Placed, placer: Placer): Placed {
 
 const samplesPerPartition = 200;
 
-const random: Operation = { name: "random", volatile: true, total: true, emit: () => "random()" };
 const sortedList: Reducer = { name: "sorted_list", emit: (args, apply) => `list_sort(${apply("list", args)})` };
 
 /** Bytes that compare as the rows do. */

@@ -1,7 +1,7 @@
 import type { FromItem, JoinType, Name, SourceItem } from "./ast.ts";
 import type { Parser } from "./parser.ts";
-import { atQuery, parseQuery } from "./query.ts";
-import { atUserApply, parseUserApply } from "./scope/operators.ts";
+import { atQuery, parseQuery, parseValues } from "./query.ts";
+import { parseReshaping } from "./scope/reshaping.ts";
 
 export function parseFrom(parser: Parser): FromItem {
   let left = parseJoins(parser);
@@ -27,14 +27,18 @@ function parseJoins(parser: Parser): FromItem {
   return left;
 }
 
-function parseJoin(parser: Parser, left: FromItem): Exclude<FromItem, SourceItem> | undefined {
+function parseJoin(parser: Parser, left: FromItem): FromItem | undefined {
   const first = parser.peek();
-  if (parser.accept("CROSS", "APPLY") || parser.accept("OUTER", "APPLY")) {
-    if (!parser.isSql && atUserApply(parser)) return parseUserApply(parser, left, first.text === "OUTER");
-    throw parser.refuse(`${first.text} APPLY`);
-  }
+  const reshaped = parser.isSql ? undefined : parseReshaping(parser, left);
+  if (reshaped) return reshaped;
+  if (parser.at("CROSS", "APPLY") || parser.at("OUTER", "APPLY"))
+    throw parser.refuse(`${parser.keyword()} APPLY`).hinting("use LATERAL");
   const natural = parser.isSql && parser.accept("NATURAL");
-  const cross = !natural && parser.accept("CROSS", "JOIN");
+  const cross = !natural && parser.accept("CROSS");
+  if (cross) {
+    skipJoinHints(parser);
+    parser.expect("JOIN");
+  }
   const type = cross ? "inner" : parseJoinType(parser);
   if (!type) {
     if (natural) throw parser.unexpected("JOIN");
@@ -54,30 +58,39 @@ function parseJoin(parser: Parser, left: FromItem): Exclude<FromItem, SourceItem
 
 function parseJoinType(parser: Parser): JoinType | undefined {
   const side = parser.acceptOneOf("INNER", "LEFT", "RIGHT", "FULL");
-  if (side === undefined || side === "LEFT" || side === "RIGHT") {
+  const isOuter =
+    side !== "INNER" && !parser.at("OUTER", "UNION") && (side !== undefined || !parser.isSql) && parser.accept("OUTER");
+  skipJoinHints(parser);
+  if (!isOuter && (side === undefined || side === "LEFT" || side === "RIGHT")) {
     const kept = side === "RIGHT" ? "right" : "left";
     if (parser.isSql ? parser.accept("SEMI", "JOIN") : parser.accept("SEMIJOIN")) return `${kept} semi`;
     if (parser.isSql ? parser.accept("ANTI", "JOIN") : parser.accept("ANTISEMIJOIN")) return `${kept} anti`;
   }
-  if (side === undefined) {
-    if (!parser.isSql && parser.accept("OUTER", "JOIN")) return "left";
-    return parser.accept("JOIN") ? "inner" : undefined;
-  }
-  if (side !== "INNER") parser.accept("OUTER");
+  if (side === undefined && !isOuter) return parser.accept("JOIN") ? "inner" : undefined;
   parser.expect("JOIN");
-  return side.toLowerCase() as JoinType;
+  return (side ?? "LEFT").toLowerCase() as JoinType;
+}
+
+const joinHints = /^(?:SERIAL|PAIR|BROADCASTLEFT|BROADCASTRIGHT|FULLCROSS|MERGE|HASH|LOOP|INDEXLOOKUP)$/;
+
+/** U-SQL's hints change no result, and the optimiser makes its own choice. */
+function skipJoinHints(parser: Parser): void {
+  let hints = 0;
+  while (!parser.isSql && joinHints.test(parser.keyword(hints))) hints++;
+  if (parser.keyword(hints).endsWith("JOIN")) while (hints-- > 0) parser.next();
 }
 
 function parseSource(parser: Parser): FromItem {
   const first = parser.peek();
   const lateral = parser.isSql && parser.accept("LATERAL");
   let source: SourceItem["source"] | SourceItem;
-  if (!parser.at("(")) source = parser.grammar.namedSource(parser);
+  if (!parser.isSql && parser.at("VALUES")) source = parseValues(parser);
+  else if (!parser.at("(")) source = parser.grammar.namedSource(parser);
   else source = parser.bracketed(() => (atQuery(parser) ? parseQuery(parser) : parseJoins(parser)));
   if (source.kind === "source") return source;
   const startsJoin = parser.at("SEMI", "JOIN") || parser.at("ANTI", "JOIN");
   const alias = startsJoin ? undefined : parseAlias(parser);
   const columnAliases = alias ? parseColumnNames(parser) : [];
-  if ((source.kind === "join" || source.kind === "user-apply") && !alias) return source;
+  if ("left" in source && !alias) return source;
   return { kind: "source", source, lateral, alias, columnAliases, span: parser.spanFrom(first) };
 }

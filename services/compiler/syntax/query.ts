@@ -1,13 +1,38 @@
 // The query grammar that both dialects share.
+
 import { syntaxError } from "#lib/errors/codes/compile.ts";
-import type { CommonTable, Expression, Query, QueryBody, Select, SelectItem, SetOperation, Values } from "./ast.ts";
+import type {
+  CommonTable,
+  Expression,
+  Name,
+  Query,
+  QueryBody,
+  Select,
+  SelectItem,
+  SetOperation,
+  Values,
+} from "./ast.ts";
+import { parseCommonPrimary } from "./expression.ts";
 import { parseAlias, parseColumnNames, parseFrom } from "./from.ts";
 import type { Parser } from "./parser.ts";
+import { isClassic } from "./scope/classic.ts";
+import { parseSampling } from "./scope/reshaping.ts";
 import { parseOrderBy, parseWindowSpec } from "./window.ts";
 
-const scopeOnly = ["EXTRACT", "SSTREAM", "PROCESS", "REDUCE", "COMBINE"];
+const scopeOnly = ["EXTRACT", "SSTREAM", "PROCESS", "REDUCE", "COMBINE", "SAMPLE"];
 const queryKeywords = new Set(["SELECT", "WITH", "VALUES", ...scopeOnly]);
-const queryContinuations = new Set([")", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "OFFSET", "FETCH"]);
+const queryContinuations = new Set([
+  ")",
+  "UNION",
+  "INTERSECT",
+  "EXCEPT",
+  "ORDER",
+  "LIMIT",
+  "OFFSET",
+  "FETCH",
+  "OUTER",
+  "SAMPLE",
+]);
 
 /** Whether a query starts here. `((SELECT 1) UNION ...)` holds one; `((SELECT 1) + 2)` does not. */
 export function atQuery(parser: Parser, ahead = 0): boolean {
@@ -31,13 +56,20 @@ export function parseQuery(parser: Parser): Query {
   return parser.nested(() => {
     const first = parser.peek();
     const commonTables = parser.isSql && parser.accept("WITH") ? parseCommonTables(parser) : [];
-    const body = parseSetOperations(parser, 0);
+    const hasTop = atTop(parser);
+    let body = parseSetOperations(parser, 0);
+    while (!parser.isSql && parser.accept("SAMPLE")) body = parseSampling(parser, body);
     const clauses = parseOrderAndLimit(parser);
+    // The ORDER BY that follows decides which rows TOP takes.
+    if (hasTop && body.kind === "query" && body.body.kind === "select" && clauses.orderBy.length > 0) {
+      body = { ...body, orderBy: clauses.orderBy };
+      clauses.orderBy = [];
+    }
     return { kind: "query", commonTables, body, ...clauses, span: parser.spanFrom(first) };
   });
 }
 
-export function parseOrderAndLimit(parser: Parser): Pick<Query, "orderBy" | "limit" | "offset"> {
+export function parseOrderAndLimit(parser: Parser): { -readonly [Key in "orderBy" | "limit" | "offset"]: Query[Key] } {
   const orderBy = parseOrderBy(parser);
   let limit = parseLimit(parser);
   const offset = parser.accept("OFFSET") ? parser.expression() : undefined;
@@ -81,30 +113,85 @@ function parseSetOperations(parser: Parser, level: number): QueryBody {
   let left = parseSetOperations(parser, level + 1);
   let last: (SetOperation & { operands: QueryBody[] }) | undefined;
   for (let span = parser.peek(); ; span = parser.peek()) {
+    const outer = level === 0 && !parser.isSql && parser.at("OUTER", "UNION") && parser.accept("OUTER");
     const keyword = parser.acceptOneOf(...keywords);
     if (!keyword) return left;
     const operator = keyword.toLowerCase() as SetOperation["operator"];
     const all = parser.acceptOneOf("ALL", "DISTINCT") === "ALL";
-    if (parser.at("BY", "NAME")) throw parser.refuse(`${keyword} BY NAME`);
+    if (outer && !parser.at("BY", "NAME")) throw parser.unexpected("BY NAME");
+    const byName = parseByName(parser, outer);
     const right = parseSetOperations(parser, level + 1);
-    if (operator === "union" && last?.operator === operator && last.all === all) last.operands.push(right);
+    if (operator === "union" && last?.operator === operator && last.all === all && !byName && !last.byName)
+      last.operands.push(right);
     else {
-      last = { kind: "set-operation", operator, all, operands: [left, right], span };
+      last = { kind: "set-operation", operator, all: all || outer, operands: [left, right], byName, span };
       left = last;
     }
   }
+}
+
+function parseByName(parser: Parser, outer: boolean): SetOperation["byName"] {
+  const first = parser.peek();
+  if (parser.isSql && parser.at("BY", "NAME")) throw parser.refuse("BY NAME in SQL");
+  if (!parser.accept("BY", "NAME")) return undefined;
+  const item = (): Name | "*" => (parser.accept("*") ? "*" : parser.name("a column name"));
+  const listed = parser.accept("ON") ? parser.bracketed(() => parser.list(item)) : undefined;
+  const on = listed && { names: listed.filter((each) => each !== "*"), open: listed.includes("*") };
+  return { outer, on, span: parser.spanFrom(first) };
+}
+
+/** `TOP` may also be a column. */
+function atTop(parser: Parser): boolean {
+  const ahead = ["DISTINCT", "ALL"].includes(parser.keyword(1)) ? 2 : 1;
+  const isCount = ["number", "variable"].includes(parser.peek(ahead + 1).kind) || parser.keyword(ahead + 1) === "(";
+  return !parser.isSql && parser.keyword() === "SELECT" && parser.keyword(ahead) === "TOP" && isCount;
+}
+
+/** Classic SCOPE may filter what an operator gives. */
+function withFilters(parser: Parser, source: QueryBody): QueryBody {
+  const isOperator = ["process", "reduce", "combine", "extract"].includes(source.kind);
+  const where = isOperator && parser.accept("WHERE") ? parser.expression() : undefined;
+  const having = isOperator && parser.accept("HAVING") ? parser.expression() : undefined;
+  if (!where && !having) return source;
+  if (where && source.kind !== "extract") {
+    throw parser
+      .refuse(`WHERE after ${source.kind.toUpperCase()}`)
+      .hinting("filter its input with a SELECT, or its output with HAVING");
+  }
+  const { span } = source;
+  const from = { kind: "source", source, lateral: false, alias: undefined, columnAliases: [], span } as const;
+  const items = [{ kind: "star", qualifier: undefined, span } as const];
+  return {
+    kind: "select",
+    classic: true,
+    distinct: false,
+    distinctOn: [],
+    items,
+    from,
+    where,
+    groupBy: [],
+    having,
+    windows: [],
+    span,
+  };
 }
 
 function parsePrimaryQuery(parser: Parser): QueryBody {
   if (parser.at("SELECT")) return parser.nested(() => parseSelect(parser));
   if (parser.at("VALUES")) return parseValues(parser);
   if (parser.at("(")) return parser.bracketed(() => parseQuery(parser));
+  if (!parser.isSql && parser.accept("SAMPLE")) {
+    return parseSampling(
+      parser,
+      parser.at("(") ? parser.bracketed(() => parseQuery(parser)) : parser.grammar.namedSource(parser),
+    );
+  }
   const own = parser.grammar.ownQuery(parser);
   if (!own) throw parser.unexpected("a query");
-  return own;
+  return withFilters(parser, own);
 }
 
-function parseValues(parser: Parser): Values {
+export function parseValues(parser: Parser): Values {
   const first = parser.next();
   const rows = parser.list(() => {
     const open = parser.peek();
@@ -114,10 +201,12 @@ function parseValues(parser: Parser): Values {
   return { kind: "values", rows, span: parser.spanFrom(first) };
 }
 
-function parseSelect(parser: Parser): Select {
+function parseSelect(parser: Parser): Select | Query {
+  const [hasTop, classic] = [atTop(parser), isClassic(parser)];
   const first = parser.next();
   const expressions = (): Expression[] => parser.list(() => parser.expression());
   const distinct = parser.acceptOneOf("DISTINCT", "ALL") === "DISTINCT";
+  const top = hasTop && parser.accept("TOP") ? parseCommonPrimary(parser) : undefined;
   const distinctOn = distinct && parser.isSql && parser.accept("ON") ? parser.bracketed(expressions) : [];
   const items = parser.list(() => parseSelectItem(parser));
   const from = parser.accept("FROM") ? parseFrom(parser) : undefined;
@@ -131,7 +220,20 @@ function parseSelect(parser: Parser): Select {
   };
   const windows = parser.isSql && parser.accept("WINDOW") ? parser.list(namedWindow) : [];
   const span = parser.spanFrom(first);
-  return { kind: "select", distinct, distinctOn, items, from, where, groupBy, having, windows, span };
+  const body = {
+    kind: "select",
+    classic,
+    distinct,
+    distinctOn,
+    items,
+    from,
+    where,
+    groupBy,
+    having,
+    windows,
+    span,
+  } as const;
+  return top ? { kind: "query", commonTables: [], body, orderBy: [], limit: top, offset: undefined, span } : body;
 }
 
 function parseGroupBy(parser: Parser): Expression[] {

@@ -44,7 +44,15 @@ export function bindUserExtract(
     content: contentFormOf(exported),
   };
   const all = [...produced.map(({ column }) => column), ...carried];
-  return { plan, columns: columns.map(({ name, field }) => ({ name, column: present(all[field]) })), order: [] };
+  return {
+    plan,
+    columns: columns.map(({ name, field }) => ({
+      name,
+      column: present(all[field]),
+      nullable: source.fields[field]?.nullable ?? false,
+    })),
+    order: [],
+  };
 }
 
 export function userOutputFormat(using: UserCall, { columns }: Relation, binding: Binding): WriteFormat {

@@ -32,7 +32,7 @@ export function producedColumns(fields: readonly Crossing[], { ids }: Binding): 
 }
 
 export function namedColumns(columns: readonly CodeColumn[]): NamedColumn[] {
-  return columns.map(({ crossing, column }) => ({ name: crossing.name, column }));
+  return columns.map(({ crossing, column }) => ({ name: crossing.name, column, nullable: crossing.nullable }));
 }
 
 function bindKey(node: Expression, scope: Scope, clause: string, binding: Binding): Column {
@@ -171,8 +171,9 @@ export function bindUserQuery(node: UserQuery, context: QueryContext): Relation 
     rowByRow: node.kind === "process" && carried.size > 0,
     recursive: node.kind === "reduce" && exported.merges,
   };
-  const columns = fields.map(({ name }) => ({
+  const columns = fields.map(({ name, nullable }) => ({
     name,
+    nullable,
     column: carried.get(name) ?? present(produced.find(({ crossing }) => crossing.name === name)).column,
   }));
   if (!plan.recursive) return { plan, columns, order: [] };
@@ -207,7 +208,7 @@ export function bindUserApply(node: UserApply, left: BoundFrom, { binding }: Que
     ...{ kind: "user", role: "apply", call, input: left.plan, keys: [], order: [], sides, produced },
     ...{ carried: [...outputOf(left.plan).values()], rowByRow: true, outer: node.outer },
   };
-  const columns = namedColumns(produced);
+  const columns = namedColumns(produced).map((each) => ({ ...each, nullable: node.outer || each.nullable }));
   return {
     plan,
     columns: [...left.columns, ...columns],

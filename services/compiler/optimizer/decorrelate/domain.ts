@@ -57,6 +57,7 @@ export function pushDomain(plan: Plan, domain: Domain, ids: Ids): Labelled {
     return { ...values, plan: join("inner", plan, values.plan) };
   }
   switch (plan.kind) {
+    case "unnest":
     case "filter":
     case "compute": {
       const { plan: input, keys } = pushDomain(plan.input, domain, ids);

@@ -1,6 +1,7 @@
-import type { UserApply, UserQuery } from "../user-code.ts";
+import type { UserQuery } from "../user-code.ts";
 import type { Expression, Name, Node, OrderItem, WindowSpec } from "./expression.ts";
 import type { Extract } from "./files.ts";
+import type { Reshaping, Sample } from "./reshaping.ts";
 
 export type SelectItem =
   | (Node & { readonly kind: "star"; readonly qualifier: Name | undefined })
@@ -9,6 +10,8 @@ export type SelectItem =
 export interface Select extends Node {
   readonly kind: "select";
   readonly distinct: boolean;
+  /** In classic SCOPE, HAVING sees the aliases and GROUP BY may be implied. */
+  readonly classic?: boolean;
   readonly distinctOn: readonly Expression[];
   readonly items: readonly SelectItem[];
   readonly from: FromItem | undefined;
@@ -24,6 +27,13 @@ export interface SetOperation extends Node {
   readonly all: boolean;
   /** Two, or more for a chain of like unions. */
   readonly operands: readonly QueryBody[];
+  /** `open` is set where ON's list ends in `*`. */
+  readonly byName?:
+    | (Node & {
+        readonly outer: boolean;
+        readonly on: { readonly names: readonly Name[]; readonly open: boolean } | undefined;
+      })
+    | undefined;
 }
 
 export interface Values extends Node {
@@ -64,7 +74,16 @@ export interface StreamReference extends Node {
 }
 
 export type QueryBody =
-  Select | SetOperation | Values | Extract | Query | TableReference | FileReference | StreamReference | UserQuery;
+  | Select
+  | SetOperation
+  | Values
+  | Extract
+  | Query
+  | TableReference
+  | FileReference
+  | StreamReference
+  | UserQuery
+  | Sample;
 
 export type JoinType = "inner" | "left" | "right" | "full" | "left semi" | "right semi" | "left anti" | "right anti";
 
@@ -85,4 +104,4 @@ export interface SourceItem extends Node {
   readonly columnAliases: readonly Name[];
 }
 
-export type FromItem = JoinItem | SourceItem | UserApply;
+export type FromItem = JoinItem | SourceItem | Reshaping;
