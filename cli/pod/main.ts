@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ServiceConfig } from "#lib/cluster/members.ts";
-import { podFolder } from "#lib/cluster/pod.ts";
+import { podFolder, podPorts } from "#lib/cluster/pod.ts";
 import { services } from "../services.ts";
 import { givenConfig, variable } from "./environment.ts";
 import { type ExtentNodeSet, untilNodesListen } from "./extent-nodes.ts";
@@ -21,6 +21,7 @@ const particulars = {
       log: { nats: variable("ORRERY_NATS") },
       redis: variable("ORRERY_REDIS"),
       nodeCount: extentNodes.replicas,
+      crewPort: podPorts.http,
     };
   },
   "extent-node": (): object => ({

@@ -164,3 +164,41 @@ test.each([
   await kubectl("wait", "--for=condition=Complete", "--timeout=4m", ...job);
   expect(await frontend.orrery(...command)).toContain(output);
 });
+
+test("[core] user code runs in pods that end with its job, even where there is a pool", async () => {
+  const { vc, submit, client, namespace } = await newVc(frontend, { tokens: 2, warmPool: 1 });
+  await until(() => get(`vc/${vc}`), { status: { warmPods: 1 } });
+  await client.files.write("/ref/factor.txt", "3");
+  const module = `import { readFileSync } from "node:fs";
+    import { hostname } from "node:os";
+    import { shift } from "./shift.ts";
+    const factor = Number(readFileSync("factor.txt", "utf8"));
+    export const scaled = (n: number): long => { if (n === 7) console.log("saw 7 on", hostname()); return shift(n * factor); };`;
+  const name = await submit("coded", {
+    language: "scope",
+    partitions: 3,
+    script: `REFERENCE MODULE "./m.ts"; RESOURCE "factor.txt";
+      @n = EXTRACT n int FROM "/n.csv" USING Extractors.Csv(skipFirstNRows: 1);
+      OUTPUT (SELECT SUM(scaled(n)) AS s FROM @n) TO "/sum.csv" USING Outputters.Csv();`,
+    files: {
+      "m.ts": module,
+      "shift.ts": "export const shift = (n) => n + 1;",
+      "factor.txt": { path: "/ref/factor.txt" },
+    },
+  });
+  const { phase, jobId } = await finished(name);
+  expect(phase, await describe(name)).toBe("Succeeded");
+  expect(await frontend.orrery("fs", "cat", "/sum.csv", "--vc", vc)).toBe("37497500\r\n");
+  expect(await frontend.orrery("job", "logs", jobId, "--vc", vc)).toMatch(
+    new RegExp(`saw 7 on ${name.slice(0, 20)}.*-vertex-`),
+  );
+  await until(() => list("pods", "-n", namespace, "-l", `orrery.dev/crew=${jobId}`), []);
+
+  const code = `#TS
+    import { hostname } from "node:os";
+    export const pod = (): string => hostname();
+    export const leak = (): int => { for (const all = []; ; ) all.push(Buffer.alloc(2 ** 20, 1)); };
+    #ENDTS\n`;
+  expect((await client.query(`${code}SELECT pod()`)).rows).toEqual([[expect.stringMatching(/^job-.*-vertex-0$/)]]);
+  await expect(client.query(`${code}SELECT leak()`)).rejects.toMatchObject({ code: "USER_CODE_STOPPED" });
+});

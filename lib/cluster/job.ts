@@ -105,6 +105,8 @@ export const jobSummarySchema = z.extend(z.omit(jobInfoSchema, { stages: true, p
   interactive: z.optional(z.boolean()),
   /** It has pods of its own. */
   dedicated: z.optional(z.boolean()),
+  /** Its workers hold rows for its caller. */
+  hasRows: z.optional(z.boolean()),
 });
 export type JobSummary = z.infer<typeof jobSummarySchema>;
 

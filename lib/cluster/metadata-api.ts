@@ -158,9 +158,11 @@ const runningJobs = {
       members: z.array(memberSchema),
     }),
   ),
-  // These three take the manager's token, and fail with JOB_ENDED once the job is cancelled or another's.
+  // These take the manager's token, and fail with JOB_ENDED once the job is cancelled or another's.
   saveCheckpoint: operation({ pieces }, nothing),
   commitJob: operation(jobCommitSchema.shape, nothing),
+  /** Hands a job of a pool on to a crew of its own. */
+  dedicateJob: operation({}, nothing),
   failJob: operation({ ...jobAccountSchema.shape, error: failureSchema }, nothing),
 };
 

@@ -17,12 +17,14 @@ export interface MetadataConfig extends ServiceConfig, StorePolicy {
   readonly log: { readonly folder: string } | { readonly nats: string };
   /** Several replicas need it, to share what they hear. */
   readonly redis?: string | undefined;
+  readonly crewPort?: number | undefined;
 }
 
 export async function start(config: MetadataConfig): Promise<void> {
   const { store, secret, log, redis } = config;
   const service = new MetadataService({
     id: incarnation,
+    crewPort: config.crewPort,
     openLog: async () =>
       "folder" in log
         ? new FileLog(log.folder, new Ballast(`${log.folder}.ballast`))

@@ -1,4 +1,5 @@
 // One replica of the metadata service: it opens the log, answers while that is sound, and halts when it is not.
+
 import { prefixIn, prefixOf, serves } from "#lib/cluster/crew.ts";
 import { hasEnded } from "#lib/cluster/job.ts";
 import { type MetadataApi, metadataApi } from "#lib/cluster/metadata-api.ts";
@@ -17,6 +18,7 @@ import { type Handlers, type Running, Session } from "./api/session.ts";
 import { streamHandlers } from "./api/streams.ts";
 import { Members } from "./members.ts";
 import { Nodes, type StorePolicy } from "./nodes.ts";
+import { isPodUrl } from "./pod-url.ts";
 import { openReplica, recover } from "./replication/recovery.ts";
 import { authorize, type Claims } from "./state/authority.ts";
 import type { Input, Output } from "./state/context.ts";
@@ -25,6 +27,8 @@ import type { Tokens } from "./tokens.ts";
 import { Upkeep } from "./upkeep/upkeep.ts";
 
 export interface ServiceParts {
+  /** Where this is set, the member of a crew may give no other address than a pod's, with this port. */
+  readonly crewPort?: number | undefined;
   /** Tells this replica, in this run, from all others. */
   readonly id: string;
   openLog(): Promise<TrimmedLog>;
@@ -150,6 +154,7 @@ export class MetadataService {
       prefixIn(beat.name) !== prefixOf(crew) ||
       // Others append their paths to it.
       !/^https?:\/\/[^/?#@\\]+$/.test(beat.url) ||
+      (crew && this.parts.crewPort !== undefined && !isPodUrl(beat.url, this.parts.crewPort)) ||
       (role === "extent-node") !== (beat.storage !== undefined) ||
       (this.members.get(beat.name)?.role ?? role) !== role
     ) {

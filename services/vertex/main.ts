@@ -26,7 +26,13 @@ export async function start(config: VertexConfig): Promise<void> {
   const slots = new Slots(config, scratch, cache.folder);
   const { diskBytes, joinFloorBytes = 2 ** 30 } = config;
   const [results, disk] = [new ResultShelf(scratch), new Disk(scratch, cache, diskBytes)];
-  const worker = new Worker(scratch, metadata, { slots, cache, results, disk, joinFloorBytes }, config.crew);
+  const runsUserCode = !config.crew || config.crew.job !== undefined;
+  const worker = new Worker(
+    scratch,
+    metadata,
+    { slots, cache, results, disk, joinFloorBytes, runsUserCode },
+    config.crew,
+  );
   const app = createServer();
   serveWorker(app, worker);
   await app.listen(config.listen);

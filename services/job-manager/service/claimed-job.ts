@@ -106,6 +106,9 @@ export class ClaimedJob {
     let saved = await this.readCheckpoint();
     for (let index = this.info.statements, count = index + 1; index < count; index++) {
       const statement = saved ?? (await this.compile(index));
+      const { crew } = this.manager;
+      if (statement?.plan.code && crew && !crew.job)
+        return void (await this.asManager.dedicateJob({}, this.untilAnswered));
       if (statement) await this.execute(statement, saved?.snapshot).catch((error) => this.widen(statement, error));
       else await this.commit(index, true, changesOf({ outputs: [], stages: [], catalogChanges: [] }, [], undefined));
       count = statement?.statements ?? 0;

@@ -43,7 +43,7 @@ function claimable(state: State, members: Members, crew: Crew | undefined): Job 
   const waiting = (crew?.job ? [crew.job] : [...state.admitted])
     .flatMap((id) => state.tables.jobs.get(id) ?? [])
     .filter((job) => job.state === "Running" && serves(crew, job) && Boolean(job.dedicated) === Boolean(crew?.job))
-    .filter((job) => job.epoch === 0 || isOrphan(job));
+    .filter((job) => job.claimed === undefined || isOrphan(job));
   return waiting.reduce<Job | undefined>(
     (first, job) => (first && first.submitted <= job.submitted ? first : job),
     undefined,

@@ -25,8 +25,9 @@ function summariesOf(state: State, ids: Iterable<string>): JobSummary[] {
     const job = state.tables.jobs.get(id);
     if (!job) return [];
     const { stages, outputs, ...info } = jobInfoOf(job);
-    const { dedicated, request } = job;
-    return { ...info, outputs: outputs.slice(0, listedOutputs), interactive: request.interactive, dedicated };
+    const { dedicated, request, results } = job;
+    const hasRows = results.some(({ parts }) => parts.length > 0) || undefined;
+    return { ...info, outputs: outputs.slice(0, listedOutputs), interactive: request.interactive, dedicated, hasRows };
   });
 }
 

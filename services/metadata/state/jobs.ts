@@ -249,6 +249,13 @@ export const jobCommands = {
     return {};
   }),
 
+  dedicateJob: command("manage", (_: Input<"dedicateJob">, { state, caller }) => {
+    const job = present(caller.job);
+    const released: Job = { ...job, dedicated: true, epoch: job.epoch + 1, claimed: undefined };
+    state.tables.jobs.set(noting(state, released, "it has user code, so it moves to pods of its own"));
+    return {};
+  }),
+
   failJob: command("manage", ({ error, ...account }: Input<"failJob">, { state, caller }) => {
     end(state, accounted(present(caller.job), account), "Failed", error);
     return {};

@@ -33,6 +33,8 @@ export interface WorkerParts {
   readonly results: ResultShelf;
   readonly disk: Disk;
   readonly joinFloorBytes: number;
+  /** False in a pool, whose pods outlive a job. */
+  readonly runsUserCode: boolean;
 }
 
 export type SealedFile = PartitionFile & CheckedFile;

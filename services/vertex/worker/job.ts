@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
 import { type AttemptState, attemptWaitMs, epochOf, type WorkerApi } from "#lib/cluster/worker-api.ts";
-import { jobEnded } from "#lib/errors/codes/cluster.ts";
+import { forbidden, jobEnded } from "#lib/errors/codes/cluster.ts";
 import type { InputOf } from "#lib/http/rpc.ts";
 import type { AttemptId, Span } from "#lib/plan/attempt.ts";
 import { log } from "#lib/telemetry/log.ts";
@@ -40,6 +40,8 @@ export class WorkerJob {
   }
 
   load(order: InputOf<WorkerApi["load"]>): void {
+    if (order.plan.stages.some(({ code }) => code) && !this.parts.runsUserCode)
+      throw forbidden("run user code in a pool");
     const current = this.loaded ?? order;
     if (order.serial < current.serial) return;
     if (order.statement > current.statement) {

@@ -1,9 +1,11 @@
 // Gathers what is known of each crew of a virtual cluster.
+
 import { type Crew, ownNameIn, prefixOf } from "#lib/cluster/crew.ts";
 import type { JobSummary } from "#lib/cluster/job.ts";
 import { podLabels } from "#lib/cluster/pod.ts";
 import type { ManagerReport } from "#lib/cluster/scheduler-api.ts";
 import { withVcDefaults } from "#lib/cluster/virtual-cluster.ts";
+import { resultsKeptMs } from "#lib/cluster/worker-api.ts";
 import { upNext } from "../../core/queue.ts";
 import { byUrgency } from "../../core/quota.ts";
 import type { Scheduler } from "../../scheduler.ts";
@@ -147,9 +149,13 @@ export class Muster {
     const idleMs = now - memory.lastUsed;
     const isIdle = idleMs > settleMs || isStandby({ jobs });
     const roles = isStandby({ jobs }) ? standbyRoles : crewRoles;
-    const needs = crew.job
-      ? { roles: jobs.length > 0 ? roles : [], least: tokens, most: tokens }
-      : this.needsOfPool(crew.vc, tokens, idleMs);
+    const ended = crew.job && jobs.length === 0 ? ledger.find(crew.job) : undefined;
+    const servesRows = ended?.hasRows && now < (ended.ended ?? 0) + resultsKeptMs;
+    const needs = servesRows
+      ? { roles: ["vertex" as const], least: 0, most: Infinity }
+      : crew.job
+        ? { roles: jobs.length > 0 ? roles : [], least: tokens, most: tokens }
+        : this.needsOfPool(crew.vc, tokens, idleMs);
     const model = isIdle ? undefined : pods.find((pod) => isOutdated(pod) && isUp(pod, now));
     const inherited = model && {
       image: model.spec.containers[0]?.image ?? template.image,
