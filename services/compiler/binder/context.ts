@@ -36,6 +36,8 @@ export interface Binding extends CallContext {
   readonly surroundings: Surroundings;
   /** Constants: SCOPE's variables and SQL's parameters. */
   readonly variables: Map<string, Expr>;
+  /** `USING Alias = Some.Type;`, from the alias to the dotted name of a type or namespace. */
+  readonly typeAliases: Map<string, string>;
   /** SCOPE's rowset variables, in their current meaning. */
   readonly rowsets: Map<string, NamedRowset>;
   readonly shared: SharedRowset[];

@@ -29,6 +29,7 @@ export function startBinding(library: Library, surroundings: Surroundings, now: 
     now: now.toISOString().replace("T", " ").replace("Z", ""),
     ids: new Ids(),
     variables: new Map(),
+    typeAliases: new Map(),
     rowsets: new Map(),
     shared: [],
     modules: new JobModules(script, surroundings.workspace.volume),
