@@ -13,6 +13,7 @@ import { printHeading, printTiming, race, type Timing, total } from "./race.ts";
 import { measureKubernetesJobs, measureLocalJobs } from "./scheduling/race.ts";
 import { openSuite, type Suite } from "./suite.ts";
 import { generateTpch } from "./tpch/generate.ts";
+import { raceUserCode } from "./user-code/race.ts";
 
 interface Options {
   readonly scale: number;
@@ -25,7 +26,7 @@ interface Options {
   readonly only: readonly string[];
 }
 
-const sections = ["warm", "commands", "start", "cluster", "transfer", "metadata", "jobs"];
+const sections = ["warm", "commands", "start", "user-code", "cluster", "transfer", "metadata", "jobs"];
 
 const options = new Command("bench")
   .description("Times Orrery and a peer in turn, checks that their answers agree, and prints the ratios.")
@@ -99,6 +100,7 @@ try {
     (await raceOneRowJobs(suite.root, 3 * options.rounds)).forEach(printTiming);
   }
   const { rounds, gigabytes } = options;
+  if (wants("user-code")) await raceUserCode(rounds);
   if (wants("cluster")) await LocalCluster.with((cluster) => raceClusterQueries(cluster, suite, data, rounds));
   if (wants("transfer")) await LocalCluster.with((cluster) => raceTransfers(cluster, gigabytes, rounds));
   if (wants("metadata")) await LocalCluster.with((cluster) => raceMetadataRestart(cluster, 1_000_000, rounds));

@@ -48,6 +48,10 @@ export const operatorSchema = z.object({
   carried: z.array(crossingSchema),
   keys: z.array(crossingSchema),
   produced: z.array(crossingSchema),
+  /** The ORDER BY that the input's SQL lacks. */
+  order: z.string(),
+  /** A quicker one, by a hash of the keys, which is then the input's last column. It is right unless two keys share a hash. */
+  hashOrder: z.optional(z.string()),
   /** Each call gets one row, so that what is carried belongs to what is yielded. */
   rowByRow: z.optional(z.boolean()),
   /** A row for which it yields nothing is kept, with nulls. */

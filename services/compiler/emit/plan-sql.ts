@@ -38,7 +38,7 @@ export function selectSql(plan: Plan, { selected, order = [], inputs = new Map()
   return `SELECT ${list} FROM ${rowsOf(plan, inputs)}${orderSql(order)}`;
 }
 
-function orderSql(order: readonly SortKey[]): string {
+export function orderSql(order: readonly SortKey[]): string {
   if (order.length === 0) return "";
   return ` ORDER BY ${order.map((key) => `${aliasOf(key.column)} ${directionSql(key)}`).join(", ")}`;
 }

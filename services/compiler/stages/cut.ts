@@ -11,6 +11,7 @@ import { placeholderAlias, selectSql } from "../emit/plan-sql.ts";
 import { type ColumnSet, columnSet, neededOfInputs } from "../plan/columns.ts";
 import { describeOrder, describeRouting } from "../plan/describe.ts";
 import type { Column } from "../plan/expr.ts";
+import { trueLiteral } from "../plan/expr.ts";
 import { type Exchange, type Plan, type Routing, type Shared, type SortKey, uniqueColumns } from "../plan/plan.ts";
 import { neededBySink, neededOfShared } from "../plan/program.ts";
 import { mapInputs } from "../plan/traverse.ts";
@@ -166,10 +167,12 @@ class StageCutter {
       const others = unread;
       unread = [];
       const operated = { ...node, input: connect(node.input, wanted) };
-      const { operator, selected, order } = operatorStep(node);
+      const { operator, selected } = operatorStep(node);
+      // A WHERE ends the query, so that the vertex can add an ORDER BY.
+      const rows = { kind: "filter", input: operated.input, predicate: trueLiteral } as const;
       const into = { kind: "operator", name: `op${draft.steps.length}`, operator } as const;
       draft.steps.push({
-        sql: selectSql(operated.input, { selected, order, inputs: names }),
+        sql: selectSql(rows, { selected, inputs: names }),
         reads: unread,
         columns: [],
         into,

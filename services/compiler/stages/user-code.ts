@@ -1,8 +1,10 @@
 // Where the user's operators run, and what their vertices are told.
+
 import { present } from "#lib/errors/assert.ts";
 import { types } from "#lib/types/data-type.ts";
 import { type Crossing, type Operator, type UserFunction, wireSql, wireType } from "#lib/user-code/plan.ts";
 import { aliasOf } from "../emit/expr-sql.ts";
+import { directionSql, orderSql } from "../emit/plan-sql.ts";
 import { type Column, someExpr } from "../plan/expr.ts";
 import type { Plan, SortKey } from "../plan/plan.ts";
 import { exprsOf } from "../plan/traverse.ts";
@@ -49,8 +51,8 @@ function comparable(column: Column): { sql: string; crossing: Crossing } {
   return { sql: `CAST(${sql} AS VARCHAR)`, crossing: { name, type: types.text, nullable: true } };
 }
 
-/** What the operator's step selects of its input, and in which order. */
-export function operatorStep(node: UserOperator): { operator: Operator; selected: string[]; order: SortKey[] } {
+/** The operator, and what its step selects of its input. */
+export function operatorStep(node: UserOperator): { operator: Operator; selected: string[] } {
   const { call, role, rowByRow, outer, content, isRight } = node;
   const carried = node.carried.map((column) => ({
     column,
@@ -63,13 +65,24 @@ export function operatorStep(node: UserOperator): { operator: Operator; selected
     ...keys.map(({ sql }) => sql),
     ...(isRight ? [aliasOf(isRight)] : []),
   ];
-  const leading = [...node.keys, ...(isRight ? [isRight] : [])];
+  const ascending = (column: Column): SortKey => ({ column, descending: false, nullsFirst: false });
+  const inGroup = [...(isRight ? [ascending(isRight)] : []), ...node.order];
+  // The kernel sorts by values of a fixed width three times as fast.
+  const isHashed = node.keys.some(({ type }) => type.kind === "text" || type.kind === "bytes");
+  if (isHashed) selected.push(`hash(${keys.map(({ sql }) => sql).join(", ")})`);
+  const hashOrder = [
+    ` ORDER BY u${selected.length - 1}`,
+    ...inGroup.map((key) => `${aliasOf(key.column)} ${directionSql(key)}`),
+  ];
   return {
     operator: {
       ...{ call, role, rowByRow, outer, content, sides: node.sides.map(crossings) },
       ...{ carried: crossings(carried), keys: crossings(keys), produced: crossings(node.produced) },
+      ...{
+        order: orderSql([...node.keys.map(ascending), ...inGroup]),
+        hashOrder: isHashed ? hashOrder.join(", ") : undefined,
+      },
     },
     selected: selected.map((sql, at) => `${sql} AS u${at}`),
-    order: [...leading.map((column) => ({ column, descending: false, nullsFirst: false })), ...node.order],
   };
 }

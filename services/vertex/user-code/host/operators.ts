@@ -19,18 +19,22 @@ export async function runOperator(
   code: JobCode,
   io: FileIo,
 ): Promise<void> {
-  const { sides, carried, keys, role } = operator;
+  const { sides, carried, keys, role, order, hashOrder } = operator;
   const kept = [...sides.flat(), ...carried];
   const spool = new Spool(
     role === "combine" ? [...kept, { name: "side", type: types.boolean, nullable: false }] : kept,
     io,
   );
   try {
-    await spool.fill(select, { at: kept.length, crossings: keys });
+    const grouping = { at: kept.length, crossings: keys };
+    if (!(hashOrder && (await spool.fill(select + hashOrder, { ...grouping, isHashed: true })))) {
+      spool.clear();
+      await spool.fill(select + order, grouping);
+    }
     const call = await prepareCall(operator.call, code, io.kernel);
     await new OperatorRun(operator, call, spool, await TableWriter.open(io.kernel, table, operator), io).run();
   } finally {
-    spool.close();
+    spool.clear();
   }
 }
 

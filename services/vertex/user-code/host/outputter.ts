@@ -73,7 +73,7 @@ export async function runOutputter(
   } finally {
     leave();
     closeSync(descriptor);
-    spool.close();
+    spool.clear();
   }
   if (isZipped) await pipeline(createReadStream(plain), createGzip(), createWriteStream(location));
   return { output: index, location, rows: spool.rows, bytes: statSync(location).size };

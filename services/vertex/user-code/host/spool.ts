@@ -47,13 +47,21 @@ export class Spool {
     private readonly io: FileIo,
   ) {}
 
-  /** The query gives the columns, and at `keys.at` among them the keys, which are not kept. */
-  async fill(select: string, keys: { readonly at: number; readonly crossings: readonly Crossing[] }): Promise<void> {
+  /**
+   * The query gives the columns, and at `keys.at` among them the keys, which are not kept. If it is sorted by their hash,
+   * this returns false where two keys share one, so that their rows may be mixed.
+   */
+  async fill(
+    select: string,
+    keys: { readonly at: number; readonly crossings: readonly Crossing[]; readonly isHashed?: boolean },
+  ): Promise<boolean> {
     const last: unknown[] = [];
+    let [lastHash, isSound] = [undefined as bigint | undefined, true];
     // Sorted strings lie scattered, and a copy puts each batch's side by side.
     const items = this.crossings
       .toSpliced(keys.at, 0, ...keys.crossings)
       .map(({ type }, at) => (wireType(type).kind === "text" ? `#${at + 1} || ''` : `#${at + 1}`));
+    if (keys.isHashed) items.push(`#${items.length + 1}`);
     await this.io.kernel.stream(`SELECT ${items.join(", ") || "true"} FROM (${select})`, ({ chunk, rowCount }) => {
       const packed = (position: number, { type }: Crossing): Packed =>
         pack(Vector.of(chunk, position), wireType(type), 0, rowCount);
@@ -66,11 +74,18 @@ export class Spool {
       }
       const starts: number[] = [];
       for (let row = 0; row < rowCount; row++) if (begins[row]) starts.push(row);
+      if (keys.isHashed) {
+        const { buffer, byteOffset } = Vector.of(chunk, items.length - 1).rows(8, 0, rowCount);
+        const hashes = new BigUint64Array(buffer, byteOffset, rowCount);
+        isSound &&= starts.every((row) => hashes[row] !== (row > 0 ? hashes[row - 1] : lastHash));
+        lastHash = hashes.at(-1);
+      }
       const columns = this.crossings.map((crossing, at) =>
         packed(at < keys.at ? at : at + keys.crossings.length, crossing),
       );
       this.keep(serialize({ columns, starts: new Uint16Array(starts) } satisfies Saved), rowCount);
     });
+    return isSound;
   }
 
   batchAt(row: number): Batch {
@@ -93,10 +108,13 @@ export class Spool {
     if (this.rows > 0) yield this.rows;
   }
 
-  close(): void {
+  /** Leaves it empty. */
+  clear(): void {
+    [this.rows, this.bytes, this.index.length] = [0, 0, 0];
     if (!this.file) return;
     closeSync(this.file.descriptor);
     rmSync(this.file.path);
+    this.file = undefined;
   }
 
   private keep(saved: Buffer, rows: number): void {

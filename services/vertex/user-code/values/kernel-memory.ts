@@ -2,75 +2,119 @@
 import duckdb from "@duckdb/node-bindings";
 
 /** A string is 16 bytes: its length, then itself if it fits, or else four of its bytes and its address. */
-export const stringLayout = { bytes: 16, words: 4, longestInline: 12 };
+export const stringBytes = 16;
+const longestInline = 12;
 
 /** Memory is mapped in pages of at least this size, so all of one can be read if it holds part of a string. */
 const pageBytes = 4096;
 const address = new Uint32Array(2);
 
-function copyOf(low: number, high: number, length: number): Uint8Array {
+function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
+  return new DataView(buffer, byteOffset, length);
+}
+
+function copyOf(low: number, high: number, length: number): DataView {
   address[0] = low;
   address[1] = high;
-  return duckdb.get_data_from_pointer(address.buffer, 0, length);
+  return viewOf(duckdb.get_data_from_pointer(address.buffer, 0, length));
+}
+
+/** For a few dozen bytes this is quicker than any call into the runtime. */
+function move(source: DataView, from: number, target: DataView, to: number, length: number): void {
+  let done = 0;
+  for (; done + 4 <= length; done += 4) target.setInt32(to + done, source.getInt32(from + done, true), true);
+  for (; done < length; done++) target.setUint8(to + done, source.getUint8(from + done));
 }
 
 /** Copies the strings end to end. `ends` gets where each one ends. */
 export function gatherStrings(data: Uint8Array, nulls: Uint8Array | undefined, ends: Uint32Array): Uint8Array {
-  const words = new Uint32Array(data.buffer, data.byteOffset, ends.length * stringLayout.words);
+  const strings = viewOf(data);
   let total = 0;
   for (let row = 0; row < ends.length; row++) {
-    if (!nulls?.[row]) total += words[4 * row] as number;
+    if (!nulls?.[row]) total += strings.getUint32(stringBytes * row, true);
     ends[row] = total;
   }
   const bytes = Buffer.allocUnsafeSlow(total);
-  const pages = new Map<number, Uint8Array>();
-  let [pageNumber, page] = [-1, data];
-  for (let row = 0, at = 0; row < ends.length; row++) {
+  const [target, pages] = [viewOf(bytes), new Map<number, DataView>()];
+  let pageNumber = -1;
+  let page = strings;
+  for (let row = 0, at = 0; row < ends.length; at = ends[row++] as number) {
     const length = (ends[row] as number) - at;
-    let source = data;
-    let from = stringLayout.bytes * row + 4;
-    if (length > stringLayout.longestInline) {
-      const low = words[4 * row + 2] as number;
-      const high = words[4 * row + 3] as number;
-      from = low % pageBytes;
-      if (from + length > pageBytes) {
-        source = copyOf(low, high, length);
-        from = 0;
-      } else {
-        const number = high * (2 ** 32 / pageBytes) + (low - from) / pageBytes;
-        if (number !== pageNumber) {
-          page = pages.get(number) ?? copyOf(low - from, high, pageBytes);
-          pages.set(number, page);
-          pageNumber = number;
-        }
-        source = page;
-      }
+    if (length <= longestInline) {
+      move(strings, stringBytes * row + 4, target, at, length);
+      continue;
     }
-    if (length > 100) bytes.set(source.subarray(from, from + length), at);
-    else for (let index = 0; index < length; index++) bytes[at + index] = source[from + index] as number;
-    at += length;
+    const low = strings.getUint32(stringBytes * row + 8, true);
+    const high = strings.getUint32(stringBytes * row + 12, true);
+    const from = low & (pageBytes - 1);
+    if (from + length > pageBytes) {
+      const { buffer, byteOffset } = copyOf(low, high, length);
+      bytes.set(new Uint8Array(buffer, byteOffset, length), at);
+      continue;
+    }
+    const number = high * (2 ** 32 / pageBytes) + (low - from) / pageBytes;
+    if (number !== pageNumber) {
+      page = pages.get(number) ?? copyOf(low - from, high, pageBytes);
+      pages.set(number, page);
+      pageNumber = number;
+    }
+    move(page, from, target, at, length);
   }
   return bytes;
 }
 
-/** Gives the kernel all the strings as one, and points each row into that. */
-export function scatterStrings(vector: duckdb.Vector, bytes: Uint8Array, lengths: readonly number[]): void {
+/** False, and perhaps after writing some of it, unless it is short and ASCII. */
+function writeInline(text: string, data: Uint8Array, at: number): boolean {
+  const { length } = text;
+  if (length > longestInline) return false;
+  let seen = 0;
+  for (let index = 0; index < length; index++) {
+    const code = text.charCodeAt(index);
+    seen |= code;
+    data[at + 4 + index] = code;
+  }
+  data[at] = length;
+  return seen < 128;
+}
+
+function encodeEndToEnd(texts: readonly string[]): { bytes: Buffer; lengths: number[] } {
+  const joined = texts.join("");
+  const bytes = Buffer.from(joined);
+  if (bytes.length === joined.length) return { bytes, lengths: texts.map(({ length }) => length) };
+  const room = Buffer.allocUnsafe(3 * joined.length);
+  let end = 0;
+  const lengths = texts.map((text) => {
+    const length = room.write(text, end);
+    end += length;
+    return length;
+  });
+  return { bytes: room.subarray(0, end), lengths };
+}
+
+/** Gives the kernel the longer strings as one, and points their rows into that. */
+export function scatterStrings(vector: duckdb.Vector, texts: readonly string[]): void {
+  const data = new Uint8Array(stringBytes * texts.length);
+  const rows: number[] = [];
+  for (let row = 0; row < texts.length; row++)
+    if (!writeInline(texts[row] as string, data, stringBytes * row)) rows.push(row);
+  const { bytes, lengths } = encodeEndToEnd(rows.map((row) => texts[row] as string));
   duckdb.vector_assign_string_element_len(vector, 0, bytes);
-  const [, , low = 0, high = 0] = new Uint32Array(
-    Uint8Array.from(duckdb.vector_get_data(vector, stringLayout.bytes)).buffer,
-  );
-  const data = new Uint8Array(stringLayout.bytes * lengths.length);
-  const words = new Uint32Array(data.buffer);
-  for (let row = 0, at = 0; row < lengths.length; row++) {
-    const length = lengths[row] as number;
-    const isInline = length <= stringLayout.longestInline;
-    words[4 * row] = length;
-    for (let index = 0, to = stringLayout.bytes * row + 4; index < (isInline ? length : 4); index++) {
-      data[to + index] = bytes[at + index] as number;
-    }
-    if (!isInline) {
-      words[4 * row + 2] = low + at;
-      words[4 * row + 3] = high + Number(low + at >= 2 ** 32);
+  const whole = viewOf(duckdb.vector_get_data(vector, stringBytes));
+  const [low, high, source, target] = [
+    whole.getUint32(8, true),
+    whole.getUint32(12, true),
+    viewOf(bytes),
+    viewOf(data),
+  ];
+  for (let index = 0, at = 0; index < rows.length; index++) {
+    const to = stringBytes * (rows[index] as number);
+    const length = lengths[index] as number;
+    target.setUint32(to, length, true);
+    // It has at least as many bytes as `writeInline` left there.
+    move(source, at, target, to + 4, length > longestInline ? 4 : length);
+    if (length > longestInline) {
+      target.setUint32(to + 8, low + at, true);
+      target.setUint32(to + 12, low + at >= 2 ** 32 ? high + 1 : high, true);
     }
     at += length;
   }

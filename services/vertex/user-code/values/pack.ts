@@ -1,7 +1,7 @@
 // Copies rows of a vector into plain arrays, which outlive it and can be saved.
 
 import type { DataType } from "#lib/types/data-type.ts";
-import { gatherStrings, stringLayout } from "./kernel-memory.ts";
+import { gatherStrings, stringBytes } from "./kernel-memory.ts";
 import type { Vector } from "./vector.ts";
 
 export interface Packed {
@@ -81,7 +81,7 @@ export function pack(vector: Vector, type: DataType, from: number, count: number
     return { count, nulls, children };
   }
   const isString = type.kind === "text" || type.kind === "bytes";
-  const width = isString ? stringLayout.bytes : type.kind === "boolean" ? 1 : 8;
+  const width = isString ? stringBytes : type.kind === "boolean" ? 1 : 8;
   const data = vector.rows(width, from, count);
   if (!isString) return { count, nulls, bytes: data };
   const bounds = new Uint32Array(count);

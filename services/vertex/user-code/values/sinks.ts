@@ -186,25 +186,10 @@ class TextSink extends Sink {
   protected write(vector: duckdb.Vector): void {
     const { values } = this;
     this.values = [];
-    let lengths = values.map(({ length }) => length);
-    if (lengths.some((length) => length > longestScattered)) {
+    if (values.every(({ length }) => length <= longestScattered)) scatterStrings(vector, values);
+    else
       for (const [row, text] of values.entries())
         duckdb.vector_assign_string_element_len(vector, row, Buffer.from(text));
-      return;
-    }
-    const joined = values.join("");
-    let bytes = Buffer.from(joined);
-    if (bytes.length > joined.length) {
-      const room = Buffer.allocUnsafe(3 * joined.length);
-      let end = 0;
-      lengths = values.map((text) => {
-        const length = room.write(text, end);
-        end += length;
-        return length;
-      });
-      bytes = room.subarray(0, end);
-    }
-    scatterStrings(vector, bytes, lengths);
   }
 
   private textOf(value: unknown): string {
