@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
-import type { JobState, StageReport } from "#lib/plan/report.ts";
+import { type JobState, omittedIn, type StageReport } from "#lib/plan/report.ts";
 import { JobError } from "../engine.ts";
 import { exitStatus } from "../exit-status.ts";
 import { errorJson, reportError } from "../output/errors.ts";
 import { jsonText, roundMs } from "../output/json.ts";
 import { printReport, type ResultFormat } from "../output/results.ts";
-import { print } from "../output/streams.ts";
+import { note, print } from "../output/streams.ts";
 import { readScript } from "./script.ts";
 import { type JobFlags, type Session, withSession } from "./session.ts";
 
@@ -29,7 +29,15 @@ class RunSummary {
   toJSON(): object {
     const { id, ms, outputs, stages, error } = this;
     const state: JobState = !error ? "Succeeded" : error.code === cancelled.code ? "Cancelled" : "Failed";
-    return { id, state, ms: roundMs(ms), outputs: [...outputs], stages, error: error && errorJson(error) };
+    return {
+      id,
+      state,
+      ms: roundMs(ms),
+      outputs: [...outputs],
+      stages,
+      ...omittedIn(stages),
+      error: error && errorJson(error),
+    };
   }
 }
 
@@ -44,6 +52,9 @@ async function runAll(session: Session, flags: RunFlags, summary: RunSummary): P
     summary.id = report.id;
     for (const path of report.outputs) summary.outputs.add(path);
     summary.stages.push(...report.stages);
+    const { rowsSkipped, valuesNulled } = omittedIn(report.stages);
+    if (rowsSkipped !== undefined)
+      note(`in all, silent skipped ${rowsSkipped} row(s) and made ${valuesNulled} value(s) null`);
     if (!flags.json) await printReport(job.command, report, flags.format, session.signal);
     report.release();
   }

@@ -17,7 +17,13 @@ const textLayout = {
   encoding: z.optional(z.string()),
   /** A char is spelled as its code number. */
   charAsNumber: z.optional(z.boolean()),
+  /** Strings have the escapes of hash-escapes.ts. */
+  hashEscapes: z.optional(z.boolean()),
 };
+
+/** A number's decimal mark, or the order of a date's parts. */
+const notationSchema = z.enum([".", ",", "DMY", "MDY", "YMD"]);
+export type Notation = z.infer<typeof notationSchema>;
 
 const textReadFormatSchema = z.object({
   ...textLayout,
@@ -31,6 +37,16 @@ const textReadFormatSchema = z.object({
   inferred: z.optional(z.boolean()),
   /** A file may end every one of its rows with a delimiter. */
   trailingDelimiter: z.optional(z.boolean()),
+  /** What is found anew in each file. */
+  open: z.optional(z.object({ delimiter: z.boolean(), header: z.boolean() })),
+  /** Spaces around a field are no part of it, and a row of only spaces and delimiters is blank. */
+  padded: z.optional(z.boolean()),
+  decimalMark: z.optional(z.enum([".", ","])),
+  dateOrder: z.optional(z.enum(["DMY", "MDY"])),
+  /** By field, what was inferred in place of those two. */
+  notations: z.optional(z.array(z.nullable(notationSchema))),
+  /** Rows with the wrong number of fields are skipped, and invalid values of nullable fields become null. */
+  silent: z.optional(z.boolean()),
 });
 export type TextReadFormat = z.infer<typeof textReadFormatSchema>;
 

@@ -3,13 +3,14 @@ import type { FileScan, Split } from "../plan/scan.ts";
 import type { FileIo } from "./file-io.ts";
 import { fileListReader } from "./file-list.ts";
 import { ParquetReader } from "./parquet/reader.ts";
-import { faultOf, firstFailing, probe, type ScanReader } from "./scan-sql.ts";
+import { faultOf, firstFailing, type Omissions, probe, type ScanReader } from "./scan-sql.ts";
 import { TextReader } from "./text/reader.ts";
 
 export interface OpenScan {
   /** A SELECT of the scan's columns under their aliases, in file order. */
   readonly sql: string;
   readonly bytes: number;
+  readonly omissions: Omissions | undefined;
   /** For when a query over `sql` has failed: the first fault in the data, if there is one. */
   diagnose(): Promise<OrreryError | undefined>;
 }
@@ -33,9 +34,11 @@ export async function openScan(scan: FileScan, splits: readonly Split[], io: Fil
     });
   };
   let sql = "";
+  let omissions: Omissions | undefined;
   const fault = await faultOf(async () => {
     sql = await reader.select(splits);
+    omissions = await reader.omissions?.();
   });
   if (fault) throw (await diagnose()) ?? fault;
-  return { sql, bytes: splits.reduce((bytes, split) => bytes + split.end - split.start, 0), diagnose };
+  return { sql, bytes: splits.reduce((bytes, split) => bytes + split.end - split.start, 0), omissions, diagnose };
 }

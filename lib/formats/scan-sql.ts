@@ -8,10 +8,19 @@ import type { Field } from "../types/data-type.ts";
 import { kernelType } from "../types/forms.ts";
 import type { FileIo } from "./file-io.ts";
 
+/** What `silent` kept from a job. */
+export interface Omissions {
+  readonly rowsSkipped: number;
+  readonly valuesNulled: number;
+  readonly notes: readonly string[];
+}
+
 /** One format's reader of one scan. */
 export interface ScanReader {
   /** A SELECT of the splits' rows. It or this call fails on bad data, perhaps without saying where. */
   select(splits: readonly Split[]): Promise<string>;
+  /** Of the splits that were selected last. */
+  omissions?(): Promise<Omissions | undefined>;
   /** The first fault in a file that is known to have one. */
   explain(file: ScanFile): Promise<OrreryError | undefined>;
 }

@@ -24,7 +24,14 @@ export const vertexTaskSchema = z.object({
 });
 export type VertexTask = z.infer<typeof vertexTaskSchema>;
 
-export const vertexMetricsSchema = z.object({ rowsOut: z.int(), bytesIn: z.int(), bytesShuffled: z.int() });
+export const vertexMetricsSchema = z.object({
+  rowsOut: z.int(),
+  bytesIn: z.int(),
+  bytesShuffled: z.int(),
+  /** By extractors with the option `silent`. Unset where there are none. */
+  rowsSkipped: z.optional(z.int()),
+  valuesNulled: z.optional(z.int()),
+});
 export type VertexMetrics = z.infer<typeof vertexMetricsSchema>;
 
 /** Lines for the job's log, such as what user code has printed. */

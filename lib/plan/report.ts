@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { vertexMetricsSchema } from "./attempt.ts";
+import { type VertexMetrics, vertexMetricsSchema } from "./attempt.ts";
 
 /** `attempts` counts every attempt; the metrics count only winners. */
 export const stageReportSchema = z.extend(vertexMetricsSchema, {
@@ -8,6 +8,15 @@ export const stageReportSchema = z.extend(vertexMetricsSchema, {
   attempts: z.int(),
 });
 export type StageReport = z.infer<typeof stageReportSchema>;
+
+type Omitted = Pick<VertexMetrics, "rowsSkipped" | "valuesNulled">;
+
+/** The totals of what `silent` kept from a job, or no members if that is nothing. */
+export function omittedIn(parts: readonly (Omitted | undefined)[]): Omitted {
+  const total = (key: keyof Omitted): number => parts.reduce((sum, part) => sum + (part?.[key] ?? 0), 0);
+  const [rowsSkipped, valuesNulled] = [total("rowsSkipped"), total("valuesNulled")];
+  return rowsSkipped + valuesNulled > 0 ? { rowsSkipped, valuesNulled } : {};
+}
 
 export type JobState = "Succeeded" | "Failed" | "Cancelled";
 

@@ -88,7 +88,8 @@ export class FolderVolume implements VolumeReader {
     if (!stats) return undefined;
     if (stats.isDirectory()) return { kind: "folder", path };
     if (!stats.isFile()) throw cannotRead(this.describe(path), "it is a pipe, socket or device, not a file");
-    return { kind: "file", path, size: Number(stats.size), version: versionOf(stats) };
+    const times = { created: Number(stats.birthtimeMs), modified: Number(stats.mtimeMs) };
+    return { kind: "file", path, size: Number(stats.size), version: versionOf(stats), ...times };
   }
 
   private reading<T>(path: string, read: (local: string) => T): T | undefined {

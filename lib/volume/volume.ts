@@ -4,7 +4,14 @@ import * as z from "zod/mini";
 export const fileVersionSchema = z.object({ path: z.string(), size: z.int(), version: z.string() });
 export type FileVersion = z.infer<typeof fileVersionSchema>;
 
-export type Entry = ({ readonly kind: "file" } & FileVersion) | { readonly kind: "folder"; readonly path: string };
+/** In milliseconds since 1970, where the store records them. */
+export interface FileTimes {
+  readonly created?: number;
+  readonly modified?: number;
+}
+
+export type Entry =
+  ({ readonly kind: "file" } & FileVersion & FileTimes) | { readonly kind: "folder"; readonly path: string };
 
 /** The end is exclusive. */
 export interface ByteRange {

@@ -3,10 +3,12 @@ import { cancelled, outOfMemory } from "#lib/errors/codes/evaluation.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { type FileIo, type Workspace, withFiles } from "#lib/formats/file-io.ts";
 import { openScan } from "#lib/formats/read.ts";
+import type { Omissions } from "#lib/formats/scan-sql.ts";
 import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts";
 import type { JobPlan, Stage, Step } from "#lib/plan/job-plan.ts";
 import type { AttemptControl } from "#lib/plan/launcher.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
+import { omittedIn } from "#lib/plan/report.ts";
 import { type FileScan, type Split, shareOf } from "#lib/plan/scan.ts";
 import { type JoinLimit, joinGuard } from "./join-guard.ts";
 import type { OutputPlace } from "./output.ts";
@@ -41,6 +43,7 @@ export interface UserCode {
 interface BoundInput {
   readonly sql: string;
   readonly bytes: number;
+  readonly omissions?: Omissions | undefined;
   /** A better explanation than the kernel's for the failure of a query that read it. */
   diagnose?(): Promise<Error | undefined>;
 }
@@ -91,7 +94,10 @@ export class VertexAttempt {
     }
     const { parts, rowsOut, partitionBytes, bytesIn } = this;
     const bytesShuffled = partitionBytes.reduce((total, bytes) => total + bytes, 0);
-    return { kind: "succeeded", parts, metrics: { rowsOut, bytesIn, bytesShuffled }, partitionBytes };
+    const omissions = [...this.inputs.values()].map((input) => input.omissions);
+    const metrics = { rowsOut, bytesIn, bytesShuffled, ...omittedIn(omissions) };
+    const notes = omissions.flatMap((each) => each?.notes ?? []);
+    return { kind: "succeeded", parts, metrics, partitionBytes, ...(notes.length > 0 && { notes }) };
   }
 
   private get bytesIn(): number {

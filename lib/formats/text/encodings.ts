@@ -1,5 +1,6 @@
 import { Transform } from "node:stream";
 import { badEncoding, shown } from "../../errors/codes/data.ts";
+import { encodeUtf7, encodeUtf32, utf7Decoder, utf32Decoder } from "./rare-encodings.ts";
 
 const codePages = Array.from({ length: 9 }, (_, index) => `windows-${1250 + index}`);
 
@@ -9,6 +10,8 @@ export const encodingsByName: ReadonlyMap<string, string> = new Map([
   ...["ascii", "us-ascii", "20127"].map((name) => [name, "ascii"] as const),
   ...["unicode", "utf-16", "utf-16le", "1200"].map((name) => [name, "utf-16le"] as const),
   ...["bigendianunicode", "utf-16be", "1201"].map((name) => [name, "utf-16be"] as const),
+  ...["utf32", "utf-32", "utf-32le", "12000"].map((name) => [name, "utf-32le"] as const),
+  ...["utf7", "utf-7", "65000"].map((name) => [name, "utf-7"] as const),
   ...["latin1", "iso-8859-1", "28591"].map((name) => [name, "latin1"] as const),
   ...codePages.flatMap((page) => [[page, page] as const, [page.slice(-4), page] as const]),
 ]);
@@ -18,10 +21,19 @@ export function readsAsUtf8(encoding: string | undefined): encoding is undefined
   return encoding === undefined || encoding === "utf-8" || encoding === "ascii";
 }
 
+const marks = { "utf-32le": "fffe0000", "utf-16le": "fffe", "utf-16be": "feff", "utf-8": "efbbbf" };
+
+/** The encoding that a byte-order mark announces. */
+export function markedEncoding(head: Buffer): string | undefined {
+  return Object.entries(marks).find(([, mark]) => head.toString("hex").startsWith(mark))?.[0];
+}
+
 /** Turns chunks of bytes into text; a last call without a chunk ends the input. Throws on invalid bytes. */
 function decoderFor(encoding: string): (chunk?: Buffer) => string {
   // To TextDecoder, "latin1" means windows-1252.
   if (encoding === "latin1") return (chunk) => chunk?.toString("latin1") ?? "";
+  if (encoding === "utf-32le") return utf32Decoder();
+  if (encoding === "utf-7") return utf7Decoder();
   const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: true });
   return (chunk) => decoder.decode(chunk, { stream: chunk !== undefined });
 }
@@ -62,6 +74,8 @@ export function fromUtf8(encoding: string): Transform {
 function encoderFor(encoding: string): (text: string) => Buffer {
   if (encoding === "utf-16le") return (text) => Buffer.from(text, "utf16le");
   if (encoding === "utf-16be") return (text) => Buffer.from(text, "utf16le").swap16();
+  if (encoding === "utf-32le") return encodeUtf32;
+  if (encoding === "utf-7") return encodeUtf7;
   const allBytes = Buffer.from(Array.from({ length: encoding === "ascii" ? 128 : 256 }, (_, byte) => byte));
   const characters =
     encoding === "latin1" ? allBytes.toString("latin1") : new TextDecoder(encoding).decode(allBytes, { stream: true });

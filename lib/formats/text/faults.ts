@@ -10,8 +10,8 @@ import type { RowFault } from "./syntax.ts";
 export const usualDelimiters = [",", "\t", ";", "|"];
 
 /** An option as each dialect spells it. */
-function option({ spelling }: TextReadFormat, scope: string, sql: string): string {
-  return spelling === "scope" ? scope : `WITH (${sql})`;
+export function option({ spelling }: TextReadFormat, scope: string, sql: string): string {
+  return spelling === "scope" ? scope : `WITH (${sql}) on an external table`;
 }
 
 export async function placeAt(source: TextSource, name: string, offset: number): Promise<string> {
@@ -78,6 +78,10 @@ export function wrongFieldCount(
   else if (other) hint = delimiterHint(other, format);
   else if (found === expected + 1 && row.endsWith(format.delimiter)) {
     hint = "the row ends with a delimiter; if every row does, declare one more column";
+  } else if (first && format.headerNames) {
+    hint = `the header has ${expected}; if a title stands above the true one, skip it with ${skip}`;
+  } else if (first && found > expected) {
+    hint = `the file has ${found - expected} more than is declared: add a column for every field, used or not`;
   } else if (first) hint = `declare a column for every field; rows that are not data can be skipped with ${skip}`;
   else if (found > expected) hint = "a value that holds the delimiter must be quoted";
   else hint = `the column "${fields[found]?.name}" has no field`;
@@ -116,6 +120,11 @@ function valueHint({ first }: RowFacts, field: Field, value: string, format: Tex
     return `a char is read as its code number, unless charFormat is "string"`;
   if (isInteger(type) && /^[+-]?\d+$/.test(value)) return "it is out of the type's range: declare a wider one";
   if (isInteger(type) && /^[+-]?\d*\.\d+$/.test(value)) return "for fractions, declare a decimal or double column";
-  if (isNumeric(type) && /\d,\d/.test(value)) return "numbers take a decimal point and no separators";
+  if (isNumeric(type) && /^[+-]?[\d.,]*\d,\d[\d.,]*$/.test(value)) {
+    const fix = option(format, "decimalSeparator: ','", "'decimal.separator' = ','");
+    return `if the comma is the decimal mark, use ${fix}; if it parts thousands, give '.' there`;
+  }
+  if (/^(?:date|timestamp)/.test(type.kind) && /^(?:1[3-9]|[23]\d)[-/.]\d\d?[-/.]\d{4}/.test(value))
+    return `if the day comes before the month, use ${option(format, 'dateOrder: "DMY"', "'date.order' = 'DMY'")}`;
   return `to read other spellings, declare the column as ${format.spelling === "scope" ? "string" : "text"} and convert it`;
 }

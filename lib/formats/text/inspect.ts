@@ -11,9 +11,9 @@ import { neededFields } from "../scan-sql.ts";
 import { invalidField, malformedRow, notUtf8, placeAt, type RowFacts, wrongFieldCount } from "./faults.ts";
 import type { RowRange } from "./pieces.ts";
 import { walkRows } from "./rows.ts";
-import { fieldSplitter, fromRaw, type RowCursor } from "./syntax.ts";
+import { fieldSplitter, fromRaw, isBlankRow, type RowCursor } from "./syntax.ts";
 import type { TextFile } from "./text-file.ts";
-import { readCsv, readField } from "./values.ts";
+import { isInvalid, readCsv, readField } from "./values.ts";
 
 /** The first fault in some rows. Their shape is checked here, and their values by the same SQL that reads them. */
 export async function inspectRows(
@@ -34,14 +34,14 @@ export async function inspectRows(
     if (/[\x80-\xff]/.test(content) && !isUtf8(Buffer.from(content, "latin1")))
       return (row) => notUtf8(row.place, format);
     const trailing = width > scan.fields.length;
-    if (fields.length === width && !(trailing && fields.at(-1))) return undefined;
+    if (format.silent || (fields.length === width && !(trailing && fields.at(-1)))) return undefined;
     if (!trailing) return (row) => wrongFieldCount(row, fromRaw(content), fields.length, scan.fields, format);
     return (row) =>
       badRow(row.place, `expected ${width - 1} fields, each ended by a delimiter: ${shown(fromRaw(content))}`);
   };
   const onRow = (row: RowCursor): boolean => {
     const [content, offset] = [row.content, row.offset + row.start];
-    if (content === "" && width > 1) return true;
+    if (width > 1 && isBlankRow(content, file.syntax)) return true;
     firstOffset ??= offset;
     const fields = split(content);
     const describe = faultOfShape(content, fields);
@@ -49,6 +49,7 @@ export async function inspectRows(
       misshapen = { offset, describe };
       return false;
     }
+    if (fields.length !== width) return true;
     const values = needed.map((field) => fields[field]?.replaceAll('"', '""'));
     lines += `${[offset, ...values.map((value) => (value === undefined ? "" : `"${value}"`))].join(",")}\n`;
     return true;
@@ -81,8 +82,8 @@ async function firstInvalidValue(
   io: FileIo,
 ): Promise<{ offset: number; field: number; value: string | null } | undefined> {
   const arms = needed.flatMap((field, index) => {
-    const { value, mayBeNull } = readField(`f${index + 1}`, present(scan.fields[field]), format);
-    return mayBeNull ? [`WHEN (${value}) IS NULL AND NOT (${mayBeNull}) THEN ${index}`] : [];
+    const reading = readField(`f${index + 1}`, present(scan.fields[field]), field, format);
+    return reading.mayBeNull && !reading.forgiven ? [`WHEN ${isInvalid(reading)} THEN ${index}`] : [];
   });
   if (arms.length === 0) return undefined;
   const options = { delimiter: ",", quoting: true, width: needed.length + 1, skip: 1, nullText: "", parallel: false };

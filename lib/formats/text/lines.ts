@@ -1,9 +1,11 @@
 // The lines of a text outputter: its rows as kernel SQL, and its header.
-import { once, quoteText } from "../../kernel/sql.ts";
+import { badField, shown } from "../../errors/codes/data.ts";
+import { once, quoteText, raise } from "../../kernel/sql.ts";
 import type { DataType } from "../../types/data-type.ts";
 import { formatDateTime } from "../../types/dotnet-format.ts";
 import { printText } from "../../types/print-text.ts";
 import type { TextWriteFormat } from "../format.ts";
+import { hashEscaped } from "./hash-escapes.ts";
 
 type Replacement = readonly [from: string, to: string];
 
@@ -54,7 +56,19 @@ function printField(sql: string, type: DataType, format: TextWriteFormat): strin
   });
 }
 
+/** Without quotes, nothing could shield a delimiter other than the tab. */
+function printHashEscaped(sql: string, { delimiter }: TextWriteFormat): string {
+  if (delimiter === "\t") return hashEscaped(sql);
+  const problem = `a value holds the delimiter ${shown(delimiter)}, which only Outputters.Text can quote`;
+  return once(
+    hashEscaped(sql),
+    (text) =>
+      `CASE WHEN contains(${text}, ${quoteText(delimiter)}) THEN ${raise(badField, quoteText(problem))} ELSE ${text} END`,
+  );
+}
+
 function printString(sql: string, format: TextWriteFormat): string {
+  if (format.hashEscapes) return printHashEscaped(sql, format);
   const escaped = replacements(format).reduce(
     (text, [from, to]) => `replace(${text}, ${quoteText(from)}, ${quoteText(to)})`,
     sql,

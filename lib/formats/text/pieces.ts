@@ -7,7 +7,7 @@ import { badRow } from "../../errors/codes/data.ts";
 import type { OrreryError } from "../../errors/error.ts";
 import type { FileIo } from "../file-io.ts";
 import { walkRows } from "./rows.ts";
-import { fieldSplitter, type RowCursor, type Syntax } from "./syntax.ts";
+import { fieldSplitter, fromRaw, isBlankRow, type RowCursor, type Syntax } from "./syntax.ts";
 import { byteOrderMark, type TextFile } from "./text-file.ts";
 import { kernelBufferBytes } from "./values.ts";
 
@@ -29,6 +29,8 @@ export interface Piece {
   readonly hasQuotedNull: boolean;
   /** Whether every row is known to have `width` fields. */
   readonly counted: boolean;
+  /** The rows that `silent` left out, and the text of the first. */
+  readonly skipped?: { readonly rows: number; readonly first: string } | undefined;
 }
 
 /** The rows that start from `from`, itself a row's start, up to `until`. */
@@ -99,11 +101,20 @@ function opening(skip: number, lineBreak: string): string {
   return byteOrderMark + `-${lineBreak}`.repeat(skip);
 }
 
+function mayHavePadding({ text, end, sawMisleading }: RowCursor, { delimiter, quoting }: Syntax): boolean {
+  const edge = String.raw`[\r\n\x${delimiter.charCodeAt(0).toString(16).padStart(2, "0")}]`;
+  const padding = new RegExp(`^ |${edge} | ${edge}| $`);
+  const rows = text.slice(0, end);
+  return padding.test(rows) && (!quoting || sawMisleading || padding.test(rows.replace(/"[^"]*"/g, "_")));
+}
+
 async function survey(file: TextFile, range: RowRange, width: number): Promise<Survey> {
   const key = JSON.stringify([file.path, file.version, range, file.syntax, width]);
   const known = surveys.get(key);
   if (known) return known;
   const stray = otherBreaks[file.syntax.rowDelimiter ?? ""];
+  const { padded, silent } = file.syntax;
+  const split = fieldSplitter(file.syntax);
   let lineBreak: string | undefined;
   let [clean, misleading, hasQuotedNull] = [true, false, false];
   let [firstBlank, dataEnd] = [Infinity, range.from];
@@ -112,6 +123,10 @@ async function survey(file: TextFile, range: RowRange, width: number): Promise<S
     onRow({ text, offset: base, start, contentEnd, end }: RowCursor): undefined {
       if (start === contentEnd) firstBlank = Math.min(firstBlank, base + start);
       else dataEnd = base + end;
+      if ((padded || silent) && clean && start < contentEnd) {
+        const content = text.slice(start, contentEnd);
+        clean = !isBlankRow(content, file.syntax) && (!silent || split(content).length === width);
+      }
       lineBreak ??= expectedBreak(text.slice(start, end)) ?? "";
       if (end === contentEnd) return;
       clean &&= end - contentEnd === lineBreak.length && text.charCodeAt(contentEnd) === lineBreak.charCodeAt(0);
@@ -119,6 +134,7 @@ async function survey(file: TextFile, range: RowRange, width: number): Promise<S
     onBlock(bytes: Buffer, cursor: RowCursor): void {
       if (!isUtf8(bytes)) throw faultIn(file);
       clean &&= !cursor.sawIndentedQuote && !stray?.test(cursor.text.slice(0, cursor.end));
+      clean &&= !(padded && mayHavePadding(cursor, file.syntax));
       misleading ||= cursor.sawMisleading;
       hasQuotedNull ||= cursor.sawQuotedNull;
     },
@@ -140,7 +156,9 @@ async function rewrite(file: TextFile, range: RowRange, layout: PieceLayout, io:
   const { delimiter, quoting, nullText, width } = layout;
   const path = io.temporaryPath();
   const split = fieldSplitter(file.syntax);
-  const sameLayout = delimiter === file.syntax.delimiter && nullText === file.syntax.nullText && !file.syntax.escape;
+  const { syntax } = file;
+  const sameLayout = delimiter === syntax.delimiter && nullText === syntax.nullText && !syntax.escape && !syntax.padded;
+  let skipped: Piece["skipped"];
   let [parallel, hasQuotedNull] = [true, false];
   const print = (value: string | null): string => {
     if (value === null || !quoting) return value ?? nullText ?? "";
@@ -154,9 +172,13 @@ async function rewrite(file: TextFile, range: RowRange, layout: PieceLayout, io:
   const { fault } = await walkRows(file, {
     ...range,
     onRow({ content }: RowCursor): undefined {
-      if (content === "" && width > 1) return;
+      if (width > 1 && isBlankRow(content, syntax)) return;
       const fields = split(content);
-      if (fields.length !== width) throw faultIn(file);
+      if (fields.length !== width) {
+        if (!syntax.silent) throw faultIn(file);
+        skipped = { rows: (skipped?.rows ?? 0) + 1, first: skipped?.first ?? fromRaw(content) };
+        return;
+      }
       const line = sameLayout && !/["\r\n]/.test(content) ? content : fields.map(print).join(delimiter);
       if (skip === undefined) {
         // A line to skip shows the kernel how rows end, where the first row would mislead it.
@@ -173,5 +195,5 @@ async function rewrite(file: TextFile, range: RowRange, layout: PieceLayout, io:
     },
   });
   if (fault) throw faultIn(file);
-  return { path, layout: { ...layout, skip: skip ?? layout.skip }, parallel, hasQuotedNull, counted: true };
+  return { path, layout: { ...layout, skip: skip ?? layout.skip }, parallel, hasQuotedNull, counted: true, skipped };
 }

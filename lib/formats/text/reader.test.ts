@@ -89,7 +89,7 @@ test.each([
   ['1,"a"b\n', {}, "line 1: a quoted field goes on after its closing quote"],
   [Buffer.from("1,a\n2,caf\xe9\n", "latin1"), {}, "BAD_ENCODING /a.csv, line 2: the text is not valid UTF-8 | save it"],
   [
-    Buffer.from("\ufeff1,a\n", "utf16le"),
+    Buffer.from("1,a\n", "utf16le"),
     {},
     "the text is UTF-16 | save it as UTF-8, or read it with encoding: Encoding.Unicode",
   ],
@@ -152,6 +152,11 @@ test("gzip members and other encodings are read once, by the first split", async
   const members = Buffer.concat([gzipSync("1,€\n"), gzipSync("2,é\n")]);
   expect(await read(members, {}, people, 3, "/a.csv.gz")).toEqual(rows);
   expect(await read(Buffer.from("\ufeff1,€\r\n2,é", "utf16le"), { encoding: "utf-16le" }, people, 3)).toEqual(rows);
+  const marked = Buffer.from("\ufeff1,€\r\n2,é", "utf16le");
+  expect(await read(marked, {}, people, 3)).toEqual(rows);
+  expect(await read(gzipSync(marked.swap16()), { encoding: "utf-16le" }, people, 3, "/a.csv.gz")).toEqual(rows);
+  expect(await read("1,+IKw\n2,+AOk-", { encoding: "utf-7" })).toEqual(rows);
+  expect(await read(Buffer.from("fffe0000310000002c00000000f60100", "hex"))).toEqual([["1", "😀"]]);
   expect(await read(Buffer.from("1,\x80\n2,\xe9", "latin1"), { encoding: "windows-1252" }, people, 3)).toEqual(rows);
 });
 

@@ -17,6 +17,8 @@ export interface Syntax {
   readonly quoting: boolean;
   readonly escape: string | undefined;
   readonly nullText: string | undefined;
+  readonly padded?: boolean | undefined;
+  readonly silent?: boolean | undefined;
 }
 
 export function syntaxOf(format: TextReadFormat): Syntax {
@@ -27,7 +29,16 @@ export function syntaxOf(format: TextReadFormat): Syntax {
     quoting: format.quoting,
     escape: raw(format.escape),
     nullText: raw(format.nullText),
+    padded: format.padded && format.delimiter !== " ",
+    silent: format.silent,
   };
+}
+
+/** A spreadsheet saves an empty row as its delimiters. */
+export function isBlankRow(content: string, { padded, delimiter }: Syntax): boolean {
+  if (!padded || content === "") return content === "";
+  if (content[0] !== " " && content[0] !== delimiter[0]) return false;
+  return /^ *$/.test(content.replaceAll(delimiter, ""));
 }
 
 export type RowFault = "unclosed-quote" | "text-after-quote" | "too-long";
@@ -66,7 +77,7 @@ export class RowCursor {
   sawMisleading = false;
   /** Whether some quoted field so far held the text for null. */
   sawQuotedNull = false;
-  /** Whether some field so far began with spaces and a quote, which the kernel would take for a quoted one. */
+  /** Whether some field so far began with spaces and a quote, which the kernel reads by rules of its own. */
   sawIndentedQuote = false;
   private readonly quotes: Finder;
   private readonly breaks: Finder;
@@ -97,9 +108,8 @@ export class RowCursor {
       const stop = this.breakFrom(position);
       const mark = this.quotes.from(position);
       if (mark < stop) {
-        if (!this.startsField(mark, start)) {
+        if (!this.startsField(mark, start) && !(this.isIndented(mark, start) && syntax.padded)) {
           this.sawMisleading = true;
-          this.noteIndent(mark, start);
           position = mark + 1;
           continue;
         }
@@ -109,6 +119,7 @@ export class RowCursor {
         this.sawMisleading ||= stop < close;
         const { nullText } = syntax;
         if (close - mark - 1 === nullText?.length && text.startsWith(nullText, mark + 1)) this.sawQuotedNull = true;
+        if (syntax.padded) while (text.charCodeAt(position) === space) position++;
         if (this.isDelimiter(position) || this.breakFrom(position) === position) continue;
         // The block may end in the middle of a delimiter.
         return !last && position + 4 > text.length ? "partial" : "text-after-quote";
@@ -169,10 +180,12 @@ export class RowCursor {
     return at === rowStart || (this.isDelimiter(before) && !this.isEscaped(before, rowStart));
   }
 
-  private noteIndent(mark: number, rowStart: number): void {
+  private isIndented(mark: number, rowStart: number): boolean {
     let indent = mark;
     while (this.text.charCodeAt(indent - 1) === space) indent--;
-    if (indent < mark && this.startsField(indent, rowStart)) this.sawIndentedQuote = true;
+    const indented = indent < mark && this.startsField(indent, rowStart);
+    this.sawIndentedQuote ||= indented;
+    return indented;
   }
 
   private isEscaped(at: number, rowStart: number): boolean {
@@ -188,7 +201,7 @@ const literally = (text: string): string => text.replace(/[^\w]/g, (character) =
 
 /** Makes the function that cuts a well-formed row into raw values, with null for the format's null text. */
 export function fieldSplitter(syntax: Syntax): (row: string) => (string | null)[] {
-  const { delimiter, quoting, escape: sign, nullText, rowDelimiter } = syntax;
+  const { delimiter, quoting, escape: sign, nullText, rowDelimiter, padded } = syntax;
   const specials = [sign ?? "", delimiter, ...(rowDelimiter ? [rowDelimiter] : ["\r\n", "\r", "\n"]), "n", "r"];
   const sequence = new RegExp(`${literally(sign ?? "")}(${specials.map(literally).join("|")})`, "g");
   const unescaped = (value: string): string =>
@@ -209,14 +222,18 @@ export function fieldSplitter(syntax: Syntax): (row: string) => (string | null)[
     const fields: (string | null)[] = [];
     for (let start = 0; start <= row.length; ) {
       let end: number;
+      if (padded) while (row.charCodeAt(start) === space) start++;
       if (quoting && row.charCodeAt(start) === quote) {
         let close = row.indexOf('"', start + 1);
         while (row.charCodeAt(close + 1) === quote && close > 0) close = row.indexOf('"', close + 2);
         end = close < 0 ? row.length : close + 1;
         fields.push(unescaped(row.slice(start + 1, end - 1).replaceAll('""', '"')));
+        if (padded) while (row.charCodeAt(end) === space) end++;
       } else {
         end = fieldEnd(row, start);
-        const value = row.slice(start, end);
+        let last = end;
+        if (padded) while (last > start && row.charCodeAt(last - 1) === space) last--;
+        const value = row.slice(start, last);
         fields.push(value === nullText ? null : unescaped(value));
       }
       start = end + delimiter.length;

@@ -1,6 +1,7 @@
 // Opens a user's text file: unzips and decodes it, and steps over what comes before its data.
 import { isUtf8 } from "node:buffer";
 import { createReadStream, createWriteStream, statSync } from "node:fs";
+import type { Transform } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { badEncoding, damagedFile } from "../../errors/codes/data.ts";
@@ -8,12 +9,14 @@ import { cancelled } from "../../errors/codes/evaluation.ts";
 import type { FileVersion } from "../../volume/volume.ts";
 import type { FileIo } from "../file-io.ts";
 import { isGzipPath, type TextReadFormat } from "../format.ts";
-import { readsAsUtf8, toUtf8 } from "./encodings.ts";
-import { malformedRow, notUtf8 } from "./faults.ts";
+import { markedEncoding, readsAsUtf8, toUtf8 } from "./encodings.ts";
+import { malformedRow, notUtf8, option } from "./faults.ts";
 import { bytesAt, type TextSource, walkRows } from "./rows.ts";
-import { fieldSplitter, fromRaw, type RowCursor, syntaxOf, toRaw } from "./syntax.ts";
+import { fieldSplitter, fromRaw, isBlankRow, type RowCursor, syntaxOf, toRaw } from "./syntax.ts";
 
 export const byteOrderMark = toRaw("\ufeff");
+
+const chunkBytes = 2 ** 20;
 
 export interface TextFile extends TextSource {
   /** How messages name it. */
@@ -26,31 +29,42 @@ export interface TextFile extends TextSource {
   readonly preludeBreaks: readonly string[] | undefined;
 }
 
-/** Whether the rows can only be reached from the file's first byte. */
-export function isReadWhole(file: FileVersion, format: TextReadFormat): boolean {
-  return isGzipPath(file.path) || !readsAsUtf8(format.encoding);
-}
-
-/** The file as local UTF-8 text. */
-export async function decodedSource(file: FileVersion, format: TextReadFormat, io: FileIo): Promise<TextSource> {
+function storedSource(file: FileVersion, format: TextReadFormat, io: FileIo): TextSource {
   const { version, size } = file;
   const fetch: TextSource["fetch"] = async (start, end) => {
     if (start < Math.min(end, size)) await io.fetch(file, [{ start, end: Math.min(end, size) }]);
   };
-  const source = { path: io.pathOf(file), version, size, syntax: syntaxOf(format), signal: io.signal, fetch };
-  if (!isReadWhole(file, format)) return source;
-  await fetch(0, size);
-  const [name, path, zipped] = [io.nameOf(file), io.temporaryPath(), isGzipPath(file.path)];
-  if (zipped && file.size === 0) throw damagedFile(name, "gzip", "it is empty");
-  const chunkSize = 2 ** 20;
-  const steps = [
-    createReadStream(source.path, { highWaterMark: Math.min(chunkSize, file.size + 1) }),
-    ...(zipped ? [createGunzip({ chunkSize: Math.min(chunkSize, 8 * file.size + 64) })] : []),
-    ...(readsAsUtf8(format.encoding) ? [] : [toUtf8(format.encoding, name)]),
-    createWriteStream(path),
-  ];
+  return { path: io.pathOf(file), version, size, syntax: syntaxOf(format), signal: io.signal, fetch };
+}
+
+/** A byte-order mark overrules the option. */
+async function encodingOf(source: TextSource, format: TextReadFormat): Promise<string | undefined> {
+  return markedEncoding(await bytesAt(source, 0, 4)) ?? format.encoding;
+}
+
+/** Whether the rows can only be reached from the file's first byte. */
+export async function isReadWhole(file: FileVersion, format: TextReadFormat, io: FileIo): Promise<boolean> {
+  return isGzipPath(file.path) || !readsAsUtf8(await encodingOf(storedSource(file, format, io), format));
+}
+
+/** The file as local UTF-8 text. */
+export async function decodedSource(file: FileVersion, format: TextReadFormat, io: FileIo): Promise<TextSource> {
+  const name = io.nameOf(file);
+  let source = storedSource(file, format, io);
+  if (isGzipPath(file.path)) {
+    if (file.size === 0) throw damagedFile(name, "gzip", "it is empty");
+    source = await converted(source, createGunzip({ chunkSize: Math.min(chunkBytes, 8 * file.size + 64) }), name, io);
+  }
+  const encoding = await encodingOf(source, format);
+  return readsAsUtf8(encoding) ? source : converted(source, toUtf8(encoding, name), name, io);
+}
+
+async function converted(source: TextSource, step: Transform, name: string, io: FileIo): Promise<TextSource> {
+  await source.fetch(0, source.size);
+  const path = io.temporaryPath();
+  const input = createReadStream(source.path, { highWaterMark: Math.min(chunkBytes, source.size + 1) });
   try {
-    await pipeline(steps, { signal: io.signal });
+    await pipeline(input, step, createWriteStream(path), { signal: io.signal });
   } catch (error) {
     if (io.signal?.aborted) throw cancelled();
     const { code, message } = error as NodeJS.ErrnoException;
@@ -69,7 +83,7 @@ export async function openTextFile(source: TextSource, name: string, format: Tex
   const wanted = (): boolean => breaks.length < format.skipRows || (format.header === true && !header);
   const onRow = (row: RowCursor): boolean => {
     const { content } = row;
-    if (breaks.length >= format.skipRows && content !== "") {
+    if (breaks.length >= format.skipRows && !isBlankRow(content, source.syntax)) {
       if (!isUtf8(Buffer.from(content, "latin1"))) throw notUtf8(`${name}, line ${breaks.length + 1}`, format);
       const names = fieldSplitter({ ...source.syntax, nullText: undefined })(content);
       header = names.map((field) => fromRaw(field ?? "").trim());
@@ -101,10 +115,10 @@ function refuseOtherContent(head: string, name: string, format: TextReadFormat):
   if (head.startsWith("PK\x03\x04")) refuse("it is a zip archive or a workbook", "unpack it, or save it as CSV");
   if (head.startsWith("PAR1\x15")) refuse("it is a Parquet file", "read it as Parquet");
   const zeros = [...head].map((byte) => (byte === "\0" ? "0" : "x")).join("");
-  const little = head.startsWith("\xff\xfe") || zeros === "x0x0x0x0";
-  if (little || head.startsWith("\xfe\xff") || zeros === "0x0x0x0x") {
+  const little = zeros === "x0x0x0x0";
+  if (little || zeros === "0x0x0x0x") {
     const [member, label] = little ? ["Unicode", "utf-16le"] : ["BigEndianUnicode", "utf-16be"];
-    const option = format.spelling === "scope" ? `encoding: Encoding.${member}` : `WITH ('encoding' = '${label}')`;
-    throw badEncoding(name, "the text is UTF-16").hinting(`save it as UTF-8, or read it with ${option}`);
+    const fix = option(format, `encoding: Encoding.${member}`, `'encoding' = '${label}'`);
+    throw badEncoding(name, "the text is UTF-16").hinting(`save it as UTF-8, or read it with ${fix}`);
   }
 }

@@ -1,7 +1,9 @@
 import { once, quoteText } from "../../kernel/sql.ts";
-import { type DataType, type Field, types } from "../../types/data-type.ts";
+import { type DataType, type Field, isNumeric, types } from "../../types/data-type.ts";
 import { parseText } from "../../types/parse-text.ts";
 import type { TextReadFormat } from "../format.ts";
+import { hashUnescaped } from "./hash-escapes.ts";
+import { respelled } from "./notations.ts";
 import { maxRowBytes } from "./rows.ts";
 
 /** A field's value, which is null if the text is invalid, and the condition under which null is its true value. */
@@ -9,15 +11,39 @@ export interface FieldReading {
   readonly value: string;
   /** Unset if every text is valid. */
   readonly mayBeNull?: string;
+  /** Whether an invalid text gives null, and no error. */
+  readonly forgiven?: boolean | undefined;
+}
+
+export function isInvalid({ value, mayBeNull }: FieldReading): string {
+  return `(${value}) IS NULL AND NOT (${mayBeNull})`;
 }
 
 /** `text` is null where the file has its text for null. */
-export function readField(text: string, { type, nullable }: Field, format: TextReadFormat): FieldReading {
-  const { spelling } = format;
+export function readField(
+  text: string,
+  { type, nullable }: Field,
+  position: number,
+  format: TextReadFormat,
+): FieldReading {
+  const unescaped = format.hashEscapes && (type.kind === "text" || type.kind === "char") ? hashUnescaped(text) : text;
   if (type.kind === "text") {
-    const value = parseText(text, type, spelling);
+    const value = parseText(unescaped, type, format.spelling);
     return nullable && !type.maxLength ? { value } : { value, mayBeNull: nullable ? `${text} IS NULL` : "false" };
   }
+  const stated = isNumeric(type) ? format.decimalMark : /^(?:date|timestamp)/.test(type.kind) && format.dateOrder;
+  const notation = format.notations?.[position] ?? stated;
+  return {
+    value: notation
+      ? once(respelled(text, notation), (plain) => readValue(plain, type, format))
+      : readValue(unescaped, type, format),
+    mayBeNull: nullable ? `COALESCE(${text}, '') = ''` : "false",
+    forgiven: nullable && format.silent,
+  };
+}
+
+function readValue(text: string, type: DataType, format: TextReadFormat): string {
+  const { spelling } = format;
   const value =
     type.kind === "char" && format.charAsNumber
       ? once(
@@ -30,10 +56,7 @@ export function readField(text: string, { type, nullable }: Field, format: TextR
           spelling,
         );
   const plain = format.inferred && isSpelledPlainly(text, type);
-  return {
-    value: plain ? `CASE WHEN ${plain} THEN ${value} END` : value,
-    mayBeNull: nullable ? `COALESCE(${text}, '') = ''` : "false",
-  };
+  return plain ? `CASE WHEN ${plain} THEN ${value} END` : value;
 }
 
 /** Rules out what a declared type would take: leading zeros, digits to round away, month-first dates, zones to drop. */

@@ -1,68 +1,133 @@
+import { duplicateName, invalidQuery } from "#lib/errors/codes/compile.ts";
+import type { ReadFormat } from "#lib/formats/format.ts";
 import type { ScanFile } from "#lib/plan/scan.ts";
 import type { Field } from "#lib/types/data-type.ts";
-import { describeFiles } from "../files/describe.ts";
-import { matchFileSet, matchLocation, matchStreams } from "../files/file-set.ts";
+import { describeExtracted, describeFiles, impliedFormat } from "../files/describe.ts";
+import { fieldsNamedIn, matchFileSet, matchLocation, matchStreams, type WrittenPath } from "../files/file-set.ts";
 import { extractorFormat, type OptionValues } from "../files/options.ts";
+import { propertyTypes, withProperties } from "../files/properties.ts";
+import { type NamedRange, rangeType } from "../files/stream-set.ts";
 import { describeStreams, isStreamPath } from "../files/streams.ts";
-import type { Expression, Extract, FormatCall } from "../syntax/ast.ts";
+import { withUnnamed } from "../files/unnamed-options.ts";
+import type { Expression, Extract, FormatCall, StreamSet } from "../syntax/ast.ts";
 import { evaluateConstant, evaluateText } from "./constants.ts";
-import { type Binding, blamingAsync, type ResolvedSource } from "./context.ts";
+import { type Binding, blaming, blamingAsync, type ResolvedSource } from "./context.ts";
 import { refuseDuplicates } from "./scope.ts";
 import { bindField } from "./types.ts";
+import { extractedFields } from "./user-code/files.ts";
 
 export function inOrder(fields: readonly Field[]): ResolvedSource["columns"] {
   return fields.map(({ name }, field) => ({ name, field }));
 }
 
-async function resolveStreams(name: string, files: readonly ScanFile[], binding: Binding): Promise<ResolvedSource> {
+async function resolveStreams(
+  name: string,
+  files: readonly ScanFile[],
+  virtualFields: Field[],
+  binding: Binding,
+): Promise<ResolvedSource> {
   const { workspace, signal } = binding.surroundings;
   const { names, source, clustering } = await describeStreams(workspace, files, signal);
-  return { name, columns: names.map((name, field) => ({ name, field })), source, clustering };
+  const columns = [...names, ...virtualFields.map(({ name }) => name)].map((name, field) => ({ name, field }));
+  return { name, columns, source: { ...source, virtualFields }, clustering };
 }
 
-export async function resolveStreamPath(node: Expression, binding: Binding): Promise<ResolvedSource> {
-  const path = await evaluateText(node, "a path", binding);
-  return resolveStreams(path, await matchStreams(binding.surroundings.workspace.volume, path), binding);
+async function evaluatePath(node: Expression | StreamSet, binding: Binding): Promise<WrittenPath> {
+  if ("kind" in node) return evaluateText(node, "a path", binding);
+  const bound = async (expr: Expression): Promise<string> =>
+    (await evaluateConstant(expr, "a range", undefined, binding)).value ?? "null";
+  const ranges: NamedRange[] = [];
+  for (const { name, from, to, step } of node.ranges)
+    ranges.push({ name: name.text, from: await bound(from), to: await bound(to), step: step && (await bound(step)) });
+  const folder = await evaluateText(node.folder, "a path", binding);
+  return { path: `${folder}/${await evaluateText(node.pattern, "a pattern", binding)}`, ranges, sparse: node.sparse };
+}
+
+const textOf = (path: WrittenPath): string => (typeof path === "string" ? path : path.path);
+
+/** The ranges of a stream set that the statement uses as columns. */
+function rangeFields(node: Expression | StreamSet): Field[] {
+  const used = "kind" in node ? [] : node.ranges.filter(({ isColumn }) => isColumn);
+  return used.map(({ name }) => ({ name: name.text, type: rangeType(name.text), nullable: false }));
+}
+
+export async function resolveStreamPath(node: Expression | StreamSet, binding: Binding): Promise<ResolvedSource> {
+  const [path, virtualFields] = [await evaluatePath(node, binding), rangeFields(node)];
+  const files = await matchStreams(binding.surroundings.workspace.volume, path, virtualFields);
+  return resolveStreams(textOf(path), files, virtualFields, binding);
 }
 
 export async function resolveLocation(location: string, binding: Binding): Promise<ResolvedSource> {
   const { workspace, signal } = binding.surroundings;
   const files = await matchLocation(workspace.volume, location);
   if (files.length > 0 && files.every(({ path }) => isStreamPath(path)))
-    return resolveStreams(location, files, binding);
+    return resolveStreams(location, files, [], binding);
   const { format, fields } = await describeFiles(workspace, files, { options: new Map() }, signal);
   return { name: location, columns: inOrder(fields), source: { format, fields, virtualFields: [], files } };
 }
 
-export async function evaluateOptions({ options }: FormatCall, binding: Binding): Promise<OptionValues> {
+export async function evaluateOptions(owner: string, { options }: FormatCall, binding: Binding): Promise<OptionValues> {
   refuseDuplicates(
     "option",
-    options.map(({ name }) => name),
+    options.flatMap(({ name }) => name ?? []),
   );
-  const values = new Map<string, string | null>();
-  for (const { name, value } of options)
-    values.set(name.text, (await evaluateConstant(value, "an option", undefined, binding)).value);
-  return values;
+  const named = new Map<string, string | null>();
+  const unnamed: (string | null)[] = [];
+  for (const { name, value: node } of options) {
+    const { value } = await evaluateConstant(node, "an option", undefined, binding);
+    if (name) named.set(name.text, value);
+    else if (named.size === 0) unnamed.push(value);
+    else throw invalidQuery("an argument without a name cannot follow one with a name").at(node.span);
+  }
+  return withUnnamed(owner, unnamed, named);
+}
+
+async function formatOf({ using, open }: Extract, paths: readonly string[], binding: Binding): Promise<ReadFormat> {
+  if ("kind" in using) return { kind: "file-list" };
+  const name = using.name ?? impliedFormat("Extractor", paths, open);
+  return blamingAsync(using.span, async () => extractorFormat(name, await evaluateOptions(name, using, binding), open));
 }
 
 export async function resolveExtract(node: Extract, binding: Binding): Promise<ResolvedSource> {
+  const { workspace, signal } = binding.surroundings;
+  const { using, open } = node;
   refuseDuplicates(
     "column",
     node.columns.map(({ name }) => name),
   );
-  const declared = node.columns.map(({ name, type }) => bindField(name, type, binding.library));
-  const { using } = node;
-  const format =
-    "kind" in using
-      ? ({ kind: "file-list" } as const)
-      : await blamingAsync(using.span, async () => extractorFormat(using.name, await evaluateOptions(using, binding)));
-  const patterns: string[] = [];
-  for (const path of node.paths) patterns.push(await evaluateText(path, "a path", binding));
-  const pathSpan = { start: node.paths[0]?.span.start ?? 0, end: node.paths.at(-1)?.span.end ?? 0 };
-  const found = await blamingAsync(pathSpan, () =>
-    matchFileSet(binding.surroundings.workspace.volume, patterns, declared, node),
+  const declared = node.columns.flatMap((column) =>
+    "type" in column ? bindField(column.name, column.type, binding.library) : [],
   );
-  const stored = [...found.fields, ...found.virtualFields].map(({ name }) => name);
-  const columns = declared.map(({ name }) => ({ name, field: stored.indexOf(name) }));
-  return { name: patterns.join(", "), columns, source: { format, ...found } };
+  const paths: WrittenPath[] = [];
+  for (const path of node.paths) paths.push(await evaluatePath(path, binding));
+  const texts = paths.map(textOf);
+  const given = await formatOf(node, texts, binding);
+  const listed = node.columns.map(({ name }) => name.text);
+  for (const field of [...(open ? texts.flatMap(fieldsNamedIn) : []), ...node.paths.flatMap(rangeFields)]) {
+    if (listed.includes(field.name)) continue;
+    declared.push(field);
+    listed.push(field.name);
+  }
+
+  const pathSpan = { start: node.paths[0]?.span.start ?? 0, end: node.paths.at(-1)?.span.end ?? 0 };
+  const found = await blamingAsync(pathSpan, () => matchFileSet(workspace.volume, paths, declared, node));
+  const computed = node.columns.filter((column) => "property" in column);
+  const properties = computed.map(({ property }) => property);
+  const files = await withProperties(workspace.volume, found.files, properties);
+  const virtualFields = [
+    ...found.virtualFields,
+    ...computed.map(({ name, property }) => ({ name: name.text, type: propertyTypes[property], nullable: false })),
+  ];
+  const { format, fields } = !open
+    ? { format: given, fields: found.fields }
+    : "kind" in using
+      ? { format: given, fields: blaming(using.span, () => extractedFields(using, binding)) }
+      : await describeExtracted(workspace, files, given, signal);
+  const stored = [...fields, ...virtualFields].map(({ name }) => name);
+  const taken = open ? fields.find(({ name }) => listed.includes(name)) : undefined;
+  if (taken)
+    throw duplicateName("column", taken.name).hinting("the files have one of that name: rename the virtual one");
+  const names = open ? [...fields.map(({ name }) => name), ...listed] : listed;
+  const columns = names.map((name) => ({ name, field: stored.indexOf(name) }));
+  return { name: texts.join(", "), columns, source: { format, fields, virtualFields, files } };
 }

@@ -1,10 +1,11 @@
 import { duplicateName } from "#lib/errors/codes/compile.ts";
+import { impliedFormat } from "../files/describe.ts";
 import { outputTarget } from "../files/file-set.ts";
 import { outputterFormat } from "../files/options.ts";
 import type { Output } from "../syntax/ast.ts";
 import { bindStreamOutput } from "./clustering.ts";
 import { evaluateText } from "./constants.ts";
-import { type Binding, blaming } from "./context.ts";
+import { type Binding, blaming, blamingAsync } from "./context.ts";
 import { evaluateOptions } from "./extract.ts";
 import { bindRootQuery, fieldsOf, sinkOf, type Write } from "./job.ts";
 import { userOutputFormat } from "./user-code/files.ts";
@@ -24,7 +25,9 @@ export async function bindOutput(node: Output, earlier: readonly Write[], bindin
     const format = blaming(using.span, () => userOutputFormat(using, relation, binding));
     return { sink: sinkOf(relation), output: { format, fields, target } };
   }
-  const options = await evaluateOptions(using, binding);
-  const format = blaming(using.span, () => outputterFormat(using.name, options, path, fields));
-  return { sink: sinkOf(relation), output: { format, fields, target } };
+  const name = using.name ?? impliedFormat("Outputter", [path], false);
+  const written = await blamingAsync(using.span, async () =>
+    outputterFormat(name, await evaluateOptions(name, using, binding), path, fields),
+  );
+  return { sink: sinkOf(relation), output: { ...written, target } };
 }

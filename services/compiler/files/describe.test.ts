@@ -34,12 +34,14 @@ test.each([
   [["1.0e999"], "text"],
   [["12E3"], "text"],
   [["1", "NA"], "text"],
-  [["1", " "], "text"],
+  [["1.2.3", "192.168.100.200"], "text"],
+  [["555 123 456"], "text"],
   [["true", "FALSE"], "boolean"],
   [["true", "1"], "text"],
   [["2024-02-29"], "date"],
   [["2023-02-29"], "text"],
-  [["01/02/2024"], "text"],
+  [["31/02/2024"], "text"],
+  [["1/31/2024 8:30 PM", "2/1/2024"], "timestamp"],
   [["2024-03-01", "2024-03-01T08:30:00.1234560", "2024-03-01 08:30"], "timestamp"],
   [["2024-03-01T08:30:00.1234567"], "text"],
   [["2024-03-01T08:30:00Z", "2024-03-01 08:30:00+05:30", "2024-03-01 08:30-0800"], "timestamptz"],
@@ -89,6 +91,11 @@ test.each([
   "id;name\n1;a b\n",
   '"id";"name"\n"1";"a b"\n',
   "sep=|\nid|name\n1|a b\n",
+  "Sales report\nid;name\n1;a b\n",
+  "Sales report,,\n,,\nid,name,\n1,a b,\n,,\n",
+  "Report\n\nid,name\n1,a b,\n",
+  ' id , name \n  \n 1 , "a b" \n',
+  Buffer.from("\ufeffid\tname\r\n1\ta b\r\n", "utf16le"),
   "id\tname\r1\ta b\r",
 ])("%j is the same table", async (content) => {
   expect(await csvTable(content)).toEqual({ columns: "id bigint, name text", rows: [["1", "a b"]] });
@@ -109,11 +116,32 @@ test.each([
   expect(await folder.failure(read(changed))).toContain(`line 2, column "v": "${changed}" is not a valid`);
 });
 
-test("commas inside a file of semicolons stay in their fields", async () => {
-  expect((await csvTable("name;price\na;1,5\nb;2\n")).rows).toEqual([
-    ["a", "1,5"],
-    ["b", "2"],
+test.each([
+  ["a;b\n1.234,5;31.01.2024\n-2;01.02.2024\n", {}],
+  ["a;b\n1\u00a0234,5;31/1/2024\n\u22122;1/2/2024\n", {}],
+  ['a,b\n"1,234.5",1/31/2024\n-2,2/1/2024\n', {}],
+  ['a,b\n1234.5,31 Jan 2024\n-2,"February 1, 2024"\n', {}],
+  ['a,b\n"1234,5",2024/01/31\n-2,1-2-2024\n', { "decimal.separator": ",", "date.order": "DMY" }],
+])("%j with %j has the same numbers and dates", async (content, options) => {
+  expect((await csvTable(content, { options })).rows).toEqual([
+    ["1234.5", "2024-01-31"],
+    ["-2.0", "2024-02-01"],
   ]);
+});
+
+test("each file of a set has its own layout, and all of them settle a column's notation, in any order", async () => {
+  const files = [
+    await folder.put("/a.csv", "n,day\n7,01/02/2024\n"),
+    await folder.put("/b.csv", "sep=;\nn;day\n1.250;13/02/2024\n"),
+    await folder.put("/c.csv", "Report\n\nn;day\n0,5;\n"),
+  ];
+  for (const order of [files, files.toReversed()]) {
+    expect((await table(order)).rows.sort()).toEqual([
+      ["0.5", null],
+      ["1250.0", "2024-02-13"],
+      ["7.0", "2024-02-01"],
+    ]);
+  }
 });
 
 test("empty and repeated names are made distinct", async () => {
@@ -139,8 +167,14 @@ test.each([
   ["", {}, "/t.csv cannot be read as a table: it is empty"],
   ["1,2\n3,4\n", {}, "looks like data, not like a header"],
   ["1,a\n2,b\n", { declared: [field("id", types.int32), field("s", types.text)] }, "looks like data"],
-  ["Sales report\nid;name\n1;a\n", {}, 'the first row, "Sales report", has one field'],
-  ["Sales report,,\n,,\nid,name,day\n1,a,b\n", {}, "looks like a title"],
+  ["7,Ann\n8,Bo\n", {}, "looks like data"],
+  ["Staff\nfirst;last\nAnn;Lee\n", {}, "'skip.rows' = '1'"],
+  ["Who,,When,\nid,name,day,hour\n1,a,b,c\n", {}, "looks like a title"],
+  ["a,b\n01/02/2024,1\n", {}, 'dates such as "01/02/2024", where the day or the month may come first'],
+  ["a,b\n13/02/2024,1\n02/13/2024,1\n", {}, "some with the month first"],
+  ["a;b\n1.234;1\n", {}, "'decimal.separator'"],
+  ['a,b\n"1,234",1\n', {}, "may part thousands or decimals"],
+  ["a;b\n1,5;1\n2.5;1\n", {}, "has decimal points, and also decimal commas"],
   ["a,b\n1,2\n3\n", {}, "/t.csv, line 3: expected 2 fields but found 1"],
   ["a\n", { options: { heder: "true" } }, 'did you mean "header"?'],
   ["a\n", { using: "orc" }, "NOT_SUPPORTED the format orc"],

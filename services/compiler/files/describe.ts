@@ -10,7 +10,7 @@ import { loadFooters, type ParquetColumn } from "#lib/formats/parquet/footers.ts
 import { type DataType, type Field, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import type { FileVersion } from "#lib/volume/volume.ts";
-import { describeText } from "./describe-text.ts";
+import { describeText, tableFormat } from "./describe-text.ts";
 import { Options, type OptionValues } from "./options.ts";
 import { isStreamPath } from "./streams.ts";
 
@@ -52,15 +52,53 @@ export async function describeFiles(
   if (!knownFormats.includes(using)) {
     throw unknownName("format", using).hinting(didYouMean(using, knownFormats) ?? `use ${knownFormats.join(", ")}`);
   }
-  if (files.length === 0 && !declared) {
-    throw badOption("there are no files to take the columns from").hinting("declare the columns");
-  }
+  if (!declared) requireFiles(files);
   if (using !== "parquet") {
-    const { format, fields } = await describeText(workspace, files, using, options, declared, signal);
+    const { format, fields } = await describeText(
+      workspace,
+      files,
+      tableFormat(using, options, !declared),
+      declared,
+      signal,
+    );
     // A table keeps its types for files that come later. A bare path has just had every value checked.
     return { format: request.using && !declared ? { ...format, inferred: true } : format, fields };
   }
   new Options("the format parquet", options, []);
+  return describeParquet(workspace, files, declared, signal);
+}
+
+/** The columns of files that an extractor reads without a schema. */
+export function describeExtracted(
+  workspace: Workspace,
+  files: readonly FileVersion[],
+  format: ReadFormat,
+  signal: AbortSignal | undefined,
+): Promise<Description> {
+  requireFiles(files);
+  if (format.kind === "text") return describeText(workspace, files, format, undefined, signal);
+  return describeParquet(workspace, files, undefined, signal);
+}
+
+/** The extractor or outputter for files that have no USING. Only columns from a header make `.csv` mean commas. */
+export function impliedFormat(family: "Extractor" | "Outputter", paths: readonly string[], open: boolean): string {
+  const [format, rival] = new Set(paths.map((path) => formatsByEnding.get(endingOf(path))));
+  if (!rival && format === "parquet") return `${family}s.Parquet`;
+  return open && !rival && format === "csv" ? `${family}s.Csv` : `DefaultText${family}`;
+}
+
+function requireFiles(files: readonly FileVersion[]): void {
+  if (files.length === 0) throw badOption("there are no files to take the columns from").hinting("declare the columns");
+}
+
+const endingOf = (path: string): string => /\.(\w+?)(?:\.gz)?$/i.exec(path)?.[1]?.toLowerCase() ?? "";
+
+async function describeParquet(
+  workspace: Workspace,
+  files: readonly FileVersion[],
+  declared: readonly Field[] | undefined,
+  signal: AbortSignal | undefined,
+): Promise<Description> {
   const schemas = new Map<readonly ParquetColumn[], string>();
   for (const [index, { columns }] of (await loadFooters(workspace, files, signal)).entries()) {
     if (!schemas.has(columns)) schemas.set(columns, workspace.volume.describe(present(files[index]).path));
@@ -74,7 +112,7 @@ function formatFromEndings({ volume }: Workspace, files: readonly FileVersion[])
   const hint = "name the format: CREATE EXTERNAL TABLE name USING csv LOCATION '...'";
   const examples = new Map<string, string>();
   for (const { path } of files) {
-    const ending = /\.(\w+?)(?:\.gz)?$/i.exec(path)?.[1]?.toLowerCase() ?? "";
+    const ending = endingOf(path);
     const format = formatsByEnding.get(ending) ?? otherFormats.find((other) => other === ending);
     if (isStreamPath(path)) {
       throw notSupported(

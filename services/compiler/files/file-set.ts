@@ -5,11 +5,12 @@ import { badFileSet, fileNotFound, noFilesMatch, shown } from "#lib/errors/codes
 import { didYouMean } from "#lib/errors/suggest.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
 import type { ScanFile } from "#lib/plan/scan.ts";
-import type { Field } from "#lib/types/data-type.ts";
+import { type Field, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { normalizePath } from "#lib/volume/path.ts";
 import type { FileVersion, VolumeReader } from "#lib/volume/volume.ts";
 import { anyCharacter, anyText, matchName, type NamePart } from "./name-pattern.ts";
+import { matchStreamPattern, parseQueryForm, type StreamPattern } from "./stream-set.ts";
 import { type Capture, canBeVirtual, capturesAgree, dateParts, isMoment, virtualValue } from "./virtual-values.ts";
 import { anyFolders, filesAmong, findEntries, hintNear, isHidden, type PathStep, sortedByPath } from "./walk.ts";
 
@@ -41,34 +42,80 @@ function localPath(path: string): string {
 
 const scopePath = (path: string): string => localPath(path.replaceAll("%20", " "));
 
+/** A path as a script gives it: a file set's pattern, or a stream set. */
+export type WrittenPath = string | StreamPattern;
+
+/** The files of one path. */
+interface PathSet {
+  readonly path: string;
+  fills(field: Field): boolean;
+  match(virtualFields: readonly Field[]): Promise<ScanFile[]>;
+}
+
+function pathSet(volume: VolumeReader, written: WrittenPath, declared: readonly Field[], sparse: boolean): PathSet {
+  const ranged = typeof written === "string" ? parseQueryForm(written) : written;
+  if (ranged) {
+    const path = scopePath(ranged.path.replaceAll("\\", "/"));
+    const pattern = { ...ranged, path, sparse: sparse || ranged.sparse };
+    return {
+      path,
+      fills: (field) => ranged.ranges.some(({ name }) => name === field.name),
+      match: (virtualFields) => matchStreamPattern(volume, pattern, virtualFields),
+    };
+  }
+  const pattern = parsePattern(scopePath(String(written)), declared);
+  return {
+    path: pattern.path,
+    fills: (field) => pattern.steps.flat().some((token) => token.field === field),
+    match: (virtualFields) => matchPattern(volume, pattern, virtualFields, sparse),
+  };
+}
+
 /** The files of an EXTRACT, and its columns sorted into those from the files and those from their paths. */
 export async function matchFileSet(
   volume: VolumeReader,
-  paths: readonly string[],
+  paths: readonly WrittenPath[],
   declared: readonly Field[],
-  { sparse }: { sparse: boolean },
+  { sparse, open = false }: { sparse: boolean; open?: boolean },
 ): Promise<FileSet> {
-  const patterns = paths.map((path) => parsePattern(scopePath(path), declared));
-  const fills = ({ steps }: Pattern, field: Field): boolean => steps.flat().some((token) => token.field === field);
-  const virtualFields = declared.filter((field) => patterns.some((pattern) => fills(pattern, field)));
+  const sets = paths.map((path) => pathSet(volume, path, declared, sparse));
+  const virtualFields = declared.filter((field) => sets.some((set) => set.fills(field)));
   const fields = declared.filter((field) => !virtualFields.includes(field));
   const files: ScanFile[][] = [];
-  for (const pattern of patterns) {
-    const unfilled = virtualFields.find((field) => !fills(pattern, field));
-    if (unfilled)
-      throw badFileSet(pattern.path, `the other paths fill the column "${unfilled.name}", so this one must`);
-    if (fields.length === 0)
-      throw badFileSet(pattern.path, "every column comes from the path, and none from the files");
-    files.push(await matchPattern(volume, pattern, virtualFields, sparse));
+  for (const { path, fills, match } of sets) {
+    const unfilled = virtualFields.find((field) => !fills(field));
+    if (unfilled) throw badFileSet(path, `the other paths fill the column "${unfilled.name}", so this one must`);
+    if (open && fields[0])
+      throw badFileSet(path, `after *, a column must come from the path, and "${fields[0].name}" does not`);
+    if (!open && fields.length === 0)
+      throw badFileSet(path, "every column comes from the path, and none from the files");
+    files.push(await match(virtualFields));
   }
   return { files: sortedByPath(files.flat()), fields, virtualFields };
 }
 
+/** The columns that a path's braces name, for where none are declared. */
+export function fieldsNamedIn(path: string): Field[] {
+  return [...path.matchAll(/\{([^*:{}][^:{}]*)(:[^*{}]+|:\*)?\}/g)].map(([, name = "", part = ":*"]) => ({
+    name,
+    type: part === ":*" ? types.text : types.timestamp,
+    nullable: false,
+  }));
+}
+
 /** The files of an SSTREAM, whose path may hold `{*}`. */
-export function matchStreams(volume: VolumeReader, path: string): Promise<ScanFile[]> {
-  const named = /\{(?!\*\})[^{}]*\}/.exec(path);
-  if (named) throw notSupported(`the virtual column ${named[0]} in the path of a structured stream`).hinting("use {*}");
-  return matchPattern(volume, parsePattern(scopePath(path), []), [], false);
+export async function matchStreams(
+  volume: VolumeReader,
+  path: WrittenPath,
+  virtualFields: readonly Field[],
+): Promise<ScanFile[]> {
+  const [named] = typeof path === "string" ? fieldsNamedIn(path) : [];
+  if (named)
+    throw notSupported(`the virtual column {${named.name}} in the path of a structured stream`).hinting("use {*}");
+  const set = pathSet(volume, path, [], false);
+  const files = sortedByPath(await set.match(virtualFields));
+  if (files.length > 0) return files;
+  throw noFilesMatch(volume.describe(set.path)).hinting("even a sparse set needs one stream, to take the columns from");
 }
 
 function parsePattern(path: string, declared: readonly Field[]): Pattern {
@@ -87,8 +134,10 @@ function parsePattern(path: string, declared: readonly Field[]): Pattern {
     if (!canBeVirtual(field.type)) throw notSupported(`a virtual column of type ${typeName(field.type, "scope")}`);
     if (part === undefined || part === "*") return { matcher: anyText(1), field };
     if (!isMoment(field.type)) throw badFileSet(path, `${text} needs "${name}" to be a DateTime`);
-    const matcher = dateParts.get(part);
-    if (matcher) return { matcher, field, part };
+    // Scripts from 2016 write the hour as hh.
+    const current = part.replace(/^hh?$/, (hour) => hour.toUpperCase());
+    const matcher = dateParts.get(current);
+    if (matcher) return { matcher, field, part: current };
     throw badFileSet(path, `${text} names no part of a date`).hinting(
       `give each part its own braces; the parts are ${[...dateParts.keys()].join(", ")}`,
     );

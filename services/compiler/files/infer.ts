@@ -3,43 +3,35 @@ import { present } from "#lib/errors/assert.ts";
 import type { FileIo } from "#lib/formats/file-io.ts";
 import type { TextReadFormat } from "#lib/formats/format.ts";
 import { openScan } from "#lib/formats/read.ts";
+import { settleLayout } from "#lib/formats/text/layout.ts";
+import { respelled } from "#lib/formats/text/notations.ts";
+import { decodedSource } from "#lib/formats/text/text-file.ts";
 import { quoteText } from "#lib/kernel/sql.ts";
 import { wholeFile } from "#lib/plan/scan.ts";
 import { type DataType, decimal, type Field, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
+import type { Dialect } from "#lib/types/forms.ts";
 import type { FileVersion } from "#lib/volume/volume.ts";
-
-/** The spellings that a value can have, as bits. */
-const seen = {
-  text: 1,
-  boolean: 2,
-  integer: 4,
-  hugeInteger: 8,
-  fraction: 16,
-  /** With an exponent, or NaN or Infinity. */
-  scientific: 32,
-  /** A number that a double would round. */
-  tooPrecise: 64,
-  date: 128,
-  timestamp: 256,
-  timestamptz: 512,
-  time: 1024,
-} as const;
-
-const numbers = seen.integer | seen.hugeInteger | seen.fraction | seen.scientific | seen.tooPrecise;
+import { inferNotations } from "./infer-notations.ts";
+import { doubleDigits, numbers, seen, spellingOf } from "./spellings.ts";
+import { sortedByPath } from "./walk.ts";
 
 /** What the values of one column are like. */
 interface Profile {
   readonly spellings: number;
   readonly wholeDigits: number;
   readonly scale: number;
+  /** The least of the values whose meaning is in doubt, if there are any. */
+  readonly example: string;
 }
+
+const noValues: Profile = { spellings: 0, wholeDigits: 0, scale: 0, example: "" };
+const textProfile: Profile = { ...noValues, spellings: seen.text };
 
 const sampleRows = 1000;
 /** Below this, planning a check for each column costs more than it saves. */
 const largeBytesPerColumn = 2 ** 15;
 /** Longer fractions are printed doubles, and as decimals their products would overflow. */
 const maxUsualScale = 9;
-const doubleDigits = 15;
 const usualWholeDigits = 9;
 
 export async function inferTypes(
@@ -47,24 +39,57 @@ export async function inferTypes(
   format: TextReadFormat,
   names: readonly string[],
   io: FileIo,
-): Promise<Field[]> {
+): Promise<{ format: TextReadFormat; fields: Field[] }> {
   const files = versions.map((file) => ({ ...file, virtualValues: [] }));
-  const fields = names.map((name) => ({ name, type: types.text, nullable: true }));
-  const columns = fields.map((_, field) => ({ alias: `c${field}`, field }));
-  const scan = await openScan({ format, fields, virtualFields: [], files, columns }, files.map(wholeFile), io);
-  const aliases = columns.map(({ alias }) => alias);
-  try {
-    const large = scan.bytes > largeBytesPerColumn * aliases.length;
-    const profiles = await (large ? profileLarge : profileColumns)(aliases, scan.sql, io);
-    return fields.map((field, index) => ({ ...field, type: typeOf(profiles.get(`c${index}`)) }));
-  } catch (error) {
-    throw (await scan.diagnose()) ?? error;
+  const texts = names.map((name) => ({ name, type: types.text, nullable: true }));
+  const columns = texts.map((_, field) => ({ alias: `c${field}`, field }));
+  const scan = await openScan({ format, fields: texts, virtualFields: [], files, columns }, files.map(wholeFile), io);
+  const profile = async (aliases: readonly string[], sql: string): Promise<Map<string, Profile>> => {
+    const large = scan.bytes > largeBytesPerColumn * names.length;
+    try {
+      return await (large ? profileLarge : profileColumns)(aliases, sql, format.spelling, io);
+    } catch (error) {
+      throw (await scan.diagnose()) ?? error;
+    }
+  };
+  const written = await profile(
+    columns.map(({ alias }) => alias),
+    scan.sql,
+  );
+  const seenColumns = names.map((name, index) => ({ name, ...(written.get(`c${index}`) ?? textProfile) }));
+  const [first, ...others] = sortedByPath(files);
+  const place = io.nameOf(present(first)) + (others.length > 0 ? ` and ${others.length} more` : "");
+  const tried = await inferNotations(seenColumns, format, place, () => usesSemicolons(files, format, io));
+  const plain = new Map(
+    tried.flatMap((notation, index) => (notation ? [[`c${index}`, respelled(`c${index}`, notation)]] : [])),
+  );
+  const items = [...plain].map(([alias, sql]) => `${sql} AS ${alias}`);
+  const respellings = await profile([...plain.keys()], `SELECT ${items.join(", ")} FROM (${scan.sql})`);
+  const fields = texts.map((field, index) => {
+    const profiles = tried[index] ? respellings : written;
+    return { ...field, type: typeOf(profiles.get(`c${index}`), format.spelling) };
+  });
+  const notations = tried.map((notation, index) => (fields[index]?.type.kind === "text" ? null : notation));
+  return { format: notations.some(Boolean) ? { ...format, notations } : format, fields };
+}
+
+async function usesSemicolons(files: readonly FileVersion[], format: TextReadFormat, io: FileIo): Promise<boolean> {
+  if (format.delimiter === ";" || !format.open?.delimiter || files.length === 1) return format.delimiter === ";";
+  for (const file of files) {
+    const { delimiter } = await settleLayout(await decodedSource(file, format, io), io.nameOf(file), format, undefined);
+    if (delimiter === ";") return true;
   }
+  return false;
 }
 
 /** The first rows show what is usual. Every row is then checked, but only the unusual values are looked at closely. */
-async function profileLarge(aliases: readonly string[], sql: string, io: FileIo): Promise<Map<string, Profile>> {
-  const early = await profileColumns(aliases, `SELECT * FROM (${sql}) LIMIT ${sampleRows}`, io);
+async function profileLarge(
+  aliases: readonly string[],
+  sql: string,
+  dialect: Dialect,
+  io: FileIo,
+): Promise<Map<string, Profile>> {
+  const early = await profileColumns(aliases, `SELECT * FROM (${sql}) LIMIT ${sampleRows}`, dialect, io);
   const open = [...early].flatMap(([alias, profile]) => {
     if (profile.spellings & seen.text) return [];
     const wholeDigits = Math.max(profile.wholeDigits, usualWholeDigits);
@@ -76,15 +101,17 @@ async function profileLarge(aliases: readonly string[], sql: string, io: FileIo)
   const late = await profileColumns(
     open.map(({ alias }) => alias),
     `SELECT ${cells.join(", ")} FROM (${sql}) WHERE ${open.map(({ unusual }) => `(${unusual})`).join(" OR ")}`,
+    dialect,
     io,
   );
   return new Map(
     open.map(({ alias, profile }) => {
-      const { spellings, wholeDigits, scale } = present(late.get(alias));
+      const { spellings, wholeDigits, scale, example } = present(late.get(alias));
       const merged = {
         spellings: spellings | profile.spellings,
         wholeDigits: Math.max(wholeDigits, profile.wholeDigits),
         scale: Math.max(scale, profile.scale),
+        example: example || profile.example,
       };
       return [alias, merged];
     }),
@@ -100,7 +127,13 @@ function usualTest(v: string, { spellings, wholeDigits, scale }: Profile): strin
     const seconds = `CAST(TRY_CAST(${v} AS TIMESTAMP) AS VARCHAR) = replace(${v}, 'T', ' ')`;
     return `strlen(${v}) = 19 AND ${isoYear} AND ${seconds}`;
   }
-  if (spellings === 0 || spellings & ~(seen.integer | seen.fraction) || wholeDigits + scale > doubleDigits) return;
+  if (
+    spellings === 0 ||
+    spellings & ~(seen.integer | seen.fraction | seen.surePoint) ||
+    wholeDigits + scale > doubleDigits
+  )
+    return;
+  if (scale > 0 && !(spellings & seen.surePoint)) return;
   if (scale === 0) return `strlen(${v}) <= ${wholeDigits} AND ${printsBack("BIGINT")}`;
   const plain = String.raw`-?(?:0|[1-9]\d{0,${wholeDigits - 1}})(?:\.\d{1,${scale}})?`;
   return `CASE WHEN ${printsBack(`DECIMAL(${wholeDigits + scale},${scale})`)} THEN true
@@ -108,70 +141,58 @@ function usualTest(v: string, { spellings, wholeDigits, scale }: Profile): strin
 }
 
 /** The columns become rows, so that the SQL is as short, and as quick to plan, for a thousand of them as for one. */
-async function profileColumns(aliases: readonly string[], sql: string, io: FileIo): Promise<Map<string, Profile>> {
+async function profileColumns(
+  aliases: readonly string[],
+  sql: string,
+  dialect: Dialect,
+  io: FileIo,
+): Promise<Map<string, Profile>> {
   if (aliases.length === 0) return new Map();
   const { rows } = await io.kernel.query(`
     WITH cells AS (SELECT unnest(range(${aliases.length})) AS position, unnest([${aliases.join(", ")}]) AS cell FROM (${sql})),
     trimmed AS (SELECT position, CASE WHEN prefix(cell, ' ') OR suffix(cell, ' ') THEN trim(cell) ELSE cell END AS v,
       cell FROM cells),
-    measured AS (SELECT position, CASE WHEN COALESCE(cell, '') = '' THEN 0 ELSE ${spellingOf("v")} END AS spelling,
+    measured AS (SELECT position, CASE WHEN COALESCE(cell, '') = '' THEN 0 ELSE ${spellingOf("v", dialect)} END AS spelling, v,
       strlen(v) AS size, strpos(v, '.') AS point, CAST(prefix(v, '-') AS INTEGER) AS sign FROM trimmed)
     SELECT position, bit_or(spelling), max(CASE WHEN point > 0 THEN point - 1 ELSE size END - sign),
-      max(CASE WHEN point > 0 THEN size - point ELSE 0 END)
+      max(CASE WHEN point > 0 THEN size - point ELSE 0 END),
+      COALESCE(min(CASE WHEN spelling & ${seen.sureComma | seen.eitherMark | seen.eitherOrder} <> 0 THEN v END),
+        min(CASE WHEN spelling = ${seen.fraction} THEN v END), '')
     FROM measured GROUP BY position`);
-  const profiles = new Map(aliases.map((alias) => [alias, { spellings: 0, wholeDigits: 0, scale: 0 }]));
-  for (const [position, spellings, wholeDigits, scale] of rows) {
-    const profile = { spellings: Number(spellings), wholeDigits: Number(wholeDigits), scale: Number(scale) };
+  const profiles = new Map(aliases.map((alias) => [alias, noValues]));
+  for (const [position, spellings, wholeDigits, scale, example] of rows) {
+    const profile = {
+      spellings: Number(spellings),
+      wholeDigits: Number(wholeDigits),
+      scale: Number(scale),
+      example: String(example),
+    };
     profiles.set(present(aliases[Number(position)]), profile);
   }
   return profiles;
 }
 
-/** Leading zeros and plus signs mark codes and phone numbers, and only ISO dates say which part is the month. */
-function spellingOf(v: string): string {
-  const is = (pattern: string): string => `regexp_full_match(${v}, ${quoteText(pattern)})`;
-  const casts = (type: string): string => `TRY_CAST(${v} AS ${type}) IS NOT NULL`;
-  const whole = String.raw`-?(?:0|[1-9]\d*)`;
-  const clock = String.raw`(?:[01]\d|2[0-3]):[0-5]\d`;
-  const seconds = String.raw`:[0-5]\d(?:\.\d{1,6}0{0,3})?`;
-  const moment = String.raw`\d{4}-\d\d-\d\d[T ]${clock}(?:${seconds})?`;
-  const digitsOf = (text: string): string => `trim(regexp_replace(${text}, '[eE].*|[-.]', '', 'g'), '0')`;
-  const double = `TRY_CAST(${v} AS DOUBLE)`;
-  const precision = `CASE WHEN strlen(${v}) <= ${doubleDigits} OR CAST(${double} AS VARCHAR) = ${v}
-    OR ${digitsOf(v)} = ${digitsOf(`CAST(${double} AS VARCHAR)`)} THEN 0 ELSE ${seen.tooPrecise} END`;
-  const inRange = `isfinite(${double}) AND (abs(${double}) > 1e-307 OR ${digitsOf(v)} = '')`;
-  return `CASE WHEN ${is(whole)} THEN CASE WHEN strlen(${v}) <= ${doubleDigits} THEN ${seen.integer}
-      WHEN ${casts("BIGINT")} THEN ${seen.integer} | ${precision} ELSE ${seen.hugeInteger} | ${precision} END
-    WHEN ${is(String.raw`(?:${whole}|-?)\.\d+`)} THEN ${seen.fraction} | ${precision}
-    WHEN ${v} LIKE '____-__-%' AND ${v} >= '0001' THEN CASE
-      WHEN ${is(String.raw`\d{4}-\d\d-\d\d`)} AND ${casts("DATE")} THEN ${seen.date}
-      WHEN ${is(moment)} AND ${casts("TIMESTAMP")} THEN ${seen.timestamp}
-      WHEN ${is(String.raw`${moment}(?:Z|[+-](?:0\d|1[0-4])(?::?[0-5]\d)?)`)} AND ${casts("TIMESTAMPTZ")} THEN ${seen.timestamptz}
-      ELSE ${seen.text} END
-    WHEN ${is("(?i)true|false")} THEN ${seen.boolean}
-    WHEN ${is(String.raw`${whole}(?:\.\d+[eE][+-]?|[eE][+-])\d{1,3}`)} AND ${inRange} THEN ${seen.scientific} | ${precision}
-    WHEN ${is("NaN|-?(?:Infinity|inf)")} THEN ${seen.scientific}
-    WHEN ${is(clock + seconds)} THEN ${seen.time}
-    ELSE ${seen.text} END`;
-}
-
-function typeOf(profile: Profile | undefined): DataType {
+/** SCOPE has one type for dates and times, and none for a time of day. */
+function typeOf(profile: Profile | undefined, dialect: Dialect): DataType {
   if (!profile?.spellings) return types.text;
   const only = (allowed: number): boolean => (profile.spellings & ~allowed) === 0;
-  if (only(numbers)) return numberType(profile);
+  if (only(numbers)) return numberType(profile, dialect);
   if (only(seen.boolean)) return types.boolean;
+  if (dialect === "scope")
+    return only(seen.date | seen.timestamp) || only(seen.timestamptz) ? types.timestamp : types.text;
   if (only(seen.date)) return types.date;
   if (only(seen.date | seen.timestamp)) return types.timestamp;
   if (only(seen.timestamptz)) return types.timestamptz;
   return only(seen.time) ? types.time : types.text;
 }
 
-function numberType({ spellings, wholeDigits, scale }: Profile): DataType {
+function numberType({ spellings, wholeDigits, scale }: Profile, dialect: Dialect): DataType {
   const has = (spelling: number): boolean => (spellings & spelling) !== 0;
   const fitsDouble = !has(seen.tooPrecise);
   if (has(seen.scientific)) return fitsDouble ? types.float64 : types.text;
   if (!has(seen.fraction | seen.hugeInteger)) return types.int64;
-  if (scale > maxUsualScale && fitsDouble) return types.float64;
+  // In C# a decimal cannot meet a literal such as 1.5.
+  if ((scale > maxUsualScale || (dialect === "scope" && scale > 0)) && fitsDouble) return types.float64;
   const digits = wholeDigits + scale;
   return digits <= maxDecimalPrecision ? decimal(digits <= 18 ? 18 : maxDecimalPrecision, scale) : types.text;
 }

@@ -36,7 +36,7 @@ test("options become a format, and null asks for the default", () => {
     skipRows: 2,
     charAsNumber: false,
   });
-  expect(outputterFormat("Outputters.Tsv", given({ outputHeader: "true" }), "/a.tsv.gz", [])).toEqual({
+  expect(outputterFormat("Outputters.Tsv", given({ outputHeader: "true" }), "/a.tsv.gz", []).format).toEqual({
     kind: "text",
     delimiter: "\t",
     quoting: true,
@@ -51,12 +51,12 @@ test.each([
   ["Extractors.Json", {}, "use one of Extractors.Text"],
   ["Extractors.Csv", { skipFirstRows: "1" }, 'did you mean "skipFirstNRows"?'],
   ["Extractors.Csv", { delimiter: ";" }, "use Extractors.Text"],
-  ["Extractors.Csv", { silent: "true" }, "NOT_SUPPORTED the option silent"],
-  ["Extractors.Csv", { encoding: "UTF7" }, "NOT_SUPPORTED the encoding UTF7"],
+  ["Extractors.Csv", { dateOrder: "dmy" }, 'must be "DMY" or "MDY"'],
+  ["Extractors.Csv", { encoding: "koi8-r" }, "NOT_SUPPORTED the encoding koi8-r"],
   ["Extractors.Csv", { skipFirstNRows: "-1" }, "must be a whole number"],
   ["Extractors.Csv", { nullEscape: "a,b" }, "which is the delimiter"],
   ["Extractors.Text", { delimiter: "||" }, "must be one character"],
-  ["Extractors.Text", { delimiter: "\n" }, "the delimiter and the row delimiter must differ"],
+  ["Extractors.Text", { delimiter: "|", rowDelimiter: "|" }, "the delimiter and the row delimiter must differ"],
   ["Extractors.Text", { escapeCharacter: '"' }, "the quote and the escape character must differ"],
   ["Extractors.Parquet", { quoting: "true" }, "it takes none"],
 ])("%s with %j is refused", (name, options, message) => {

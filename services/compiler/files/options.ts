@@ -2,12 +2,20 @@
 import { badOption, duplicateName, notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
 import { shown } from "#lib/errors/codes/data.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
-import { isGzipPath, type ReadFormat, type TextReadFormat, type WriteFormat } from "#lib/formats/format.ts";
+import {
+  isGzipPath,
+  type ReadFormat,
+  type TextReadFormat,
+  type TextWriteFormat,
+  type WriteFormat,
+} from "#lib/formats/format.ts";
 import { encodingsByName } from "#lib/formats/text/encodings.ts";
-import { type Field, isNested } from "#lib/types/data-type.ts";
+import { hashNull } from "#lib/formats/text/hash-escapes.ts";
+import { decimal, type Field, isNested, types } from "#lib/types/data-type.ts";
 import { formatDateTime } from "#lib/types/dotnet-format.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { fitsParquet } from "#lib/types/stored.ts";
+import { isMoment } from "./virtual-values.ts";
 
 /** Constants as text, by the option's name. */
 export type OptionValues = ReadonlyMap<string, string | null>;
@@ -50,8 +58,15 @@ export class Options {
     const encoding = encodingsByName.get(text.toLowerCase());
     if (encoding) return encoding;
     throw notSupported(`the encoding ${text}`).hinting(
-      "the encodings are UTF-8, UTF-16, ASCII, ISO-8859-1 and windows-1250 to windows-1258",
+      "the encodings are UTF-7, UTF-8, UTF-16, UTF-32, ASCII, ISO-8859-1 and windows-1250 to windows-1258",
     );
+  }
+
+  oneOf<const Choice extends string>(name: string, ...choices: readonly Choice[]): Choice | undefined {
+    const text = this.text(name);
+    const choice = choices.find((each) => each === text);
+    if (choice !== undefined || text === undefined) return choice;
+    throw badOption(`the option ${name} must be ${choices.map(shown).join(" or ")}, not ${shown(text)}`);
   }
 
   checked<T>(name: string, shape: RegExp, expected: string, convert: (text: string) => T): T | undefined {
@@ -90,6 +105,7 @@ const layoutOptions = ["rowDelimiter", "encoding", "quoting", "escapeCharacter",
 
 /** The last part of a name such as `Extractors.Csv`. */
 function memberOf(name: string, family: string, what: string): string {
+  if (name === `DefaultText${family.slice(0, -1)}`) return "Default";
   const names = ["Text", "Csv", "Tsv", "Parquet"].map((member) => `${family}.${member}`);
   if (names.includes(name)) return name.slice(family.length + 1);
   const member = name.slice(name.lastIndexOf(".") + 1).toLowerCase();
@@ -101,39 +117,56 @@ function memberOf(name: string, family: string, what: string): string {
 }
 
 function textOptions(name: string, member: string, values: OptionValues, own: readonly string[]): Options {
-  if (member !== "Text" && values.has("delimiter")) {
+  const isFixed = member in fixedDelimiters;
+  if (isFixed && values.has("delimiter")) {
     throw badOption(`${name} fixes the delimiter`).hinting(`use ${name.replace(member, "Text")} to choose one`);
   }
-  return new Options(name, values, [...(member === "Text" ? ["delimiter"] : []), ...layoutOptions, ...own]);
+  return new Options(name, values, [...(isFixed ? [] : ["delimiter"]), ...layoutOptions, ...own]);
 }
 
-function textLayout(member: string, options: Options): TextLayout & Pick<TextReadFormat, "encoding" | "charAsNumber"> {
-  const layout = {
-    delimiter: fixedDelimiters[member] ?? options.character("delimiter") ?? ",",
+function textLayout(member: string, options: Options): Omit<TextWriteFormat, "header"> {
+  const isClassic = member === "Default";
+  return {
+    kind: "text",
+    delimiter: fixedDelimiters[member] ?? options.character("delimiter") ?? (isClassic ? "\t" : ","),
     rowDelimiter:
       options.checked("rowDelimiter", /^(?:\r\n|[^\0])?$/u, 'one character or "\\r\\n"', String) || undefined,
-    quoting: options.flag("quoting") ?? true,
+    quoting: options.flag("quoting") ?? !isClassic,
     escape: options.character("escapeCharacter"),
-    nullText: options.text("nullEscape"),
+    nullText: options.text("nullEscape") ?? (isClassic ? hashNull : undefined),
     encoding: options.encoding("encoding"),
-    charAsNumber: options.checked("charFormat", /^(?:uint16|string)$/, '"uint16" or "string"', String) !== "string",
+    charAsNumber: options.oneOf("charFormat", "uint16", "string") !== "string",
+    ...(isClassic && !options.flag("quoting") && !options.text("escapeCharacter") && { hashEscapes: true }),
   };
-  checkLayout(layout);
-  return layout;
 }
 
-export function extractorFormat(name: string, values: OptionValues): ReadFormat {
+const extractorOptions = ["silent", "skipFirstNRows", "header", "trim", "decimalSeparator", "dateOrder"];
+
+/** `open` says that the columns are to come from the files, whose layout is then also found out. */
+export function extractorFormat(name: string, values: OptionValues, open = false): ReadFormat {
   const member = memberOf(name, "Extractors", "extractor");
   if (member === "Parquet") {
     new Options(name, values, []);
     return { kind: "parquet", internal: false };
   }
-  const options = textOptions(name, member, values, ["silent", "skipFirstNRows"]);
-  if (options.flag("silent")) {
-    throw notSupported("the option silent").hinting("read doubtful columns as string, and filter them in the query");
-  }
-  const skipRows = options.count("skipFirstNRows") ?? 0;
-  return { kind: "text", spelling: "scope", ...textLayout(member, options), skipRows };
+  const options = textOptions(name, member, values, extractorOptions);
+  const layout = textLayout(member, options);
+  // A line end for a delimiter is the usual way to ask for whole lines.
+  if (!layout.rowDelimiter && /[\r\n]/.test(layout.delimiter)) layout.delimiter = "\0";
+  checkLayout(layout);
+  const header = options.flag("header");
+  const findsDelimiter = /^(?:Csv|Text)$/.test(member) && !options.text("delimiter");
+  return {
+    ...layout,
+    spelling: "scope",
+    skipRows: options.count("skipFirstNRows") ?? 0,
+    silent: options.flag("silent") || undefined,
+    header: header ?? (open || undefined),
+    padded: options.flag("trim") ?? (open || undefined),
+    decimalMark: options.oneOf("decimalSeparator", ".", ","),
+    dateOrder: options.oneOf("dateOrder", "DMY", "MDY"),
+    open: open ? { delimiter: findsDelimiter, header: header === undefined } : undefined,
+  };
 }
 
 export function outputterFormat(
@@ -141,13 +174,18 @@ export function outputterFormat(
   values: OptionValues,
   path: string,
   fields: readonly Field[],
-): WriteFormat {
+): { format: WriteFormat; fields: Field[] } {
   const member = memberOf(name, "Outputters", "outputter");
   if (member === "Parquet") {
-    new Options(name, values, []);
+    const options = new Options(name, values, ["rowGroupRows", "rowGroupSize", "columnOptions"]);
+    // Row groups are sized by the vertex's memory.
+    for (const hint of ["rowGroupRows", "rowGroupSize"]) options.count(hint);
     if (isGzipPath(path)) throw notSupported("gzip around Parquet").hinting("Parquet is compressed already");
     checkParquetFields(fields);
-    return { kind: "parquet", internal: false };
+    return {
+      format: { kind: "parquet", internal: false },
+      fields: withColumnOptions(fields, options.text("columnOptions")),
+    };
   }
   const options = textOptions(name, member, values, ["outputHeader", "dateTimeFormat"]);
   const nested = fields.find((field) => isNested(field.type));
@@ -160,7 +198,33 @@ export function outputterFormat(
   // A bad pattern fails here rather than in a vertex.
   if (dateTimeFormat) formatDateTime("moment", dateTimeFormat);
   const header = options.flag("outputHeader") ?? false;
-  return { kind: "text", ...textLayout(member, options), header, dateTimeFormat, gzip: isGzipPath(path) };
+  const format = { ...textLayout(member, options), header, dateTimeFormat, gzip: isGzipPath(path) };
+  checkLayout(format);
+  return { format, fields: [...fields] };
+}
+
+/** Each of the list is `position[:precision][.scale][~compression]`. Every column is compressed with Snappy. */
+function withColumnOptions(fields: readonly Field[], list: string | undefined): Field[] {
+  const shape = /^\s*(\d+)(?::(micro|milli|days)|(?::(\d+))?(?:\.(\d+))?)(?:~(?:uncompressed|snappy|brotli|gzip))?\s*$/;
+  const stored = [...fields];
+  for (const item of list ? list.split(",") : []) {
+    const [, position, unit, digits, places] = shape.exec(item) ?? [];
+    const field = fields[Number(position)];
+    const refuse = (problem: string): never => {
+      throw badOption(`${shown(item)} in columnOptions ${problem}`);
+    };
+    if (!field) return refuse(position ? "names no column" : "is not like 2:18.4~snappy");
+    if (unit && !isMoment(field.type)) refuse(`needs "${field.name}" to be a DateTime`);
+    if (unit === "milli") throw notSupported("the precision milli in columnOptions").hinting("use micro or days");
+    if (unit === "days") stored[Number(position)] = { ...field, type: types.date };
+    if (digits === undefined && places === undefined) continue;
+    const [precision, scale] = [Number(digits ?? 28), Number(places ?? 8)];
+    if (field.type.kind !== "decimal") refuse(`needs "${field.name}" to be a decimal`);
+    if (precision < 1 || precision > 28 || scale > precision)
+      refuse("needs 1 to 28 digits, and no more decimals than that");
+    stored[Number(position)] = { ...field, type: decimal(precision, scale) };
+  }
+  return stored;
 }
 
 function checkParquetFields(fields: readonly Field[]): void {

@@ -17,8 +17,10 @@ export interface KnownCatalog {
 /** `stat /a/b` or `list /a`. A stat is answered by one entry or none. */
 type Question = `${"stat" | "list"} ${string}`;
 
-function entryOf({ kind, path, size, version }: FileInfo): Entry {
-  return kind === "folder" ? { kind, path } : { kind, path, size, version: present(version, "a file's version") };
+function entryOf({ kind, path, size, version, modified }: FileInfo): Entry {
+  return kind === "folder"
+    ? { kind, path }
+    : { kind, path, size, version: present(version, "a file's version"), modified };
 }
 
 /** The catalog and the files as one compilation sees them. A question that is asked again gets the same answer. */

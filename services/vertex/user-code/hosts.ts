@@ -122,7 +122,7 @@ async function runOn(
       else {
         const result = attemptResultSchema.parse(message.result);
         if (result.kind === "failed") resolve(failed(result.failure as Failure, message.stack));
-        else resolve(result.kind === "succeeded" ? { ...result, notes } : result);
+        else resolve(result.kind === "succeeded" ? { ...result, notes: [...(result.notes ?? []), ...notes] } : result);
       }
     };
   });

@@ -3,6 +3,7 @@ import { present } from "#lib/errors/assert.ts";
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import { fileListFields } from "#lib/formats/file-list.ts";
 import type { WriteFormat } from "#lib/formats/format.ts";
+import type { Field } from "#lib/types/data-type.ts";
 import type { ContentForm } from "#lib/user-code/plan.ts";
 import type { UserExport } from "../../modules/job-modules.ts";
 import type { Scan } from "../../plan/plan.ts";
@@ -11,7 +12,7 @@ import type { UserCall } from "../../syntax/user-code.ts";
 import type { Binding, ResolvedSource } from "../context.ts";
 import type { Relation } from "../scope.ts";
 import { bindUserCall } from "./call.ts";
-import { seenBy } from "./columns.ts";
+import { bindProduce, seenBy } from "./columns.ts";
 import { producedColumns } from "./operators.ts";
 
 function contentFormOf({ name, parameters: [first] }: UserExport): ContentForm {
@@ -53,6 +54,12 @@ export function bindUserExtract(
     })),
     order: [],
   };
+}
+
+/** The columns of an extractor that is given none. */
+export function extractedFields(using: UserCall, binding: Binding): Field[] {
+  const { exported } = bindUserCall(using, "extractor", 1, binding);
+  return bindProduce({ using, produce: [], readOnly: [], required: "*" }, exported, [], binding);
 }
 
 export function userOutputFormat(using: UserCall, { columns }: Relation, binding: Binding): WriteFormat {

@@ -8,21 +8,44 @@ export interface ColumnDefinition {
   readonly type: TypeName;
 }
 
+export type FileProperty = "URI" | "LENGTH" | "CREATED" | "MODIFIED";
+
+export type ExtractColumn = ColumnDefinition | { readonly name: Name; readonly property: FileProperty };
+
 export interface Option {
-  readonly name: Name;
+  readonly name: Name | undefined;
   readonly value: Expression;
 }
 
 /** `Extractors.Csv(skipFirstNRows: 1)` */
 export interface FormatCall extends Node {
-  readonly name: string;
+  /** Unset where USING is left out. */
+  readonly name: string | undefined;
   readonly options: readonly Option[];
+}
+
+export interface StreamRange {
+  readonly name: Name;
+  readonly from: Expression;
+  readonly to: Expression;
+  readonly step: Expression | undefined;
+  /** Whether the statement also uses the name as a column's. */
+  readonly isColumn: boolean;
+}
+
+export interface StreamSet extends Node {
+  readonly folder: Expression;
+  readonly pattern: Expression;
+  readonly ranges: readonly StreamRange[];
+  readonly sparse: boolean;
 }
 
 export interface Extract extends Node {
   readonly kind: "extract";
-  readonly columns: readonly ColumnDefinition[];
-  readonly paths: readonly Expression[];
+  /** Whether the files say what columns they hold, so that `columns` has only virtual ones. */
+  readonly open: boolean;
+  readonly columns: readonly ExtractColumn[];
+  readonly paths: readonly (Expression | StreamSet)[];
   readonly sparse: boolean;
   readonly using: FormatCall | UserCall;
 }

@@ -1,6 +1,6 @@
 import type { UserQuery } from "../user-code.ts";
 import type { Expression, Name, Node, OrderItem, WindowSpec } from "./expression.ts";
-import type { Extract } from "./files.ts";
+import type { Extract, StreamSet } from "./files.ts";
 import type { Reshaping, Sample } from "./reshaping.ts";
 
 export type SelectItem =
@@ -70,7 +70,7 @@ export interface FileReference extends Node {
 /** SCOPE's `SSTREAM "path"`. */
 export interface StreamReference extends Node {
   readonly kind: "stream";
-  readonly path: Expression;
+  readonly path: Expression | StreamSet;
 }
 
 export type QueryBody =

@@ -1,7 +1,7 @@
 import type {
-  ColumnDefinition,
   Expression,
   Extract,
+  ExtractColumn,
   FormatCall,
   Option,
   Output,
@@ -13,19 +13,56 @@ import type { Parser } from "../parser.ts";
 import { parseOrderAndLimit, parseQuery } from "../query.ts";
 import type { UserCall } from "../user-code.ts";
 import { parseUserCall } from "./operators.ts";
-import { parseDottedName, parseScopeType } from "./types.ts";
+import { atStreamSet, parseStreamSet } from "./stream-set.ts";
+import { parseScopeType } from "./types.ts";
+
+const fileProperties = ["URI", "LENGTH", "CREATED", "MODIFIED"] as const;
 
 export function parseExtract(parser: Parser): Extract {
   const first = parser.next();
-  const columns = parser.list((): ColumnDefinition => {
-    const name = parser.name("a column name");
-    if (parser.at("=")) throw parser.refuse("a file property as a column");
-    return { name, type: parseScopeType(parser) };
-  });
+  const open = parser.accept("*") || parser.at("FROM");
+  const columns = !open || parser.accept(",") ? parser.list(() => parseColumn(parser)) : [];
   parser.expect("FROM");
-  const sparse = parser.accept("SPARSE");
-  const paths = parser.list(() => parser.expression());
-  return { kind: "extract", columns, paths, sparse, using: parseUsing(parser), span: parser.spanFrom(first) };
+  return { kind: "extract", open, columns, ...parseFiles(parser), span: parser.spanFrom(first) };
+}
+
+function parseColumn(parser: Parser): ExtractColumn {
+  const name = parser.name("a column name");
+  if (parser.accept("=")) {
+    parser.expect("FILE", ".");
+    const property = parser.acceptOneOf(...fileProperties);
+    if (!property) throw parser.unexpected(`one of ${fileProperties.join(", ")}`);
+    parser.expect("(", ")");
+    return { name, property };
+  }
+  if (!parser.at(",") && !parser.at("FROM")) {
+    parser.accept(":");
+    return { name, type: parseScopeType(parser) };
+  }
+  return { name, type: { name: "string", modifiers: [], arguments: [], nullable: false, span: name.span } };
+}
+
+function parseFiles(parser: Parser): Pick<Extract, "paths" | "sparse" | "using"> {
+  const isSet = atStreamSet(parser);
+  const sparse = !isSet && parser.accept("SPARSE");
+  const paths = isSet ? [parseStreamSet(parser)] : parser.list(() => parser.expression());
+  const using = parseUsing(parser);
+  // Only a promise about the order, on which no plan relies.
+  if (parser.accept("SORTED", "BY"))
+    parser.list(() => [parser.name("a column name"), parser.acceptOneOf("ASC", "DESC")]);
+  return { paths, sparse, using };
+}
+
+/** A structured stream, or files that a FROM reads directly, if one of them starts here. */
+export function parseFileSource(parser: Parser): QueryBody | undefined {
+  const first = parser.peek();
+  if (parser.accept("SSTREAM")) {
+    const path = atStreamSet(parser) ? parseStreamSet(parser) : parser.expression();
+    return { kind: "stream", path, span: parser.spanFrom(first) };
+  }
+  const isPath = first.kind === "string" || (first.kind === "variable" && parser.keyword(1) === "USING");
+  if (parser.keyword(-1) !== "FROM" || !(isPath || atStreamSet(parser))) return undefined;
+  return { kind: "extract", open: true, columns: [], ...parseFiles(parser), span: parser.spanFrom(first) };
 }
 
 /** `implied` stands in for a source that is left out. */
@@ -35,6 +72,7 @@ export function parseOutput(parser: Parser, implied: () => QueryBody | undefined
     ? parser.bracketed(() => parseQuery(parser))
     : ((parser.at("TO") ? implied() : undefined) ?? parser.grammar.namedSource(parser));
   parser.expect("TO");
+  if (parser.at("CONSOLE")) throw parser.refuse("OUTPUT TO CONSOLE").hinting("name a file");
   const isStream = parser.accept("SSTREAM");
   const path = parser.expression();
   const query = { kind: "query", commonTables: [], body, ...parseOrderAndLimit(parser), span: body.span } as const;
@@ -53,16 +91,11 @@ function parseStreamClauses(parser: Parser): StreamClauses {
 }
 
 function parseUsing(parser: Parser): FormatCall | UserCall {
-  parser.expect("USING");
-  if (parser.at("new") || parser.keyword(1) !== ".") return parseUserCall(parser);
+  if (!parser.accept("USING")) return { name: undefined, options: [], span: parser.peek(-1) };
   const first = parser.peek();
-  const name = parseDottedName(parser, "a format such as Extractors.Csv()");
-  const option = (): Option => {
-    if (parser.keyword(1) !== ":") throw parser.unexpected("a named option such as delimiter: ';'");
-    const optionName = parser.label("an option");
-    parser.next();
-    return { name: optionName, value: parser.expression() };
-  };
-  const options = parser.bracketed(() => (parser.at(")") ? [] : parser.list(option)));
-  return { name, options, span: parser.spanFrom(first) };
+  const isDefault = /^DefaultText(?:Extractor|Outputter)$/.test(parser.keyword(parser.at("new") ? 1 : 0));
+  if (!isDefault && (parser.at("new") || parser.keyword(1) !== ".")) return parseUserCall(parser);
+  const { name, args } = parseUserCall(parser);
+  const options: readonly Option[] = args;
+  return { name: name.text.replace(/^Microsoft\.Analytics\.Defaults\./, ""), options, span: parser.spanFrom(first) };
 }

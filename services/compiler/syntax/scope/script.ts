@@ -6,7 +6,7 @@ import { type Grammar, Parser } from "../parser.ts";
 import { parseQuery } from "../query.ts";
 import { inlineModule, parseModuleReference } from "../user-code.ts";
 import { parseScopeExpression } from "./expression.ts";
-import { parseExtract, parseOutput } from "./files.ts";
+import { parseExtract, parseFileSource, parseOutput } from "./files.ts";
 import { operatorKeywords, parseUserQuery } from "./operators.ts";
 import { scopeLexRules, scopeReserved } from "./tokens.ts";
 import { parseDottedName, parseScopeType } from "./types.ts";
@@ -15,7 +15,7 @@ const grammar: Grammar = {
   dialect: "scope",
   reserved: scopeReserved,
   unsupported: new Map([
-    ..."IF USE SET RAISE SAMPLE PIVOT UNPIVOT OPTION STREAMSET #CS #DECLARE #IF"
+    ..."IF USE SET RAISE SAMPLE PIVOT UNPIVOT OPTION #CS #DECLARE #IF"
       .split(" ")
       .map((keyword) => [keyword, keyword] as const),
     ..."CREATE DROP INSERT ALTER TRUNCATE"
@@ -88,12 +88,10 @@ function parseVariable(parser: Parser): Name {
 
 function parseNamedSource(parser: Parser): QueryBody {
   const first = parser.peek();
+  const files = parseFileSource(parser);
+  if (files) return files;
   if (first.kind === "string") throw parser.unexpected("a rowset or table").hinting("read a file with EXTRACT");
   if (first.kind === "variable") return { kind: "table", name: parseVariable(parser), span: first };
-  if (parser.accept("SSTREAM")) {
-    if (parser.at("STREAMSET") || parser.at("SPARSE")) throw parser.refuse(`SSTREAM ${parser.keyword()}`);
-    return { kind: "stream", path: parser.expression(), span: parser.spanFrom(first) };
-  }
   const text = parseDottedName(parser, "a rowset or table").replace(/^(?:master\.)?dbo\./, "");
   const span = parser.spanFrom(first);
   if (parser.at("(")) throw parser.refuse("a table function");
