@@ -16,7 +16,16 @@ export const scriptSchema = z.object({
   language: z.enum(["scope", "sql"]),
   script: z.string().check(z.maxLength(maxScriptLength)),
   /** Modules and resources by name: a text, or a file of the store. */
-  files: z.optional(z.record(z.string(), z.union([z.string(), z.object({ path: z.string() })]))),
+  files: z.optional(
+    z
+      .record(z.string(), z.union([z.string(), z.object({ path: z.string() })]))
+      .check(
+        z.refine(
+          (files) => JSON.stringify(files).length <= 2 * maxScriptLength,
+          "a job's files may have 16 MiB in all; put larger ones in the store",
+        ),
+      ),
+  ),
   parameters: z.optional(z.record(z.string(), z.string())),
   partitions: z.optional(z.int().check(z.gte(1), z.lte(10_000))),
 });

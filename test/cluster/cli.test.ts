@@ -298,3 +298,18 @@ test("a backfill runs each date once, and resumes with those that failed", async
   );
   expect((await ok(`job backfill other/load.sql ${range} --key again`)).stderr).toContain("4 succeeded");
 });
+
+test("a submitted job brings its modules, what they print is in its log, and their death harms no other job", async () => {
+  const { ok, orrery, json } = await onCluster({
+    "node_modules/dep/index.js": "exports.twice = (n) => 2 * n;",
+    "m.ts": `import { twice } from "dep";
+      export function f(n: number): number { console.log("given", n); return n < 0 ? process.exit(3) : twice(n); }`,
+    "good.sql": "REFERENCE MODULE './m.ts'; CREATE TABLE t AS SELECT f(21) AS n",
+    "bad.sql": "REFERENCE MODULE './m.ts';\nSELECT f(-1)",
+  });
+  const [dying, job] = await Promise.all([orrery("run bad.sql"), json("job submit good.sql --wait")]);
+  expect(dying).toMatchObject(failure(1, "m.ts:2:94: error USER_CODE_STOPPED: user code called process.exit(3)"));
+  expect(dying.stderr).toContain("given -1\n");
+  expect((await ok(`job logs ${job.id}`)).stdout).toContain("given 21\n");
+  expect((await ok(["sql", "--format", "csv", "-c", "TABLE t"])).stdout).toBe("n\n42\n");
+});

@@ -1,6 +1,8 @@
 // What a module exports, read from its text. Nothing of it is run.
+
 import { parse } from "@babel/parser";
 import type * as t from "@babel/types";
+import { badModule } from "#lib/errors/codes/user-code.ts";
 import type { Member, Signature } from "#lib/user-code/package.ts";
 import { keyOf, shapeOf, type TypeScope, unannotated } from "./shapes.ts";
 
@@ -9,9 +11,18 @@ interface Definition {
   readonly isRecursive: boolean;
 }
 
+function statementsOf(text: string): t.Statement[] {
+  try {
+    return parse(text, { sourceType: "module", plugins: ["typescript", "decorators"], errorRecovery: true }).program
+      .body;
+  } catch (error) {
+    throw badModule(`the module's annotations cannot be read: ${(error as Error).message}`);
+  }
+}
+
 /** `names` are all of its exports, also those that it passes on from other files. */
 export function signaturesOf(text: string, names: readonly string[]): Signature[] {
-  const { body } = parse(text, { sourceType: "module", plugins: ["typescript"], errorRecovery: true }).program;
+  const body = statementsOf(text);
   const declared = new Map<string, t.TSTypeAliasDeclaration | t.TSInterfaceDeclaration>();
   const definitions = new Map<string, Definition>();
   const localNames = new Map<string, string>();

@@ -25,7 +25,7 @@ import { placeLimit, sortedAcrossVertices } from "./order.ts";
 import { partitionedSink } from "./partitioned-sink.ts";
 import { above, broughtTogether, gathered, hashed, type Placed, type Placer } from "./placement.ts";
 import { storedOf } from "./stored.ts";
-import { placeUserOperator, runsUserCode } from "./user-code.ts";
+import { functionsOf, placeUserOperator, runsUserCode } from "./user-code.ts";
 
 export interface Layout {
   /** How many vertices can run at once. With one, a job is one vertex. */
@@ -50,6 +50,8 @@ export interface DistributedProgram extends Program {
 const defaultBytesPerVertex = 32 * 2 ** 20;
 /** User code spends far longer on a byte. */
 const userCodeBytesPerVertex = 2 ** 22;
+/** The arguments of a user's aggregate wait in memory until their vertex has read them all. */
+const maxFoldedBytes = 2 ** 28;
 const maxWidening = 4;
 
 function bytesOf({ source }: Scan): number {
@@ -79,17 +81,19 @@ export function distribute(
   layout: Layout,
   ids: Ids,
 ): DistributedProgram {
-  const { partitions, maxBytesPerVertex = Infinity } = layout;
-  let hasUserCode = false;
+  const { partitions } = layout;
+  let [hasUserCode, folds] = [false, false];
   for (const plan of plansOf(program)) {
     visitPlan(plan, (node) => {
       hasUserCode ||= runsUserCode(node);
+      folds ||= functionsOf(node).some(({ role }) => role === "fold");
     });
   }
+  const maxBytesPerVertex = Math.min(layout.maxBytesPerVertex ?? Infinity, folds ? maxFoldedBytes : Infinity);
   const usual = hasUserCode ? userCodeBytesPerVertex : defaultBytesPerVertex;
   const bytesPerVertex = Math.min(layout.bytesPerVertex ?? usual, maxBytesPerVertex);
   const workers = (hasUserCode && layout.cores) || layout.workers;
-  const width = partitions ?? widthOf(program, { ...layout, workers }, bytesPerVertex);
+  const width = partitions ?? widthOf(program, { workers, maxBytesPerVertex }, bytesPerVertex);
   const estimator = new Estimator();
   const shared: DistributedProgram["shared"][number][] = [];
   const definitions = new Map<number, Placed>();
