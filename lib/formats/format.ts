@@ -29,6 +29,8 @@ const textReadFormatSchema = z.object({
   ...textLayout,
   spelling,
   skipRows: z.int(),
+  /** Unset where the columns come from a header, a last row of totals is refused. */
+  skipLastRows: z.optional(z.int()),
   /** After the skipped rows comes a row of names. */
   header: z.optional(z.boolean()),
   /** Set where the columns were named after a header, which every file must then repeat. */

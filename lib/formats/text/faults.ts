@@ -8,6 +8,7 @@ import { bytesAt, lineAt, maxRowBytes, type TextSource } from "./rows.ts";
 import type { RowFault } from "./syntax.ts";
 
 export const usualDelimiters = [",", "\t", ";", "|"];
+export const missingValue = /^(?:null|na|n\/a|nan|none|\\N|-|#NULL#)$/i;
 
 /** An option as each dialect spells it. */
 export function option({ spelling }: TextReadFormat, scope: string, sql: string): string {
@@ -106,7 +107,7 @@ export function invalidField(row: RowFacts, field: Field, value: string | null, 
 
 function valueHint({ first }: RowFacts, field: Field, value: string, format: TextReadFormat): string | undefined {
   const { type } = field;
-  if (/^(?:null|na|n\/a|nan|none|\\N|-|#NULL#)$/i.test(value)) {
+  if (missingValue.test(value)) {
     const fix = option(format, `nullEscape: ${JSON.stringify(value)} and a nullable type`, `'text.null' = '${value}'`);
     return `if that stands for a missing value, use ${fix}`;
   }

@@ -3,7 +3,7 @@ import { badOption } from "../../errors/codes/compile.ts";
 import { schemaMismatch, shown } from "../../errors/codes/data.ts";
 import { type Field, isNumeric } from "../../types/data-type.ts";
 import type { TextReadFormat } from "../format.ts";
-import { malformedRow, option, usualDelimiters } from "./faults.ts";
+import { malformedRow, missingValue, option, usualDelimiters } from "./faults.ts";
 import { type TextSource, walkRows } from "./rows.ts";
 import { fieldSplitter, fromRaw, isBlankRow, type RowCursor, syntaxOf } from "./syntax.ts";
 import { openTextFile } from "./text-file.ts";
@@ -58,6 +58,7 @@ export async function settleLayout(
   const [header, ...data] = all.slice(titleRows(all, name, format));
   if (!header) return format;
   refuseDataAsHeader(header, data, declared, name, format);
+  if (!declared) refuseUnits(data, name, format);
   return header === all[0] ? format : { ...format, skipRows: header.above };
 }
 
@@ -142,5 +143,27 @@ function refuseDataAsHeader(
   if (!cells.some(isValue) && (declared || !cells.every(kindOf))) return;
   throw badOption(`the first row of ${name} looks like data, not like a header: ${shown(cells.join(", "))}`).hinting(
     `say which it is: ${option(format, "header: false", "'header' = 'false'")}, or true`,
+  );
+}
+
+/** A row of units under the header would turn its columns into text. */
+function refuseUnits([first, ...rest]: readonly SampleRow[], name: string, format: TextReadFormat): void {
+  if (!first || first.cells.length < 2 || rest.length < 2) return;
+  const isUnit = (cell: string, index: number): boolean =>
+    !/\d/.test(cell) &&
+    !missingValue.test(cell) &&
+    rest.every(({ cells }) => !cells[index] || kindOf(cells[index])) &&
+    rest.some(({ cells }) => cells[index]);
+  if (!first.cells.every((cell, index) => cell === "" || isUnit(cell, index))) return;
+  const skip = option(
+    format,
+    `skipFirstNRows: ${first.above + 1}`,
+    `'header' = 'false', 'skip.rows' = '${first.above + 1}'`,
+  );
+  throw schemaMismatch(
+    name,
+    `the row under the header looks like units, not like data: ${shown(first.cells.join(format.delimiter))}`,
+  ).hinting(
+    `declare the columns and use ${skip}, or keep the row with ${option(format, "header: true", "'header' = 'true'")}`,
   );
 }

@@ -8,11 +8,19 @@ import type { Notation } from "../format.ts";
 /** Between thousands, beside either decimal mark: spaces, also no-break and thin ones, and the Swiss apostrophe. */
 export const neutralGroupMarks = " \u00a0\u202f\u2009'\u2019";
 
+const fullWidth = "０１２３４５６７８９．，－";
+
+/** Kernel SQL that gives full-width digits their usual form, and every negative number a minus sign in front. */
+export function usualSigns(sql: string): string {
+  const narrow = `translate(${sql}, '${fullWidth}\u2212', '0123456789.,--')`;
+  return String.raw`regexp_replace(${narrow}, '^ *(?:\((\d[^()]*)\)|(\d[^-]*)-) *$', '-\1\2')`;
+}
+
 /** A number with this decimal mark, with or without marks between its thousands. */
 export function numberIn(mark: "." | ","): RegExp {
   const groups = [mark === "." ? "," : ".", neutralGroupMarks].map((marks) => String.raw`(?:[${marks}]\d{3})+`);
   const whole = String.raw`\d+|[1-9]\d{0,2}(?:${groups.join("|")})`;
-  return new RegExp(String.raw` *[-+\x{2212}]?(?:(?:${whole})(?:[${mark}]\d+)?|[${mark}]\d+)(?:[eE][+-]?\d+)? *`);
+  return new RegExp(String.raw` *[-+]?(?:(?:${whole})(?:[${mark}]\d+)?|[${mark}]\d+)(?:[eE][+-]?\d+)? *`);
 }
 
 const clock = String.raw`(?:,? +\d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?(?: ?[ap]m)?)?`;
@@ -27,18 +35,31 @@ export const clearDate = new RegExp(
   "i",
 );
 
+/** With two digits for the year, as spreadsheets show dates. */
+export const shortDate = new RegExp(String.raw` *(\d\d?/\d\d?/|\d\d\.\d\d\.|\d\d?-${month}-)(\d\d)(${clock}) *`, "i");
+
 /** Kernel SQL for the plain spelling of a text. What the notation rules out stays invalid, or becomes so. */
 export function respelled(sql: string, notation: Notation): string {
   return once(sql, (text) =>
-    notation === "." || notation === "," ? plainNumber(text, notation) : plainDate(text, notation),
+    notation === "." || notation === ","
+      ? once(usualSigns(text), (signed) => plainNumber(signed, notation))
+      : once(notation === "YMD" ? text : withCentury(text), (date) => plainDate(date, notation)),
   );
 }
 
 function plainNumber(text: string, mark: "." | ","): string {
   const grouping = patternSql(new RegExp(`[${mark === "." ? "," : "."}${neutralGroupMarks}]`));
-  const plain = `translate(regexp_replace(${text}, ${grouping}, '', 'g'), ',\u2212', '.-')`;
+  const plain = `replace(regexp_replace(${text}, ${grouping}, '', 'g'), ',', '.')`;
   return `CASE WHEN ${matches(text, numberIn(mark))} THEN ${plain}
     ${mark === "," ? `WHEN contains(${text}, '.') THEN '?'` : ""} ELSE ${text} END`;
+}
+
+/** From 1950 to 2049. */
+function withCentury(text: string): string {
+  const inCentury = (digits: string): string =>
+    String.raw`regexp_replace(${text}, ${patternSql(shortDate)}, '\1${digits}\2\3')`;
+  return `CASE WHEN NOT ${matches(text, shortDate)} THEN ${text}
+    WHEN regexp_extract(${text}, ${patternSql(shortDate)}, 2) < '50' THEN ${inCentury("20")} ELSE ${inCentury("19")} END`;
 }
 
 function plainDate(text: string, order: "DMY" | "MDY" | "YMD"): string {

@@ -16,6 +16,7 @@ import {
   textList,
   unionOf,
 } from "../scan-sql.ts";
+import { dataEndOf, refuseTotals } from "./footer.ts";
 import { inspectRows } from "./inspect.ts";
 import { settleLayout } from "./layout.ts";
 import { faultIn, type Piece, pieceOf, type RowRange } from "./pieces.ts";
@@ -36,6 +37,7 @@ interface OpenFile {
   readonly format: TextReadFormat;
   /** The fields of each row: the scan's, and an empty one if the rows end with a delimiter. */
   readonly width: number;
+  readonly dataEnd: number;
 }
 
 /** The search for a bad row lets the kernel clear stretches of this size, and parses only the one that fails. */
@@ -58,10 +60,11 @@ export class TextReader implements ScanReader {
     for (const { file, start, end } of splits) {
       const whole = await isReadWhole(file, this.format, this.io);
       if (whole && start > 0) continue;
-      const { text } = await this.open(file);
+      const { text, format, dataEnd } = await this.open(file);
       const from = await rowStartAt(text, text.dataStart, start);
       if (from === undefined) throw faultIn(text);
-      const until = whole ? text.size : end;
+      const until = Math.min(whole ? text.size : end, dataEnd);
+      if (until === text.size) await refuseTotals(text, format);
       if (from < until) pieces.push(await this.piece(file, { from, until }));
     }
     this.selected = pieces;
@@ -96,11 +99,11 @@ export class TextReader implements ScanReader {
   }
 
   async explain(file: ScanFile): Promise<OrreryError | undefined> {
-    const { text, width, format } = await this.open(file);
-    for (let from = text.dataStart; from < text.size; ) {
-      const range = { from, until: from + stretchBytes };
+    const { text, width, format, dataEnd } = await this.open(file);
+    for (let from = text.dataStart; from < dataEnd; ) {
+      const range = { from, until: Math.min(from + stretchBytes, dataEnd) };
       const suspect =
-        range.until >= text.size ||
+        range.until === dataEnd ||
         (await faultOf(async () => {
           const sql = await this.selectPieces([await this.piece(file, range)]);
           await this.io.kernel.query(`SELECT max(hash(*COLUMNS(*))) FROM (${sql})`);
@@ -127,7 +130,12 @@ export class TextReader implements ScanReader {
     const text = await openTextFile({ ...source, syntax: syntaxOf(format) }, name, format);
     this.checkHeader(text);
     const trailing = format.trailingDelimiter && (await endsRowsWithDelimiter(text, scan.fields.length));
-    const opened = { text, format, width: scan.fields.length + (trailing ? 1 : 0) };
+    const opened = {
+      text,
+      format,
+      width: scan.fields.length + (trailing ? 1 : 0),
+      dataEnd: await dataEndOf(text, format),
+    };
     this.opened.set(file.path, opened);
     return opened;
   }

@@ -30,6 +30,7 @@ const optionNames = [
   "text.null",
   "header",
   "skip.rows",
+  "skip.last.rows",
   "quoting",
   "escape",
   "encoding",
@@ -47,6 +48,7 @@ const synonyms: ReadonlyMap<string, string> = new Map(
     "csvfile.null": "text.null",
     "text.skip.headerlines": "skip.rows",
     "skip.header.line.count": "skip.rows",
+    "skip.footer.line.count": "skip.last.rows",
   }),
 );
 
@@ -77,6 +79,7 @@ export function tableFormat(using: string, values: OptionValues, open: boolean):
     nullText: options.text("text.null")?.replace(/^\\\\N$/, "\\N") ?? "",
     encoding: options.encoding("encoding"),
     skipRows: options.count("skip.rows") ?? 0,
+    skipLastRows: options.count("skip.last.rows"),
     header,
     trailingDelimiter: using === "text",
     padded: options.flag("trim") ?? (open && using !== "text"),

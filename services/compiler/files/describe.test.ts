@@ -120,6 +120,7 @@ test.each([
   ["a;b\n1.234,5;31.01.2024\n-2;01.02.2024\n", {}],
   ["a;b\n1\u00a0234,5;31/1/2024\n\u22122;1/2/2024\n", {}],
   ['a,b\n"1,234.5",1/31/2024\n-2,2/1/2024\n', {}],
+  ["a,b\n１２３４．５,31-Jan-24\n(2),1/2/24\nTotal,2\n\n", { "date.order": "DMY", "skip.last.rows": "1" }],
   ['a,b\n1234.5,31 Jan 2024\n-2,"February 1, 2024"\n', {}],
   ['a,b\n"1234,5",2024/01/31\n-2,1-2-2024\n', { "decimal.separator": ",", "date.order": "DMY" }],
 ])("%j with %j has the same numbers and dates", async (content, options) => {
@@ -172,6 +173,9 @@ test.each([
   ["Who,,When,\nid,name,day,hour\n1,a,b,c\n", {}, "looks like a title"],
   ["a,b\n01/02/2024,1\n", {}, 'dates such as "01/02/2024", where the day or the month may come first'],
   ["a,b\n13/02/2024,1\n02/13/2024,1\n", {}, "some with the month first"],
+  ["a,b\n1/31/24,1\n", {}, "without a century"],
+  ["a,b\nx,1\ny,2\nTotal,3\n,\n", {}, "the last row looks like totals"],
+  ["a,b\n,kg\nx,1\ny,2\n", {}, "looks like units"],
   ["a;b\n1.234;1\n", {}, "'decimal.separator'"],
   ['a,b\n"1,234",1\n', {}, "may part thousands or decimals"],
   ["a;b\n1,5;1\n2.5;1\n", {}, "has decimal points, and also decimal commas"],

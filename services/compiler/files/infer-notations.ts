@@ -12,7 +12,8 @@ export interface SeenColumn {
 }
 
 const otherNumbers = seen.otherNumber | seen.sureComma | seen.eitherMark | seen.groupedCode;
-const otherDates = seen.otherDate | seen.dayFirst | seen.monthFirst | seen.eitherOrder | seen.dottedDate;
+const otherDates =
+  seen.otherDate | seen.dayFirst | seen.monthFirst | seen.eitherOrder | seen.dottedDate | seen.shortYear;
 
 const has = ({ spellings }: SeenColumn, some: number): boolean => (spellings & some) !== 0;
 const only = ({ spellings }: SeenColumn, allowed: number): boolean => spellings !== 0 && (spellings & ~allowed) === 0;
@@ -69,6 +70,12 @@ export async function inferNotations(
     if (format.dateOrder) return format.dateOrder;
     if (!has(column, otherDates & ~seen.otherDate)) return "YMD";
     const stated = `give the order: ${option(format, 'dateOrder: "DMY"', "'date.order' = 'DMY'")}, or MDY`;
+    if (has(column, seen.shortYear))
+      return refuse(
+        column,
+        "has dates such as %, without a century",
+        `${stated}; years are then taken from 1950 to 2049`,
+      );
     if (has(column, seen.dayFirst) && has(column, seen.monthFirst))
       return refuse(
         column,

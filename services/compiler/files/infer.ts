@@ -156,7 +156,7 @@ async function profileColumns(
       strlen(v) AS size, strpos(v, '.') AS point, CAST(prefix(v, '-') AS INTEGER) AS sign FROM trimmed)
     SELECT position, bit_or(spelling), max(CASE WHEN point > 0 THEN point - 1 ELSE size END - sign),
       max(CASE WHEN point > 0 THEN size - point ELSE 0 END),
-      COALESCE(min(CASE WHEN spelling & ${seen.sureComma | seen.eitherMark | seen.eitherOrder} <> 0 THEN v END),
+      COALESCE(min(CASE WHEN spelling & ${seen.sureComma | seen.eitherMark | seen.eitherOrder | seen.shortYear} <> 0 THEN v END),
         min(CASE WHEN spelling = ${seen.fraction} THEN v END), '')
     FROM measured GROUP BY position`);
   const profiles = new Map(aliases.map((alias) => [alias, noValues]));

@@ -140,7 +140,15 @@ function textLayout(member: string, options: Options): Omit<TextWriteFormat, "he
   };
 }
 
-const extractorOptions = ["silent", "skipFirstNRows", "header", "trim", "decimalSeparator", "dateOrder"];
+const extractorOptions = [
+  "silent",
+  "skipFirstNRows",
+  "skipLastNRows",
+  "header",
+  "trim",
+  "decimalSeparator",
+  "dateOrder",
+];
 
 /** `open` says that the columns are to come from the files, whose layout is then also found out. */
 export function extractorFormat(name: string, values: OptionValues, open = false): ReadFormat {
@@ -160,6 +168,7 @@ export function extractorFormat(name: string, values: OptionValues, open = false
     ...layout,
     spelling: "scope",
     skipRows: options.count("skipFirstNRows") ?? 0,
+    skipLastRows: options.count("skipLastNRows"),
     silent: options.flag("silent") || undefined,
     header: header ?? (open || undefined),
     padded: options.flag("trim") ?? (open || undefined),

@@ -1,6 +1,6 @@
 // Kernel SQL that tells how a value from a text file is spelled.
-import { clearDate, numberIn, openDate } from "#lib/formats/text/notations.ts";
-import { quoteText } from "#lib/kernel/sql.ts";
+import { clearDate, numberIn, openDate, shortDate, usualSigns } from "#lib/formats/text/notations.ts";
+import { once, quoteText } from "#lib/kernel/sql.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import { matches, patternSql } from "#lib/types/text-sql.ts";
 
@@ -26,7 +26,7 @@ export const seen = {
   eitherMark: 2 ** 13,
   /** `1,234.5`, or with a typographic minus. */
   otherNumber: 2 ** 14,
-  /** `1.234.567` or `1 234` */
+  /** `1.234.567`, `1 234` or `(12)` */
   groupedCode: 2 ** 15,
   /** With the year first, or the month by name. */
   otherDate: 2 ** 16,
@@ -36,6 +36,7 @@ export const seen = {
   eitherOrder: 2 ** 19,
   /** `01.02.2024`, which no country writes with the month first. */
   dottedDate: 2 ** 20,
+  shortYear: 2 ** 21,
 } as const;
 
 export const numbers =
@@ -73,17 +74,23 @@ export function spellingOf(v: string, dialect: Dialect): string {
 }
 
 function otherSpellingOf(v: string): string {
-  const [point, comma] = [matches(v, numberIn(".")), matches(v, numberIn(","))];
   const isDay = (group: number): string =>
     `CAST(regexp_extract(${v}, ${patternSql(openDate)}, ${group}) AS INTEGER) > 12`;
-  return `CASE WHEN strlen(${v}) > 60 OR ${matches(v, /-?0\d[\d.,]*|\+.*/)} AND NOT ${matches(v, openDate)} THEN ${seen.text}
-    WHEN ${point} THEN CASE WHEN NOT ${comma} THEN ${seen.otherNumber | seen.surePoint}
-      WHEN ${v} GLOB '*[.,]*' THEN ${seen.eitherMark}
-      WHEN ${matches(v, /−\d+/)} THEN ${seen.otherNumber} ELSE ${seen.groupedCode} END
-    WHEN ${comma} THEN CASE WHEN contains(${v}, ',') THEN ${seen.sureComma} ELSE ${seen.groupedCode} END
+  return `CASE WHEN strlen(${v}) > 60 THEN ${seen.text}
     WHEN ${matches(v, clearDate)} THEN ${seen.otherDate}
+    WHEN ${matches(v, shortDate)} THEN ${seen.shortYear}
     WHEN ${matches(v, openDate)} THEN CASE WHEN ${isDay(1)} AND ${isDay(2)} THEN ${seen.text}
       WHEN ${isDay(1)} THEN ${seen.dayFirst} WHEN ${isDay(2)} THEN ${seen.monthFirst}
       WHEN ${matches(v, /\d+\..*/)} THEN ${seen.dottedDate} ELSE ${seen.eitherOrder} END
+    ELSE ${once(usualSigns(v), (signed) => otherNumberOf(signed, v))} END`;
+}
+
+function otherNumberOf(signed: string, written: string): string {
+  const [point, comma] = [matches(signed, numberIn(".")), matches(signed, numberIn(","))];
+  return `CASE WHEN ${matches(signed, /-?0\d.*|\+.*/)} THEN ${seen.text}
+    WHEN ${point} THEN CASE WHEN NOT ${comma} THEN ${seen.otherNumber | seen.surePoint}
+      WHEN ${signed} GLOB '*[.,]*' THEN ${seen.eitherMark}
+      WHEN ${matches(written, /−?[\d０-９]+/)} THEN ${seen.otherNumber} ELSE ${seen.groupedCode} END
+    WHEN ${comma} THEN CASE WHEN contains(${signed}, ',') THEN ${seen.sureComma} ELSE ${seen.groupedCode} END
     ELSE ${seen.text} END`;
 }
