@@ -25,6 +25,7 @@ function targetText({ target }: JobOutput): string {
     case "file":
       return target.path;
     case "file-set":
+    case "split":
       return target.pattern;
     case "table":
       return `table ${target.name}${target.replacesVersion === undefined ? "" : ", replacing its rows"}`;

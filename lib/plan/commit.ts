@@ -1,5 +1,8 @@
 import { posix } from "node:path";
 import type { TableWrite } from "../catalog/transaction.ts";
+import { present } from "../errors/assert.ts";
+import { limitExceeded } from "../errors/codes/compile.ts";
+import { normalizePath } from "../volume/path.ts";
 import type { FileVersion } from "../volume/volume.ts";
 import type { JobPlan, Stage } from "./job-plan.ts";
 import type { JobOutput, OutputPart } from "./output.ts";
@@ -34,6 +37,20 @@ export function tableWriteOf(
     return [{ path, version, size: part.bytes, rows: part.rows, ...(part.run && { run: part.run }) }];
   });
   return { name, tableId, replacesVersion, files };
+}
+
+const maxSplitFiles = 10_000;
+
+export function checkSplitCount(files: number, pattern: string): void {
+  if (files > maxSplitFiles) throw limitExceeded(`the number of files of the output ${pattern}`, maxSplitFiles);
+}
+
+/** The parts of a split output with their paths, in the order of those. */
+export function splitFiles(pattern: string, parts: readonly OutputPart[]): (OutputPart & { path: string })[] {
+  checkSplitCount(parts.length, pattern);
+  return parts
+    .map((part) => ({ ...part, path: normalizePath(present(part.path, "the path of a part")) }))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 /** The path of a file set's part. Padded, so that the order of the names is the order of the parts. */

@@ -15,6 +15,8 @@ export const jobOutputSchema = z.object({
     z.object({ kind: z.literal("file"), path: z.string(), lifetimeMs: z.optional(z.number()) }),
     /** A file per part, named by putting its number for the `{*}` in the last step. Replaces the whole earlier set. */
     z.object({ kind: z.literal("file-set"), pattern: z.string() }),
+    /** A file per part, at the part's `path`. The code gives each row its path in one more column, and sorts by that first. */
+    z.object({ kind: z.literal("split"), pattern: z.string() }),
     z.object({
       kind: z.literal("table"),
       name: z.string(),
@@ -32,6 +34,8 @@ export const outputPartSchema = z.object({
   location: z.string(),
   rows: z.int(),
   bytes: z.int(),
+  /** Set in a split output. */
+  path: z.optional(z.string()),
   /** Parts with the same affinity are kept on the same nodes. */
   affinity: z.optional(z.string()),
   run: z.optional(runSchema),

@@ -1,6 +1,9 @@
+import { present } from "#lib/errors/assert.ts";
 import type { FileIo } from "#lib/formats/file-io.ts";
 import { describesParts, writeEnding, writePartitions } from "#lib/formats/structured/write.ts";
 import { writeRows } from "#lib/formats/write.ts";
+import { quoteText } from "#lib/kernel/sql.ts";
+import { checkSplitCount } from "#lib/plan/commit.ts";
 import type { CodeColumn } from "#lib/plan/job-plan.ts";
 import type { JobOutput, OutputPart } from "#lib/plan/output.ts";
 
@@ -23,8 +26,33 @@ export async function writeOutput(
   const { index, output, vertex, newPartPath } = place;
   if (describesParts(columns)) return [await writeEnding(select, place, io)];
   if (output.clustering) return writePartitions(select, columns, place, io);
+  if (output.target.kind === "split") return writeSplit(select, columns, place, output.target.pattern, io);
   const localPath = newPartPath();
   const header = output.target.kind !== "file" || vertex === 0;
   const { rows, bytes } = await writeRows(select, columns, output, { localPath, header }, io);
   return [{ output: index, location: localPath, rows, bytes }];
+}
+
+/** The rows arrive sorted by path, so the kernel skips most of the table for each file. */
+async function writeSplit(
+  select: string,
+  columns: readonly CodeColumn[],
+  { index, output, newPartPath }: OutputPlace,
+  pattern: string,
+  io: FileIo,
+): Promise<OutputPart[]> {
+  const [table, column] = [`split${index}`, present(columns.at(-1)).alias];
+  await io.kernel.query(`CREATE TEMPORARY TABLE ${table} AS ${select}`);
+  const count = await io.kernel.query(`SELECT count(DISTINCT ${column}) FROM ${table}`);
+  checkSplitCount(Number(count.rows[0]?.[0]), pattern);
+  const spans = await io.kernel.query(`SELECT ${column}, min(rowid), max(rowid) FROM ${table} GROUP BY 1`);
+  const parts: OutputPart[] = [];
+  for (const [path, first, last] of spans.rows) {
+    const own = `SELECT * FROM ${table} WHERE rowid BETWEEN ${first} AND ${last} AND ${column} = ${quoteText(String(path))}`;
+    const localPath = newPartPath();
+    const written = await writeRows(own, columns, output, { localPath, header: true }, io);
+    parts.push({ output: index, location: localPath, path: String(path), ...written });
+  }
+  await io.kernel.query(`DROP TABLE ${table}`);
+  return parts;
 }

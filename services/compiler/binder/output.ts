@@ -1,4 +1,4 @@
-import { duplicateName } from "#lib/errors/codes/compile.ts";
+import { duplicateName, notSupported } from "#lib/errors/codes/compile.ts";
 import { impliedFormat } from "../files/describe.ts";
 import { outputTarget } from "../files/file-set.ts";
 import { outputterFormat } from "../files/options.ts";
@@ -8,26 +8,33 @@ import { evaluateText } from "./constants.ts";
 import { type Binding, blaming, blamingAsync } from "./context.ts";
 import { evaluateOptions } from "./extract.ts";
 import { bindRootQuery, fieldsOf, sinkOf, type Write } from "./job.ts";
+import { splitByPath } from "./split-output.ts";
 import { userOutputFormat } from "./user-code/files.ts";
 
 export async function bindOutput(node: Output, earlier: readonly Write[], binding: Binding): Promise<Write> {
-  const relation = await bindRootQuery(node.query, binding);
-  const fields = fieldsOf(relation);
+  const whole = await bindRootQuery(node.query, binding);
   const path = await evaluateText(node.path, "a path", binding);
-  const target = blaming(node.path.span, () => outputTarget(path, fields));
+  const target = blaming(node.path.span, () => outputTarget(path));
   if (
     earlier.some(({ output }) => JSON.stringify({ ...output.target, lifetimeMs: undefined }) === JSON.stringify(target))
   )
     throw duplicateName("output path", path).at(node.path.span);
   const { using } = node;
-  if ("keys" in using) return bindStreamOutput(using, sinkOf(relation), { fields, target }, binding);
+  if (target.kind === "split" && !("options" in using))
+    throw notSupported("a column in the path of a structured stream or of your own outputter").at(node.path.span);
+  const { relation, sink } =
+    target.kind === "split"
+      ? blaming(node.path.span, () => splitByPath(whole, target.pattern, binding))
+      : { relation: whole, sink: sinkOf(whole) };
+  const fields = fieldsOf(relation);
+  if ("keys" in using) return bindStreamOutput(using, sink, { fields, target }, binding);
   if ("kind" in using) {
     const format = blaming(using.span, () => userOutputFormat(using, relation, binding));
-    return { sink: sinkOf(relation), output: { format, fields, target } };
+    return { sink, output: { format, fields, target } };
   }
   const name = using.name ?? impliedFormat("Outputter", [path], false);
   const written = await blamingAsync(using.span, async () =>
     outputterFormat(name, await evaluateOptions(name, using, binding), path, fields),
   );
-  return { sink: sinkOf(relation), output: { ...written, target } };
+  return { sink, output: { ...written, target } };
 }

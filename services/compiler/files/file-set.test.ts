@@ -85,9 +85,9 @@ test("a location is a file, a folder or a glob", async () => {
 });
 
 test("an output is a file or a set with one wildcard", () => {
-  expect(outputTarget("out/my%20a.csv", declared)).toEqual({ kind: "file", path: "/out/my a.csv" });
-  expect(outputTarget("/out/p{*}.csv", declared)).toEqual({ kind: "file-set", pattern: "/out/p{*}.csv" });
-  expect(() => outputTarget("/out/{host}.csv", declared)).toThrow("splitting an output by the column in {host}");
-  expect(() => outputTarget("/{*}/a.csv", declared)).toThrow("one {*}, in its file name");
-  expect(() => outputTarget("/out/", declared)).toThrow("needs a file name");
+  expect(outputTarget("out/my%20a.csv")).toEqual({ kind: "file", path: "/out/my a.csv" });
+  expect(outputTarget("/out/p{*}.csv")).toEqual({ kind: "file-set", pattern: "/out/p{*}.csv" });
+  expect(outputTarget("/out/{host}.csv")).toEqual({ kind: "split", pattern: "/out/{host}.csv" });
+  expect(() => outputTarget("/{*}/a.csv")).toThrow("one {*}, in its file name");
+  expect(() => outputTarget("/out/")).toThrow("needs a file name");
 });

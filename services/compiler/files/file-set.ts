@@ -238,16 +238,12 @@ export async function matchLocation(volume: VolumeReader, location: string): Pro
 }
 
 /** Where an OUTPUT goes. */
-export function outputTarget(written: string, fields: readonly Field[]): JobOutput["target"] {
+export function outputTarget(written: string): JobOutput["target"] {
   const path = scopePath(written);
   if (path === "/" || /\/\.{0,2}$/.test(written)) {
     throw badFileSet(written, "an output needs a file name").hinting("add one, or {*} for a file per vertex");
   }
-  const column = /\{([^*:{}][^:{}]*)(?::[^{}]*)?\}/.exec(path);
-  if (column) {
-    if (!fields.some(({ name }) => name === column[1])) throw badFileSet(path, `there is no column "${column[1]}"`);
-    throw notSupported(`splitting an output by the column in ${column[0]}`).hinting("use {*}, or an OUTPUT per value");
-  }
+  if (/\{[^*{}]/.test(path)) return { kind: "split", pattern: path };
   if (!/[{}]/.test(path)) return { kind: "file", path };
   if (!/^[^{}]*\{\*\}[^{}/]*$/.test(path)) throw badFileSet(path, "an output takes one {*}, in its file name");
   return { kind: "file-set", pattern: path };

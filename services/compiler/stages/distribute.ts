@@ -130,6 +130,7 @@ export function distribute(
 }
 
 function forSink(placed: Placed, sink: Sink, { format, target }: JobOutput, placer: Placer): Placed {
+  if (target.kind === "split") return broughtTogether(placed, sink.columns.slice(-1), placer);
   if (target.kind === "file" && !canConcatenate(format)) return gathered(placed, placer);
   return sink.order.length > 0 ? sortedAcrossVertices(placed, sink.order, neededBySink(sink), placer) : placed;
 }

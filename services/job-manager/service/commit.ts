@@ -1,7 +1,7 @@
 import type { JobCommit } from "#lib/cluster/job.ts";
 import { piecesOf } from "#lib/cluster/worker-api.ts";
 import { present } from "#lib/errors/assert.ts";
-import { filesScannedBy, isMemberOf, memberOf, type OutputParts, tableWriteOf } from "#lib/plan/commit.ts";
+import { filesScannedBy, isMemberOf, memberOf, type OutputParts, splitFiles, tableWriteOf } from "#lib/plan/commit.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
 import { normalizePath } from "#lib/volume/path.ts";
@@ -51,6 +51,10 @@ export function changesOf(
           changes.files.push({ path: memberOf(pattern, at), pieces: piecesOf(part) });
         break;
       }
+      case "split":
+        for (const part of splitFiles(target.pattern, parts))
+          changes.files.push({ path: part.path, pieces: piecesOf(part) });
+        break;
       case "table":
         changes.tableWrites.push(
           tableWriteOf(target, parts, (part, at) => {

@@ -6,7 +6,7 @@ import { present } from "#lib/errors/assert.ts";
 import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { cannotWrite } from "#lib/errors/codes/store.ts";
 import { canConcatenate } from "#lib/formats/format.ts";
-import { memberOf, type OutputParts, tableWriteOf } from "#lib/plan/commit.ts";
+import { memberOf, type OutputParts, splitFiles, tableWriteOf } from "#lib/plan/commit.ts";
 import type { JobOutput, OutputPart } from "#lib/plan/output.ts";
 import { immutableVersion, tableFolder } from "#lib/volume/folder-volume.ts";
 import { normalizePath } from "#lib/volume/path.ts";
@@ -68,6 +68,9 @@ export async function assembleOutputs(
         for (const [part, { location }] of parts.entries()) {
           assembled.userFiles.push({ location, path: memberOf(normalizePath(target.pattern), part) });
         }
+        break;
+      case "split":
+        assembled.userFiles.push(...splitFiles(target.pattern, parts));
         break;
       case "table": {
         const write = tableWriteOf(target, parts, ({ location }, part) => {
