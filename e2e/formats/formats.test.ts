@@ -1,9 +1,10 @@
 // Reads files that other systems wrote. They stay outside the project: FORMATS names their folder.
-import { readdirSync, readFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "vitest";
 import { quoteText } from "#lib/kernel/sql.ts";
+import { temporaryFolder } from "#lib/volume/testing/folders.ts";
 import { openEngine, query } from "#test/testing/engine.ts";
 
 const root = process.env.FORMATS;
@@ -16,6 +17,24 @@ test.each(namesIn("csv-spectrum", ".csv"))("csv-spectrum/%s gives its JSON", asy
   const expected = JSON.parse(readFileSync(join(root, "csv-spectrum", `${name}.json`), "utf8"));
   for (const partitions of [1, 7]) {
     const rows = await query(engine, `SELECT * FROM 'csv-spectrum/${name}.csv'`, { partitions });
+    expect(rows.map((row) => row.map((cell) => cell ?? ""))).toEqual(expected.map(Object.values));
+  }
+});
+
+test.each(namesIn("csv-spectrum", ".csv"))("csv-spectrum/%s gives its JSON through EXTRACT", async (name) => {
+  const folder = temporaryFolder();
+  copyFileSync(join(root, "csv-spectrum", `${name}.csv`), join(folder, "in.csv"));
+  const engine = await openEngine(folder);
+  const expected = JSON.parse(readFileSync(join(root, "csv-spectrum", `${name}.json`), "utf8"));
+  const names = Object.keys(expected[0]);
+  const extracts = [
+    '* FROM "/in.csv" USING Extractors.Csv()',
+    `${names.map((each) => `[${each}] string`)} FROM "/in.csv" USING Extractors.Csv(skipFirstNRows: 1)`,
+  ];
+  for (const extract of extracts) {
+    const text = `@r = EXTRACT ${extract}; OUTPUT @r TO "/out.parquet" USING Outputters.Parquet();`;
+    for (const job of await engine.parse({ name: "script", text }, "scope")) await engine.run(job);
+    const rows = await query(engine, `SELECT ${names} FROM 'out.parquet'`);
     expect(rows.map((row) => row.map((cell) => cell ?? ""))).toEqual(expected.map(Object.values));
   }
 });

@@ -26,12 +26,17 @@ function oracle(whole: string, format: TextReadFormat, width: number) {
     const escaped = take(format.escape, format.delimiter, ...breaks, "n", "r");
     return { n: "\n", r: "\r" }[escaped] ?? escaped ?? format.escape;
   };
+  const padded = format.padded && format.delimiter !== " ";
+  const skipPadding = () => {
+    while (padded && take(" "));
+  };
   while (at < text.length) {
     const start = at;
     const lineEnd = format.rowDelimiter === "\r\n" ? "\n" : (format.rowDelimiter ?? /\r\n|\r|\n/);
     const failed = () => ({ line: text.slice(0, start).split(lineEnd).length });
     const row = [];
     do {
+      skipPadding();
       const from = at;
       let value = "";
       if (format.quoting && take('"')) {
@@ -41,18 +46,21 @@ function oracle(whole: string, format: TextReadFormat, width: number) {
           else if (take('"')) break;
           else value += character();
         }
+        skipPadding();
         if (!sees(format.delimiter, ...breaks)) return failed();
         row.push(value);
       } else {
         while (!sees(format.delimiter, ...breaks)) value += character();
-        row.push(text.slice(from, at) === format.nullText ? null : value);
+        const trimmed = (cell) => (padded ? cell.replace(/ +$/, "") : cell);
+        row.push(trimmed(text.slice(from, at)) === format.nullText ? null : trimmed(value));
       }
     } while (take(format.delimiter));
-    const blank = at === start;
+    const blank =
+      at === start || (padded && [...text.slice(start, at)].every((each) => each === " " || each === format.delimiter));
     take(...breaks);
     if (blank && width > 1) continue;
-    if (row.length !== width) return failed();
-    rows.push(row);
+    if (row.length === width) rows.push(row);
+    else if (!format.silent) return failed();
   }
   return { rows };
 }
@@ -69,6 +77,8 @@ const formats = fc.record({
   escape: rarely(undefined, "~"),
   nullText: fc.constantFrom(undefined, "", "", "n"),
   skipRows: rarely(0, 1, 2),
+  padded: rarely(false, true),
+  silent: rarely(false, true),
 });
 
 /** Mostly well-formed files, full of what makes a cut hard, and now and then damaged at one place. */

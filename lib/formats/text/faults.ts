@@ -8,6 +8,7 @@ import { bytesAt, lineAt, maxRowBytes, type TextSource } from "./rows.ts";
 import type { RowFault } from "./syntax.ts";
 
 export const usualDelimiters = [",", "\t", ";", "|"];
+export const totalsLabel = /^(?:(?:grand )?totals?|sum|summe|gesamt):?$/i;
 export const missingValue = /^(?:null|na|n\/a|nan|none|\\N|-|#NULL#)$/i;
 
 /** An option as each dialect spells it. */
@@ -17,6 +18,11 @@ export function option({ spelling }: TextReadFormat, scope: string, sql: string)
 
 export async function placeAt(source: TextSource, name: string, offset: number): Promise<string> {
   return `${name}, line ${await lineAt(source, offset)}`;
+}
+
+/** The start of the line that begins there. */
+export async function textAt(source: TextSource, offset: number): Promise<string> {
+  return (await bytesAt(source, offset, 400)).toString().split(/[\r\n]/, 1)[0] ?? "";
 }
 
 export function notUtf8(place: string, format: TextReadFormat): OrreryError {
@@ -34,8 +40,7 @@ export async function malformedRow(
   fault: RowFault,
 ): Promise<OrreryError> {
   const place = await placeAt(source, name, offset);
-  const head = (await bytesAt(source, offset, 400)).toString();
-  const line = head.split(/[\r\n]/, 1)[0] ?? "";
+  const line = await textAt(source, offset);
   const problem = {
     "unclosed-quote": "a quoted field is never closed",
     "text-after-quote": "a quoted field goes on after its closing quote",
@@ -60,23 +65,40 @@ export interface RowFacts {
   readonly place: string;
   /** Whether it is the first row of its file's data. */
   readonly first: boolean;
+  /** How the row begins. */
+  readonly text: string;
+}
+
+/** For a row that a spreadsheet or a person has added to the data, or padded. */
+function rowHint({ text, first }: RowFacts, format: TextReadFormat): string | undefined {
+  const cells = text.split(format.delimiter);
+  const trim = option(format, "trim: true", "'trim' = 'true'");
+  if (!format.padded && cells.length + text.length > 1 && cells.every((cell) => cell.trim() === ""))
+    return `to skip rows of only spaces and delimiters, use ${trim}`;
+  if (!format.padded && format.quoting && cells.some((cell) => /^ +"/.test(cell)))
+    return `a quote counts only at the start of a field; to pass over the spaces, use ${trim}`;
+  if (first && /^sep=.$/.test(text))
+    return `skip this line with ${option(format, "skipFirstNRows", "'skip.rows' = '1'")}`;
+  if (!first && totalsLabel.test(cells[0] ?? ""))
+    return `if the last row holds totals, leave it out with ${option(format, "skipLastNRows: 1", "'skip.last.rows' = '1'")}`;
+  return undefined;
 }
 
 export function wrongFieldCount(
-  { place, first }: RowFacts,
+  facts: RowFacts,
   row: string,
   found: number,
   fields: readonly Field[],
   format: TextReadFormat,
 ): OrreryError {
+  const { place, first } = facts;
   const expected = fields.length;
   const other = usualDelimiters.find(
     (delimiter) => expected > 1 && delimiter !== format.delimiter && row.split(delimiter).length === expected,
   );
   const skip = option(format, "skipFirstNRows", "'skip.rows' = '1'");
   let hint: string | undefined;
-  if (row.trim() === "" && found === 1) hint = "a line of spaces is not blank: remove them";
-  else if (other) hint = delimiterHint(other, format);
+  if (other) hint = delimiterHint(other, format);
   else if (found === expected + 1 && row.endsWith(format.delimiter)) {
     hint = "the row ends with a delimiter; if every row does, declare one more column";
   } else if (first && format.headerNames) {
@@ -87,7 +109,7 @@ export function wrongFieldCount(
   else if (found > expected) hint = "a value that holds the delimiter must be quoted";
   else hint = `the column "${fields[found]?.name}" has no field`;
   const problem = `expected ${expected} ${expected === 1 ? "field" : "fields"} but found ${found}: ${shown(row)}`;
-  return badRow(place, problem).hinting(hint);
+  return badRow(place, problem).hinting(rowHint(facts, format) ?? hint);
 }
 
 export function invalidField(row: RowFacts, field: Field, value: string | null, format: TextReadFormat): OrreryError {
@@ -98,20 +120,22 @@ export function invalidField(row: RowFacts, field: Field, value: string | null, 
       row.place,
       field.name,
       `${value === null ? "null" : "an empty field"} is not a valid ${type}`,
-    ).hinting(`to allow missing values, ${fix}`);
+    ).hinting(rowHint(row, format) ?? `to allow missing values, ${fix}`);
   }
   return badField(row.place, field.name, `${shown(value)} is not a valid ${type}`).hinting(
-    valueHint(row, field, value.trim(), format),
+    rowHint(row, format) ?? valueHint(row, field, value.trim(), format),
   );
 }
 
-function valueHint({ first }: RowFacts, field: Field, value: string, format: TextReadFormat): string | undefined {
+function valueHint({ first, text }: RowFacts, field: Field, value: string, format: TextReadFormat): string | undefined {
   const { type } = field;
   if (missingValue.test(value)) {
     const fix = option(format, `nullEscape: ${JSON.stringify(value)} and a nullable type`, `'text.null' = '${value}'`);
     return `if that stands for a missing value, use ${fix}`;
   }
-  if (value.toLowerCase() === field.name.toLowerCase() || (first && !format.header && /^\p{L}/u.test(value))) {
+  const hasNumbers = text.split(format.delimiter).some((cell) => /^\s*-?\d/.test(cell));
+  const mayBeHeader = first && !format.header && !hasNumbers && /^\p{L}/u.test(value);
+  if (value.toLowerCase() === field.name.toLowerCase() || mayBeHeader) {
     const fix = option(format, `skipFirstNRows: ${format.skipRows + 1}`, "'header' = 'true'");
     return first ? `if this row is a header, skip it with ${fix}` : "this row looks like a repeated header";
   }
@@ -127,5 +151,7 @@ function valueHint({ first }: RowFacts, field: Field, value: string, format: Tex
   }
   if (/^(?:date|timestamp)/.test(type.kind) && /^(?:1[3-9]|[23]\d)[-/.]\d\d?[-/.]\d{4}/.test(value))
     return `if the day comes before the month, use ${option(format, 'dateOrder: "DMY"', "'date.order' = 'DMY'")}`;
+  if (first && format.skipRows > 0 && !format.header && format.spelling === "scope")
+    return "fields are read by position: check the columns' order, or declare this one as string and convert it";
   return `to read other spellings, declare the column as ${format.spelling === "scope" ? "string" : "text"} and convert it`;
 }

@@ -1,7 +1,7 @@
 // The rows at the end of a file that are not data.
 import { schemaMismatch, shown } from "../../errors/codes/data.ts";
 import type { TextReadFormat } from "../format.ts";
-import { option } from "./faults.ts";
+import { option, totalsLabel } from "./faults.ts";
 import { rowStartAt, walkRows } from "./rows.ts";
 import { fieldSplitter, fromRaw, isBlankRow, type RowCursor } from "./syntax.ts";
 import type { TextFile } from "./text-file.ts";
@@ -31,8 +31,7 @@ export async function refuseTotals(file: TextFile, format: TextReadFormat): Prom
   const [last] = await lastRows(file, 1);
   if (!last || last.offset === file.dataStart) return;
   const [label, ...rest] = fieldSplitter(file.syntax)(last.content).filter(Boolean);
-  if (!/^(?:(?:grand )?totals?|sum|summe|gesamt):?$/i.test(label ?? "") || !rest.some((cell) => /\d/.test(cell ?? "")))
-    return;
+  if (!totalsLabel.test(label ?? "") || !rest.some((cell) => /\d/.test(cell ?? ""))) return;
   throw schemaMismatch(
     file.name,
     `the last row looks like totals, not like data: ${shown(fromRaw(last.content))}`,

@@ -8,7 +8,7 @@ import type { FileScan } from "../../plan/scan.ts";
 import type { FileIo } from "../file-io.ts";
 import type { TextReadFormat } from "../format.ts";
 import { neededFields } from "../scan-sql.ts";
-import { invalidField, malformedRow, notUtf8, placeAt, type RowFacts, wrongFieldCount } from "./faults.ts";
+import { invalidField, malformedRow, notUtf8, placeAt, type RowFacts, textAt, wrongFieldCount } from "./faults.ts";
 import type { RowRange } from "./pieces.ts";
 import { walkRows } from "./rows.ts";
 import { fieldSplitter, fromRaw, isBlankRow, type RowCursor } from "./syntax.ts";
@@ -63,6 +63,7 @@ export async function inspectRows(
 
   const factsAt = async (offset: number): Promise<RowFacts> => ({
     place: await placeAt(file, file.name, offset),
+    text: await textAt(file, offset),
     first: range.from === file.dataStart && offset === firstOffset,
   });
   const invalid = await firstInvalidValue(path, needed, scan, format, io);
