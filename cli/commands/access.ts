@@ -53,16 +53,21 @@ export async function rotateKey(flags: ReportFlags & { overlap: number }): Promi
 
 interface GrantFlags extends ReportFlags {
   readonly table?: string;
+  readonly module?: string;
   readonly to?: string;
   readonly from?: string;
   readonly list?: boolean;
 }
 
-function grantOf(path: string | undefined, table: string | undefined, to: string | undefined): Grant {
+function grantOf(path: string | undefined, { table, module }: GrantFlags, to: string | undefined): Grant {
   if (to === undefined) throw badUsage("say who may read it, with --to");
-  if (path !== undefined && table === undefined) return { kind: "path", name: path, to };
-  if (table !== undefined && path === undefined) return { kind: "table", name: table, to };
-  throw badUsage("give either a path or --table");
+  const names = { path, table, module };
+  const [given, other] = (["path", "table", "module"] as const).flatMap((kind) => {
+    const name = names[kind];
+    return name === undefined ? [] : { kind, name, to };
+  });
+  if (given && !other) return given;
+  throw badUsage("give either a path, --table or --module");
 }
 
 export async function grant(path: string | undefined, flags: GrantFlags): Promise<void> {
@@ -75,13 +80,13 @@ export async function grant(path: string | undefined, flags: GrantFlags): Promis
       ...grants.map(({ from, to, kind, name }) => [from, to, kind, name]),
     ]);
   }
-  const given = grantOf(path, flags.table, flags.to);
+  const given = grantOf(path, flags, flags.to);
   await client.grants.create(given);
   await confirm(flags, given, `${given.to} may now read the ${given.kind} ${given.name}`);
 }
 
 export async function revoke(path: string | undefined, flags: GrantFlags): Promise<void> {
-  const taken = grantOf(path, flags.table, flags.from);
+  const taken = grantOf(path, flags, flags.from);
   await (await openClient(flags, "revoke")).grants.revoke(taken);
   await confirm(flags, taken, `took the ${taken.kind} ${taken.name} back from ${taken.to}`);
 }

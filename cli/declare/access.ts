@@ -32,13 +32,15 @@ export function declareAccess(program: Command): void {
     )
     .action(lazily(load, "rotateKey"));
 
-  reporting(program, "grant [path]", "let another virtual cluster read a path or table")
+  reporting(program, "grant [path]", "let another virtual cluster read a path, table or module")
     .option("--table <name>", "a table, in place of a path")
+    .option("--module <name>", "a module of the catalog, in place of a path")
     .option("--to <vc>", "who may read it")
-    .addOption(new Option("--list", "list the grants given and received").conflicts(["table", "to"]))
+    .addOption(new Option("--list", "list the grants given and received").conflicts(["table", "module", "to"]))
     .action(lazily(load, "grant"));
   reporting(program, "revoke [path]", "take a grant back")
     .option("--table <name>", "a table, in place of a path")
+    .option("--module <name>", "a module of the catalog, in place of a path")
     .requiredOption("--from <vc>", "who may no longer read it")
     .action(lazily(load, "revoke"));
 }

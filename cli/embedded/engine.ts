@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
 import { previewCatalog } from "#lib/catalog/state.ts";
-import type { CatalogSnapshot } from "#lib/catalog/table.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { inputChanged } from "#lib/errors/codes/store.ts";
 import type { Source } from "#lib/errors/source.ts";
@@ -73,7 +73,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
   }
 
   async catalog(): Promise<CatalogSnapshot> {
-    return (await this.store.latest()).state.tables;
+    return (await this.store.latest()).state;
   }
 
   async parse(source: Source, dialect: Dialect): Promise<JobSource[]> {
@@ -95,16 +95,20 @@ export class EmbeddedEngine implements Engine<JobSource> {
   }
 
   /** Runs and writes nothing. `catalog` stands in for the folder's own. */
-  async compile(source: JobSource, options: CompileOptions & { catalog?: CatalogSnapshot } = {}): Promise<JobPlan> {
+  async compile(
+    source: JobSource,
+    options: CompileOptions & { catalog?: CatalogSnapshot; id?: string } = {},
+  ): Promise<JobPlan> {
     for (let compilations = 1; ; compilations++) {
       if (options.signal?.aborted) throw cancelled();
       const view = await this.store.latest();
       const plan = await source.compile({
-        catalog: options.catalog ?? view.state.tables,
+        catalog: options.catalog ?? view.state,
         workspace: this.workspace(1),
         parameters: options.parameters ?? new Map(),
         layout: { ...options.layout, ...this.widthOf(options) },
         now: new Date(),
+        job: { id: options.id },
         signal: options.signal,
       });
       const touched = await this.store.inputTouchedSince(view, plan);
@@ -125,7 +129,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
     const folder = join(this.scratch.path, id);
     const release = (): void => rmSync(folder, { recursive: true, force: true });
     try {
-      const done = await this.execute(id, await this.compile(source, options), folder, options);
+      const done = await this.execute(id, await this.compile(source, { ...options, id }), folder, options);
       if (done.results.length === 0) release();
       return { id, state: "Succeeded", ms: performance.now() - started, ...done, release };
     } catch (error) {
@@ -150,6 +154,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
     const tokens = this.tokensFor(plan, plan.code ? cores : workers);
     // Refusing now saves running a job that could never commit.
     this.checkOutputs(plan);
+    for (const warning of plan.warnings ?? []) onNote?.(warning);
     const job = this.store.begin(id, plan);
     try {
       const partFolder = (output: number): string => (isResult(output) ? scratch : job.partFolder);

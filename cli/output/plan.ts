@@ -1,4 +1,4 @@
-import type { CatalogChange } from "#lib/catalog/table.ts";
+import type { CatalogChange } from "#lib/catalog/change.ts";
 import { present } from "#lib/errors/assert.ts";
 import type { JobPlan, Stage, StageInput, Step } from "#lib/plan/job-plan.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
@@ -46,7 +46,11 @@ function intoText({ into }: Step, plan: JobPlan): string {
 }
 
 function changeText(change: CatalogChange): string {
-  return change.kind === "create-table" ? `create table ${change.table.name}` : `drop table ${change.name}`;
+  const verb = change.kind.replace("-", " ");
+  if ("object" in change) return `${verb} ${change.object.kind} ${change.object.name}`;
+  if ("table" in change) return `${verb} ${change.table.name}`;
+  const partition = "partition" in change && change.partition;
+  return partition ? `${verb} (${partition.join(", ")}) of ${change.name}` : `${verb} ${change.name}`;
 }
 
 function stageLines(stage: Stage, plan: JobPlan, code: boolean): string[] {
@@ -66,7 +70,11 @@ function stageLines(stage: Stage, plan: JobPlan, code: boolean): string[] {
 
 /** A plan for people, with a blank line between stages. */
 export function planLines(plan: JobPlan, { code }: { readonly code: boolean }): string[] {
-  const blocks = [plan.catalogChanges.map(changeText), ...plan.stages.map((stage) => stageLines(stage, plan, code))];
+  const blocks = [
+    plan.warnings ?? [],
+    plan.catalogChanges.map(changeText),
+    ...plan.stages.map((stage) => stageLines(stage, plan, code)),
+  ];
   const lines = blocks.filter((block) => block.length > 0).flatMap((block) => ["", ...block]);
   return lines.length > 0 ? lines.slice(1) : ["nothing to do"];
 }

@@ -3,15 +3,30 @@ import { readFormatSchema } from "../formats/format.ts";
 import { type Clustering, hashPartitioning, runSchema } from "../plan/clustering.ts";
 import { type Field, fieldSchema } from "../types/data-type.ts";
 import { fileVersionSchema } from "../volume/volume.ts";
+import { entryFields } from "./names.ts";
 
 /** The id names the column inside the table's files, so it survives a rename. */
-const tableColumnSchema = z.extend(fieldSchema, { id: z.int() });
+const tableColumnSchema = z.extend(fieldSchema, {
+  id: z.int(),
+  /** Set where it was added later, so that files may lack it. Their rows have `fill` there, as a literal's text. */
+  added: z.optional(z.object({ fill: z.nullable(z.string()) })),
+});
 export type TableColumn = z.infer<typeof tableColumnSchema>;
 
+/** The values of a table's partition columns, as text that the kernel casts exactly and prints again. */
+export const partitionSchema = z.array(z.string());
+export type Partition = z.infer<typeof partitionSchema>;
+
+export function partitionKey(partition: Partition): string {
+  return JSON.stringify(partition);
+}
+
+export const distributionKinds = ["HASH", "RANGE", "DIRECT HASH", "ROUND ROBIN"] as const;
+
 export const tableDefinitionSchema = z.object({
-  /** Tells a table from an earlier one of the same name. */
-  id: z.string(),
-  name: z.string(),
+  ...entryFields,
+  /** Rises with each ALTER, so that rows made for an earlier definition are refused. Unset is 0. */
+  revision: z.optional(z.int()),
   columns: z.array(tableColumnSchema),
   /** Set where the files are the user's: a file, folder or glob. Orrery never changes or deletes them. */
   external: z.optional(z.object({ location: z.string(), format: readFormatSchema })),
@@ -23,23 +38,40 @@ export const tableDefinitionSchema = z.object({
       sortedBy: z.array(z.object({ column: z.int(), descending: z.boolean() })),
     }),
   ),
+  /** The clustered index as U-SQL declared it. The rows follow `clustered`, whatever the distribution. */
+  index: z.optional(z.object({ name: z.string(), distribution: z.enum(distributionKinds) })),
+  /** Ids of columns. Each file holds one partition, and is read with that partition's values. */
+  partitionedBy: z.optional(z.array(z.int())),
+  /** Only recorded: estimates come from the files. */
+  statistics: z.optional(z.array(z.object({ name: z.string(), columns: z.array(z.int()) }))),
+  /** Set once a column is dropped, since files still hold it under its id. */
+  nextColumnId: z.optional(z.int()),
 });
 export type TableDefinition = z.infer<typeof tableDefinitionSchema>;
 
 /** An immutable internal Parquet file of a managed table. */
-export const tableFileSchema = z.extend(fileVersionSchema, { rows: z.int(), run: z.optional(runSchema) });
+export const tableFileSchema = z.extend(fileVersionSchema, {
+  rows: z.int(),
+  run: z.optional(runSchema),
+  partition: z.optional(partitionSchema),
+});
 export type TableFile = z.infer<typeof tableFileSchema>;
 
 /** A table's manifest. The version rises with every change to its files. */
-export const tableSchema = z.extend(tableDefinitionSchema, { version: z.int(), files: z.array(tableFileSchema) });
+export const tableSchema = z.extend(tableDefinitionSchema, {
+  version: z.int(),
+  files: z.array(tableFileSchema),
+  partitions: z.optional(z.array(partitionSchema)),
+});
 export type Table = z.infer<typeof tableSchema>;
-
-/** The tables at one moment, by name. */
-export type CatalogSnapshot = ReadonlyMap<string, Table>;
 
 /** The columns as a managed table's files name them. */
 export function storedFields(table: TableDefinition): Field[] {
-  return table.columns.map(({ id, type, nullable }) => ({ name: `c${id}`, type, nullable }));
+  return table.columns.map(({ id, type, nullable, added }) => ({
+    name: `c${id}`,
+    type,
+    nullable: nullable || added !== undefined,
+  }));
 }
 
 /** How new rows are laid out. Files that were written earlier may have another hash version. */
@@ -51,9 +83,3 @@ export function clusteringOf({ columns, clustered }: TableDefinition): Clusterin
     sortedBy: clustered.sortedBy.map(({ column, descending }) => ({ field: fieldOf(column), descending })),
   };
 }
-
-export const catalogChangeSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("create-table"), table: tableDefinitionSchema, ifNotExists: z.boolean() }),
-  z.object({ kind: z.literal("drop-table"), name: z.string(), tableId: z.string(), ifExists: z.boolean() }),
-]);
-export type CatalogChange = z.infer<typeof catalogChangeSchema>;

@@ -1,9 +1,12 @@
 import * as z from "zod/mini";
-import { catalogChangeSchema, tableFileSchema } from "./table.ts";
+import { catalogChangeSchema } from "./change.ts";
+import { tableFileSchema } from "./table.ts";
 
 export const tableWriteSchema = z.object({
   name: z.string(),
   tableId: z.string(),
+  /** Of the definition that the rows were made for. Unset is 0. */
+  revision: z.optional(z.int()),
   /** Set to replace the table's rows, which must still be at this version. */
   replacesVersion: z.optional(z.int()),
   files: z.array(tableFileSchema),

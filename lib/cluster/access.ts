@@ -26,8 +26,8 @@ export const tokenInfoSchema = z.object({
 });
 export type TokenInfo = z.infer<typeof tokenInfoSchema>;
 
-/** Lets another virtual cluster read a path and all under it as `/vc/OWNER/path`, or a table as `OWNER.table`. */
-export const grantSchema = z.object({ kind: z.enum(["path", "table"]), name: z.string(), to: vcNameSchema });
+/** Lets another virtual cluster read a path and all under it as `/vc/OWNER/path`, or a table or module as `OWNER.name`. */
+export const grantSchema = z.object({ kind: z.enum(["path", "table", "module"]), name: z.string(), to: vcNameSchema });
 export type Grant = z.infer<typeof grantSchema>;
 
 /** How messages name a path in a virtual cluster. */

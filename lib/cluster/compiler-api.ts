@@ -3,7 +3,13 @@ import * as z from "zod/mini";
 import { jobPlanSchema } from "../plan/job-plan.ts";
 import { scriptSchema } from "./job.ts";
 
-const compilation = z.extend(scriptSchema, { workers: z.int().check(z.gte(1)) });
+/** What a script can ask about its own job. */
+const jobFactsSchema = z.partial(
+  z.object({ id: z.string(), priority: z.int(), tokens: z.int(), account: z.string(), submitted: z.number() }),
+);
+export type JobFacts = z.infer<typeof jobFactsSchema>;
+
+const compilation = z.extend(scriptSchema, { workers: z.int().check(z.gte(1)), job: z.optional(jobFactsSchema) });
 
 export const compiledStatementSchema = z.object({ command: z.string(), plan: jobPlanSchema });
 

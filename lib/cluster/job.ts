@@ -1,6 +1,6 @@
 // A job as the cluster records it.
 import * as z from "zod/mini";
-import { catalogChangeSchema } from "../catalog/table.ts";
+import { catalogChangeSchema } from "../catalog/change.ts";
 import { tableWriteSchema } from "../catalog/transaction.ts";
 import { failureSchema } from "../errors/failure.ts";
 import { stageReportSchema } from "../plan/report.ts";

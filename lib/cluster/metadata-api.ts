@@ -1,5 +1,6 @@
 // The metadata service's operations. Every answer is linearisable, and every token is judged here.
 import * as z from "zod/mini";
+import { catalogObjectSchema } from "../catalog/object.ts";
 import { tableSchema } from "../catalog/table.ts";
 import { failureSchema } from "../errors/failure.ts";
 import { Endpoint, type RpcClient } from "../http/rpc.ts";
@@ -48,10 +49,15 @@ const streams = {
   ),
   /**
    * For the compiler: several stats and listings, and the catalog, as they all stood at one moment. Answers with
-   * equal `revision`s are of one moment too. `tables` is left out if `knownCatalog` is still the `catalog`.
+   * equal `revision`s are of one moment too. `tables` and `objects` are left out if `knownCatalog` is still the `catalog`.
    */
   lookUp: operation(
-    { stat: z.array(path), list: z.array(path), knownCatalog: z.optional(z.string()) },
+    {
+      stat: z.array(path),
+      list: z.array(path),
+      knownCatalog: z.optional(z.string()),
+      tablesOnly: z.optional(z.boolean()),
+    },
     z.object({
       vc: z.string(),
       revision: z.int(),
@@ -59,6 +65,7 @@ const streams = {
       list: z.array(z.array(fileInfoSchema)),
       catalog: z.string(),
       tables: z.optional(z.array(tableSchema)),
+      objects: z.optional(z.array(catalogObjectSchema)),
     }),
   ),
   /** Where files' bytes lie, by their `version`s. A file that was replaced lasts while it is being read. */

@@ -27,16 +27,26 @@ export function changesStore(plan: JobPlan): boolean {
 
 /** `fileOf` says where a part is stored. It is not asked about parts without rows, which the table does not keep. */
 export function tableWriteOf(
-  { name, tableId, replacesVersion }: Extract<JobOutput["target"], { kind: "table" }>,
+  {
+    name,
+    tableId,
+    revision,
+    replacesVersion,
+    partitions,
+    unclustered,
+  }: Extract<JobOutput["target"], { kind: "table" }>,
   parts: readonly OutputPart[],
   fileOf: (part: OutputPart, index: number) => Pick<FileVersion, "path" | "version">,
 ): TableWrite {
   const files = parts.flatMap((part, index) => {
     if (part.rows === 0) return [];
     const { path, version } = fileOf(part, index);
-    return [{ path, version, size: part.bytes, rows: part.rows, ...(part.run && { run: part.run }) }];
+    const [slot, count] = [part.run?.bucket ?? 0, partitions?.length ?? 1];
+    const run = part.run && !unclustered && { ...part.run, bucket: Math.floor(slot / count) };
+    const partition = partitions?.[slot % count];
+    return [{ path, version, size: part.bytes, rows: part.rows, ...(run && { run }), ...(partition && { partition }) }];
   });
-  return { name, tableId, replacesVersion, files };
+  return { name, tableId, revision, replacesVersion, files };
 }
 
 const maxSplitFiles = 10_000;

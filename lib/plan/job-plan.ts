@@ -1,7 +1,7 @@
 // What the compiler hands to the job manager and the vertices: a graph of stages with their generated code.
 
 import * as z from "zod/mini";
-import { catalogChangeSchema } from "../catalog/table.ts";
+import { catalogChangeSchema } from "../catalog/change.ts";
 import { dataTypeSchema } from "../types/data-type.ts";
 import { jobCodeSchema, operatorSchema, userFunctionSchema } from "../user-code/plan.ts";
 import { fileVersionSchema } from "../volume/volume.ts";
@@ -104,6 +104,8 @@ export const jobPlanSchema = z.object({
   code: z.optional(jobCodeSchema),
   /** Committed with the outputs, and applied before them. */
   catalogChanges: z.array(catalogChangeSchema),
+  /** For the user, from the compiler. */
+  warnings: z.optional(z.array(z.string())),
   /** Unset, no partitions are merged and nothing is broadcast; only a large skew is split. */
   adaptation: z.optional(adaptationSchema),
 });

@@ -21,6 +21,11 @@ export const jobOutputSchema = z.object({
       kind: z.literal("table"),
       name: z.string(),
       tableId: z.string(),
+      revision: z.optional(z.int()),
+      /** Those that the rows go to. A part of stored partition s lies in the one at `s % length`, in bucket `s / length`. */
+      partitions: z.optional(z.array(z.array(z.string()))),
+      /** Set where the table has no buckets, and the stored partitions only tell its own apart. */
+      unclustered: z.optional(z.boolean()),
       /** Set to replace the table's rows, which must still be at this version. Plain inserts commute. */
       replacesVersion: z.optional(z.int()),
     }),

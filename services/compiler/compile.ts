@@ -7,16 +7,17 @@ import type { Span } from "#lib/errors/source.ts";
 import { placeOf, type Source } from "#lib/errors/source.ts";
 import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
 import type { Dialect } from "#lib/types/forms.ts";
+import { tableWrites } from "./binder/catalog/table-rows.ts";
 import type { Binding, Surroundings } from "./binder/context.ts";
-import { type Effects, startBinding } from "./binder/job.ts";
-import { bindScopeScript } from "./binder/scope-script.ts";
+import { startBinding } from "./binder/job.ts";
+import { bindScopeScript } from "./binder/script/statements.ts";
 import { bindSqlStatement } from "./binder/sql-statement.ts";
 import { bindModule } from "./binder/user-code/declarations.ts";
 import type { Library } from "./functions/library.ts";
 import { checkColumns, optimize } from "./optimizer/optimize.ts";
 import { cutIntoStages } from "./stages/cut.ts";
 import { distribute, type Layout } from "./stages/distribute.ts";
-import type { SqlStatement } from "./syntax/ast.ts";
+import type { ScopeStatement, SqlStatement } from "./syntax/ast.ts";
 import type { Token } from "./syntax/lexer.ts";
 import { parseScopeScript } from "./syntax/scope/script.ts";
 import { parseSqlStatement, splitSqlStatements } from "./syntax/sql/statement.ts";
@@ -49,7 +50,7 @@ interface Parsed {
   readonly parameters: readonly string[];
   /** Loaded on demand, since a run needs only one dialect's. */
   library(): Promise<Library>;
-  bind(parameters: ReadonlyMap<string, string>, binding: Binding): Promise<Effects>;
+  bind(parameters: ReadonlyMap<string, string>, binding: Binding): Promise<void>;
 }
 
 export function parseJobs(source: Source, dialect: Dialect): JobSource[] {
@@ -71,15 +72,23 @@ export function parseJobs(source: Source, dialect: Dialect): JobSource[] {
   });
 }
 
+function externalsOf(statements: readonly ScopeStatement[]): string[] {
+  return statements.flatMap((statement) => {
+    if (statement.kind === "if") return statement.branches.flatMap(({ body }) => externalsOf(body));
+    return statement.kind === "declare" && statement.external ? [statement.name.text.slice(1)] : [];
+  });
+}
+
 function parseScope(text: string): Parsed {
-  const statements = parseScopeScript(text);
+  const { statements, placeholders } = parseScopeScript(text);
   return {
     command: "SCRIPT",
-    parameters: statements.flatMap((statement) =>
-      statement.kind === "declare" && statement.external ? [statement.name.text.slice(1)] : [],
-    ),
+    parameters: [...new Set([...externalsOf(statements), ...placeholders])],
     library: async () => (await import("./functions/scope/library.ts")).scopeLibrary,
-    bind: (parameters, binding) => bindScopeScript(statements, parameters, binding),
+    async bind(parameters, binding) {
+      const filled = placeholders.length > 0 ? parseScopeScript(text, parameters).statements : statements;
+      return bindScopeScript(filled, parameters, binding);
+    },
   };
 }
 
@@ -88,6 +97,8 @@ const commands = {
   insert: "INSERT",
   "create-table": "CREATE TABLE",
   "drop-table": "DROP TABLE",
+  create: "CREATE MODULE",
+  drop: "DROP MODULE",
   module: "REFERENCE MODULE",
 };
 
@@ -125,8 +136,9 @@ function jobSource(source: Source, span: Span, prelude: readonly Span[], parse: 
 
 async function compileParsed(parsed: Parsed, source: Source, environment: CompileEnvironment): Promise<JobPlan> {
   const binding = startBinding(await parsed.library(), environment, environment.now, source);
-  const { writes, catalogChanges } = await parsed.bind(environment.parameters, binding);
-  const { ids, shared } = binding;
+  await parsed.bind(environment.parameters, binding);
+  const writes = [...binding.writes, ...tableWrites(binding)];
+  const { ids, shared, catalog, warnings } = binding;
   const outputs = writes.map(({ output }) => output);
   const optimized = await optimize({ shared, sinks: writes.map(({ sink }) => sink) }, { ...environment, ids });
   const distributed = distribute(optimized, outputs, environment.layout, ids);
@@ -135,6 +147,6 @@ async function compileParsed(parsed: Parsed, source: Source, environment: Compil
   const stages = cutIntoStages(distributed).map((stage) =>
     stage.code && resources.length > 0 ? { ...stage, resources } : stage,
   );
-  const plan = { version: jobPlanVersion, stages, outputs } as const;
-  return { ...plan, catalogChanges: [...catalogChanges], ...(stages.some((stage) => stage.code) && { code }) };
+  const plan = { version: jobPlanVersion, stages, outputs, ...(warnings.length > 0 && { warnings }) } as const;
+  return { ...plan, catalogChanges: catalog.changes, ...(stages.some((stage) => stage.code) && { code }) };
 }

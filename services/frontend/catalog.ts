@@ -11,7 +11,7 @@ function describe({ files, ...table }: Table): TableInfo {
 }
 
 export async function listTables({ metadata, signal }: Call): Promise<TableInfo[]> {
-  const { tables = [] } = await metadata.lookUp({ stat: [], list: [] }, { signal });
+  const { tables = [] } = await metadata.lookUp({ stat: [], list: [], tablesOnly: true }, { signal });
   return tables.map(describe).sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 

@@ -1,4 +1,6 @@
 import * as z from "zod/mini";
+import { catalogOf } from "#lib/catalog/editor.ts";
+import { catalogObjectSchema } from "#lib/catalog/object.ts";
 import { applyTransaction, type CatalogState, emptyCatalog } from "#lib/catalog/state.ts";
 import { tableSchema } from "#lib/catalog/table.ts";
 import { intentSchema, type Transaction, transactionSchema } from "#lib/catalog/transaction.ts";
@@ -6,12 +8,13 @@ import { storeDamaged, storeTooNew } from "#lib/errors/codes/store.ts";
 import type { LogEntry, SnapshotLog } from "#lib/log/log.ts";
 
 /** Of records and snapshots. It must rise with any field that an older reader would be wrong to ignore. */
-const formatVersion = 1;
+const formatVersion = 2;
 
 const recordsPerSnapshot = 32;
 
 const snapshotSchema = z.object({
   tables: z.array(tableSchema),
+  objects: z.optional(z.array(catalogObjectSchema)),
   retired: z.array(z.object({ path: z.string(), time: z.number() })),
   lastIntent: z.optional(z.extend(intentSchema, { job: z.string() })),
 });
@@ -63,7 +66,8 @@ export class CatalogReplica {
     const state = applyTransaction(base.state, decode(transactionSchema, entry));
     if (!(await this.log.append(entry))) return false;
     if (entry.position % recordsPerSnapshot === 0) {
-      const body = encode({ ...state, tables: [...state.tables.values()], retired: [...state.retired] });
+      const [tables, objects] = [[...state.tables.values()], [...state.objects.values()]];
+      const body = encode({ ...state, tables, objects, retired: [...state.retired] });
       // The transaction stands whatever happens here, and a missed snapshot only slows the next start.
       await this.log.saveSnapshot({ position: entry.position, body }).catch(() => undefined);
     }
@@ -73,8 +77,8 @@ export class CatalogReplica {
   private async restore(): Promise<CatalogView> {
     const entry = await this.log.loadSnapshot();
     if (!entry) return { position: 0, state: emptyCatalog };
-    const { tables, retired, lastIntent } = decode(snapshotSchema, entry);
-    const state = { tables: new Map(tables.map((table) => [table.name, table])), retired, lastIntent };
+    const { tables, objects, retired, lastIntent } = decode(snapshotSchema, entry);
+    const state = { ...catalogOf(tables, objects), retired, lastIntent };
     return { position: entry.position, state };
   }
 }

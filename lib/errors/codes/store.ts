@@ -27,7 +27,7 @@ export const inputChanged = defineError({
 export const commitConflict = defineError({
   code: "COMMIT_CONFLICT",
   fault: "user",
-  message: (table: string, what: string) => `another job ${what} the table "${table}" while this one ran`,
+  message: (name: string, did: string, kind = "table") => `another job ${did} the ${kind} "${name}" while this one ran`,
 });
 
 export const commitUnfinished = defineError({

@@ -144,13 +144,16 @@ export class ParquetReader implements ScanReader {
   private columnFor(field: Field, file: ScanFile, { columns }: Footer): MatchedColumn {
     if (!this.internal) return matchColumn(field, columns, this.io.nameOf(file));
     const position = columns.findIndex(({ name }) => name === field.name);
-    return { ...present(columns[position], `the column ${field.name} of ${file.path}`), type: field.type, position };
+    // A table's earlier files lack the columns that were added later.
+    const absent = field.nullable ? { ...present(columns[0]), leaf: undefined, leaves: [] } : undefined;
+    const column = present(columns[position] ?? absent, `the column ${field.name} of ${file.path}`);
+    return { ...column, type: field.type, position };
   }
 
   private reading(field: Field, run: readonly [Piece, ...Piece[]]): Reading {
     const { position, type, kernelName, required } = this.columnFor(field, run[0].file, run[0].footer);
     const raw = `p${position}`;
-    if (this.internal) return { value: fromStored(raw, type) };
+    if (this.internal) return { value: position < 0 ? `CAST(NULL AS ${kernelType(type)})` : fromStored(raw, type) };
     const held = kernelName === kernelType(type) ? raw : `CAST(${raw} AS ${kernelType(type)})`;
     if (!widens(type, field.type)) {
       const value = present(checkedConversion(held, type, field.type));

@@ -14,9 +14,13 @@ const defaults: Partial<Record<DataType["kind"], string>> = {
   uuid: "00000000-0000-0000-0000-000000000000",
 };
 
+export function defaultOf(type: DataType): string | undefined {
+  return isNumeric(type) ? "0" : defaults[type.kind];
+}
+
 /** Null, or as in C# the default of a type without a `?`. */
 export function fillerFor({ name, column: { type }, nullable }: NamedColumn): Expr {
-  const value = isNumeric(type) ? "0" : defaults[type.kind];
+  const value = defaultOf(type);
   if (value === undefined || nullable) return literal(null, types.null);
   if (nullable === false) return literal(value, type);
   const written = typeName(type, "scope");

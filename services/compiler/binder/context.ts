@@ -1,19 +1,26 @@
-import type { CatalogSnapshot } from "#lib/catalog/table.ts";
+import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
+import type { Home } from "#lib/catalog/names.ts";
+import type { JobFacts } from "#lib/cluster/compiler-api.ts";
 import { OrreryError } from "#lib/errors/error.ts";
-import type { Span } from "#lib/errors/source.ts";
+import type { Source, Span } from "#lib/errors/source.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import type { CallContext, Library } from "../functions/library.ts";
 import type { JobModules } from "../modules/job-modules.ts";
 import type { Expr } from "../plan/expr.ts";
 import type { Scan } from "../plan/plan.ts";
 import type { Ids, SharedRowset } from "../plan/program.ts";
-import type { Expression, Name, Node } from "../syntax/ast.ts";
+import type { Declare, Expression, Name, Node } from "../syntax/ast.ts";
+import type { ModuleReference } from "../syntax/user-code.ts";
+import type { CatalogDraft } from "./catalog/draft.ts";
+import type { Write } from "./job.ts";
 import type { Relation, Scope } from "./scope.ts";
+import type { Found } from "./script/definitions.ts";
 
 /** What a job is compiled against. */
 export interface Surroundings {
   readonly catalog: CatalogSnapshot;
   readonly workspace: Workspace;
+  readonly job?: JobFacts | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -29,22 +36,47 @@ export interface ResolvedSource extends Pick<Scan, "name" | "source" | "clusteri
   readonly columns: readonly { readonly name: string; readonly field: number }[];
 }
 
-/** The state of binding one job. */
-export interface Binding extends CallContext {
-  readonly library: Library;
-  readonly ids: Ids;
-  readonly surroundings: Surroundings;
+/** The names of a script, or of one call of a view or routine. */
+export interface Names {
   /** Constants: SCOPE's variables and SQL's parameters. */
   readonly variables: Map<string, Expr>;
   /** `USING Alias = Some.Type;`, from the alias to the dotted name of a type or namespace. */
   readonly typeAliases: Map<string, string>;
   /** SCOPE's rowset variables, in their current meaning. */
   readonly rowsets: Map<string, NamedRowset>;
-  readonly shared: SharedRowset[];
-  readonly modules: JobModules;
-  /** What needed I/O to find out, settled before each statement so that binding itself need not wait. */
+  /** The values of `@@name@@`. */
+  readonly placeholders: Map<string, Expr>;
+  /** What DECLARE FUNCTION and its like have defined. */
+  readonly declared: Map<string, Found>;
+  readonly exports: (Declare | ModuleReference | { readonly kind: "export-rowset"; readonly rowset: NamedRowset })[];
+  /** These four needed I/O to find out. They are settled before each statement, so that binding itself need not wait. */
   readonly sources: Map<Node, ResolvedSource>;
   readonly rowCounts: Map<Expression, bigint | undefined>;
+  readonly named: Map<Node, NamedRowset>;
+  readonly facts: Map<Node, Expr>;
+}
+
+/** The state of binding one job, as the text at hand sees it. */
+export interface Binding extends CallContext, Names {
+  readonly library: Library;
+  readonly ids: Ids;
+  readonly surroundings: Surroundings;
+  readonly jobName: string;
+  readonly catalog: CatalogDraft;
+  readonly shared: SharedRowset[];
+  /** Those of files and results. The catalog has the tables'. */
+  readonly writes: Write[];
+  readonly warnings: string[];
+  readonly tally: { calls: number };
+
+  readonly script: Source;
+  readonly modules: JobModules;
+  /** Where USE has led. */
+  home: Home;
+  /** How many calls enclose it. */
+  readonly depth: number;
+  /** Where DECLARE defined it. */
+  readonly outer: Binding | undefined;
 }
 
 export interface QueryContext {

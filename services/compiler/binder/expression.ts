@@ -62,7 +62,7 @@ function bindNode(node: Expression, context: ExprContext): Expr {
     case "variable":
       return bindVariable(node.name, context);
     case "member":
-      return bindMember(node, context);
+      return context.binding.facts.get(node) ?? bindMember(node, context);
     case "call":
       return bindCall(node, context);
     case "operator":

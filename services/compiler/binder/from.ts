@@ -60,7 +60,8 @@ function padded(side: BoundFrom, isPadded: boolean): BoundFrom {
 }
 
 function impliedAlias(source: syntax.SourceItem["source"]): syntax.Name | undefined {
-  if (source.kind === "table") return { ...source.name, text: source.name.text.replace(/^[a-z0-9-]+\./, "") };
+  if (source.kind === "table") return source.name.parts?.at(-1) ?? source.name;
+  if (source.kind === "rowset-call" && "name" in source) return source.name.parts?.at(-1) ?? source.name;
   if (source.kind !== "file") return undefined;
   return { text: posix.basename(source.location).replace(/\..*/, ""), exact: true, span: source.span };
 }

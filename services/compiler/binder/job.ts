@@ -1,4 +1,4 @@
-import type { CatalogChange } from "#lib/catalog/table.ts";
+import { defaultHome } from "#lib/catalog/names.ts";
 import type { Source } from "#lib/errors/source.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
 import type { Field } from "#lib/types/data-type.ts";
@@ -6,7 +6,8 @@ import type { Library } from "../functions/library.ts";
 import { JobModules } from "../modules/job-modules.ts";
 import { Ids, type Sink } from "../plan/program.ts";
 import type { Query } from "../syntax/ast.ts";
-import { type Binding, rootContext, type Surroundings } from "./context.ts";
+import { CatalogDraft } from "./catalog/draft.ts";
+import { type Binding, type Names, rootContext, type Surroundings } from "./context.ts";
 import { bindQuery } from "./query.ts";
 import type { Relation } from "./scope.ts";
 import { resolveSources } from "./sources.ts";
@@ -16,10 +17,19 @@ export interface Write {
   readonly output: JobOutput;
 }
 
-/** What a script or statement does. */
-export interface Effects {
-  readonly writes: readonly Write[];
-  readonly catalogChanges: readonly CatalogChange[];
+export function emptyScope(): Names {
+  return {
+    variables: new Map(),
+    typeAliases: new Map(),
+    rowsets: new Map(),
+    placeholders: new Map(),
+    declared: new Map(),
+    exports: [],
+    sources: new Map(),
+    rowCounts: new Map(),
+    named: new Map(),
+    facts: new Map(),
+  };
 }
 
 export function startBinding(library: Library, surroundings: Surroundings, now: Date, script: Source): Binding {
@@ -28,13 +38,18 @@ export function startBinding(library: Library, surroundings: Surroundings, now: 
     surroundings,
     now: now.toISOString().replace("T", " ").replace("Z", ""),
     ids: new Ids(),
-    variables: new Map(),
-    typeAliases: new Map(),
-    rowsets: new Map(),
+    jobName: script.name,
+    catalog: new CatalogDraft(surroundings.catalog),
     shared: [],
+    writes: [],
+    warnings: [],
+    tally: { calls: 0 },
+    script,
     modules: new JobModules(script, surroundings.workspace.volume),
-    sources: new Map(),
-    rowCounts: new Map(),
+    home: defaultHome,
+    depth: 0,
+    outer: undefined,
+    ...emptyScope(),
   };
 }
 

@@ -5,6 +5,7 @@ import type { Column } from "../plan/expr.ts";
 import { type Scan, uniqueColumns } from "../plan/plan.ts";
 import { useShared } from "../plan/program.ts";
 import type { CommonTable, Expression, Name, OrderItem, Query, QueryBody } from "../syntax/ast.ts";
+import { unknownTable } from "./catalog/lookup.ts";
 import { type Binding, blaming, type NamedRowset, type QueryContext, type ResolvedSource } from "./context.ts";
 import { bindExpr } from "./expression.ts";
 import { Projection } from "./projection.ts";
@@ -13,7 +14,6 @@ import { bindSample } from "./sample.ts";
 import { matchName, type NamedColumn, type Relation, refuseDuplicates, Scope } from "./scope.ts";
 import { bindSelect, selectedItem } from "./select.ts";
 import { bindSetOperation, bindValues } from "./set-operation.ts";
-import { unknownTable } from "./sources.ts";
 import { bindUserExtract } from "./user-code/files.ts";
 import { bindUserQuery } from "./user-code/operators.ts";
 
@@ -61,13 +61,14 @@ export function bindBody(node: QueryBody, context: QueryContext): Relation {
     case "file":
     case "stream":
       return scan(present(binding.sources.get(node)), binding);
+    case "rowset-call":
+      return present(binding.named.get(node)).use();
     case "table": {
       const rowset =
         matchName(context.commonTables, ({ name }) => name.text, node.name).at(-1) ??
-        binding.rowsets.get(node.name.text);
+        binding.rowsets.get(node.name.text) ??
+        binding.named.get(node);
       if (rowset) return rowset.use();
-      const source = binding.sources.get(node);
-      if (source) return scan(source, binding);
       throw unknownTable(
         node.name,
         binding,
@@ -77,7 +78,7 @@ export function bindBody(node: QueryBody, context: QueryContext): Relation {
   }
 }
 
-function scan({ columns, ...stored }: ResolvedSource, { ids }: Binding): Relation {
+export function scan({ columns, ...stored }: ResolvedSource, { ids }: Binding): Relation {
   const { source } = stored;
   const fields = [...source.fields, ...source.virtualFields];
   const reads = columns.map(({ name, field }) => ({ column: ids.column(name, present(fields[field]).type), field }));

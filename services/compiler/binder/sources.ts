@@ -1,17 +1,17 @@
 // All that binding needs from outside the script: tables, files, and the values of constant clauses.
 
-import { clusteringOf, storedFields, type Table } from "#lib/catalog/table.ts";
-import { invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
-import type { OrreryError } from "#lib/errors/error.ts";
-import { didYouMean } from "#lib/errors/suggest.ts";
+import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
-import { matchLocation } from "../files/file-set.ts";
 import { largestRowCount } from "../plan/plan.ts";
-import { type Expression, type Name, type Query, walkSyntax } from "../syntax/ast.ts";
+import { type Expression, type Query, type TableReference, walkSyntax } from "../syntax/ast.ts";
+import { findTable } from "./catalog/lookup.ts";
+import { systemSchema } from "./catalog/objects.ts";
+import { tableRowset } from "./catalog/table-rows.ts";
 import { evaluateConstant } from "./constants.ts";
-import { type Binding, blamingAsync, type ResolvedSource } from "./context.ts";
-import { inOrder, resolveExtract, resolveLocation, resolveStreamPath } from "./extract.ts";
-import { matchName } from "./scope.ts";
+import { type Binding, blamingAsync, type NamedRowset, type ResolvedSource } from "./context.ts";
+import { resolveExtract, resolveLocation, resolveStreamPath } from "./extract.ts";
+import { callForRows } from "./script/calls.ts";
+import { findDefinition, viewRowset } from "./script/definitions.ts";
 
 export async function resolveSources(query: Query, binding: Binding): Promise<void> {
   const tasks: (() => Promise<unknown>)[] = [];
@@ -22,9 +22,12 @@ export async function resolveSources(query: Query, binding: Binding): Promise<vo
     if (node.kind === "extract") resolve(() => resolveExtract(node, binding));
     else if (node.kind === "file") resolve(() => resolveLocation(node.location, binding));
     else if (node.kind === "stream") resolve(() => resolveStreamPath(node.path, binding));
-    else if (node.kind === "table") {
-      const table = findTable(node.name, binding);
-      if (table) resolve(() => resolveTable(table, binding));
+    else if (node.kind === "table" || node.kind === "rowset-call") {
+      const find = node.kind === "table" ? () => resolveName(node, binding) : () => callForRows(node, binding);
+      tasks.push(async () => {
+        const rowset = await blamingAsync(node.span, find);
+        if (rowset) binding.named.set(node, rowset);
+      });
     } else if (node.kind === "query") {
       for (const clause of [node.limit, node.offset]) {
         if (clause) tasks.push(async () => binding.rowCounts.set(clause, await rowCount(clause, binding)));
@@ -35,19 +38,15 @@ export async function resolveSources(query: Query, binding: Binding): Promise<vo
   for (const task of tasks) await task();
 }
 
-export function findTable(name: Name, { surroundings: { catalog } }: Binding): Table | undefined {
-  return catalog.get(name.text) ?? matchName([...catalog.values()], (table) => table.name, name)[0];
-}
-
-export function unknownTable(name: Name, binding: Binding, otherNames: readonly string[] = []): OrreryError {
-  const candidates = [...otherNames, ...binding.rowsets.keys(), ...binding.surroundings.catalog.keys()];
-  if (binding.variables.has(name.text) && name.text.startsWith("@"))
-    return invalidQuery(`${name.text} is a value, not a rowset`).at(name.span);
-  const pathHint =
-    /[./]/.test(name.text) && binding.library.dialect === "sql" ? "a file's path goes in single quotes" : undefined;
-  return unknownName(name.text.startsWith("@") ? "rowset" : "table", name.text)
-    .at(name.span)
-    .hinting(didYouMean(name.text, candidates) ?? pathHint);
+async function resolveName(node: TableReference, binding: Binding): Promise<NamedRowset | undefined> {
+  const { name } = node;
+  if (binding.rowsets.has(name.text)) return undefined;
+  const table = name.parts && findTable(name, binding);
+  if (table) return tableRowset(table, name, binding);
+  const view = await findDefinition("view", name, binding);
+  if (view) return viewRowset(view, name, binding);
+  if (name.parts?.at(-2)?.text !== systemSchema) return undefined;
+  return (await import("./catalog/system-views.ts")).systemView(name, binding);
 }
 
 async function rowCount(clause: Expression, binding: Binding): Promise<bigint | undefined> {
@@ -55,34 +54,4 @@ async function rowCount(clause: Expression, binding: Binding): Promise<bigint | 
   if (value?.startsWith("-")) throw invalidQuery("a number of rows cannot be negative").at(clause.span);
   if (value === null) return undefined;
   return BigInt(value) < largestRowCount ? BigInt(value) : largestRowCount;
-}
-
-async function resolveTable({ name, external, ...table }: Table, { surroundings }: Binding): Promise<ResolvedSource> {
-  const columns = inOrder(table.columns);
-  if (external) {
-    const files = await matchLocation(surroundings.workspace.volume, external.location);
-    const fields = table.columns.map(({ name, type, nullable }) => ({ name, type, nullable }));
-    return { name, columns, source: { format: external.format, fields, virtualFields: [], files } };
-  }
-  const clustering = clusteringOf({ name, ...table });
-  const files = table.files.map(({ path, size, version, rows, run }) => ({
-    path,
-    size,
-    version,
-    virtualValues: [],
-    ...(run && { sections: [{ from: 0, to: rows, start: 0, end: size, partition: run.bucket }] }),
-  }));
-  const isAlike = table.files.every(({ run }) => run?.hashVersion === clustering?.partitioning?.hashVersion);
-  return {
-    name,
-    columns,
-    clustering: clustering && (isAlike ? clustering : { sortedBy: clustering.sortedBy }),
-    runs: Object.fromEntries(table.files.flatMap(({ path, run }) => (run ? [[path, run]] : []))),
-    source: {
-      format: { kind: "parquet", internal: true },
-      fields: storedFields({ name, ...table }),
-      virtualFields: [],
-      files,
-    },
-  };
 }

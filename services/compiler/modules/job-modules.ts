@@ -22,16 +22,32 @@ export interface UserExport extends Signature {
 const maxSourceBytes = 8 * 2 ** 20;
 
 export class JobModules {
-  readonly resourceFiles: FileVersion[] = [];
-  private readonly packages = new Map<string, string>();
+  private readonly added = new Set<string>();
   /** By their names in lower case. */
   private readonly exports = new Map<string, UserExport[]>();
-  private readonly resources: JobCode["resources"] = [];
 
   constructor(
     private readonly script: Source,
     private readonly volume: VolumeReader,
+    readonly resourceFiles: FileVersion[] = [],
+    private readonly packages = new Map<string, string>(),
+    private readonly resources: JobCode["resources"] = [],
   ) {}
+
+  /** For a view or routine of the same job, which sees only the modules that it names itself. */
+  forScript(script: Source): JobModules {
+    return new JobModules(script, this.volume, this.resourceFiles, this.packages, this.resources);
+  }
+
+  async readScript(written: string): Promise<Source> {
+    const path = posix.normalize(written);
+    const beside = await this.read(path);
+    const name = beside === undefined && !written.startsWith(".") ? normalizePath(path) : path;
+    const text = beside ?? (await this.read(name));
+    if (text === undefined) throw this.missing(name);
+    const isStored = this.script.name.startsWith("/") && !name.startsWith("/") && !this.script.files?.[name];
+    return { name: isStored ? posix.join(posix.dirname(this.script.name), name) : name, text };
+  }
 
   get names(): string[] {
     return [...this.exports.values()].flat().map(({ name }) => name);
@@ -51,7 +67,8 @@ export class JobModules {
 
   add(packaged: string, name: string): void {
     const module = createHash("sha1").update(packaged).digest("hex");
-    if (this.packages.has(module)) return;
+    if (this.added.has(module)) return;
+    this.added.add(module);
     this.packages.set(module, packaged);
     for (const signature of readPackage(packaged, name).signatures) {
       const key = signature.name.toLowerCase();

@@ -38,11 +38,16 @@ export async function withLocalFiles(source: Source, dialect: Dialect): Promise<
     if (kind === "code") {
       files.set(inlineName(token), await bundleModule(inlineSource(source, token), { folder: resolve(folder) }));
     } else if (kind === "symbol" && text === ";") within = undefined;
-    else if (kind === "word" && word === "MODULE" && /^(?:REFERENCE|CREATE|REPLACE)$/i.test(previous)) within = word;
+    else if (kind === "word" && word === "MODULE" && /^(?:REFERENCE|CREATE|REPLACE|EXPORT)$/i.test(previous))
+      within = word;
     else if (kind === "word" && word === "RESOURCE" && dialect === "scope" && previous !== ",") within = word;
     else if (kind === "string" && within === "MODULE" && !text.startsWith("/")) {
       files.set(posix.normalize(text), await packageLocalFile(join(folder, text)));
-    } else if (kind === "string" && within === "RESOURCE" && /^\.\.?\//.test(text)) {
+    } else if (
+      kind === "string" &&
+      (within === "RESOURCE" || /^(?:VIEW|IMPORT)$/.test(previous)) &&
+      /^\.\.?\//.test(text)
+    ) {
       files.set(posix.normalize(text), await readText(join(folder, text)));
     }
   };

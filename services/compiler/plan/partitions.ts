@@ -43,6 +43,7 @@ function searchSql(key: string, bounds: readonly string[], step = 1): string {
 
 /** The bounds of ranges must be known. */
 export function storedPartitionOf(keys: readonly Expr[], { kind, partitions, bounds }: Partitioning): Expr {
+  if (kind === "given") return present(keys[0]);
   const emit: Operation["emit"] = (args, self) =>
     kind === "hash"
       ? bucketSql(keysOf(args, self), partitions)

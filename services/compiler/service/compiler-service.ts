@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import QuickLRU from "quick-lru";
+import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
 import { previewCatalog } from "#lib/catalog/state.ts";
-import type { CatalogSnapshot } from "#lib/catalog/table.ts";
 import { describePath } from "#lib/cluster/access.ts";
 import type { compilerApi } from "#lib/cluster/compiler-api.ts";
 import type { Script } from "#lib/cluster/job.ts";
@@ -74,12 +74,16 @@ export function compilerService({ metadata, cache, kernels, scratch }: CompilerP
     const layout = { workers, partitions, maxBytesPerVertex };
     const environment = { workspace: { volume, kernels, scratch }, parameters, layout, now: new Date(now), signal };
     const compile: Compile = async (job, catalog) => {
-      const plan = await job.compile({ ...environment, catalog });
+      const plan = await job.compile({
+        ...environment,
+        catalog,
+        job: { ...request.job, account: snapshot.catalog.vc },
+      });
       return partitions === undefined ? { ...plan, adaptation: defaultAdaptation } : plan;
     };
     try {
       for (let round = 0; round < maxRounds; round++) {
-        const outcome = work(jobs, snapshot.catalog.tables, compile);
+        const outcome = work(jobs, snapshot.catalog, compile);
         await outcome.catch(() => undefined);
         if (await snapshot.confirm()) return await outcome;
       }
@@ -96,9 +100,9 @@ export function compilerService({ metadata, cache, kernels, scratch }: CompilerP
         return { statements: jobs.length, plan: job && (await compile(job, catalog)) };
       }),
     explain: (request, call) =>
-      atOneMoment(request, Date.now(), call, async (jobs, tables, compile) => {
+      atOneMoment(request, Date.now(), call, async (jobs, first, compile) => {
         const compiled = [];
-        let catalog = tables;
+        let catalog = first;
         for (const job of jobs) {
           const plan = await compile(job, catalog);
           catalog = previewCatalog(catalog, plan.catalogChanges);

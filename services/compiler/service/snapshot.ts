@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import DataLoader from "dataloader";
-import type { CatalogSnapshot } from "#lib/catalog/table.ts";
+import { type CatalogSnapshot, catalogOf } from "#lib/catalog/editor.ts";
 import type { MetadataApi, MetadataClient } from "#lib/cluster/metadata-api.ts";
 import { present } from "#lib/errors/assert.ts";
 import type { OutputOf } from "#lib/http/rpc.ts";
@@ -8,10 +8,9 @@ import type { FileInfo } from "#lib/volume/files.ts";
 import { normalizePath } from "#lib/volume/path.ts";
 import type { Entry } from "#lib/volume/volume.ts";
 
-export interface KnownCatalog {
+export interface KnownCatalog extends CatalogSnapshot {
   readonly vc: string;
   readonly id: string;
-  readonly tables: CatalogSnapshot;
 }
 
 /** `stat /a/b` or `list /a`. A stat is answered by one entry or none. */
@@ -41,7 +40,7 @@ export class Snapshot {
   static async take(metadata: MetadataClient, known: KnownCatalog | undefined, signal: AbortSignal): Promise<Snapshot> {
     let reply = await metadata.lookUp({ stat: [], list: [], knownCatalog: known?.id }, { signal });
     if (!reply.tables && reply.vc !== known?.vc) reply = await metadata.lookUp({ stat: [], list: [] }, { signal });
-    const snapshot = new Snapshot(metadata, signal, catalogOf(reply, known));
+    const snapshot = new Snapshot(metadata, signal, knownFrom(reply, known));
     snapshot.revisions.add(reply.revision);
     return snapshot;
   }
@@ -61,7 +60,7 @@ export class Snapshot {
     const stands = reply.catalog === this.catalog.id && isDeepStrictEqual(answers, this.answers);
     this.answers = answers;
     this.revisions = new Set([reply.revision]);
-    this.catalog = catalogOf(reply, this.catalog);
+    this.catalog = knownFrom(reply, this.catalog);
     return stands;
   }
 
@@ -90,7 +89,7 @@ export class Snapshot {
 
 type Reply = OutputOf<MetadataApi["lookUp"]>;
 
-function catalogOf({ vc, catalog, tables }: Reply, known: KnownCatalog | undefined): KnownCatalog {
+function knownFrom({ vc, catalog, tables, objects }: Reply, known: KnownCatalog | undefined): KnownCatalog {
   if (!tables) return present(known, "the catalog");
-  return { vc, id: catalog, tables: new Map(tables.map((table) => [table.name, table])) };
+  return { vc, id: catalog, ...catalogOf(tables, objects) };
 }

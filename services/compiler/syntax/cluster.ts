@@ -14,6 +14,10 @@ function parseInto(parser: Parser): Expression | undefined {
   return count;
 }
 
+export function parseSortKey(parser: Parser): ClusterClause["sortedBy"][number] {
+  return { name: parser.name("a column name"), descending: parser.acceptOneOf("ASC", "DESC") === "DESC" };
+}
+
 export function parseClusterClause(parser: Parser): ClusterClause {
   const first = parser.peek();
   const method = parser.isSql ? undefined : parser.acceptOneOf("HASH", "RANGE");
@@ -21,11 +25,7 @@ export function parseClusterClause(parser: Parser): ClusterClause {
   if (isClustered) parser.expect("CLUSTERED", "BY");
   const keys = isClustered ? parseList(parser, () => parser.name("a column name")) : [];
   const early = isClustered ? parseInto(parser) : undefined;
-  const sortKey = (): ClusterClause["sortedBy"][number] => ({
-    name: parser.name("a column name"),
-    descending: parser.acceptOneOf("ASC", "DESC") === "DESC",
-  });
-  const sortedBy = parser.accept("SORTED", "BY") ? parseList(parser, sortKey) : [];
+  const sortedBy = parser.accept("SORTED", "BY") ? parseList(parser, () => parseSortKey(parser)) : [];
   const into = early ?? (isClustered ? parseInto(parser) : undefined);
   if (parser.isSql && !into) throw parser.unexpected("INTO and a number of BUCKETS");
   return {

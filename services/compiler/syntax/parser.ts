@@ -24,14 +24,21 @@ export interface Grammar {
 /** A cursor over tokens that remembers what would have been accepted, for error messages. */
 export class Parser {
   position = 0;
+  /** Whether the statement here is in classic SCOPE's looser form, in which U-SQL's mistakes have a meaning. */
+  classic = false;
+  wasClassic = false;
+  /** How many IFs enclose the statement. */
+  branches = 0;
+  private readonly tokens: Token[];
   private nesting = 0;
   private tried: string[] = [];
   private readonly end: Token;
 
   constructor(
-    private readonly tokens: readonly Token[],
+    tokens: readonly Token[],
     readonly grammar: Grammar,
   ) {
+    this.tokens = [...tokens];
     const last = tokens.at(-1)?.end ?? 0;
     this.end = { kind: "end", text: "", start: last, end: last };
   }
@@ -49,6 +56,17 @@ export class Parser {
     this.position++;
     this.tried = [];
     return token;
+  }
+
+  /** Gives the way back to this point, for after an error. */
+  mark(): () => void {
+    const { position, nesting } = this;
+    return () => Object.assign(this, { position, nesting });
+  }
+
+  /** Changes the next token. */
+  respell(text: string): void {
+    this.tokens[this.position] = { ...this.peek(), text };
   }
 
   /** The keyword or symbol that a token could be. SCOPE's keywords are upper case only. */

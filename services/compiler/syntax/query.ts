@@ -15,7 +15,6 @@ import type {
 import { parseCommonPrimary } from "./expression.ts";
 import { parseAlias, parseColumnNames, parseFrom } from "./from.ts";
 import type { Parser } from "./parser.ts";
-import { isClassic } from "./scope/classic.ts";
 import { parseSampling } from "./scope/reshaping.ts";
 import { parseOrderBy, parseWindowSpec } from "./window.ts";
 
@@ -202,7 +201,7 @@ export function parseValues(parser: Parser): Values {
 }
 
 function parseSelect(parser: Parser): Select | Query {
-  const [hasTop, classic] = [atTop(parser), isClassic(parser)];
+  const [hasTop, classic] = [atTop(parser), parser.classic];
   const first = parser.next();
   const expressions = (): Expression[] => parser.list(() => parser.expression());
   const distinct = parser.acceptOneOf("DISTINCT", "ALL") === "DISTINCT";

@@ -1,12 +1,12 @@
 // The syntax of user code: what both dialects share, and the nodes of SCOPE's operators.
-import type { Expression, FromItem, Name, Node, OrderItem, QueryBody, TypeName } from "./ast.ts";
+import type { Expression, FromItem, Name, Node, ObjectName, OrderItem, QueryBody, TypeName } from "./ast.ts";
 import type { LexRule, Token } from "./lexer.ts";
 import type { Parser } from "./parser.ts";
 
 export type ModuleReference = Node & { readonly kind: "module" } & (
     | { readonly from: "inline"; readonly block: Pick<Token, "text" | "start"> }
     | { readonly from: "file"; readonly path: string }
-    | { readonly from: "catalog"; readonly name: Name }
+    | { readonly from: "catalog"; readonly name: ObjectName }
   );
 
 export interface ResourceStatement extends Node {

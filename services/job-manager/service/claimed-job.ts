@@ -147,9 +147,12 @@ export class ClaimedJob {
     const { name, language, script, files, parameters } = this.request;
     const standing = this.manager.crew ? undefined : roster.live.length;
     const [now, workers] = [Date.now(), planWidth(standing, this.claim.settings, this.request.tokens)];
-    const input = { name, language, script, files, parameters, partitions, workers, statement, now };
+    const { id, priority, tokens, submitted } = this.info;
+    const job = { id, priority, tokens, submitted };
+    const input = { name, language, script, files, parameters, partitions, workers, statement, now, job };
     const credentials = { token: this.tokens.compiler, vc: this.info.vc };
     const { plan, statements } = await compileSomewhere(roster, input, credentials, this.ended, (m) => this.note(m));
+    for (const warning of plan?.warnings ?? []) this.note(warning, true);
     return plan && { statement, statements, now, plan };
   }
 

@@ -57,7 +57,7 @@ export const streamHandlers: Handlers<Names> = {
     };
   },
 
-  async lookUp({ stat, list, knownCatalog }, session) {
+  async lookUp({ stat, list, knownCatalog, tablesOnly }, session) {
     const { state, caller } = await session.read("look");
     const view = new View(state, caller.vc);
     const catalog = view.catalogRevision;
@@ -68,6 +68,7 @@ export const streamHandlers: Handlers<Names> = {
       list: list.map((path) => listing(view, path)),
       catalog,
       tables: catalog === knownCatalog ? undefined : view.tables,
+      objects: catalog === knownCatalog || tablesOnly ? undefined : view.objects,
     };
   },
 

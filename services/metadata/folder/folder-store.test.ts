@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { previewCatalog } from "#lib/catalog/state.ts";
+import { emptyCatalog, previewCatalog } from "#lib/catalog/state.ts";
 import { FileLog } from "#lib/log/file-log.ts";
 import { contentsOf, temporaryFolder } from "#lib/volume/testing/folders.ts";
 import { commit, create, drop, file, fileSet, insert, overwrite, planOf, storeAt } from "../testing/jobs.ts";
@@ -165,12 +165,12 @@ test("a start reads the snapshot and not the history before it, also in a copy o
 
 test("a transaction of a newer version is refused", async () => {
   const { root, store } = setUp();
-  await new FileLog(join(root, ".orrery/log")).append({ position: 1, body: '{"version":2}' });
+  await new FileLog(join(root, ".orrery/log")).append({ position: 1, body: '{"version":3}' });
   await expect(store.recover()).rejects.toMatchObject({ code: "STORE_TOO_NEW" });
 });
 
 test("a preview leaves the catalog as it was", () => {
-  const first = previewCatalog(new Map(), [create("t")]);
-  expect([...previewCatalog(first, [drop("t"), create("u")]).keys()]).toEqual(["u"]);
-  expect([...first.keys()]).toEqual(["t"]);
+  const first = previewCatalog(emptyCatalog, [create("t")]);
+  expect([...previewCatalog(first, [drop("t"), create("u")]).tables.keys()]).toEqual(["u"]);
+  expect([...first.tables.keys()]).toEqual(["t"]);
 });

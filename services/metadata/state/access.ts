@@ -15,7 +15,12 @@ function newKey({ state, newId }: Context): Rows["keys"] {
 }
 
 function normalized(vc: string, { kind, name, to }: Grant): Grant & { from: string } {
-  return { kind, name: kind === "path" ? pathOf(ownSteps(vc, name)) : name, to, from: vc };
+  return {
+    kind,
+    name: kind === "path" ? pathOf(ownSteps(vc, name)) : name.replace(/^master\.dbo\./, ""),
+    to,
+    from: vc,
+  };
 }
 
 /** Replaces a grant with `added`, and says whether it was there. */
@@ -25,8 +30,8 @@ function regrant(state: State, grant: Grant & { from: string }, added: boolean):
   const others = before.filter((other) => other.from !== from || other.kind !== kind || other.name !== name);
   state.tables.grants.set({ id: to, grants: added ? [...others, grant] : others });
   state.revise();
-  const tables = state.tables.catalogs.get(to)?.tables ?? [];
-  state.tables.catalogs.set({ id: to, revision: state.position + state.settings.revision, tables });
+  const catalog = state.tables.catalogs.get(to) ?? { id: to, tables: [] };
+  state.tables.catalogs.set({ ...catalog, revision: state.position + state.settings.revision });
   return others.length < before.length;
 }
 
@@ -78,7 +83,10 @@ export const accessCommands = {
     for (const name of [vc, grant.to]) checkVc(state, name);
     if (grant.to === vc) throw badRequest("a virtual cluster needs no grant for what is its own");
     if (grant.kind === "path") new View(state, vc).existing(grant.name);
-    else {
+    else if (grant.kind === "module") {
+      if (!state.tables.catalogs.get(vc)?.objects?.some(({ kind, name }) => kind === "module" && name === grant.name))
+        throw notFound(`module "${grant.name}" in the virtual cluster "${vc}"`);
+    } else {
       const table = state.tables.catalogs.get(vc)?.tables.find(({ name }) => name === grant.name);
       if (!table) throw notFound(`table "${grant.name}" in the virtual cluster "${vc}"`);
       if (table.external && !new View(state, vc).find(table.external.location)) {

@@ -1,4 +1,5 @@
 // A job's record: submitted, claimed by one manager after another, and ended by whichever record comes first.
+import { catalogOf } from "#lib/catalog/editor.ts";
 import { applyTransaction } from "#lib/catalog/state.ts";
 import type { TableWrite } from "#lib/catalog/transaction.ts";
 import { describePath } from "#lib/cluster/access.ts";
@@ -121,7 +122,7 @@ function commitTables(context: Context, { catalogChanges, tableWrites, tableFile
   const { state, caller } = context;
   if (catalogChanges.length + tableWrites.length === 0) return;
   const catalog = state.tables.catalogs.get(caller.vc);
-  const tables = new Map(catalog?.tables.map((table) => [table.name, table]));
+  const { tables, objects } = catalogOf(catalog?.tables, catalog?.objects);
   for (const { name } of [...tableWrites, ...catalogChanges.filter((change) => change.kind === "drop-table")]) {
     const owner = /^([^.]+)\./.exec(name)?.[1];
     const isForeign = state.tables.grants.get(caller.vc)?.grants.some(({ from }) => from === owner);
@@ -139,12 +140,13 @@ function commitTables(context: Context, { catalogChanges, tableWrites, tableFile
     }),
   );
   const transaction = { job: caller.id, time: state.time, catalogChanges, tableWrites: stored, collected: [] };
-  const next = applyTransaction({ tables, retired: [], lastIntent: undefined }, transaction);
+  const next = applyTransaction({ tables, objects, retired: [], lastIntent: undefined }, transaction);
   for (const { path } of next.retired) retire(state, path.slice(tableFolder.length + 1, -".parquet".length));
   state.tables.catalogs.set({
     id: caller.vc,
     revision: state.position + state.settings.revision,
     tables: [...next.tables.values()],
+    objects: [...next.objects.values()],
   });
   state.revise();
 }

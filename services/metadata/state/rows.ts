@@ -1,5 +1,6 @@
 // What the cluster's metadata holds. Rows never change in place, so a snapshot can be written while commits go on.
 // Times are those of the log's records, in milliseconds since 1970.
+import type { CatalogObject } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import type { Grant, TokenInfo } from "#lib/cluster/access.ts";
 import type { JobCommit, JobInfo, JobRequest } from "#lib/cluster/job.ts";
@@ -90,7 +91,12 @@ export interface Rows {
     readonly freed?: { readonly vc: string; readonly bytes: number };
   };
   /** By virtual cluster. */
-  catalogs: { readonly id: string; readonly revision: number; readonly tables: readonly Table[] };
+  catalogs: {
+    readonly id: string;
+    readonly revision: number;
+    readonly tables: readonly Table[];
+    readonly objects?: readonly CatalogObject[];
+  };
   jobs: Job;
   /** The last is the one that signs. A key is its salt together with the cluster's secret. */
   keys: { readonly id: string; readonly salt: string; readonly until?: number };

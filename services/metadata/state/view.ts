@@ -1,7 +1,9 @@
 // What one virtual cluster sees: its own tree and tables, and under /vc what others have granted it.
 import { posix } from "node:path";
+import type { CatalogEntry } from "#lib/catalog/names.ts";
+import type { CatalogObject } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
-import { describePath } from "#lib/cluster/access.ts";
+import { describePath, type Grant } from "#lib/cluster/access.ts";
 import { notFound } from "#lib/errors/codes/cluster.ts";
 import type { FileInfo } from "#lib/volume/files.ts";
 import type { Entry, Rows } from "./rows.ts";
@@ -11,6 +13,10 @@ import { childOf, find, foreignFolder, infoOf, isWithin, originOf, pathOf, steps
 /** What a table's files have in place of a path. */
 export function tableOrigin(tableId: string): string {
   return `table ${tableId}`;
+}
+
+function grantedBy<T extends CatalogEntry>(owner: string, entry: T): T {
+  return { ...entry, name: `${owner}.${entry.name}`, home: undefined, owner };
 }
 
 export interface Seen {
@@ -70,7 +76,7 @@ export class View {
     );
   }
 
-  /** Changes whenever `tables` does. */
+  /** Changes whenever `tables` or `objects` does. */
   get catalogRevision(): string {
     const revisions = [this.vc, ...this.owners()].map(
       (vc) => `${vc}:${this.state.tables.catalogs.get(vc)?.revision ?? 0}`,
@@ -81,19 +87,28 @@ export class View {
   get tables(): Table[] {
     const foreign = this.owners().flatMap((owner) =>
       this.grantedTables(owner).map(({ external, ...table }) => ({
-        ...table,
-        name: `${owner}.${table.name}`,
+        ...grantedBy(owner, table),
         external: external && { ...external, location: posix.join("/", foreignFolder, owner, external.location) },
       })),
     );
     return [...foreign, ...(this.state.tables.catalogs.get(this.vc)?.tables ?? [])];
   }
 
+  get objects(): CatalogObject[] {
+    const objectsOf = (vc: string): readonly CatalogObject[] => this.state.tables.catalogs.get(vc)?.objects ?? [];
+    const foreign = this.owners().flatMap((owner) => {
+      const names = this.granted(owner, "module");
+      const modules = objectsOf(owner).filter(({ kind, name }) => kind === "module" && names.includes(name));
+      return modules.map((module) => grantedBy(owner, module));
+    });
+    return [...foreign, ...objectsOf(this.vc)];
+  }
+
   private owners(): string[] {
     return [...new Set(this.grants.map(({ from }) => from))].sort();
   }
 
-  private granted(owner: string, kind: "path" | "table"): string[] {
+  private granted(owner: string, kind: Grant["kind"]): string[] {
     return this.grants.flatMap((grant) => (grant.from === owner && grant.kind === kind ? grant.name : []));
   }
 

@@ -1,14 +1,16 @@
 // The statements that bring in modules and resources.
-import { notSupported } from "#lib/errors/codes/compile.ts";
+import { present } from "#lib/errors/assert.ts";
 import type { ModuleReference, ResourceStatement } from "../../syntax/user-code.ts";
+import { requireObject } from "../catalog/lookup.ts";
 import { evaluateText } from "../constants.ts";
 import { type Binding, blamingAsync } from "../context.ts";
 
-export function bindModule(node: ModuleReference, { modules }: Binding): Promise<void> {
+export function bindModule(node: ModuleReference, binding: Binding): Promise<void> {
+  const { modules } = binding;
   return blamingAsync(node.span, async () => {
     if (node.from === "inline") modules.add(await modules.packageInline(node.block), "the #TS block");
     else if (node.from === "file") modules.add(await modules.packageFile(node.path), node.path);
-    else throw notSupported("a module of the catalog");
+    else modules.add(present(requireObject("module", node.name, binding).definition).text, node.name.text);
   });
 }
 

@@ -1,4 +1,5 @@
 import type { UserQuery } from "../user-code.ts";
+import type { ObjectName, RowsetCall } from "./catalog.ts";
 import type { Expression, Name, Node, OrderItem, WindowSpec } from "./expression.ts";
 import type { Extract, StreamSet } from "./files.ts";
 import type { Reshaping, Sample } from "./reshaping.ts";
@@ -59,7 +60,7 @@ export interface Query extends Node {
 /** A common table, a rowset variable (with its `@`) or a table of the catalog. */
 export interface TableReference extends Node {
   readonly kind: "table";
-  readonly name: Name;
+  readonly name: ObjectName;
 }
 
 export interface FileReference extends Node {
@@ -80,6 +81,7 @@ export type QueryBody =
   | Extract
   | Query
   | TableReference
+  | RowsetCall
   | FileReference
   | StreamReference
   | UserQuery

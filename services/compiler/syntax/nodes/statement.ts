@@ -1,4 +1,15 @@
+import type { OrreryError } from "#lib/errors/error.ts";
 import type { ModuleReference, ResourceStatement } from "../user-code.ts";
+import type {
+  AlterTable,
+  CreateObject,
+  DeclareObject,
+  DropObject,
+  ObjectName,
+  PartitionValues,
+  RoutineCall,
+  TableLayout,
+} from "./catalog.ts";
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
 import type { Output } from "./files.ts";
 import type { FileReference, Query } from "./query.ts";
@@ -11,9 +22,9 @@ export interface ClusterClause extends Node {
   readonly into: Expression | undefined;
 }
 
-export interface CreateTable extends Node {
+export interface CreateTable extends Node, TableLayout {
   readonly kind: "create-table";
-  readonly name: Name;
+  readonly name: ObjectName;
   readonly external: boolean;
   readonly ifNotExists: boolean;
   /** In CREATE TABLE AS, a column may have no type. */
@@ -27,19 +38,22 @@ export interface CreateTable extends Node {
 
 export interface Insert extends Node {
   readonly kind: "insert";
-  readonly table: Name;
+  readonly table: ObjectName;
   readonly overwrite: boolean;
   readonly columns: readonly Name[];
+  readonly partition?: PartitionValues | undefined;
+  /** ON INTEGRITY VIOLATION: what becomes of rows that fit no partition. */
+  readonly strays?: PartitionValues | "ignore" | undefined;
   readonly query: Query;
 }
 
 export interface DropTable extends Node {
   readonly kind: "drop-table";
-  readonly names: readonly Name[];
+  readonly names: readonly ObjectName[];
   readonly ifExists: boolean;
 }
 
-export type SqlStatement = Query | CreateTable | Insert | DropTable | ModuleReference;
+export type SqlStatement = Query | CreateTable | Insert | DropTable | ModuleReference | CreateObject | DropObject;
 
 export interface Declare extends Node {
   readonly kind: "declare";
@@ -51,8 +65,66 @@ export interface Declare extends Node {
 
 export interface Assignment extends Node {
   readonly kind: "assignment";
-  readonly name: Name;
+  /** Classic SCOPE may leave the result to the next statement. */
+  readonly name: Name | undefined;
   readonly query: Query;
 }
 
-export type ScopeStatement = Declare | Assignment | Output | ModuleReference | ResourceStatement;
+/** What is an error only where it is reached. */
+export interface Refused extends Node {
+  readonly kind: "refused";
+  readonly error: OrreryError;
+}
+
+/** ELSE has no condition. */
+export interface Branch {
+  readonly condition: Expression | Refused | undefined;
+  readonly body: readonly ScopeStatement[];
+}
+
+export interface Use extends Node {
+  readonly kind: "use";
+  readonly isSchema: boolean;
+  readonly name: ObjectName;
+}
+
+export interface Setting extends Node {
+  readonly kind: "setting";
+  readonly name: Name;
+  readonly value: Expression;
+}
+
+export interface ImportPackage extends RoutineCall {
+  readonly kind: "import";
+  readonly alias: Name | undefined;
+}
+
+export type ScopeStatement =
+  | Declare
+  | Assignment
+  | Output
+  | ModuleReference
+  | ResourceStatement
+  | Refused
+  | Use
+  | Setting
+  | ImportPackage
+  | CreateTable
+  | DropTable
+  | AlterTable
+  | Insert
+  | CreateObject
+  | DeclareObject
+  | DropObject
+  | (Omit<Declare, "kind"> & { readonly kind: "reassign" })
+  | (RoutineCall & { readonly kind: "procedure-call" })
+  | (Node &
+      (
+        | { readonly kind: "if"; readonly branches: readonly Branch[] }
+        | { readonly kind: "results"; readonly names: readonly Name[]; readonly call: RoutineCall }
+        | { readonly kind: "raise"; readonly fatal: boolean; readonly message: Expression }
+        /** Without an alias it opens a namespace, and all that we have are open. */
+        | { readonly kind: "using"; readonly alias: Name | undefined; readonly type: TypeName }
+        | { readonly kind: "export"; readonly exported: Declare | ModuleReference }
+        | { readonly kind: "export-rowset"; readonly name: Name }
+      ));

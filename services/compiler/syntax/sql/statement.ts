@@ -1,13 +1,15 @@
+import { notSupported } from "#lib/errors/codes/compile.ts";
 import type {
   ClusterClause,
   CreateTable,
   DropTable,
   FileReference,
   Insert,
-  Name,
+  ObjectName,
   QueryBody,
   SqlStatement,
 } from "../ast.ts";
+import { parseModuleStatement, parseObjectName } from "../catalog.ts";
 import { parseClusterClause } from "../cluster.ts";
 import { parseColumnNames } from "../from.ts";
 import { type Token, tokenize } from "../lexer.ts";
@@ -55,8 +57,10 @@ export function splitSqlStatements(text: string): Token[][] {
 export function parseSqlStatement(tokens: readonly Token[]): SqlStatement {
   const parser = new Parser(tokens, grammar);
   let statement: SqlStatement;
-  if (parser.at("CREATE")) statement = parseCreateTable(parser);
-  else if (parser.at("REFERENCE")) statement = parseModuleReference(parser, () => parser.name("a module"));
+  const module = parseModuleStatement(parser);
+  if (module) statement = module;
+  else if (parser.at("CREATE")) statement = parseCreateTable(parser);
+  else if (parser.at("REFERENCE")) statement = parseModuleReference(parser, () => parseObjectName(parser, "a module"));
   else if (parser.at("INSERT")) statement = parseInsert(parser);
   else if (parser.at("DROP")) statement = parseDropTable(parser);
   else if (["SELECT", "WITH", "VALUES", "TABLE", "("].some((text) => parser.at(text))) statement = parseQuery(parser);
@@ -70,21 +74,14 @@ function parseFile(parser: Parser): FileReference {
   return { kind: "file", location: span.text, span };
 }
 
-function parseTableName(parser: Parser): Name {
-  const name = parser.name("a table name");
-  if (parser.at(".")) throw parser.refuse("a qualified table name").hinting("a file's path goes in single quotes");
-  return name;
+function parseTableName(parser: Parser): ObjectName {
+  return parseObjectName(parser, "a table name");
 }
 
 function parseNamedSource(parser: Parser): QueryBody {
   if (parser.peek().kind === "string") return parseFile(parser);
-  if (parser.atName() && parser.keyword(1) === "(") throw parser.refuse("a function in FROM");
-  const first = parser.peek();
-  // A table that another virtual cluster has granted is in the catalog as OWNER.TABLE.
-  const owner = parser.keyword(1) === "." ? parser.label("a virtual cluster") : undefined;
-  if (owner) parser.expect(".");
-  const table = parseTableName(parser);
-  const name = owner ? { ...table, text: `${owner.text}.${table.text}`, span: parser.spanFrom(first) } : table;
+  const name = parseTableName(parser);
+  if (parser.at("(")) throw notSupported("a function in FROM").at(name.span);
   return { kind: "table", name, span: name.span };
 }
 

@@ -1,0 +1,44 @@
+import type { CatalogChange } from "#lib/catalog/change.ts";
+import { CatalogEditor } from "#lib/catalog/editor.ts";
+import type { Partition, TableColumn } from "#lib/catalog/table.ts";
+import type { NamedRowset } from "../context.ts";
+import type { Relation } from "../scope.ts";
+
+/** Rows that a job adds to a table. They are written once the table's last definition is known. */
+export interface NewRows {
+  readonly relation: Relation;
+  /** Set once a later statement has read them, so that it sees the very rows that are stored. */
+  readonly shared?: NamedRowset;
+  /** What the relation's columns stand for. */
+  readonly columns: readonly TableColumn[];
+  /** Every row belongs to one of these, where the table has partitions. */
+  readonly partitions: readonly Partition[];
+}
+
+/** The catalog as the job's statements so far leave it. */
+export class CatalogDraft extends CatalogEditor {
+  readonly changes: CatalogChange[] = [];
+  /** By the table's id. */
+  readonly newRows = new Map<string, NewRows[]>();
+  /** The tables whose rows INSERT OVERWRITE replaces, with their versions. */
+  readonly overwritten = new Map<string, number>();
+  private readonly creations = new Map<string, { ifNotExists: boolean }>();
+
+  change(change: CatalogChange): void {
+    this.apply(change);
+    this.changes.push(change);
+    if (change.kind === "create-table") this.creations.set(change.table.id, change);
+  }
+
+  add(tableId: string, rows: NewRows): void {
+    const earlier = this.newRows.get(tableId);
+    if (earlier) earlier.push(rows);
+    else this.newRows.set(tableId, [rows]);
+  }
+
+  /** If another job creates the table first, an INSERT's rows must not vanish as those of CREATE TABLE AS do. */
+  insistOn(tableId: string): void {
+    const creation = this.creations.get(tableId);
+    if (creation) creation.ifNotExists = false;
+  }
+}

@@ -1,0 +1,159 @@
+// From a name in a script to what the catalog holds under it.
+import { type CatalogEntry, defaultHome, type Home, placed, schemaName } from "#lib/catalog/names.ts";
+import { type CatalogObject, type ObjectKind, objectKey } from "#lib/catalog/object.ts";
+import type { Table } from "#lib/catalog/table.ts";
+import { present } from "#lib/errors/assert.ts";
+import { forbidden } from "#lib/errors/codes/cluster.ts";
+import { invalidQuery, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
+import type { OrreryError } from "#lib/errors/error.ts";
+import { didYouMean } from "#lib/errors/suggest.ts";
+import type { Name, ObjectName } from "../../syntax/ast.ts";
+import { previousRowset } from "../../syntax/scope/sources.ts";
+import type { Binding } from "../context.ts";
+
+export function partsOf(name: ObjectName): readonly Name[] {
+  return name.parts ?? [name];
+}
+
+export function objectsOf(kind: ObjectKind, { catalog }: Binding): CatalogObject[] {
+  return [...catalog.objects.values()].filter((object) => object.kind === kind);
+}
+
+/** As the catalog spells it. An unquoted name of SQL matches in any case. */
+function spelled(kind: "database" | "schema", prefix: string, { text, exact }: Name, binding: Binding): string {
+  if (exact || binding.catalog.objects.has(objectKey({ kind, name: prefix + text }))) return text;
+  const alike = objectsOf(kind, binding).find(
+    ({ name }) => name.startsWith(prefix) && name.slice(prefix.length).toLowerCase() === text,
+  );
+  return alike?.name.slice(prefix.length) ?? text;
+}
+
+/** Of `[[database.]schema]`. It may not exist. */
+export function homeOf(qualifiers: readonly Name[], binding: Binding): Home {
+  const [schema, named] = [qualifiers.at(-1), qualifiers.at(-2)];
+  if (!schema) return binding.home;
+  const database = named ? spelled("database", "", named, binding) : binding.home.database;
+  const home = { database, schema: spelled("schema", `${database}.`, schema, binding) };
+  if (named || binding.library.dialect !== "sql" || binding.catalog.hasSchema(home)) return home;
+  // Tajo and Hive write `database.table`.
+  const other = spelled("database", "", schema, binding);
+  return binding.catalog.hasDatabase(other) ? { ...defaultHome, database: other } : home;
+}
+
+export function missingHome(home: Home, binding: Binding): OrreryError | undefined {
+  if (binding.catalog.hasSchema(home)) return undefined;
+  const [kind, name] = binding.catalog.hasDatabase(home.database)
+    ? (["schema", schemaName(home)] as const)
+    : (["database", home.database] as const);
+  const names = objectsOf(kind, binding).map((object) => object.name);
+  return unknownName(kind, name).hinting(didYouMean(name, names));
+}
+
+function find<T extends CatalogEntry>(
+  name: ObjectName,
+  entries: ReadonlyMap<string, T>,
+  prefix: string,
+  binding: Binding,
+): T | undefined {
+  const parts = partsOf(name);
+  const last = present(parts.at(-1));
+  const [owner, ...rest] = parts;
+  const nameIn = (qualifiers: readonly Name[]): string => placed(homeOf(qualifiers, binding), last.text).name;
+  const keys = parts.length === 4 ? [`${owner?.text}.${nameIn(rest.slice(0, -1))}`] : [nameIn(parts.slice(0, -1))];
+  // What another virtual cluster has granted is in the catalog as OWNER.NAME.
+  if (parts.length === 2) keys.push(name.text);
+  const isAlike = (entry: T, key: string): boolean => {
+    const loose = parts.length === 4 ? 0 : key.length - last.text.length;
+    return (
+      entry.name.startsWith(key.slice(0, loose)) &&
+      entry.name.slice(loose).toLowerCase() === key.slice(loose).toLowerCase()
+    );
+  };
+  for (const key of keys) {
+    const found =
+      entries.get(prefix + key) ??
+      (last.exact
+        ? undefined
+        : [...entries].find(([own, entry]) => own.startsWith(prefix) && isAlike(entry, key))?.[1]);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+export function findTable(name: ObjectName, binding: Binding): Table | undefined {
+  return find(name, binding.catalog.tables, "", binding);
+}
+
+export function findObject(kind: ObjectKind, name: ObjectName, binding: Binding): CatalogObject | undefined {
+  const { objects } = binding.catalog;
+  if (kind === "database") return objects.get(objectKey({ kind, name: name.text }));
+  if (kind === "schema") return objects.get(objectKey({ kind, name: schemaName(homeOf(partsOf(name), binding)) }));
+  return find(name, objects, objectKey({ kind, name: "" }), binding);
+}
+
+/** The name and home of something new. */
+export function newPlace(name: ObjectName, binding: Binding): Pick<CatalogEntry, "name" | "home"> {
+  const parts = partsOf(name);
+  if (parts.length > 3) throw forbidden("create anything in another virtual cluster").at(name.span);
+  const home = homeOf(parts.slice(0, -1), binding);
+  const missing = missingHome(home, binding);
+  if (missing) throw missing.at(name.span);
+  return placed(home, present(parts.at(-1)).text);
+}
+
+export function unknownObject(
+  kind: string,
+  name: ObjectName,
+  candidates: Iterable<string>,
+  binding: Binding,
+): OrreryError {
+  const parts = partsOf(name);
+  const missing = parts.length === 3 && missingHome(homeOf(parts.slice(0, -1), binding), binding);
+  if (missing) return missing.at(name.span);
+  const names = [...candidates];
+  const elsewhere = names.find((other) => other.split(".").at(-1) === parts.at(-1)?.text);
+  const whole = elsewhere?.includes(".") ? elsewhere : `${schemaName(defaultHome)}.${elsewhere}`;
+  return unknownName(kind, name.text)
+    .at(name.span)
+    .hinting(elsewhere === undefined ? didYouMean(name.text, names) : `did you mean "${whole}"?`);
+}
+
+export function requireObject(kind: ObjectKind, name: ObjectName, binding: Binding): CatalogObject {
+  const object = findObject(kind, name, binding);
+  if (object) return object;
+  throw unknownObject(
+    kind,
+    name,
+    objectsOf(kind, binding).map((other) => other.name),
+    binding,
+  );
+}
+
+export function unknownTable(name: ObjectName, binding: Binding, otherNames: readonly string[] = []): OrreryError {
+  if (name.text === previousRowset)
+    return invalidQuery("this names no input, and no statement before it gives rows").at(name.span);
+  if (binding.variables.has(name.text) && name.text.startsWith("@"))
+    return invalidQuery(`${name.text} is a value, not a rowset`).at(name.span);
+  if (findObject("view", name, binding)) return invalidQuery(`"${name.text}" is a view, not a table`).at(name.span);
+  const views = objectsOf("view", binding).map((view) => view.name);
+  const candidates = [...otherNames, ...binding.rowsets.keys(), ...binding.catalog.tables.keys(), ...views].filter(
+    Boolean,
+  );
+  const error = unknownObject(name.text.startsWith("@") ? "rowset" : "table", name, candidates, binding);
+  if (findObject("function", name, binding)) return error.hinting(`it is a function: call it as ${name.text}(...)`);
+  const isPath = /[./]/.test(name.text) && binding.library.dialect === "sql" && !error.hint;
+  return error.hinting(isPath ? "a file's path goes in single quotes" : undefined);
+}
+
+export function refuseGranted(kind: string, { owner, name }: CatalogEntry): void {
+  if (owner !== undefined) throw forbidden(`change the ${kind} "${name}", which was granted for reading`);
+}
+
+/** A table whose rows and definition the job may change by `statement`. */
+export function managedTable(name: ObjectName, statement: string, binding: Binding): Table {
+  const table = findTable(name, binding);
+  if (!table) throw unknownTable(name, binding);
+  refuseGranted("table", table);
+  if (table.external) throw notSupported(`${statement} an external table`).at(name.span);
+  return table;
+}
