@@ -1,8 +1,8 @@
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, typeMismatch } from "#lib/errors/codes/compile.ts";
-import { lambdaName } from "#lib/kernel/sql.ts";
+import { letValue } from "../functions/core/lambda.ts";
 import type { Library } from "../functions/library.ts";
-import { call, type Expr, isVolatile, type Operation, sizeOf } from "../plan/expr.ts";
+import { type Expr, isVolatile, sizeOf } from "../plan/expr.ts";
 import { and, or } from "../plan/operations.ts";
 import { hasSubquery } from "../plan/traverse.ts";
 
@@ -31,14 +31,5 @@ const largestRepeated = 40;
  */
 export function evaluatedOnce(value: Expr, body: (same: Expr) => Expr): Expr {
   if (!isVolatile(value) && !hasSubquery(value) && sizeOf(value) <= largestRepeated) return body(value);
-  const name = lambdaName();
-  // Volatile, so that no rule moves or folds it out of its lambda.
-  const parameter: Operation = { name, total: true, volatile: true, emit: () => name };
-  const result = body(call(parameter, [], value.type));
-  const bind: Operation = {
-    name: "let",
-    total: true,
-    emit: ([bound, inner]) => `invoke(lambda ${name}: ${inner}, ${bound})`,
-  };
-  return call(bind, [value, result], result.type);
+  return letValue(value, body);
 }

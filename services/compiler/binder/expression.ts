@@ -1,18 +1,27 @@
 import { present } from "#lib/errors/assert.ts";
-import { badParameter, invalidQuery, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
+import { badParameter, invalidQuery, notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { arrayOf, types } from "#lib/types/data-type.ts";
+import { functionOf } from "../functions/core/lambda.ts";
+import { parameterNames } from "../functions/scope/parameter-names.ts";
+import { systemName } from "../functions/scope/types.ts";
+import { wrapping, wrappingCast } from "../functions/scope/unchecked.ts";
 import { type Column, type Expr, literal } from "../plan/expr.ts";
-import { and, caseWhen, isNull, or } from "../plan/operations.ts";
+import { and, caseWhen, isNull, not, or } from "../plan/operations.ts";
 import type { CallExpression, CaseExpression, Expression, MemberExpression, Name } from "../syntax/ast.ts";
 import { compareRows, evaluatedOnce } from "./comparison.ts";
 import { blaming, type QueryContext } from "./context.ts";
+import { inOrder } from "./csharp/arguments.ts";
+import { bindGuarded } from "./csharp/blocks.ts";
+import { bindCSharp } from "./csharp/expression.ts";
+import { Locals } from "./csharp/locals.ts";
+import { bindDotNetMember } from "./csharp/members.ts";
 import { bindReduction, type Reductions } from "./reductions.ts";
 import { type NamedColumn, requireColumn, type Scope } from "./scope.ts";
 import { bindExists, bindQuantified, bindScalarSubquery } from "./subquery.ts";
-import { admitsNull, bindType } from "./types.ts";
+import { admitsNull, bindType, resolveAlias } from "./types.ts";
 import { bindUserFunction, userAggregate } from "./user-code/functions.ts";
 
 export interface ExprContext extends QueryContext {
@@ -24,6 +33,11 @@ export interface ExprContext extends QueryContext {
   readonly windows?: Reductions | undefined;
   /** Learns where each column is first mentioned. */
   readonly mentions?: Map<Column["id"], Span> | undefined;
+  /** C#'s parameters and variables, which hide columns. */
+  readonly locals?: Locals | undefined;
+  readonly inLambda?: boolean;
+  /** Inside `unchecked(...)`. */
+  readonly wraps?: boolean;
 }
 
 export function bindExpr(node: Expression, context: ExprContext): Expr {
@@ -45,7 +59,8 @@ function bindAll(nodes: readonly Expression[], context: ExprContext): Expr[] {
 }
 
 function bindNode(node: Expression, context: ExprContext): Expr {
-  const { library } = context.binding;
+  const { library, typeAliases } = context.binding;
+  if (context.inLambda && "query" in node) throw notSupported("a query inside a lambda");
   switch (node.kind) {
     case "number":
       return library.number(node.text);
@@ -58,7 +73,7 @@ function bindNode(node: Expression, context: ExprContext): Expr {
     case "null":
       return literal(null, types.null);
     case "name":
-      return mention(context.scope.column(node.name), node.span, context);
+      return context.locals?.find(node.name.text) ?? mention(context.scope.column(node.name), node.span, context);
     case "variable":
       return bindVariable(node.name, context);
     case "member":
@@ -73,8 +88,13 @@ function bindNode(node: Expression, context: ExprContext): Expr {
     case "case":
       return bindCase(node, context);
     case "cast": {
-      const type = bindType(node.type, library);
-      return library.cast(bindExpr(node.operand, context), type, admitsNull(node.type, type, library));
+      const type = bindType(node.type, library, typeAliases);
+      const value = bindExpr(node.operand, context);
+      return library.cast(
+        context.wraps ? wrappingCast(value, type) : value,
+        type,
+        admitsNull(node.type, type, library),
+      );
     }
     case "array": {
       const element = node.element && bindType(node.element, library);
@@ -90,6 +110,8 @@ function bindNode(node: Expression, context: ExprContext): Expr {
       return bindExists(node.query, context);
     case "quantified":
       return bindQuantified(node, context);
+    default:
+      return bindCSharp(node, context);
   }
 }
 
@@ -100,18 +122,12 @@ function mention({ column }: NamedColumn, span: Span, { mentions }: ExprContext)
 
 function bindVariable(name: string, { binding }: ExprContext): Expr {
   const value = binding.variables.get(name);
+  if (functionOf(value)) throw typeMismatch(`${name} is a function`).hinting(`call it: ${name}(...)`);
   if (value) return value;
   if (binding.library.dialect === "sql")
     throw badParameter(`the parameter :${name} has no value`).hinting(`pass --param ${name}=VALUE`);
   if (binding.rowsets.has(name)) throw typeMismatch(`${name} is a rowset, not a value`);
   throw unknownName("variable", name).hinting(didYouMean(name, binding.variables.keys()));
-}
-
-/** The parts of `a.b.c`, if that is all the expression is. */
-function dottedName(node: Expression): Name[] | undefined {
-  if (node.kind === "name") return [node.name];
-  const head = node.kind === "member" && !node.args ? dottedName(node.receiver) : undefined;
-  return head && node.kind === "member" ? [...head, node.name] : undefined;
 }
 
 function bindMember(node: MemberExpression, context: ExprContext): Expr {
@@ -121,7 +137,7 @@ function bindMember(node: MemberExpression, context: ExprContext): Expr {
     receiver.kind === "variable"
       ? { text: receiver.name, exact: true, span: receiver.span }
       : receiver.kind === "name" && receiver.name;
-  const range = qualifier && !node.args && scope.findRange(qualifier);
+  const range = qualifier && !node.args && !context.locals?.find(qualifier.text) && scope.findRange(qualifier);
   // In `FROM @visits AS day`, `day.Year` still means the column's property.
   const shadowed =
     range &&
@@ -130,47 +146,35 @@ function bindMember(node: MemberExpression, context: ExprContext): Expr {
     scope.findColumn(qualifier);
   if (range && !shadowed) return mention(requireColumn(range.columns, name), node.span, context);
 
-  const args = node.args && bindAll(node.args, context);
-  const [root, ...rest] = dottedName(receiver) ?? [];
-  if (!root || scope.findColumn(root) || scope.findRange(root)) {
-    const value = bindExpr(receiver, context);
-    return blaming(name.span, () => binding.library.member(value, name.text, args, binding));
-  }
-  if (binding.library.dialect === "sql") scope.range(root);
-  const path = [root, ...rest, name].map((part) => part.text);
-  const [owner, ...members] = path.slice(
-    path.findIndex((part) => !/^(?:System|Text|RegularExpressions|Globalization)$/.test(part)),
-  );
-  try {
-    // `DateTime.Now.Year` is a static member, then an ordinary one.
-    if (members.length > 1) return binding.library.member(bindExpr(receiver, context), name.text, args, binding);
-    return binding.library.call(`${owner}.${name.text}`, args, binding);
-  } catch (error) {
-    const meant = didYouMean(root.text, scope.visibleNames());
-    if (
-      !(error instanceof OrreryError) ||
-      error.code !== unknownName.code ||
-      (!meant && /^[A-Z]/.test(root.text)) ||
-      (!meant && error.hint)
-    )
-      throw error;
-    throw unknownName("column or alias", root.text).at(root.span).hinting(meant);
-  }
+  if (binding.library.dialect === "scope") return bindDotNetMember(node, context);
+  const root = rootName(receiver);
+  if (root && !scope.findColumn(root)) scope.range(root);
+  const value = bindExpr(receiver, context);
+  return blaming(name.span, () => binding.library.member(value, name.text, undefined, binding));
+}
+
+/** The `a` of `a.b.c`. */
+function rootName(node: Expression): Name | undefined {
+  return node.kind === "member" ? rootName(node.receiver) : node.kind === "name" ? node.name : undefined;
 }
 
 function bindCall(node: CallExpression, context: ExprContext): Expr {
-  const { library, modules } = context.binding;
+  const { library, modules, typeAliases } = context.binding;
   // The user's go first, so that a new built-in function changes no script.
   const own = modules.find(node.name);
   const reducing = own
     ? own.kind === "aggregate" && userAggregate(own, library)
     : library.aggregates.get(node.name.text);
   if (reducing) return bindReduction(node, reducing, context);
-  const args = bindAll(node.args, context);
+  const name =
+    own || library.dialect === "sql" ? node.name.text : systemName(resolveAlias(node.name.text, typeAliases));
+  if (node.typeArguments) throw typeMismatch(`${name} takes no type arguments`);
+  const names = own ? [own.parameters.map((each) => each.name)] : parameterNames(name);
+  const args = bindAll(inOrder(node.args, name, names), context);
   const result = blaming(node.name.span, () =>
-    own ? bindUserFunction(own, args, library) : library.call(node.name.text, args, context.binding),
+    own ? bindUserFunction(own, args, library) : library.call(name, args, context.binding),
   );
-  if (node.over || node.distinct || node.filter || node.orderBy?.length) {
+  if (node.over || node.within || node.distinct || node.filter || node.orderBy?.length) {
     throw invalidQuery(`${node.name.text} is not an aggregate or window function`);
   }
   return result;
@@ -178,8 +182,8 @@ function bindCall(node: CallExpression, context: ExprContext): Expr {
 
 function bindOperator(symbol: string, nodes: readonly Expression[], context: ExprContext): Expr {
   const { library } = context.binding;
-  if (symbol === "AND" || symbol === "OR")
-    return (symbol === "AND" ? and : or)(nodes.map((node) => bindCondition(node, context)));
+  if (/^(?:AND|OR|&&|\?\?)$/.test(symbol) || (symbol === "||" && library.dialect === "scope"))
+    return bindShortCircuit(symbol, nodes, withLocals(context));
   const [first, ...others] = nodes;
   if (first?.kind === "row") {
     const left = bindAll(first.items, context);
@@ -188,19 +192,60 @@ function bindOperator(symbol: string, nodes: readonly Expression[], context: Exp
   }
   const operands: Expr[] = [];
   for (const node of nodes) operands.push(bindExpr(node, context));
-  if (symbol !== "BETWEEN") return library.operator({ "==": "=", "!=": "<>" }[symbol] ?? symbol, operands);
+  if (symbol !== "BETWEEN") {
+    const result = library.operator({ "==": "=", "!=": "<>" }[symbol] ?? symbol, operands);
+    return context.wraps ? wrapping(symbol, operands, result) : result;
+  }
   const [value, low, high] = [present(operands[0]), present(operands[1]), present(operands[2])];
   return evaluatedOnce(value, (same) =>
     and([library.operator(">=", [same, low]), library.operator("<=", [same, high])]),
   );
 }
 
-function bindCase(node: CaseExpression, context: ExprContext): Expr {
+/** With a place for the variables that `out var` declares. */
+function withLocals(context: ExprContext): ExprContext {
+  return context.locals || context.binding.library.dialect === "sql"
+    ? context
+    : { ...context, locals: new Locals(undefined) };
+}
+
+function bindShortCircuit(symbol: string, nodes: readonly Expression[], context: ExprContext): Expr {
+  const { library } = context.binding;
+  const operands: Expr[] = [];
+  const soFar = (): Expr =>
+    symbol === "AND"
+      ? and(operands)
+      : symbol === "OR"
+        ? or(operands)
+        : operands.reduce((a, b) => library.operator(symbol, [a, b]));
+  const reached = (): Expr =>
+    symbol === "??" ? isNull(soFar()) : symbol === "AND" || symbol === "&&" ? soFar() : not(soFar());
+  for (const node of nodes) {
+    const bind = (): Expr => (symbol === "??" ? bindExpr(node, context) : bindCondition(node, context));
+    operands.push(operands.length === 0 ? bind() : bindGuarded(reached, context.locals, bind));
+  }
+  return soFar();
+}
+
+function bindCase(node: CaseExpression, outer: ExprContext): Expr {
+  const context = withLocals(outer);
   const { library } = context.binding;
   const build = (condition: (when: Expression) => Expr): Expr => {
-    const conditions = node.arms.map(({ when }) => condition(when));
-    const results = node.arms.map(({ result }) => bindExpr(result, context));
-    const otherwise = node.otherwise ? bindExpr(node.otherwise, context) : literal(null, types.null);
+    const [conditions, results]: [Expr[], Expr[]] = [[], []];
+    // Whether the arm after those bound so far is reached or, for a result, chosen.
+    const reached = (chosen: boolean) => (): Expr =>
+      caseWhen(
+        conditions.map((when, at) => [when, literal(chosen && at === conditions.length - 1, types.boolean)]),
+        literal(!chosen, types.boolean),
+      );
+    const guarded = (chosen: boolean, bind: () => Expr): Expr =>
+      bindGuarded(reached(chosen), conditions.length > 0 ? context.locals : undefined, bind);
+    for (const { when, result } of node.arms) {
+      conditions.push(guarded(false, () => condition(when)));
+      results.push(guarded(true, () => bindExpr(result, context)));
+    }
+    const last = node.otherwise;
+    const otherwise = last ? guarded(false, () => bindExpr(last, context)) : literal(null, types.null);
     const unified = library.unify([...results, otherwise], "CASE");
     return caseWhen(
       conditions.map((when, index) => [when, present(unified[index])]),

@@ -1,7 +1,9 @@
 // Calls of aggregates and window functions. Each becomes a column that its SELECT computes in a node of its own.
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
-import type { DataType } from "#lib/types/data-type.ts";
+import { type DataType, types } from "#lib/types/data-type.ts";
+import { usesOpenParameter } from "../functions/core/lambda.ts";
 import type { AggregateFunction } from "../functions/library.ts";
+import { typedArguments } from "../functions/scope/generics.ts";
 import { columnsInAll } from "../plan/columns.ts";
 import { labelOf } from "../plan/describe.ts";
 import { type Column, type Expr, exprKey, literal, type Reducer } from "../plan/expr.ts";
@@ -10,6 +12,7 @@ import type { Reduction, SortKey } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import type { CallExpression, OrderItem, Select } from "../syntax/ast.ts";
 import { bindCondition, bindExpr, type ExprContext } from "./expression.ts";
+import { bindType } from "./types.ts";
 import { type BoundWindow, bindWindow } from "./window.ts";
 
 /** A sort key whose expression is not a column yet. */
@@ -90,16 +93,41 @@ export function bindReduction(node: CallExpression, definition: AggregateFunctio
   const inner: ExprContext = node.over
     ? { ...context, clause: "a window function", windows: undefined }
     : { ...context, clause: "another aggregate", aggregates: undefined, windows: undefined, mentions: undefined };
-  const args = node.args.map((arg) => bindExpr(arg, inner));
+  const args = bindReduced(node, inner);
   const filter = node.filter && bindCondition(node.filter, inner);
   const order = (node.orderBy ?? []).map((item) => ordering(item, bindExpr(item.expr, inner), inner));
   const window = node.over && bindWindow(node.over, collector.namedWindows, inner);
+  const parts = [
+    ...args,
+    ...order.map(({ expr }) => expr),
+    ...(window?.partitionBy ?? []),
+    ...(window?.order ?? []).map(({ expr }) => expr),
+  ];
+  if (context.inLambda && parts.some(usesOpenParameter)) {
+    throw invalidQuery(`${name} is computed over rows, so it cannot use a lambda's variables`);
+  }
   if (!window) refuseOuterAggregate(filter ? [...args, filter] : args, context);
 
   return definition.build(args, (reducer, reducerArgs, type) => {
     const distinct = node.distinct === true && !reducer.ignoresDuplicates;
     return collector.add({ reducer, args: reducerArgs, distinct, filter, order, window }, type);
   });
+}
+
+/** The arguments in their stated types. A percentile's are followed by its key, and whether that descends. */
+function bindReduced({ name, args, typeArguments = [], within }: CallExpression, context: ExprContext): Expr[] {
+  const { library, typeAliases } = context.binding;
+  if (name.text.startsWith("PERCENTILE_") !== (within !== undefined)) {
+    throw invalidQuery(`${name.text} ${within ? "takes no WITHIN GROUP" : "needs WITHIN GROUP (ORDER BY ...)"}`);
+  }
+  const stated = typeArguments.map((each) => bindType(each, library, typeAliases));
+  const values = typedArguments(
+    name.text,
+    stated,
+    args.map((arg) => bindExpr(arg, context)),
+  );
+  if (within) values.push(bindExpr(within.expr, context), literal(within.descending, types.boolean));
+  return values;
 }
 
 /** In SQL such an aggregate belongs to the enclosing query, so computing it here would give another answer. */

@@ -1,28 +1,55 @@
-import { typeMismatch } from "#lib/errors/codes/compile.ts";
+import { notSupported } from "#lib/errors/codes/compile.ts";
 import { arrayOf, type DataType, type Field, isNested, types } from "#lib/types/data-type.ts";
 import type { Library } from "../functions/library.ts";
+import { pairType, tupleType } from "../functions/scope/objects.ts";
+import { systemName } from "../functions/scope/types.ts";
 import type { Name, TypeName } from "../syntax/ast.ts";
-import { blaming } from "./context.ts";
+import { type Binding, blaming } from "./context.ts";
 
-export function bindType(node: TypeName, library: Library): DataType {
+/** A dotted name whose first part may be an alias of `USING`. */
+export function resolveAlias(name: string, aliases: ReadonlyMap<string, string> | undefined): string {
+  return name.replace(/[^. ]+(?=\.|$)/, (first) => aliases?.get(first) ?? first);
+}
+
+const sequenceNames = /^(?:SQL\.ARRAY|SqlArray|I?List|IEnumerable|ICollection|IReadOnlyList)$/;
+const mapNames = /^(?:SQL\.MAP|SqlMap|I?Dictionary|IReadOnlyDictionary)$/;
+
+export function bindType(node: TypeName, library: Library, aliases?: ReadonlyMap<string, string>): DataType {
   return blaming(node.span, () => {
-    const [first, second, third] = node.arguments.map((argument) => bindType(argument, library));
-    if (!first) return library.type(node.name, node.modifiers);
-    if (node.name === "[]") return library.dialect === "scope" && first.kind === "uint8" ? types.bytes : arrayOf(first);
-    if (!second && /^(?:SQL\.ARRAY|SqlArray)$/.test(node.name)) return arrayOf(first);
-    if (second && !third && /^(?:SQL\.MAP|SqlMap)$/.test(node.name)) return { kind: "map", key: first, value: second };
-    throw typeMismatch(`${node.name} with these type arguments is no type`);
+    const name = resolveAlias(node.name, aliases);
+    const all = node.arguments.map((argument) => bindType(argument, library, aliases));
+    const [first, second, third] = all;
+    if (!first) return library.type(name, node.modifiers);
+    if (name === "[]") return library.dialect === "scope" && first.kind === "uint8" ? types.bytes : arrayOf(first);
+    const generic = systemName(name);
+    if (generic === "Tuple") return tupleType(all);
+    if (!second && generic === "Nullable") return first;
+    if (!second && sequenceNames.test(generic)) return arrayOf(first);
+    if (second && !third && mapNames.test(generic)) return { kind: "map", key: first, value: second };
+    if (second && !third && generic === "KeyValuePair") return pairType(first, second);
+    throw notSupported(`the type ${name} with ${all.length} type argument(s)`);
   });
+}
+
+const classNames =
+  /^(?:Regex|Match|MatchCollection|Group|GroupCollection|Random|Type|MD5|SHA1|SHA256|CultureInfo|Encoding)$/;
+
+/** The stated type of a variable. That of an object of .NET depends on its value, as if it were declared with `var`. */
+export function bindStatedType(node: TypeName | undefined, { library, typeAliases }: Binding): DataType | undefined {
+  if (!node || classNames.test(systemName(resolveAlias(node.name, typeAliases)))) return undefined;
+  return bindType(node, library, typeAliases);
 }
 
 /** C#'s strings, bytes and collections admit null without a `?`. */
 export function admitsNull(node: TypeName, type: DataType, library: Library): boolean {
   return (
-    node.nullable || (library.dialect === "scope" && (type.kind === "text" || type.kind === "bytes" || isNested(type)))
+    node.nullable ||
+    node.name.endsWith("Nullable") ||
+    (library.dialect === "scope" && (type.kind === "text" || type.kind === "bytes" || isNested(type)))
   );
 }
 
-export function bindField(name: Name, node: TypeName, library: Library): Field {
-  const type = bindType(node, library);
+export function bindField(name: Name, node: TypeName, library: Library, aliases?: ReadonlyMap<string, string>): Field {
+  const type = bindType(node, library, aliases);
   return { name: name.text, type, nullable: admitsNull(node, type, library) };
 }

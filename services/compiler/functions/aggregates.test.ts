@@ -22,7 +22,7 @@ async function reduceValues(dialect, name, type, values, extra) {
   const listed = values.map((value) => (value === null ? "NULL" : `'${value}'`));
   const source = `unnest([${listed}]::${kernelType(type)}[]) WITH ORDINALITY t(${aliasOf(input)}, position)`;
   const select = (emit) => reductions.map((each) => `${emit(each)} AS ${aliasOf(each.output)}`).join(", ");
-  const over = definition.use === "window" && !name.startsWith("PERCENTILE") ? " OVER (ORDER BY position)" : "";
+  const over = definition.use === "window" ? " OVER (ORDER BY position)" : "";
   const whole = select(({ reducer, args, output }) =>
     reducer.emit(args, (...call) => plainly(...call) + over, output.type),
   );
@@ -117,8 +117,14 @@ const cases = {
     ["STDEV", double, [1, 3, 5], "2"],
     ["STDEVP", int, [1, 3], "1"],
     ["MAP_AGG", text, ["b", "a"], "{a=2,b=2}", (x) => [x, two]],
-    ["PERCENTILE_CONT", int, [1, 2], "1.5", (x) => [literal(0.5, double), x]],
-    ["PERCENTILE_DISC", int, [1, 2], "1", (x) => [literal(0.5, double), x]],
+    ["PERCENTILE_CONT", int, [1, 2], "1.75", (x) => [literal(0.25, double), x, literal(true, types.boolean)]],
+    ["PERCENTILE_DISC", int, [1, 2], "1", (x) => [literal(0.5, double), x, literal(false, types.boolean)]],
+    ["PERCENTILE_DISC", int, [1, 2], "2", (x) => [literal(0.5, double), x, literal(true, types.boolean)]],
+    ["PERCENTILE_DISC", int, [1, 2], "2", (x) => [literal(0, double), x, literal(true, types.boolean)]],
+    ["ARGMAX", int, [1, null, 3, 2], "3", (x) => [x, x]],
+    ["FIRST", int, [null, 1], "null"],
+    ["LAST", int, [2, 1], "1"],
+    ["LIST", int, [1, null], "{1,NULL}"],
   ],
 };
 

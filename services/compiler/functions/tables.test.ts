@@ -7,13 +7,16 @@ import { kernelType, typeName } from "#lib/types/forms.ts";
 import { useKernel } from "#lib/types/testing/kernel.ts";
 import { aliasOf, exprSql } from "../emit/expr-sql.ts";
 import { canFail, literal } from "../plan/expr.ts";
+import { isNull } from "../plan/operations.ts";
+import { functionExpr } from "./core/lambda.ts";
 import { typeOfParameter } from "./core/overloads.ts";
 import { enumerations } from "./scope/enumerations.ts";
 import { clockMembers, instanceMembers, staticMembers } from "./scope/library.ts";
 import { tabledOperators as scopeOperators } from "./scope/operators.ts";
+import { attempts } from "./scope/parsing.ts";
 import { clockFunctions, sqlFunctions } from "./sql/library.ts";
 import { tabledOperators as sqlOperators } from "./sql/operators.ts";
-import { column, libraries } from "./testing/expressions.ts";
+import { bind, column, libraries } from "./testing/expressions.ts";
 import { decimals, mixesOf, sampleTypes } from "./testing/samples.ts";
 
 const query = useKernel();
@@ -64,25 +67,61 @@ const loose = {
 };
 
 /** Tried in turn where a function wants constants. */
-const constants = ["year", "hour", "hex", "i", "yyyy", "99.9", "Europe/Paris", "en-US", "F2"];
+const constants = ["year", "hour", "hex", "i", "yyyy", "99.9", "Europe/Paris", "en-US", "F2", "UTF8"];
+
+const objects = {
+  Regex: 'new Regex("1")',
+  Random: "new Random()",
+  HashAlgorithm: "MD5.Create()",
+};
+
+/** Tried in turn as what a lambda does. */
+const lambdaBodies = [
+  ([item]) => item,
+  ([item]) => isNull(item),
+  () => literal(1, types.int32),
+  () => literal("", types.text),
+];
+
+/** Arguments for the forms that take only what another member gives. */
+const unusual = {
+  "[](GroupCollection, any)": ['Regex.Match("1", "1").Groups', "0"],
+  "SqlMap.Create(array)": ["new[] {KeyValuePair.Create(1, 2)}"],
+  "DateTime.ParseExact(text, text[], CultureInfo, DateTimeStyles)": [
+    '"2024"',
+    'new[] {"yyyy"}',
+    "CultureInfo.InvariantCulture",
+  ],
+};
 
 function candidates(form) {
+  if (unusual[form.signature]) return [unusual[form.signature].map((text) => bind("scope", text))];
   const argument = (parameter, constant) => {
     if (enumerations[parameter]) return literal(enumerations[parameter][0], types.text);
+    if (parameter.startsWith("Func")) return undefined;
+    if (objects[parameter]) return bind("scope", objects[parameter]);
     const type =
-      parameter === "any" && form.parameters[0] === "map"
+      parameter === "any" && form.parameters[0] === "map" && form.name !== "ContainsValue"
         ? types.text
         : (loose[parameter] ?? typeOfParameter(parameter));
     if (!constant) return column(type);
     return type.kind === "text"
       ? literal(constant, type)
       : /^(?:int32|boolean)$/.test(type.kind)
-        ? literal(1, type)
+        ? literal(type.kind === "int32" ? 2 : 1, type)
         : column(type);
   };
   const all = [undefined, ...constants].map((constant) => form.parameters.map((each) => argument(each, constant)));
   const ofText = form.parameters.map((each) => (each === "any" ? column(types.text) : argument(each)));
-  return [...all, ofText];
+  const lambdas = (args) =>
+    lambdaBodies.map((body) =>
+      args.map((arg, at) => (form.parameters[at].startsWith("Func") ? functionExpr({ apply: body }) : arg)),
+    );
+  return [...all, ofText].flatMap(lambdas);
+}
+
+function afterOrderBy(form, [receiver, ...rest]) {
+  return [form.name.startsWith("ThenBy") ? libraries.scope.member(receiver, "OrderBy", rest) : receiver, ...rest];
 }
 
 const tables = [
@@ -90,7 +129,7 @@ const tables = [
   ["SQL operators", sqlOperators, (form, args) => libraries.sql.operator(form.name, args)],
   ["SCOPE operators", scopeOperators, (form, args) => libraries.scope.operator(form.name, args)],
   ["static members", staticMembers, (form, args) => form.build(...args)],
-  ["instance members", instanceMembers, (form, args) => form.build(...args)],
+  ["instance members", instanceMembers, (form, args) => form.build(...afterOrderBy(form, args))],
 ];
 
 test.each(tables)("every row of the %s keeps its promises", async (_name, table, build) => {
@@ -145,14 +184,16 @@ test("the manual lists exactly the names there are", () => {
       const [, group, cell = ""] = line.split("|");
       const owner = /^ `(\w+)` +$/.exec(group ?? "")?.[1];
       return [...cell.matchAll(/`([^`]+)`/g)].map(([, name]) =>
-        owner && !name.startsWith("new ") ? `${owner}.${name}` : name,
+        owner && !/^(?:new |REGEX$)/.test(name) ? `${owner}.${name}` : name,
       );
     });
     return [...new Set(names)].sort();
   };
   const namesOf = (table, ...others) => [...new Set([...table.rows.map(({ name }) => name), ...others])].sort();
   const numberType = /^(?:S?Byte|U?Int\d+)\./;
-  const statics = namesOf(staticMembers, ...clockMembers.keys()).map((name) => name.replace(numberType, "Int32."));
+  const statics = namesOf(staticMembers, ...clockMembers.keys(), ...namesOf(attempts)).map((name) =>
+    name.replace(numberType, "Int32."),
+  );
   expect(listed("SQL functions")).toEqual(
     namesOf(sqlFunctions, ...clockFunctions.keys(), ...libraries.sql.aggregates.keys()),
   );

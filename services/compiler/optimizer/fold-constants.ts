@@ -11,7 +11,9 @@ function isFoldable(expr: Expr): boolean {
   return !someExpr(
     expr,
     (part) =>
-      part.kind === "column" || part.kind === "subquery" || (part.kind === "call" && part.operation.volatile === true),
+      part.kind === "column" ||
+      part.kind === "subquery" ||
+      (part.kind === "call" && (part.operation.volatile || part.operation.parameter) === true),
   );
 }
 

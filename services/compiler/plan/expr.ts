@@ -32,6 +32,8 @@ export interface Operation {
   readonly total?: boolean;
   /** The same arguments may give another answer. */
   readonly volatile?: boolean;
+  /** It is a lambda's parameter, and has no value outside that lambda. */
+  readonly parameter?: boolean;
   /** What a vertex must register for it. */
   readonly user?: UserFunction;
 }

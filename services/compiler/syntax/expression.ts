@@ -3,7 +3,7 @@ import type { Span } from "#lib/errors/source.ts";
 import type { CallExpression, CaseExpression, Expression, Name } from "./ast.ts";
 import type { Parser } from "./parser.ts";
 import { atQuery, parseQuery } from "./query.ts";
-import { parseOrderBy, parseWindowSpec } from "./window.ts";
+import { parseOrderBy, parseWindowSpec, parseWithinGroup } from "./window.ts";
 
 export function operator(symbol: string, operands: readonly Expression[], span: Span): Expression {
   return { kind: "operator", symbol, operands, span };
@@ -125,28 +125,27 @@ export function parseArguments(parser: Parser): Expression[] {
   return parser.at(")") ? [] : parser.list(() => parser.expression());
 }
 
-export function parseCall(parser: Parser, name: Name): CallExpression {
+export function parseCall(parser: Parser, name: Name, argument = () => parser.expression()): CallExpression {
   const inner = parser.bracketed(() => {
     const distinct = parser.acceptOneOf("DISTINCT", "ALL") === "DISTINCT";
     const star = !distinct && name.text.toLowerCase() === "count" && parser.accept("*");
-    return { distinct, args: star ? [] : parseArguments(parser), orderBy: parseOrderBy(parser) };
+    return { distinct, args: star || parser.at(")") ? [] : parser.list(argument), orderBy: parseOrderBy(parser) };
   });
-  if (parser.at("WITHIN", "GROUP")) throw parser.refuse("WITHIN GROUP");
+  const within = parser.at("WITHIN", "GROUP") ? parseWithinGroup(parser) : undefined;
   let filter: Expression | undefined;
   if (parser.isSql && parser.accept("FILTER", "(", "WHERE")) {
     filter = parser.expression();
     parser.expect(")");
   }
   const over = parser.accept("OVER") ? parseWindowSpec(parser) : undefined;
-  return { kind: "call", name, ...inner, filter, over, span: parser.spanFrom(name.span) };
+  return { kind: "call", name, ...inner, within, filter, over, span: parser.spanFrom(name.span) };
 }
 
-/** One `.member`, `.method(...)` or `[index]` after `receiver`, if one is there. */
+/** One `.member` or `[index]` after `receiver`, if one is there. */
 export function parseAccess(parser: Parser, receiver: Expression): Expression | undefined {
   if (parser.accept(".")) {
     const name = parser.label("a name");
-    const args = !parser.isSql && parser.at("(") ? parser.bracketed(() => parseArguments(parser)) : undefined;
-    return { kind: "member", receiver, name, args, span: parser.spanFrom(receiver.span) };
+    return { kind: "member", receiver, name, args: undefined, span: parser.spanFrom(receiver.span) };
   }
   if (!parser.accept("[")) return undefined;
   const index = parser.expression();

@@ -1,7 +1,17 @@
 import type { Span } from "#lib/errors/source.ts";
 
 export type TokenKind =
-  "word" | "quoted-name" | "string" | "char" | "number" | "variable" | "symbol" | "code" | "invalid" | "end";
+  | "word"
+  | "quoted-name"
+  | "string"
+  | "char"
+  | "number"
+  | "variable"
+  | "symbol"
+  | "code"
+  | "interpolated"
+  | "invalid"
+  | "end";
 
 export interface Token extends Span {
   readonly kind: TokenKind;

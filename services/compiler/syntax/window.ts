@@ -1,4 +1,5 @@
 // Sort orders and windows.
+import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type { Frame, FrameBound, OrderItem, WindowSpec } from "./ast.ts";
 import type { Parser } from "./parser.ts";
 
@@ -12,6 +13,17 @@ export function parseOrderBy(parser: Parser): OrderItem[] {
     const place = parser.acceptOneOf("FIRST", "LAST");
     if (!place) throw parser.unexpected("FIRST or LAST");
     return { expr, descending, nulls: place === "FIRST" ? "first" : "last" };
+  });
+}
+
+export function parseWithinGroup(parser: Parser): OrderItem {
+  if (parser.isSql) throw parser.refuse("WITHIN GROUP");
+  parser.expect("WITHIN", "GROUP");
+  return parser.bracketed(() => {
+    const [key, second] = parseOrderBy(parser);
+    if (!key) throw parser.unexpected("ORDER BY");
+    if (second) throw syntaxError("WITHIN GROUP orders by one key").at(second.expr.span);
+    return key;
   });
 }
 

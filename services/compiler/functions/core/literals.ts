@@ -106,6 +106,8 @@ export function isUntyped(expr: Expr): expr is Literal & { readonly untyped: tru
 
 /** The text of an argument that decides what code is generated. */
 export function constant(expr: Expr, what: string): string {
+  const joins = expr.kind === "call" && expr.operation.name === "concat";
+  if (joins) return expr.args.map((part) => constant(part, what)).join("");
   if (expr.kind !== "literal" || expr.value === null) throw invalidQuery(`${what} must be a constant other than null`);
   return expr.value;
 }

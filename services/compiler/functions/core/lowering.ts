@@ -3,6 +3,8 @@ import type { DataType } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
 import { type Call, call, type Expr, type Operation } from "../../plan/expr.ts";
 
+import { isParameter } from "./lambda.ts";
+
 /** Kernel SQL over the arguments' SQL. It may mention an argument many times: each is still evaluated once. */
 export type Template = (...args: string[]) => string;
 
@@ -46,7 +48,8 @@ function fill(template: Template, sqls: readonly string[], args: readonly Expr[]
   const shared = new Map<string, string>();
   const names = sqls.map((sql, index) => {
     const mark = `«${index}»`;
-    if (args[index]?.kind !== "call" || trial.indexOf(mark) === trial.lastIndexOf(mark)) return sql;
+    if (args[index]?.kind !== "call" || isParameter(args[index]) || trial.indexOf(mark) === trial.lastIndexOf(mark))
+      return sql;
     const name = lambdaName();
     shared.set(name, sql);
     return name;

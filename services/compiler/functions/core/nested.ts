@@ -1,16 +1,43 @@
 // Arrays and records, as both dialects have them.
-import { unknownName } from "#lib/errors/codes/compile.ts";
+import { duplicateName, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
-import { quoteText } from "#lib/kernel/sql.ts";
-import { arrayOf, types } from "#lib/types/data-type.ts";
+import { quoteName, quoteText } from "#lib/kernel/sql.ts";
+import { arrayOf, type DataType, types } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { type Rules, unify } from "./coercion.ts";
+import { underLets } from "./lambda.ts";
 import { castTo, lower, lowerPlain, nullAware, total } from "./lowering.ts";
 
 export function arrayOfItems(items: readonly Expr[], rules: Rules): Expr {
   const unified = unify(items, "an array", rules);
   const type = arrayOf(unified[0]?.type ?? types.null);
   return lowerPlain("array", unified, type, (sqls) => castTo(`[${sqls.join(", ")}]`, type), nullAware);
+}
+
+export function recordOf(fields: readonly (readonly [name: string, value: Expr])[]): Expr {
+  // The kernel ignores the case of a field's name.
+  const seen = new Set<string>();
+  for (const [name] of fields) {
+    if (seen.has(name.toLowerCase()))
+      throw duplicateName("field", name).hinting("names must differ by more than their case");
+    seen.add(name.toLowerCase());
+  }
+  if (fields.length === 0) throw typeMismatch("an object needs a field");
+  const type: DataType = { kind: "record", fields: fields.map(([name, value]) => ({ name, type: value.type })) };
+  const emit = (sqls: readonly string[]): string =>
+    `struct_pack(${fields.map(([name], at) => `${quoteName(name)} := ${sqls[at]}`).join(", ")})`;
+  return lowerPlain(
+    "record",
+    fields.map(([, value]) => value),
+    type,
+    emit,
+    nullAware,
+  );
+}
+
+/** Whether the type is that of an instance of a .NET class, which a field `<Class>` marks. */
+export function isInstance(type: DataType, className: string): boolean {
+  return type.kind === "record" && type.fields.some(({ name }) => name === `<${className}>`);
 }
 
 export function recordField(record: Expr, name: string): Expr {
@@ -20,5 +47,10 @@ export function recordField(record: Expr, name: string): Expr {
     fields.find((field) => field.name === name) ?? fields.find((field) => field.name.toLowerCase() === name);
   if (!found) throw unknownName("field", name).hinting(didYouMean(name, names));
   const template = (sql: string): string => `struct_extract(${sql}, ${quoteText(found.name)})`;
-  return lower(`.${found.name}`, [record], found.type, template, total);
+  return underLets(record, (inner) => {
+    const written = inner.kind === "call" && inner.operation.name === "record" && !inner.operation.user;
+    return (
+      (written && inner.args[fields.indexOf(found)]) || lower(`.${found.name}`, [inner], found.type, template, total)
+    );
+  });
 }

@@ -8,14 +8,16 @@ import { typeName } from "#lib/types/forms.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { adopt, type Rules } from "./coercion.ts";
 import { asDecimal, convert } from "./conversions.ts";
+import { functionOf } from "./lambda.ts";
 import { isUntyped } from "./literals.ts";
 import { lower, type Template, type Traits } from "./lowering.ts";
+import { isInstance } from "./nested.ts";
 import { standardDecimal } from "./numbers.ts";
 
 /**
  * One form of a function, from a signature such as `lpad(text, int64, text?): text`, `concat(...any)`, `Math.PI` or,
  * for a member, `text#Trim()`. A parameter is a type's kind, an array of one (`char[]`), `any`, `array`, `map`,
- * `integer`, `decimal` (of any scale) or the name of an enumeration.
+ * `integer`, `decimal` (of any scale), the name of an enumeration or class, or a lambda: `Func`, or `Func2` of two.
  */
 export interface Row {
   readonly signature: string;
@@ -146,18 +148,24 @@ export class Overloads {
       return typeMismatch(`${name} is a ${property ? "method" : "property"}`).hinting(hint);
     }
     if (args.length > maxArguments) return typeMismatch(`${name} takes at most ${maxArguments} arguments`);
-    const given = args.slice(member ? 1 : 0).map(({ type }) => typeName(type, this.rules.dialect));
+    const given = args
+      .slice(member ? 1 : 0)
+      .map((arg) => (functionOf(arg) ? "lambda" : typeName(arg.type, this.rules.dialect)));
     return typeMismatch(`${name} does not take (${given.join(", ")})`).hinting(hint);
   }
 
   private cost(arg: Expr, parameter: string): number {
     const never = Number.POSITIVE_INFINITY;
     const members = this.enumerations[parameter];
-    if (members) return arg.kind === "literal" && members.includes(arg.value ?? "") ? -1 : never;
+    const lambda = functionOf(arg);
+    const arity = { Func: 1, Func2: 2 }[parameter];
+    if (lambda || arity) return lambda && arity && (lambda.arity ?? arity) === arity ? 0 : never;
+    if (members)
+      return arg.kind === "literal" && arg.value?.split(", ").every((each) => members.includes(each)) ? -1 : never;
     if (parameter === "any") return 20;
     if (parameter === "integer") return isInteger(arg.type) || arg.type.kind === "null" ? 0 : never;
     const type = typeOfParameter(parameter);
-    if (!type) return arg.type.kind === parameter ? 0 : never;
+    if (!type) return arg.type.kind === parameter || isInstance(arg.type, parameter) ? 0 : never;
     if (isUntyped(arg) || arg.type.kind === "null") return type.kind === "text" ? 0 : type.kind === "float64" ? 1 : 2;
     if (type.kind === "array") {
       const element = arg.type.kind === "array" ? arg.type.element.kind : undefined;

@@ -68,7 +68,7 @@ export function averageFloat(reduce: Reduce, value: Expr): Expr {
 }
 
 /** A function whose result is one of its first argument's values. */
-function picking(reducer: Reducer, dialect: Dialect): Reduction {
+export function picking(reducer: Reducer, dialect: Dialect): Reduction {
   return (reduce, value, ...rest) => {
     const settled = settle(value, dialect);
     return reduce(reducer, [settled, ...rest], settled.type);
@@ -84,18 +84,21 @@ export function statistic(name: string): Reduction {
   return giving(ordered(name), types.float64);
 }
 
-/** By their names in SQL. */
-export function commonAggregates({ dialect }: Rules): ReducerRow[] {
-  const collect: Reduction = (reduce, value) => {
+export function collecting(dialect: Dialect): Reduction {
+  return (reduce, value) => {
     const element = settle(value, dialect);
     return reduce(ordered("array_agg"), [element], arrayOf(element.type));
   };
+}
+
+/** By their names in SQL. */
+export function commonAggregates({ dialect }: Rules): ReducerRow[] {
   return [
     ["count(any?)", countOf],
     ["min(any)", picking(selfMerging("min", { ignoresDuplicates: true }), dialect)],
     ["max(any)", picking(selfMerging("max", { ignoresDuplicates: true }), dialect)],
     ["any_value(any)", picking(anyValue, dialect)],
-    ["array_agg(any)", collect],
+    ["array_agg(any)", collecting(dialect)],
   ];
 }
 

@@ -8,6 +8,8 @@ import { type Check, message } from "./lowering.ts";
 export interface Translation {
   readonly source: string;
   readonly groups: number;
+  /** Of each capturing group, in the order of their brackets. */
+  readonly names: readonly (string | undefined)[];
   /** Has `\b` or its kin, for which RE2 knows only ASCII letters. */
   readonly wordBoundary: boolean;
   /** Has a `$` outside a class. */
@@ -69,9 +71,10 @@ function translateClass(written: string, dialect: Dialect): string {
   return `[${members}]`;
 }
 
-/** `end` stands for `$`. Named groups stop capturing, since .NET numbers the others without them. */
+/** `end` stands for `$`. */
 export function translateRegex(pattern: string, dialect: Dialect, end = "$"): Translation {
-  let [groups, wordBoundary, endAnchor] = [0, false, false];
+  let [wordBoundary, endAnchor] = [false, false];
+  const names: (string | undefined)[] = [];
   const source = pattern.replace(token, (part) => {
     if (part.startsWith("\\") && part.length > 1) {
       const translated = translateEscape(part, dialect, false);
@@ -79,14 +82,19 @@ export function translateRegex(pattern: string, dialect: Dialect, end = "$"): Tr
       return translated;
     }
     if (part.startsWith("[") && part.length > 1) return translateClass(part, dialect);
-    if (part === "(") groups++;
+    if (part === "(") names.push(undefined);
     endAnchor ||= part === "$";
     if (!part.startsWith("(?")) return part === "$" ? end : part;
     if (/[=!]$/.test(part)) return refuse(part.includes("<") ? "look-behind" : "look-ahead");
-    if (dialect === "scope" && /^\(\?[<']\w/.test(part)) return "(?:";
+    if (dialect === "scope" && /^\(\?[<']\w/.test(part)) {
+      const name = part.slice(3, -1);
+      if (names.includes(name) || /^\d/.test(name)) refuse(`a numbered or repeated group name such as ${part}`);
+      names.push(name);
+      return "(";
+    }
     return (dialect === "sql" ? /^\(\?(?::|i\))$/ : /^\(\?[ims-]*[:)]$/).test(part) ? part : refuse(part);
   });
-  return { source, groups, wordBoundary, endAnchor };
+  return { source, groups: names.length, names, wordBoundary, endAnchor };
 }
 
 /** Fails on text in which RE2 would see a word boundary that the dialect does not. */

@@ -1,25 +1,31 @@
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
-import { type Expr, literal, type Reducer, trueLiteral } from "../../plan/expr.ts";
-import { caseWhen } from "../../plan/operations.ts";
+import { type Expr, isLiteral, literal, type Reducer, trueLiteral } from "../../plan/expr.ts";
+import { caseWhen, isNull, kernelReducer } from "../../plan/operations.ts";
 import { settle } from "../core/coercion.ts";
 import { convert } from "../core/conversions.ts";
+import { letValue } from "../core/lambda.ts";
 import { constant } from "../core/literals.ts";
 import { castTo, lower, total } from "../core/lowering.ts";
+import { recordField, recordOf } from "../core/nested.ts";
 import {
   aggregateTable,
   averageExact,
   averageFloat,
+  collecting,
   commonAggregates,
   commonWindows,
   countOf,
+  picking,
   type ReducerRow,
+  selfMerging,
   statistic,
   sumExact,
   sumFloat,
 } from "../core/reducers.ts";
 import type { Reduce } from "../library.ts";
+import { mapOfPairsSql } from "./construction.ts";
 import { scopeRules } from "./types.ts";
 
 const asDouble = (value: Expr): Expr => convert(value, types.float64, "scope");
@@ -37,11 +43,10 @@ function averageIntegers(reduce: Reduce, value: Expr): Expr {
   return lower("truncated mean", [sum, rows], types.int64, (s, n) => `${dividend(s)} // nullif(${n}, 0)`, total);
 }
 
-/** In key order, so that the map does not depend on the order of rows. */
 const mapOfPairs: Reducer = {
   name: "map_agg",
   emit: ([key, value], apply, type) =>
-    castTo(`map_from_entries(list_sort(${apply("list", [`{'key': ${key}, 'value': ${value}}`])}))`, type),
+    castTo(mapOfPairsSql(apply("list", [`{'key': ${key}, 'value': ${value}}`])), type),
 };
 
 function mapAgg(reduce: Reduce, ...args: Expr[]): Expr {
@@ -50,16 +55,36 @@ function mapAgg(reduce: Reduce, ...args: Expr[]): Expr {
   return reduce(mapOfPairs, [present(key), present(value)], type);
 }
 
-/** The arguments are the fraction, then what WITHIN GROUP orders by, ascending. */
+/** The arguments are the fraction, then the key of WITHIN GROUP and whether it descends. */
 function percentile(kernelFunction: string): ReducerRow[1] {
-  return (reduce, fractionArg, value) => {
+  return (reduce, fractionArg, value, descending) => {
     const fraction = Number(constant(fractionArg, "the fraction of a percentile"));
     if (!(fraction >= 0 && fraction <= 1)) throw invalidQuery("the fraction of a percentile must be from 0 to 1");
-    const emit: Reducer["emit"] = (args, apply, type) =>
-      castTo(apply(kernelFunction, [...args, String(fraction)]), type);
-    return reduce({ name: `${kernelFunction} ${fraction}`, emit }, [value], value.type);
+    // The kernel counts a negative fraction from the greatest value.
+    const signed = isLiteral(descending, true) ? -fraction || 1 : fraction;
+    const emit: Reducer["emit"] = (args, apply, type) => castTo(apply(kernelFunction, [...args, String(signed)]), type);
+    return reduce({ name: `${kernelFunction} ${signed}`, emit }, [value], value.type);
   };
 }
+
+const greatest = selfMerging("max", { ignoresDuplicates: true });
+
+/** Of rows that tie, the greatest value wins, so that the result does not depend on how rows are divided. */
+function argMax(reduce: Reduce, by: Expr, value: Expr): Expr {
+  const pair = letValue(settle(by, "scope"), (key) => {
+    const both = recordOf([
+      ["by", key],
+      ["value", settle(value, "scope")],
+    ]);
+    return caseWhen([[isNull(key), literal(null, both.type)]], both);
+  });
+  return recordField(reduce(greatest, [pair], pair.type), "value");
+}
+
+const endOfGroup = (name: string): ReducerRow => [
+  `${name.toUpperCase()}(any)`,
+  picking(kernelReducer(name, { orderSensitive: true }), "scope"),
+];
 
 const upperCased = ([signature, build]: ReducerRow): ReducerRow => [
   signature.replace(/^\w+/, (name) => name.toUpperCase()),
@@ -85,19 +110,22 @@ const aggregates: readonly ReducerRow[] = [
     ),
   ),
   ["MAP_AGG(any, any)", mapAgg],
-];
-
-const windows: readonly ReducerRow[] = [
-  ...commonWindows(scopeRules)
-    .filter(([signature]) => !signature.startsWith("nth_value"))
-    .map(upperCased),
+  ["LIST(any)", collecting("scope")],
+  ["ARGMAX(any, any)", argMax],
+  endOfGroup("first"),
+  endOfGroup("last"),
   ...["float64", "decimal"].map(
     (kind): ReducerRow => [
-      `PERCENTILE_CONT(float64, ${kind})`,
-      (reduce, fraction, value) => percentile("quantile_cont")(reduce, fraction, asDouble(value)),
+      `PERCENTILE_CONT(float64, ${kind}, boolean)`,
+      (reduce, fraction, value, descending) =>
+        percentile("quantile_cont")(reduce, fraction, asDouble(value), descending),
     ],
   ),
-  ["PERCENTILE_DISC(float64, any)", percentile("quantile_disc")],
+  ["PERCENTILE_DISC(float64, any, boolean)", percentile("quantile_disc")],
 ];
+
+const windows: readonly ReducerRow[] = commonWindows(scopeRules)
+  .filter(([signature]) => !signature.startsWith("nth_value"))
+  .map(upperCased);
 
 export const scopeAggregates = aggregateTable(scopeRules, aggregates, windows);

@@ -3,7 +3,7 @@ import { notSupported } from "#lib/errors/codes/compile.ts";
 import type { Culture } from "#lib/types/dotnet-format.ts";
 import { type Expr, isLiteral } from "../../plan/expr.ts";
 import { constant, textLiteral } from "../core/literals.ts";
-import { type Enumerations, type Row, rule } from "../core/overloads.ts";
+import { type Enumerations, type Overloads, type Row, rule } from "../core/overloads.ts";
 
 const comparisons = ["Ordinal", "InvariantCulture", "CurrentCulture"];
 
@@ -15,6 +15,13 @@ const members = {
   DayOfWeek: weekdays,
   MidpointRounding: ["ToEven", "AwayFromZero"],
   StringComparison: [...comparisons, ...comparisons.map((name) => `${name}IgnoreCase`)],
+  StringComparer: [...comparisons, ...comparisons.map((name) => `${name}IgnoreCase`)],
+  NumberStyles: [
+    ..."None Integer HexNumber Number Float Currency Any".split(" "),
+    ..."LeadingWhite TrailingWhite LeadingSign TrailingSign Parentheses DecimalPoint Thousands Exponent CurrencySymbol HexSpecifier"
+      .split(" ")
+      .map((name) => `Allow${name}`),
+  ],
   StringSplitOptions: ["None", "RemoveEmptyEntries"],
   RegexOptions: ["None", "IgnoreCase", "Multiline", "Singleline", "Compiled", "CultureInvariant"],
   CultureInfo: ["InvariantCulture", "CurrentCulture"],
@@ -22,6 +29,21 @@ const members = {
 } satisfies Enumerations;
 
 export const enumerations: Enumerations = members;
+
+/** `a | b` of two members of one set of options. */
+export function combinedOptions(a: Expr, b: Expr): Expr | undefined {
+  const names = [a, b].flatMap((each) => (each.kind === "literal" ? (each.value ?? "").split(", ") : [""]));
+  const sets = [members.RegexOptions, members.NumberStyles, members.DateTimeStyles];
+  return sets.some((set) => names.every((name) => set.includes(name))) ? textLiteral(names.join(", ")) : undefined;
+}
+
+/** A null culture is the current one. */
+export function withCurrentCulture(table: Overloads, name: string, args: readonly Expr[]): readonly Expr[] {
+  if (!args.some((arg) => isLiteral(arg, null)) || table.find(name, args)) return args;
+  const filled = args.map((arg, at) => (at > 0 && isLiteral(arg, null) ? textLiteral("CurrentCulture") : arg));
+  const form = table.find(name, filled);
+  return form && filled.every((arg, at) => arg === args[at] || form.parameters[at] === "CultureInfo") ? filled : args;
+}
 
 function culture(name: Expr): Expr {
   const written = constant(name, "the name of a culture");
@@ -54,6 +76,7 @@ export const enumerationMembers: readonly Row[] = [
   ),
   rule("new CultureInfo(text)", culture),
   rule("CultureInfo.GetCultureInfo(text)", culture),
+  rule("CultureInfo.CreateSpecificCulture(text)", culture),
   rule("Encoding.GetEncoding(text)", (name) => textLiteral(constant(name, "the name of an encoding"))),
   rule("Encoding.GetEncoding(int32)", codePage),
 ];

@@ -6,11 +6,14 @@ import { type DataType, isFloat, isInteger, isNested, isNumeric, types } from "#
 import { type Culture, formatDateTime } from "#lib/types/dotnet-format.ts";
 import { printText } from "#lib/types/print-text.ts";
 import { microsPer } from "#lib/types/text-sql.ts";
-import type { Expr } from "../../plan/expr.ts";
+import { type Expr, literal } from "../../plan/expr.ts";
+import { caseWhen, isNull } from "../../plan/operations.ts";
 import { asDecimal, convert, isTextual, toText } from "../core/conversions.ts";
 import { multiplyDecimals } from "../core/decimal.ts";
+import { letValue } from "../core/lambda.ts";
 import { constant, textLiteral } from "../core/literals.ts";
 import { lower, type Template, total } from "../core/lowering.ts";
+import { recordField } from "../core/nested.ts";
 import { type DigitLayout, withDigits } from "../core/number-format.ts";
 import { bitsOf } from "../core/numbers.ts";
 import { concatenate } from "../core/text.ts";
@@ -107,9 +110,31 @@ function formatTimeSpan(value: Expr, format: string): Expr {
   return lower(`ToString ${format}`, [value], types.text, template, total);
 }
 
+/** `[k, v]` of a pair, `(a, b)` of a tuple, and `{ A = 1 }` of an anonymous object. */
+function formatObject(object: Expr, names: readonly string[], culture: Culture): Expr {
+  const own = names.find((name) => /^<(?:Group|Type|Regex)>$/.test(name));
+  if (own) return recordField(object, own);
+  if (names.some((name) => name.startsWith("<"))) throw typeMismatch("this object has no text form");
+  const brackets = names.join() === "Key,Value" ? ["[", "]"] : names[0] === "Item1" ? ["(", ")"] : undefined;
+  const [open = "{ ", close = " }"] = brackets ?? [];
+  return letValue(object, (record) => {
+    const parts = names.flatMap((name, at) => [
+      textLiteral((at === 0 ? open : ", ") + (brackets ? "" : `${name} = `)),
+      formatted(recordField(record, name), "", culture),
+    ]);
+    return caseWhen([[isNull(record), literal(null, types.text)]], concatenate([...parts, textLiteral(close)]));
+  });
+}
+
 /** What `ToString` gives, except that null stays null. */
 export function formatted(value: Expr, format = "", culture: Culture = "en-US"): Expr {
   const { type } = value;
+  if (type.kind === "record")
+    return formatObject(
+      value,
+      type.fields.map(({ name }) => name),
+      culture,
+    );
   if (isNested(type) || type.kind === "bytes") {
     throw typeMismatch(`${scopeName(type)} has no text form`).hinting(
       type.kind === "array" ? "use String.Join" : undefined,

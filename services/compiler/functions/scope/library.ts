@@ -1,19 +1,24 @@
 import { notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { types } from "#lib/types/data-type.ts";
-import { type Expr, isLiteral, literal } from "../../plan/expr.ts";
+import { type Expr, literal } from "../../plan/expr.ts";
 import { settle, unify } from "../core/coercion.ts";
-import { textLiteral } from "../core/literals.ts";
-import { arrayOfItems, recordField } from "../core/nested.ts";
+import { arrayOfItems, isInstance, recordField } from "../core/nested.ts";
 import { Overloads, parameterAt, type Row } from "../core/overloads.ts";
 import type { CallContext, Library } from "../library.ts";
 import { scopeAggregates } from "./aggregates.ts";
+import { byteMembers } from "./byte-members.ts";
 import { collectionMembers } from "./collection-members.ts";
-import { enumerationMembers, enumerations } from "./enumerations.ts";
+import { enumerationMembers, enumerations, withCurrentCulture } from "./enumerations.ts";
 import { failsOnNull } from "./forms.ts";
+import { linqMembers } from "./linq-members.ts";
+import { comparingMembers } from "./linq-order.ts";
 import { mathMembers } from "./math-members.ts";
+import { objectMembers } from "./objects.ts";
 import { scopeOperator } from "./operators.ts";
+import { attempts, parsingMembers } from "./parsing.ts";
 import { regexMembers } from "./regex-members.ts";
+import { asSequence, sequenceOf } from "./sequences.ts";
 import { stringMembers } from "./string-members.ts";
 import { timeMembers } from "./time-members.ts";
 import {
@@ -31,6 +36,11 @@ import { valueMembers } from "./value-members.ts";
 const rows = [
   stringMembers,
   collectionMembers,
+  linqMembers,
+  comparingMembers,
+  objectMembers,
+  byteMembers,
+  parsingMembers,
   timeMembers,
   mathMembers,
   valueMembers,
@@ -57,7 +67,27 @@ export const clockMembers: ReadonlyMap<string, (now: string) => string> = new Ma
 
 /** Members of .NET that scripts use and that are known to be missing, so that they are not taken for slips. */
 const missing =
-  /(?:^|\.)(?:TryParse(?:Exact)?|GetHashCode|GetType|Kind|Select|SelectMany|Where|OrderBy|GetBytes|GetString)$|^(?:Regex|Uri|Tuple|SqlMap)\.|^Decimal\.M..Value$|^new (?:Regex|Random|Uri|KeyValuePair|SQL\.MAP)/;
+  /^(?:GetHashCode|Kind|ToLookup|NextMatch|Captures|TryGetValue|new (?:Uri|StringBuilder|DateTimeOffset))$|^(?:Regex|Uri|DateTimeOffset|TimeZoneInfo)\.|^Decimal\.M..Value$/;
+
+export function isStaticMethod(name: string): boolean {
+  return staticMembers.rows.some((form) => form.name === name && !form.property);
+}
+
+/** Where no form takes the arguments as they are, maps and strings count as sequences. A group always does. */
+function asTaken(table: Overloads, name: string, written: readonly Expr[], property: boolean): readonly Expr[] {
+  const args = withCurrentCulture(table, name, written);
+  const enumerated = (which: (arg: Expr, at: number) => boolean): Expr[] =>
+    args.map((arg, at) => (which(arg, at) && asSequence(arg)) || arg);
+  const choices = [
+    () => enumerated(({ type }) => isInstance(type, "Grouping") || (type.kind === "map" && name.startsWith("String."))),
+    ...(property ? [] : [() => enumerated((_, at) => at === 0), () => enumerated(() => true)]),
+  ];
+  for (const choice of choices) {
+    const candidate = choice();
+    if (table.find(name, candidate, property)) return candidate;
+  }
+  return args;
+}
 
 function apply(table: Overloads, form: Row, args: readonly Expr[]): Expr {
   const guarded = table.convertArguments(form, args).map((arg, index) => {
@@ -73,33 +103,40 @@ function callStatic(written: string, args: readonly Expr[] | undefined, context:
   const clock = clockMembers.get(name);
   if (clock && args) throw typeMismatch(`${name} is a property`).hinting(`use ${name}`);
   if (clock) return literal(clock(context.now), types.timestamp);
-  const [only, second] = args ?? [];
-  if (/^new (?:SQL\.ARRAY|SqlArray)\b/.test(name) && only?.type.kind === "array" && !second) return only;
-  if (!staticMembers.has(name) && missing.test(name)) throw notSupported(name);
-  // A null culture is the current one.
-  const given = (args ?? []).map((arg, index) =>
-    name === "DateTime.ParseExact" && index === 2 && isLiteral(arg, null) ? textLiteral("CurrentCulture") : arg,
-  );
+  const [source, ...rest] = args ?? [];
+  const [, extension] = /^Enumerable\.(\w+)$/.exec(name) ?? [];
+  if (!staticMembers.has(name)) {
+    if (source && extension) return callMember(sequenceOf(source), extension, rest);
+    if (attempts.has(name)) throw typeMismatch(`the last argument of ${name} must be an out variable`);
+    if (missing.test(name)) throw notSupported(name);
+  }
+  const given = asTaken(staticMembers, name, args ?? [], !args);
   const what = name.startsWith("new ") ? "constructor" : name.includes(".") ? "member" : "function";
   const others = [...clockMembers.keys(), ...scopeAggregates.keys()];
   return apply(staticMembers, staticMembers.choose(what, name, given, !args, others), given);
 }
 
 function callMember(receiver: Expr, name: string, args: readonly Expr[] | undefined): Expr {
-  if (receiver.type.kind === "record" && !args) return recordField(receiver, name);
+  if (receiver.type.kind === "record" && !args) {
+    if (missing.test(name) && receiver.type.fields.some((field) => field.name.startsWith("<")))
+      throw notSupported(`the member ${name}`);
+    return recordField(receiver, name);
+  }
   // `null.Length` has no type to find members in.
   if (receiver.type.kind === "null") throw typeMismatch("null has no members");
-  const own = instanceMembers.rows.filter((form) => instanceMembers.accepts(receiver, parameterAt(form, 0)));
-  if (!own.some((form) => form.name === name)) {
-    if (missing.test(name)) throw notSupported(`the member ${name}`);
-    const hint = didYouMean(
-      name,
-      own.map((form) => form.name),
-    );
-    throw unknownName(`member of ${scopeName(receiver.type)} named`, name).hinting(hint);
-  }
-  const all = [receiver, ...(args ?? [])];
-  return apply(instanceMembers, instanceMembers.choose("member", name, all, !args), all);
+  const all = asTaken(instanceMembers, name, [receiver, ...(args ?? [])], !args);
+  const form = instanceMembers.find(name, all, !args);
+  if (form) return apply(instanceMembers, form, all);
+
+  const namesOf = (value: Expr | undefined): string[] =>
+    instanceMembers.rows
+      .filter((each) => value && instanceMembers.accepts(value, parameterAt(each, 0)))
+      .map((each) => each.name);
+  const owner = [receiver, args && asSequence(receiver)].find((value) => namesOf(value).includes(name));
+  if (owner)
+    return apply(instanceMembers, instanceMembers.choose("member", name, [owner, ...(args ?? [])], !args), all);
+  if (missing.test(name)) throw notSupported(`the member ${name}`);
+  throw unknownName(`member of ${scopeName(receiver.type)} named`, name).hinting(didYouMean(name, namesOf(receiver)));
 }
 
 export const scopeLibrary: Library = {

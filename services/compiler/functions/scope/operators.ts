@@ -20,11 +20,12 @@ import { comparable, comparePair, inContext, unify } from "../core/coercion.ts";
 import { convert } from "../core/conversions.ts";
 import { constant } from "../core/literals.ts";
 import { isGiven, lower, message, nullAware } from "../core/lowering.ts";
-import { arrayOfItems } from "../core/nested.ts";
+import { arrayOfItems, isInstance } from "../core/nested.ts";
 import { bitsOf } from "../core/numbers.ts";
 import { Overloads, rule } from "../core/overloads.ts";
 import { concatenate, like } from "../core/text.ts";
 import { indexers } from "./collection-members.ts";
+import { combinedOptions } from "./enumerations.ts";
 import { formatted } from "./formatting.ts";
 import { timeOperators } from "./time-members.ts";
 import { scopeAssign, scopeName, scopeRules, weekdayNumber } from "./types.ts";
@@ -77,6 +78,8 @@ function comparison(symbol: Comparison, left: Expr, right: Expr): Expr {
   if (symbol === "==" && [left, right].some((side) => isLiteral(side, null))) {
     return isNull(isLiteral(left, null) ? right : left);
   }
+  if (isInstance(left.type, "Type") && isInstance(right.type, "Type"))
+    return comparison(symbol, formatted(left), formatted(right));
   if (isNested(left.type)) throw typeMismatch(`${scopeName(left.type)} values cannot be compared`);
   if (symbol !== "==" && [left, right].some(weekdayNumber)) {
     throw notSupported("ordering DayOfWeek values").hinting("compare their numbers: (int) day.DayOfWeek");
@@ -207,6 +210,7 @@ function direct(symbol: string, operands: readonly Expr[]): Expr | undefined {
   if (symbol === "+" && operands.some(({ type }) => type.kind === "text")) {
     return concatenate(operands.map((operand) => formatted(operand)));
   }
+  if (symbol === "|" && left.type.kind === "text") return combinedOptions(left, right);
   return /^[-+*/%&|^]$/.test(symbol) ? numericOperator(symbol, left, right) : undefined;
 }
 

@@ -4,9 +4,12 @@ import { once, quoteText, raise } from "#lib/kernel/sql.ts";
 import { types } from "#lib/types/data-type.ts";
 import { type DateToken, dateTokens, specifierOf } from "#lib/types/dotnet-format.ts";
 import type { Expr } from "../../plan/expr.ts";
+import { coalesce } from "../../plan/operations.ts";
 import { excerpt } from "../core/conversions.ts";
-import { constant } from "../core/literals.ts";
-import { lower, message, type Template } from "../core/lowering.ts";
+import { letValue } from "../core/lambda.ts";
+import { constant, textLiteral } from "../core/literals.ts";
+import { lower, message, type Template, total } from "../core/lowering.ts";
+import type { Build } from "../core/overloads.ts";
 import { cultureOf } from "./enumerations.ts";
 
 const tenthsOfMicroseconds = "fffffff";
@@ -29,21 +32,46 @@ function readerOf(token: DateToken): string | undefined {
 }
 
 /** The kernel reads fields of any width, so a pattern checks the widths first. */
-export function parseExact(text: Expr, format: Expr, culture: Expr): Expr {
+function readAs(text: Expr, format: Expr, culture: Expr): Expr {
   const written = constant(format, "the format of ParseExact");
   const tokens = dateTokens(written, cultureOf(culture));
   const fields = tokens.flatMap((token) => ("field" in token ? [token.field] : []));
   if (!fields.some((field) => field.startsWith("y"))) throw notSupported("ParseExact of a format without a year");
   const pattern = quoteText(`^(${tokens.map(patternOf).join("")})${/^o$/i.test(written) ? "Z?" : ""}$`);
-  const template: Template = (s, shown) => {
+  const template: Template = (s) => {
     const usable = fields.includes(tenthsOfMicroseconds) ? String.raw`regexp_replace(${s}, ${pattern}, '\1\2')` : s;
     const parsed = `make_timestamp(epoch_us(try_strptime(${usable}, ${quoteText(tokens.map(readerOf).join(""))})))`;
     // .NET puts two-digit years in 1930 to 2029, the kernel in 1969 to 2068.
     const moment = fields.includes("yy")
       ? once(parsed, (value) => `CASE WHEN year(${value}) > 2029 THEN ${value} - INTERVAL 100 YEAR ELSE ${value} END`)
       : parsed;
-    const mismatch = raise(invalidValue, message`"${excerpt(s)}" is not a DateTime of the format "${shown}"`);
-    return `COALESCE(CASE WHEN regexp_matches(${s}, ${pattern}) THEN ${moment} END, ${mismatch})`;
+    return `CASE WHEN regexp_matches(${s}, ${pattern}) THEN ${moment} END`;
   };
-  return lower(`ParseExact ${cultureOf(culture)}`, [text, format], types.timestamp, template);
+  return lower(`TryParseExact ${cultureOf(culture)}`, [text, textLiteral(written)], types.timestamp, template, total);
 }
+
+function formatsOf(formats: Expr): readonly Expr[] {
+  return formats.kind === "call" && formats.operation.name === "array" && formats.args.length > 0
+    ? formats.args
+    : [formats];
+}
+
+/** By the first of the formats that fits, or null. */
+export const tryParseExact: Build = (input, formats, culture) =>
+  letValue(input, (text) =>
+    formatsOf(formats)
+      .map((format) => readAs(text, format, culture))
+      .reduce((a, b) => coalesce(a, b)),
+  );
+
+export const parseExact: Build = (input, formats, culture) =>
+  letValue(input, (text) => {
+    const shown = formatsOf(formats)
+      .map((format) => constant(format, "the format of ParseExact"))
+      .join('" or "');
+    const template: Template = (moment, s) =>
+      `COALESCE(${moment}, ${raise(invalidValue, message`"${excerpt(s)}" is not a DateTime of the format "${quoteText(shown)}"`)})`;
+    return lower("ParseExact", [tryParseExact(text, formats, culture), text], types.timestamp, template, {
+      strict: false,
+    });
+  });

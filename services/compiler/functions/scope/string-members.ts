@@ -1,3 +1,4 @@
+import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName, once } from "#lib/kernel/sql.ts";
 import { arrayOf, types } from "#lib/types/data-type.ts";
@@ -5,7 +6,7 @@ import { eachOf, joined } from "#lib/types/text-sql.ts";
 import { type Expr, isLiteral } from "../../plan/expr.ts";
 import { coalesce, compare } from "../../plan/operations.ts";
 import { settle } from "../core/coercion.ts";
-import { excerpt, mapElements } from "../core/conversions.ts";
+import { excerpt, isTextual, mapElements, toText } from "../core/conversions.ts";
 import { constant, textLiteral } from "../core/literals.ts";
 import { type Check, isGiven, kernel, lower, message, nullAware, type Template, total } from "../core/lowering.ts";
 import { arrayOfItems } from "../core/nested.ts";
@@ -14,7 +15,8 @@ import { concatenate, isAscii, upperCase } from "../core/text.ts";
 import { cultureOf } from "./enumerations.ts";
 import { compositeFormat, formatted } from "./formatting.ts";
 import { acceptingNull, acceptingNullArguments } from "./forms.ts";
-import { required, scopeRules } from "./types.ts";
+import { charsOf } from "./sequences.ts";
+import { required, scopeName, scopeRules } from "./types.ts";
 import { fromUnits, padded, toUnits, unitCount } from "./utf16.ts";
 
 const space = String.raw`[\s\v\x85\pZ]`;
@@ -51,8 +53,11 @@ function trimming(name: string, kernelName: "trim" | "ltrim" | "rtrim"): Row[] {
 const ignoresCase = (how: Expr | undefined): boolean =>
   how?.kind === "literal" && /IgnoreCase$|^true$/.test(how.value ?? "");
 
-function folded(text: Expr, how: Expr | undefined): Expr {
-  return ignoresCase(how) ? lower("ToUpper", [text], types.text, upperCase, total) : text;
+export function folded(text: Expr, how: Expr | undefined): Expr {
+  if (!ignoresCase(how)) return text;
+  if (!isTextual(text.type) && text.type.kind !== "null")
+    throw typeMismatch(`${scopeName(text.type)} has no case to ignore`);
+  return lower("ToUpper", [toText(text, "scope")], types.text, upperCase, total);
 }
 
 /** A search for a string or a char, perhaps ignoring case. */
@@ -163,6 +168,10 @@ const charTests: Readonly<Record<string, string>> = {
   IsLower: String.raw`\p{Ll}`,
   IsPunctuation: String.raw`\pP`,
   IsWhiteSpace: space,
+  IsNumber: String.raw`\pN`,
+  IsSymbol: String.raw`\pS`,
+  IsSeparator: String.raw`\pZ`,
+  IsControl: String.raw`\p{Cc}`,
 };
 
 const lowerCase = kernel("lower");
@@ -205,11 +214,7 @@ export const stringMembers: readonly Row[] = alias(
     acceptingNullArguments(rule("text#Split(char[], StringSplitOptions?)", split)),
     acceptingNullArguments(rule("text#Split(text[], StringSplitOptions)", split)),
     rule("text#Split(char[], int32)", splitAtMost),
-    row(
-      "text#ToCharArray(): char[]",
-      (s) => `CASE WHEN ${s} = '' THEN [] ELSE ${eachOf(`string_split(${toUnits(s)}, '')`, fromUnits)} END`,
-      total,
-    ),
+    rule("text#ToCharArray()", charsOf),
     acceptingNullArguments(rule("text#Equals(text, StringComparison?)", equals)),
     acceptingNullArguments(rule("text#CompareTo(text)", order)),
     acceptingNull(rule("String.Equals(text, text, StringComparison?)", equals)),
@@ -250,7 +255,12 @@ export const stringMembers: readonly Row[] = alias(
     row("Char.ToUpper(char): char", upperCase, total),
     row("Char.ToLower(char): char", lowerCase, total),
   ],
-  { ToUpperInvariant: "ToUpper", ToLowerInvariant: "ToLower" },
+  {
+    ToUpperInvariant: "ToUpper",
+    ToLowerInvariant: "ToLower",
+    "Char.ToUpperInvariant": "Char.ToUpper",
+    "Char.ToLowerInvariant": "Char.ToLower",
+  },
 );
 
 export const characterAt = row("[](text, int32): char", (s, at) => slice(s, at, "1"), {

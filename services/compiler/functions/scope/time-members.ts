@@ -97,6 +97,7 @@ export const timeMembers: readonly Row[] = alias(
     rule("DateTime.MinValue", () => literal(earliest, types.timestamp)),
     rule("DateTime.MaxValue", () => literal(latest, types.timestamp)),
     rule("DateTime.ParseExact(text, text, CultureInfo, DateTimeStyles?)", parseExact),
+    rule("DateTime.ParseExact(text, text[], CultureInfo, DateTimeStyles)", parseExact),
     rule("DateTime.SpecifyKind(timestamp, DateTimeKind)", same),
     row("DateTime.IsLeapYear(int32): boolean", (year) => `day(last_day(make_date(${year}, 2, 1))) = 29`, {
       checks: validYear,

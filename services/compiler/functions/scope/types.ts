@@ -1,11 +1,11 @@
 // C#'s type names, literals and conversions.
-import { syntaxError, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
+import { notSupported, syntaxError, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
 import { nullValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { quoteText, raise } from "#lib/kernel/sql.ts";
 import { type DataType, isFloat, isInteger, isNumeric, types } from "#lib/types/data-type.ts";
 import { sameKernelType, typeName } from "#lib/types/forms.ts";
-import { type Expr, isCall } from "../../plan/expr.ts";
+import { type Expr, isCall, literal } from "../../plan/expr.ts";
 import { coalesceOperation, widenOperation } from "../../plan/operations.ts";
 import type { Rules } from "../core/coercion.ts";
 import { convert, relabel, toBareDecimal } from "../core/conversions.ts";
@@ -43,12 +43,16 @@ const keywords = new Map([...systemTypes].map(([name, type]) => [scopeName(type)
 /** Drops namespaces and spells out keywords: `int.Parse` and `System.Int32.Parse` are both `Int32.Parse`. */
 export function systemName(written: string): string {
   return written
-    .replace(/^(new )?(?:(?:System|Text|RegularExpressions|Globalization)\.)+/, "$1")
+    .replace(
+      /^(new )?(?:(?:System|Text|RegularExpressions|Globalization|Linq|Collections|Generic|Net|Security|Cryptography)\.|Microsoft\.Analytics\.Types\.Sql\.)+/,
+      "$1",
+    )
     .replace(/(?<=^|^new )[a-z]+(?=\.|$)/, (word) => keywords.get(word) ?? word);
 }
 
 export function scopeType(name: string, modifiers: readonly number[]): DataType {
   const type = systemName(name).match(/^(?:byte|Byte)\[\]$/) ? types.bytes : systemTypes.get(systemName(name));
+  if (!type && /^(?:object|Object)$/.test(systemName(name))) throw notSupported("the type object");
   if (!type) throw unknownName("type", name).hinting(didYouMean(name, keywords.keys()));
   if (modifiers.length > 0) throw typeMismatch(`the type ${name} takes no size`);
   return type;
@@ -101,10 +105,28 @@ function commonOf(a: DataType, b: DataType): DataType | undefined {
 
 export const scopeRules: Rules = { dialect: "scope", implicitCost, commonNumber: commonOf };
 
+/** What C#'s `default` is. */
+export function defaultOf(type: DataType): Expr {
+  const special: Readonly<Record<string, string>> = {
+    boolean: "false",
+    char: "\0",
+    date: "0001-01-01",
+    timestamp: "0001-01-01 00:00:00",
+    timestamptz: "0001-01-01 00:00:00+00",
+    time: "00:00:00",
+    interval: "00:00:00",
+    uuid: "00000000-0000-0000-0000-000000000000",
+  };
+  return literal(isNumeric(type) ? "0" : (special[type.kind] ?? null), type);
+}
+
 function isNeverNull(expr: Expr): boolean {
   if (expr.kind !== "call") return isGiven(expr);
   const { operation, args } = expr;
-  if (operation.name === "concat" || operation.name === "array" || operation.name.startsWith("not null")) return true;
+  if (operation.user) return false;
+  if (/^(?:concat|array|record|not null)$/.test(operation.name)) return true;
+  if (operation.name.startsWith("let p")) return args.slice(1).every(isNeverNull);
+  if (/^list_(?:transform|filter) /.test(operation.name)) return args.slice(0, 1).every(isNeverNull);
   if (isCall(expr, coalesceOperation)) return args.some(isNeverNull);
   return operation.name === widenOperation.name && args.every(isNeverNull);
 }

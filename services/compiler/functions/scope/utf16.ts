@@ -4,7 +4,7 @@ import { once } from "#lib/kernel/sql.ts";
 import { isAscii } from "../core/text.ts";
 
 /** The last code point is no character, so no text should hold it. */
-const marker = "chr(1114111)";
+export const marker = "chr(1114111)";
 const twoUnits = String.raw`[\x{10000}-\x{10FFFE}]`;
 
 /** Text with one code point for each UTF-16 unit. */

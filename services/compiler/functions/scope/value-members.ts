@@ -1,44 +1,28 @@
-// Convert, Parse, the constants of the simple types, and the members that every value has.
-import { typeMismatch } from "#lib/errors/codes/compile.ts";
+// Convert, the constants of the simple types, and the members that every value has.
+
+import { present } from "#lib/errors/assert.ts";
+import { notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
+import { invalidValue } from "#lib/errors/codes/evaluation.ts";
+import { quoteText, raise } from "#lib/kernel/sql.ts";
 import { type DataType, isFloat, isInteger, isNumeric, types } from "#lib/types/data-type.ts";
+import { kernelType } from "#lib/types/forms.ts";
+import { tryCast } from "#lib/types/text-sql.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { coalesce, isNull, not } from "../../plan/operations.ts";
 import { comparable, comparePair, unify } from "../core/coercion.ts";
-import { convert } from "../core/conversions.ts";
+import { convert, excerpt } from "../core/conversions.ts";
 import { constant } from "../core/literals.ts";
-import { isGiven, kernel, lower, type Template, total } from "../core/lowering.ts";
+import { isGiven, kernel, lower, message, type Template, total } from "../core/lowering.ts";
 import { rangeOf } from "../core/numbers.ts";
-import { type Build, type Row, row, rule } from "../core/overloads.ts";
+import { type Build, type Row, row, rule, typeOfParameter } from "../core/overloads.ts";
 import { concatenate } from "../core/text.ts";
 import { cultureOf } from "./enumerations.ts";
 import { formatted } from "./formatting.ts";
 import { acceptingNull } from "./forms.ts";
 import { roundDouble, roundExact, zero } from "./math-members.ts";
-import { required, scopeConvert, scopeName, scopeRules, systemTypes, weekdayNumber } from "./types.ts";
-
-/** What C#'s `default` is. */
-function defaultOf(type: DataType): Expr {
-  const special: Readonly<Record<string, string>> = {
-    boolean: "false",
-    char: "\0",
-    date: "0001-01-01",
-    timestamp: "0001-01-01 00:00:00",
-    timestamptz: "0001-01-01 00:00:00+00",
-    time: "00:00:00",
-    interval: "00:00:00",
-    uuid: "00000000-0000-0000-0000-000000000000",
-  };
-  return literal(isNumeric(type) ? "0" : (special[type.kind] ?? null), type);
-}
-
-/** Unlike an extractor, Parse of a real number skips separators of thousands. */
-function parse(text: Expr, type: DataType): Expr {
-  const separated =
-    (isFloat(type) || type.kind === "decimal") && !(text.kind === "literal" && !text.value?.includes(","));
-  const withoutCommas: Template = (s) =>
-    String.raw`CASE WHEN contains(${s}, ',') AND regexp_matches(${s}, '^\s*[+-]?\d[\d,]*[^,]*$') THEN replace(${s}, ',', '') ELSE ${s} END`;
-  return scopeConvert(separated ? lower("without commas", [text], types.text, withoutCommas, total) : text, type);
-}
+import { parse } from "./parsing.ts";
+import { defaultOf, required, scopeConvert, scopeName, scopeRules, systemTypes, weekdayNumber } from "./types.ts";
+import { wrappedSql, wrappingCast } from "./unchecked.ts";
 
 /** Convert rounds half to even, parses text, and makes null the type's default. */
 function convertTo(written: Expr, type: DataType): Expr {
@@ -67,13 +51,56 @@ function convertTo(written: Expr, type: DataType): Expr {
 
 const simpleTypes = [...systemTypes].filter(([name]) => name !== "String");
 
-const conversions = simpleTypes.flatMap(([name, type]) => {
-  const parsing = rule(`${name}.Parse(text, CultureInfo?${name === "DateTime" ? ", DateTimeStyles?" : ""})`, (text) =>
-    parse(text, type),
+const conversions = simpleTypes
+  .filter(([name]) => name !== "TimeSpan" && name !== "Guid")
+  .map(([name, type]) => rule(`Convert.To${name}(any, CultureInfo?)`, (value) => convertTo(value, type)));
+
+function radixOf(base: Expr): string {
+  const radix = constant(base, "the base of Convert");
+  if (!/^(?:2|10|16)$/.test(radix)) throw notSupported(`the base ${radix} in Convert`);
+  return radix;
+}
+
+/** As the bits of its type, so a negative number has no sign. */
+function inBase(value: Expr, base: Expr): Expr {
+  const radix = radixOf(base);
+  if (radix === "10") return toStringOf(value);
+  const bits = wrappingCast(value, present(typeOfParameter(value.type.kind.replace(/^int/, "uint"))));
+  return lower(
+    `in base ${radix}`,
+    [bits],
+    types.text,
+    radix === "2" ? kernel("bin") : (x) => `lower(hex(${x}))`,
+    total,
   );
-  if (name === "TimeSpan" || name === "Guid") return [parsing];
-  return [parsing, rule(`Convert.To${name}(any, CultureInfo?)`, (value) => convertTo(value, type))];
-});
+}
+
+function fromBase(text: Expr, base: Expr, type: DataType): Expr {
+  const radix = radixOf(base);
+  if (radix === "10") return convertTo(text, type);
+  const [digits, prefix] = radix === "2" ? ["([01]+)", "0b"] : ["(?:0[xX])?([0-9a-fA-F]+)", "0x"];
+  const template: Template = (s) => {
+    const unsigned = tryCast(
+      `'${prefix}' || regexp_extract(${s}, '^${digits}$', 1)`,
+      `U${kernelType(type).replace(/^U/, "")}`,
+    );
+    const invalid = raise(
+      invalidValue,
+      message`"${excerpt(s)}" is not a valid ${quoteText(scopeName(type))} in base ${radix}`,
+    );
+    return `COALESCE(${wrappedSql(unsigned, type)}, ${invalid})`;
+  };
+  return coalesce(lower(`from base ${radix}`, [text], type, template), defaultOf(type));
+}
+
+const radixConversions = [
+  rule("Convert.ToString(integer, int32)", inBase),
+  ...simpleTypes
+    .filter(([, type]) => isInteger(type))
+    .map(([name, type]) =>
+      acceptingNull(rule(`Convert.To${name}(text, int32)`, (text, base) => fromBase(text, base, type))),
+    ),
+];
 
 const floatLimits = { Single: "3.4028235e38", Double: "1.7976931348623157e308" };
 
@@ -87,11 +114,14 @@ const limits = simpleTypes.flatMap(([name, type]) => {
     ...constants({
       MinValue: `-${greatest}`,
       MaxValue: greatest,
+      Epsilon: name === "Single" ? "1e-45" : "5e-324",
       NaN: "nan",
       PositiveInfinity: "inf",
       NegativeInfinity: "-inf",
     }),
     row(`${name}.IsNaN(${type.kind}): boolean`, kernel("isnan"), total),
+    row(`${name}.IsPositiveInfinity(${type.kind}): boolean`, (x) => `${x} = 'inf'`, total),
+    row(`${name}.IsNegativeInfinity(${type.kind}): boolean`, (x) => `${x} = '-inf'`, total),
     row(`${name}.IsInfinity(${type.kind}): boolean`, kernel("isinf"), total),
   ];
 });
@@ -115,12 +145,11 @@ const compareTo: Build = (...args) => lower("CompareTo", comparable(args, scopeR
 
 export const valueMembers: readonly Row[] = [
   ...conversions,
+  ...radixConversions,
   ...limits,
   rule("Convert.ToString(any, CultureInfo?)", (value, culture) =>
     value.type.kind === "text" ? value : toStringOf(value, undefined, culture),
   ),
-  row("Convert.ToBase64String(bytes): text", kernel("base64"), total),
-  row("Convert.FromBase64String(text): bytes", kernel("from_base64")),
   rule("new Guid(text)", (text) => parse(text, types.uuid)),
   rule("Guid.Empty", () => defaultOf(types.uuid)),
   row("Guid.NewGuid(): uuid", kernel("uuid"), { total: true, volatile: true }),

@@ -30,7 +30,10 @@ function parse(dialect, text) {
 
 /** An expression over these columns, bound as a script's would be at 08:30 on 1 March 2024. */
 export function bind(dialect, text, columns = []) {
-  const binding = startBinding(libraries[dialect], {}, new Date("2024-03-01T08:30:00Z"));
+  const binding = startBinding(libraries[dialect], { workspace: {}, catalog: {} }, new Date("2024-03-01T08:30:00Z"), {
+    name: "a test",
+    text,
+  });
   const named = columns.map((each) => ({ name: each.name, column: each }));
   const scope = new Scope([], named, undefined);
   return bindExpr(parse(dialect, text), { ...rootContext(binding), scope, clause: "a test" });

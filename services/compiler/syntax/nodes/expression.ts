@@ -1,4 +1,5 @@
 import type { Span } from "#lib/errors/source.ts";
+import type { CSharpExpression } from "./csharp.ts";
 import type { Query } from "./query.ts";
 
 export interface Node {
@@ -48,7 +49,10 @@ export interface CallExpression extends Node {
   readonly kind: "call";
   readonly name: Name;
   readonly args: readonly Expression[];
+  readonly typeArguments?: readonly TypeName[] | undefined;
   readonly distinct?: boolean;
+  /** The key of `WITHIN GROUP (ORDER BY ...)`. */
+  readonly within?: OrderItem | undefined;
   readonly orderBy?: readonly OrderItem[];
   readonly filter?: Expression | undefined;
   readonly over?: WindowSpec | undefined;
@@ -60,6 +64,7 @@ export interface MemberExpression extends Node {
   readonly receiver: Expression;
   readonly name: Name;
   readonly args: readonly Expression[] | undefined;
+  readonly typeArguments?: readonly TypeName[] | undefined;
 }
 
 export interface CaseExpression extends Node {
@@ -79,6 +84,7 @@ export interface QuantifiedExpression extends Node {
 }
 
 export type Expression =
+  | CSharpExpression
   | CallExpression
   | MemberExpression
   | CaseExpression

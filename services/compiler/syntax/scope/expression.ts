@@ -1,12 +1,10 @@
 // C#'s expressions, under U-SQL's AND, OR, NOT and comparison keywords.
 
-import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type { Expression } from "../ast.ts";
 import {
   negated,
   operator,
   parseAccess,
-  parseArguments,
   parseBinary,
   parseCall,
   parseCommonPrimary,
@@ -15,19 +13,23 @@ import {
   signed,
 } from "../expression.ts";
 import type { Parser } from "../parser.ts";
-import { atCast, parseDottedName, parseScopeType } from "./types.ts";
+import { parseArgument, parseCallArguments } from "./arguments.ts";
+import { parseNew } from "./creation.ts";
+import { parseInterpolated } from "./interpolation.ts";
+import { atLambda, nameExpression, parseLambda } from "./lambda.ts";
+import { atLinq, parseLinq } from "./linq.ts";
+import { atCast, atTypeName, parseDottedName, parseScopeType, parseTypeArguments } from "./types.ts";
 
-const levels: ReadonlyMap<string, number> = new Map(
-  ["|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"].flatMap((symbols, level) =>
-    symbols.split(" ").map((symbol) => [symbol, level] as const),
-  ),
-);
-const shortCircuitLevels: ReadonlyMap<string, number> = new Map([
-  ["||", 0],
-  ["&&", 1],
-]);
+function levelsOf(...groups: readonly string[]): ReadonlyMap<string, number> {
+  return new Map(groups.flatMap((symbols, level) => symbols.split(" ").map((symbol) => [symbol, level] as const)));
+}
+
+const levels = levelsOf("|", "^", "&", "== !=", "< <= > >=");
+const arithmeticLevels = levelsOf("<< >>", "+ -", "* / %");
+const shortCircuitLevels = levelsOf("||", "&&");
 
 export function parseScopeExpression(parser: Parser): Expression {
+  if (atLambda(parser)) return parseLambda(parser);
   return parseLogic(parser, () => parseConditional(parser));
 }
 
@@ -47,13 +49,13 @@ function parseCoalescing(parser: Parser): Expression {
 }
 
 function parseTest(parser: Parser): Expression {
-  const value = (): Expression => parseBinary(parser, levels, () => parseUnary(parser));
+  const value = (): Expression => parseBinary(parser, levels, () => parseTypeTest(parser));
   const operand = value();
-  if (parser.at("=") || parser.at("<>")) {
-    const meant = parser.at("=") ? "==" : "!=";
-    throw syntaxError(`${parser.keyword()} does not compare in SCOPE`)
-      .at(parser.peek())
-      .hinting(`did you mean "${meant}"?`);
+  const at = parser.peek();
+  const symbol = parser.acceptOneOf("=", "<>");
+  if (symbol) {
+    value();
+    return { kind: "sql-comparison", symbol, at, span: parser.spanFrom(operand.span) };
   }
   if (!parser.accept("IS")) return parseMembership(parser, operand, value) ?? operand;
   const negate = parser.accept("NOT");
@@ -70,9 +72,54 @@ function parseUnary(parser: Parser): Expression {
     const type = parser.bracketed(() => parseScopeType(parser));
     return { kind: "cast", type, operand: inner(), span: parser.spanFrom(first) };
   }
-  let operand = parsePrimary(parser);
-  for (let access = parseAccess(parser, operand); access; access = parseAccess(parser, operand)) operand = access;
-  return operand;
+  return parseAccesses(parser, parsePrimary(parser));
+}
+
+/** What follows the dot. A package's variable is `package.@name`. */
+function parseMember(parser: Parser, receiver: Expression): Expression {
+  if (parser.peek().kind === "variable" && receiver.kind === "name") {
+    return {
+      kind: "variable",
+      name: `${receiver.name.text}.${parser.next().text}`,
+      span: parser.spanFrom(receiver.span),
+    };
+  }
+  const name = parser.label("a name");
+  const typeArguments = parseTypeArguments(parser);
+  const args = parser.at("(") ? parseCallArguments(parser) : undefined;
+  return { kind: "member", receiver, name, args, typeArguments, span: parser.spanFrom(receiver.span) };
+}
+
+function parseAccesses(parser: Parser, first: Expression): Expression {
+  for (let receiver = first; ; ) {
+    if (parser.at("?.") || parser.at("?", "[")) {
+      const span = parser.next();
+      const name = { text: `receiver at ${span.start}`, exact: true, span };
+      const start = span.text === "?." ? parseMember(parser, nameExpression(name)) : nameExpression(name);
+      const access = parser.nested(() => parseAccesses(parser, start));
+      return { kind: "null-conditional", receiver, name, access, span: parser.spanFrom(first.span) };
+    }
+    const callable = receiver.kind === "variable" || receiver.kind === "cast";
+    if (callable && parser.at("(")) {
+      const args = parseCallArguments(parser);
+      receiver = { kind: "invocation", callee: receiver, args, span: parser.spanFrom(first.span) };
+      continue;
+    }
+    const access = parser.accept(".") ? parseMember(parser, receiver) : parseAccess(parser, receiver);
+    if (!access) return receiver;
+    receiver = access;
+  }
+}
+
+/** Arithmetic and shifts, then `is` and `as`, which bind like comparisons. */
+function parseTypeTest(parser: Parser): Expression {
+  const operand = parseBinary(parser, arithmeticLevels, () => parseUnary(parser));
+  if (parser.accept("is", "null")) return { kind: "is-null", operand, span: parser.spanFrom(operand.span) };
+  const kind = parser.keyword();
+  // In `SELECT x as y`, the word is a slip for AS.
+  if (kind !== "is" && (kind !== "as" || !atTypeName(parser, 1))) return operand;
+  parser.next();
+  return { kind, operand, type: parseScopeType(parser, kind === "as"), span: parser.spanFrom(operand.span) };
 }
 
 function parsePrimary(parser: Parser): Expression {
@@ -82,6 +129,12 @@ function parsePrimary(parser: Parser): Expression {
   if (parser.accept("null")) return { kind: "null", span };
   if (parser.acceptOneOf("true", "false")) return { kind: "boolean", value: span.text === "true", span };
   if (parser.at("new")) return parseNew(parser);
+  if (span.kind === "interpolated") return parseInterpolated(parser);
+  if (atLinq(parser)) return parseLinq(parser);
+  const kind = parser.keyword(1) === "(" ? parser.acceptOneOf("default", "typeof", "checked", "unchecked") : undefined;
+  if (kind === "default" || kind === "typeof")
+    return { kind, type: parser.bracketed(() => parseScopeType(parser)), span: parser.spanFrom(span) };
+  if (kind) return { kind, operand: parser.bracketed(() => parser.expression()), span: parser.spanFrom(span) };
   if (parser.at("NULL")) throw parser.unexpected("an expression").hinting('did you mean "null"?');
   if (parser.at("AGG", "<")) {
     parser.expect("AGG", "<");
@@ -90,24 +143,8 @@ function parsePrimary(parser: Parser): Expression {
     return parseCall(parser, aggregate);
   }
   const name = parser.name("an expression");
-  return parser.at("(") ? parseCall(parser, name) : { kind: "name", name, span };
-}
-
-function parseNew(parser: Parser): Expression {
-  const first = parser.next();
-  const type = parser.accept("[", "]") ? undefined : parseScopeType(parser);
-  if (type && !["[]", "SQL.ARRAY", "SqlArray"].includes(type.name)) {
-    if (type.arguments.length > 0) throw parser.refuse(`new ${type.name}`);
-    const name = { text: `new ${type.name.replace(/^System\./, "")}`, exact: true, span: type.span };
-    return { kind: "call", name, args: parser.bracketed(() => parseArguments(parser)), span: parser.spanFrom(first) };
-  }
-  if (type && parser.at("(") && parser.keyword(1) !== ")") {
-    const operand = parser.bracketed(() => parser.expression());
-    return { kind: "cast", operand, type, span: parser.spanFrom(first) };
-  }
-  parser.accept("(", ")");
-  parser.expect("{");
-  const items = parser.at("}") ? [] : parser.list(() => parser.expression());
-  parser.expect("}");
-  return { kind: "array", element: type?.arguments[0], items, span: parser.spanFrom(first) };
+  const typeArguments = parseTypeArguments(parser);
+  return parser.at("(")
+    ? { ...parseCall(parser, name, () => parseArgument(parser)), typeArguments }
+    : nameExpression(name);
 }

@@ -14,12 +14,7 @@ import { scopeReserved } from "./tokens.ts";
 const grammar: Grammar = {
   dialect: "scope",
   reserved: scopeReserved,
-  unsupported: new Map([
-    ["#IF", "#IF inside a statement"],
-    ["=>", "a lambda"],
-    ["?.", "the ?. operator"],
-    ["$", "an interpolated string"],
-  ]),
+  unsupported: new Map([["#IF", "#IF inside a statement"]]),
   expression: parseScopeExpression,
   ownQuery(parser) {
     const first = parser.peek();
