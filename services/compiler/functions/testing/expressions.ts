@@ -20,7 +20,7 @@ export function column(type, name = "x") {
 }
 
 function parse(dialect, text) {
-  if (dialect === "scope") return parseScopeScript(`DECLARE @x = ${text};`)[0].value;
+  if (dialect === "scope") return parseScopeScript(`DECLARE @x = ${text};`).statements[0].value;
   let found: unknown;
   walkSyntax(parseSqlStatement(splitSqlStatements(`SELECT 1 WHERE ${text}`)[0]), (node) => {
     found ??= node.where;
