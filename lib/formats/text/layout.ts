@@ -52,7 +52,7 @@ export async function settleLayout(
     const [first] = await sample(source, name, given, { count: 1, lenient: true });
     if (first?.cells.join("\n") === expected.join("\n")) return given;
   }
-  const format = open.delimiter ? await withDelimiter(source, name, given) : given;
+  const format = open.delimiter ? await withDelimiter(source, name, given, declared?.length ?? 0) : given;
   if (!open.header) return format;
   const all = await sample(source, name, format);
   const [header, ...data] = all.slice(titleRows(all, name, format));
@@ -63,7 +63,12 @@ export async function settleLayout(
 }
 
 /** Spreadsheets in many countries save "CSV" with semicolons, and some announce it in a first line `sep=;`. */
-async function withDelimiter(source: TextSource, name: string, given: TextReadFormat): Promise<TextReadFormat> {
+async function withDelimiter(
+  source: TextSource,
+  name: string,
+  given: TextReadFormat,
+  declaredWidth: number,
+): Promise<TextReadFormat> {
   const lines = { ...given, delimiter: "\0", quoting: false, padded: false };
   const [opening] = await sample(source, name, lines, { count: 1, lenient: true });
   const announced = /^"?sep=(.)"?$/i.exec(opening?.cells[0] ?? "")?.[1];
@@ -73,6 +78,7 @@ async function withDelimiter(source: TextSource, name: string, given: TextReadFo
     const rows = await sample(source, name, { ...given, delimiter }, { lenient: true });
     const widths = rows.map(({ cells }) => cells.length);
     const start = widths.findLastIndex((width) => width !== widths.at(-1)) + 1;
+    if (declaredWidth > 1 && start === 0 && widths[0] === declaredWidth) return { ...given, delimiter };
     // From the best: all rows are alike, all below a title are, or only the first has several fields.
     const titled = given.header && start <= maxTitleRows && isHeaderOf(rows.slice(start));
     const rank = start === 0 ? 3 : titled && widths.at(-1) !== 1 ? 2 : 1;

@@ -133,7 +133,7 @@ test.each([
 test("each file of a set has its own layout, and all of them settle a column's notation, in any order", async () => {
   const files = [
     await folder.put("/a.csv", "n,day\n7,01/02/2024\n"),
-    await folder.put("/b.csv", "sep=;\nn;day\n1.250;13/02/2024\n"),
+    await folder.put("/b.csv", "sep=;\nn;day\n1.250,0;13/02/2024\n"),
     await folder.put("/c.csv", "Report\n\nn;day\n0,5;\n"),
   ];
   for (const order of [files, files.toReversed()]) {
@@ -142,6 +142,8 @@ test("each file of a set has its own layout, and all of them settle a column's n
       ["1250.0", "2024-02-13"],
       ["7.0", "2024-02-01"],
     ]);
+    const pointed = await folder.put("/d.csv", "n,day\n1.250,\n");
+    expect(await folder.failure(table([...order, pointed]))).toContain("may part thousands or decimals");
   }
 });
 
@@ -176,6 +178,7 @@ test.each([
   ["a,b\n1/31/24,1\n", {}, "without a century"],
   ["a,b\nx,1\ny,2\nTotal,3\n,\n", {}, "the last row looks like totals"],
   ["a,b\n,kg\nx,1\ny,2\n", {}, "looks like units"],
+  ["a\tb\n1,5\t1\n", {}, "may be decimals or lists"],
   ["a;b\n1.234;1\n", {}, "'decimal.separator'"],
   ['a,b\n"1,234",1\n', {}, "may part thousands or decimals"],
   ["a;b\n1,5;1\n2.5;1\n", {}, "has decimal points, and also decimal commas"],

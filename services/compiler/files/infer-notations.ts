@@ -38,13 +38,14 @@ export async function inferNotations(
   columns: readonly SeenColumn[],
   format: TextReadFormat,
   place: string,
-  usesSemicolons: () => Promise<boolean>,
+  findDelimiters: () => Promise<readonly string[]>,
 ): Promise<(Notation | null)[]> {
   const numeric = columns.filter((column) => only(column, numbers | otherNumbers));
   const dated = columns.filter((column) => only(column, seen.date | seen.timestamp | otherDates));
   const isDoubtful = (column: SeenColumn): boolean =>
     has(column, otherNumbers) || (has(column, seen.fraction) && !has(column, seen.surePoint));
-  const semicolons = !format.decimalMark && numeric.some(isDoubtful) && (await usesSemicolons());
+  const delimiters = !format.decimalMark && numeric.some(isDoubtful) ? await findDelimiters() : [];
+  const semicolons = delimiters.includes(";");
   const refuse = ({ name, example }: SeenColumn, problem: string, hint: string): never => {
     throw badOption(`the column "${name}" of ${place} ${problem.replace("%", JSON.stringify(example))}`).hinting(hint);
   };
@@ -54,13 +55,16 @@ export async function inferNotations(
     if (!isDoubtful(column)) return null;
     // Without a fraction beside them, these are as likely addresses or phone numbers.
     if (only(column, seen.groupedCode | seen.integer)) return null;
-    // Between commas or tabs, "1,2" is as likely a list.
-    if (!semicolons && (has(column, seen.sureComma) || !has(column, otherNumbers))) return null;
+    if (!semicolons && !has(column, otherNumbers)) return null;
     const stated = `say which is the decimal mark: ${option(format, "decimalSeparator: ','", "'decimal.separator' = ','")}, or '.'`;
     if (has(column, seen.surePoint) && has(column, seen.sureComma))
       return refuse(column, "has decimal points, and also decimal commas as in %", stated);
+    if (!semicolons && has(column, seen.sureComma))
+      return refuse(column, "has values such as %, which may be decimals or lists", `${stated} to read it as text`);
     const mark = shownBy([column], marks) ?? (semicolons ? shownBy(numeric, marks) : undefined);
-    if (mark) return mark === "." && !has(column, otherNumbers) ? null : mark;
+    // What files with semicolons show says nothing about the others.
+    const isUnsure = mark === "," && delimiters.length > 1 && has(column, seen.eitherMark | seen.fraction);
+    if (mark && !isUnsure) return mark === "." && !has(column, otherNumbers) ? null : mark;
     if (!has(column, seen.eitherMark | seen.fraction)) return ".";
     return refuse(column, "has numbers such as %, whose mark may part thousands or decimals", stated);
   };

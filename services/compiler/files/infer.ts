@@ -59,7 +59,7 @@ export async function inferTypes(
   const seenColumns = names.map((name, index) => ({ name, ...(written.get(`c${index}`) ?? textProfile) }));
   const [first, ...others] = sortedByPath(files);
   const place = io.nameOf(present(first)) + (others.length > 0 ? ` and ${others.length} more` : "");
-  const tried = await inferNotations(seenColumns, format, place, () => usesSemicolons(files, format, io));
+  const tried = await inferNotations(seenColumns, format, place, () => delimitersOf(files, format, io));
   const plain = new Map(
     tried.flatMap((notation, index) => (notation ? [[`c${index}`, respelled(`c${index}`, notation)]] : [])),
   );
@@ -73,13 +73,14 @@ export async function inferTypes(
   return { format: notations.some(Boolean) ? { ...format, notations } : format, fields };
 }
 
-async function usesSemicolons(files: readonly FileVersion[], format: TextReadFormat, io: FileIo): Promise<boolean> {
-  if (format.delimiter === ";" || !format.open?.delimiter || files.length === 1) return format.delimiter === ";";
-  for (const file of files) {
-    const { delimiter } = await settleLayout(await decodedSource(file, format, io), io.nameOf(file), format, undefined);
-    if (delimiter === ";") return true;
+async function delimitersOf(files: readonly FileVersion[], format: TextReadFormat, io: FileIo): Promise<string[]> {
+  if (!format.open?.delimiter || files.length === 1) return [format.delimiter];
+  const delimiters = new Set<string>();
+  for (const file of files.filter(({ size }) => size > 0)) {
+    const source = await decodedSource(file, format, io);
+    delimiters.add((await settleLayout(source, io.nameOf(file), format, undefined)).delimiter);
   }
-  return false;
+  return [...delimiters];
 }
 
 /** The first rows show what is usual. Every row is then checked, but only the unusual values are looked at closely. */
