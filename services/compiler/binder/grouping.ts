@@ -6,6 +6,7 @@ import { aggregate, type Plan } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import { Projection } from "./projection.ts";
 import { type Reductions, toReduction } from "./reductions.ts";
+import type { NamedColumn } from "./scope.ts";
 
 export interface Grouped {
   readonly plan: Plan;
@@ -16,13 +17,15 @@ export interface Grouped {
 export interface Collected {
   readonly aggregates: Reductions;
   readonly windows: Reductions;
+  /** The input as the script names it. */
+  readonly columns: readonly NamedColumn[];
   readonly mentions: ReadonlyMap<Column["id"], Span>;
 }
 
 export function group(
   input: Plan,
   keys: readonly { readonly expr: Expr; readonly span: Span }[],
-  { aggregates, windows, mentions }: Collected,
+  { aggregates, windows, mentions, columns }: Collected,
   ids: Ids,
 ): Grouped {
   const reduced = columnSet([...aggregates.pending, ...windows.pending].map(({ column }) => column));
@@ -45,7 +48,8 @@ export function group(
     const lifted = replaceKeys(expr);
     for (const { id, name } of columnsIn(lifted).values()) {
       if (!outputOf(input).has(id) || outputOf(plan).has(id)) continue;
-      const error = invalidQuery(`the column "${name}" must be in GROUP BY or inside an aggregate`);
+      const written = columns.find(({ column }) => column.id === id)?.name ?? name;
+      const error = invalidQuery(`the column "${written}" must be in GROUP BY or inside an aggregate`);
       const span = mentions.get(id);
       throw span ? error.at(span) : error;
     }

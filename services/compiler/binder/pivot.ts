@@ -37,7 +37,12 @@ export function bindPivot(
   const kept = left.columns.filter(({ name, column }) => !(mentioned.has(column.id) && written.has(name)));
   refuseDuplicates("column", [...kept.map(({ name }) => ({ text: name, span })), ...cells.map(({ name }) => name)]);
   const keys = kept.map(({ column }) => ({ expr: column, span }));
-  const { plan, lift } = group(left.plan, keys, { aggregates, windows, mentions: new Map() }, ids);
+  const { plan, lift } = group(
+    left.plan,
+    keys,
+    { aggregates, windows, mentions: new Map(), columns: left.columns },
+    ids,
+  );
   const projection = new Projection(ids, outputOf(plan));
   const columns = [
     ...kept.map((each) => ({ ...each, column: projection.column(lift(each.column)) })),

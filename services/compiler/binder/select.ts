@@ -50,7 +50,7 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
     keys.push(...impliedKeys(items, context).map((expr) => ({ expr, span: node.span })));
   const groups = keys.length > 0 || having !== undefined || aggregates.pending.length > 0;
   const grouped: Grouped = groups
-    ? group(filtered, keys, { aggregates, windows, mentions }, ids)
+    ? group(filtered, keys, { aggregates, windows, mentions, columns: scope.columns }, ids)
     : { plan: filtered, lift: (expr) => expr };
   const windowed = addWindows(filter(grouped.plan, having ? [grouped.lift(having)] : []), windows, grouped.lift, ids);
   const projection = new Projection(ids, outputOf(windowed));
