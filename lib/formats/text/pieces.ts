@@ -7,6 +7,7 @@ import { badRow } from "../../errors/codes/data.ts";
 import type { OrreryError } from "../../errors/error.ts";
 import type { FileIo } from "../file-io.ts";
 import { walkRows } from "./rows.ts";
+import { skimPlainRows } from "./skim.ts";
 import { fieldSplitter, fromRaw, isBlankRow, type RowCursor, type Syntax } from "./syntax.ts";
 import { byteOrderMark, type TextFile } from "./text-file.ts";
 import { kernelBufferBytes } from "./values.ts";
@@ -115,11 +116,13 @@ async function survey(file: TextFile, range: RowRange, width: number): Promise<S
   const stray = otherBreaks[file.syntax.rowDelimiter ?? ""];
   const { padded, silent } = file.syntax;
   const split = fieldSplitter(file.syntax);
-  let lineBreak: string | undefined;
+  const from = await skimPlainRows(file, range.from, range.until);
+  let lineBreak = from > range.from ? "\n" : undefined;
   let [clean, misleading, hasQuotedNull] = [true, false, false];
-  let [firstBlank, dataEnd] = [Infinity, range.from];
+  let [firstBlank, dataEnd] = [Infinity, from];
   const { offset, fault } = await walkRows(file, {
-    ...range,
+    from,
+    until: range.until,
     onRow({ text, offset: base, start, contentEnd, end }: RowCursor): undefined {
       if (start === contentEnd) firstBlank = Math.min(firstBlank, base + start);
       else dataEnd = base + end;
