@@ -96,7 +96,7 @@ export async function resolveExtract(node: Extract, binding: Binding): Promise<R
     node.columns.map(({ name }) => name),
   );
   const declared = node.columns.flatMap((column) =>
-    "type" in column ? bindField(column.name, column.type, binding.library) : [],
+    "type" in column ? bindField(column.name, column.type, binding.library, binding.typeAliases) : [],
   );
   const paths: WrittenPath[] = [];
   for (const path of node.paths) paths.push(await evaluatePath(path, binding));

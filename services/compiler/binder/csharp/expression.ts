@@ -5,9 +5,10 @@ import type { DataType } from "#lib/types/data-type.ts";
 import { sameKernelType } from "#lib/types/forms.ts";
 import { letValue } from "../../functions/core/lambda.ts";
 import { recordOf } from "../../functions/core/nested.ts";
+import { extended } from "../../functions/scope/collection-members.ts";
 import { construct, initialise, sizedArray } from "../../functions/scope/construction.ts";
 import { typeObject } from "../../functions/scope/objects.ts";
-import { defaultOf, scopeName } from "../../functions/scope/types.ts";
+import { defaultOf, required, scopeName } from "../../functions/scope/types.ts";
 import { type Expr, falseLiteral, literal } from "../../plan/expr.ts";
 import { caseWhen, isNull, not } from "../../plan/operations.ts";
 import type { Creation, CSharpExpression, TypeName } from "../../syntax/ast.ts";
@@ -38,7 +39,9 @@ function bindCreation(node: Creation, context: ExprContext): Expr {
     if (!items) return sizedArray(type, first, bindDefault(present(node.type.arguments[0]), context));
     if (first.kind !== "literal" || Number(first.value) !== items.length)
       throw typeMismatch("the array's size differs from the number of its items");
-  } else if (items && first) throw typeMismatch(`new ${node.type.name} takes a sequence or items in braces, not both`);
+  } else if (items && first) {
+    return extended(required(construct(type, args), `the argument of new ${node.type.name}`), initialise(type, items));
+  }
   return items ? initialise(type, items) : construct(type, args);
 }
 

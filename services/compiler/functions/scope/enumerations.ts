@@ -1,13 +1,13 @@
 // Enumerations, cultures and encodings are text literals of their names.
 import { notSupported } from "#lib/errors/codes/compile.ts";
+import { types } from "#lib/types/data-type.ts";
 import type { Culture } from "#lib/types/dotnet-format.ts";
-import { type Expr, isLiteral } from "../../plan/expr.ts";
+import { type Expr, isLiteral, literal } from "../../plan/expr.ts";
 import { constant, textLiteral } from "../core/literals.ts";
 import { type Enumerations, type Overloads, type Row, rule } from "../core/overloads.ts";
+import { weekdays, weekdayType } from "./types.ts";
 
 const comparisons = ["Ordinal", "InvariantCulture", "CurrentCulture"];
-
-export const weekdays = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 
 const members = {
   DateTimeKind: ["Unspecified", "Utc", "Local"],
@@ -72,9 +72,9 @@ function codePage(number: Expr): Expr {
 
 export const enumerationMembers: readonly Row[] = [
   ...Object.entries(members).flatMap(([type, names]) =>
-    names.map((name) => rule(`${type}.${name}`, () => textLiteral(name))),
+    names.map((name) => rule(`${type}.${name}`, () => literal(name, type === "DayOfWeek" ? weekdayType : types.text))),
   ),
-  rule("new CultureInfo(text)", culture),
+  rule("new CultureInfo(text, boolean?)", culture),
   rule("CultureInfo.GetCultureInfo(text)", culture),
   rule("CultureInfo.CreateSpecificCulture(text)", culture),
   rule("Encoding.GetEncoding(text)", (name) => textLiteral(constant(name, "the name of an encoding"))),

@@ -67,7 +67,7 @@ export const clockMembers: ReadonlyMap<string, (now: string) => string> = new Ma
 
 /** Members of .NET that scripts use and that are known to be missing, so that they are not taken for slips. */
 const missing =
-  /^(?:GetHashCode|Kind|ToLookup|NextMatch|Captures|TryGetValue|new (?:Uri|StringBuilder|DateTimeOffset))$|^(?:Regex|Uri|DateTimeOffset|TimeZoneInfo)\.|^Decimal\.M..Value$/;
+  /^(?:GetHashCode|GetTypeCode|Object\.ReferenceEquals|Kind|ToLookup|NextMatch|Captures|TryGetValue|new (?:Uri|StringBuilder|DateTimeOffset))$|^(?:Regex|Uri|DateTimeOffset|TimeZoneInfo)\.|^Decimal\.M..Value$/;
 
 export function isStaticMethod(name: string): boolean {
   return staticMembers.rows.some((form) => form.name === name && !form.property);

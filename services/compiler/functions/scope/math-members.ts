@@ -96,6 +96,7 @@ export const mathMembers: readonly Row[] = [
   ),
   row("Math.Pow(float64, float64): float64", kernel("pow"), total),
   row("Math.Atan2(float64, float64): float64", kernel("atan2"), total),
+  row("Math.BigMul(int32, int32): int64", (a, b) => `CAST(${a} AS BIGINT) * ${b}`, total),
   rule("Math.PI", () => literal(Math.PI, types.float64)),
   rule("Math.E", () => literal(Math.E, types.float64)),
 ];

@@ -1,4 +1,4 @@
-import { notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
+import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import { invalidValue } from "#lib/errors/codes/evaluation.ts";
 import { quoteText } from "#lib/kernel/sql.ts";
 import { isFloat, isInteger, isNested, isNumeric, types } from "#lib/types/data-type.ts";
@@ -82,7 +82,7 @@ function comparison(symbol: Comparison, left: Expr, right: Expr): Expr {
     return comparison(symbol, formatted(left), formatted(right));
   if (isNested(left.type)) throw typeMismatch(`${scopeName(left.type)} values cannot be compared`);
   if (symbol !== "==" && [left, right].some(weekdayNumber)) {
-    throw notSupported("ordering DayOfWeek values").hinting("compare their numbers: (int) day.DayOfWeek");
+    return comparison(symbol, weekdayNumber(left) ?? left, weekdayNumber(right) ?? right);
   }
   const compared = comparePair(symbol, left, right, scopeRules);
   const definite = symbol === "==" ? compared : orFalse(compared);
@@ -206,6 +206,11 @@ function direct(symbol: string, operands: readonly Expr[]): Expr | undefined {
     case ">":
     case ">=":
       return comparison(symbol, left, right);
+  }
+  const [from, to] = [weekdayNumber(left), weekdayNumber(right)];
+  if (symbol === "-" && from && to) return numericOperator(symbol, from, to);
+  if (symbol === "+" && (from ?? to) && operands.some(({ type }) => isInteger(type))) {
+    throw typeMismatch("a number cannot be added to a DayOfWeek").hinting("use its number: (int) day.DayOfWeek");
   }
   if (symbol === "+" && operands.some(({ type }) => type.kind === "text")) {
     return concatenate(operands.map((operand) => formatted(operand)));

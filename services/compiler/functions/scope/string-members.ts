@@ -88,6 +88,43 @@ const lastIndexOf: Template = (s, sought) =>
       unitCount,
     )} END`;
 
+const indexWithin: Template = (s, sought, start, count) =>
+  once(slice(s, "0", `(${start} + ${count})`), (head) => indexFrom(head, sought, start));
+
+/** Unlike the kernel's `greatest`, it keeps null. */
+const atLeastZero: Template = (n) => `CASE WHEN ${n} < 0 THEN 0 ELSE ${n} END`;
+
+/** Searches back from `start` through `count` units, or all of them. */
+const lastIndexWithin: Template = (s, sought, start, count = `(${start} + 1)`) =>
+  once(atLeastZero(`${start} + 1 - ${count}`), (from) =>
+    once(slice(s, from, atLeastZero(`${start} + 1 - ${from}`)), (part) =>
+      once(lastIndexOf(part, sought), (at) => `CASE WHEN ${at} < 0 THEN -1 ELSE ${at} + ${from} END`),
+    ),
+  );
+
+const backwardsWithin = (s: string, _sought: string, start: string, count = "0"): Check[] => [
+  [
+    `${s} <> '' AND (${start} NOT BETWEEN 0 AND ${unitCount(s)} OR ${count} NOT BETWEEN 0 AND CAST(${start} AS BIGINT) + 1)`,
+    outOfRange,
+    message`LastIndexOf from ${start} is out of range for "${excerpt(s)}"`,
+  ],
+];
+
+function searchingAny(name: string, search: Template, pick: string): Row {
+  const template: Template = (s, chars) =>
+    `COALESCE(${pick}(${eachOf(chars, (char) => `nullif(${search(s, char)}, -1)`)}), -1)`;
+  return row(`text#${name}(char[]): int32`, template, nullAware);
+}
+
+const substring = row("text#Substring(int32, int32?): text", slice, { checks: within("Substring") });
+
+/** Up to `count` units from `start`. */
+function stretch(text: Expr, start: Expr, count: Expr): Expr {
+  return lower("stretch", [text, start, count], types.text, slice, {
+    checks: (s, from, n) => within("Compare")(s, from, `least(0, ${n})`),
+  });
+}
+
 /** Null sorts first. Comparisons that are not ordinal follow English. */
 function order(a: Expr, b: Expr, how?: Expr): Expr {
   const ordinal = how?.kind === "literal" && how.value?.startsWith("Ordinal");
@@ -179,7 +216,7 @@ const lowerCase = kernel("lower");
 export const stringMembers: readonly Row[] = alias(
   [
     row("text#Length: int32", unitCount, total),
-    row("text#Substring(int32, int32?): text", slice, { checks: within("Substring") }),
+    substring,
     row(
       "text#Remove(int32, int32?): text",
       (s, start, count) => slice(s, "0", start) + (count ? ` || ${slice(s, `(${start} + ${count})`)}` : ""),
@@ -200,7 +237,15 @@ export const stringMembers: readonly Row[] = alias(
     ...searching("EndsWith", "", "boolean", kernel("suffix")),
     ...searching("IndexOf", "", "int32", indexOf),
     ...searching("IndexOf", ", int32", "int32", indexFrom, { checks: (s, _, start) => within("IndexOf")(s, start) }),
+    ...searching("IndexOf", ", int32, int32", "int32", indexWithin, {
+      checks: (s, _, start, count) => within("IndexOf")(s, start, count),
+    }),
     ...searching("LastIndexOf", "", "int32", lastIndexOf),
+    ...[", int32", ", int32, int32"].flatMap((numbers) =>
+      searching("LastIndexOf", numbers, "int32", lastIndexWithin, { checks: backwardsWithin }),
+    ),
+    searchingAny("IndexOfAny", indexOf, "list_min"),
+    searchingAny("LastIndexOfAny", lastIndexOf, "list_max"),
     acceptingNullArguments(rule("text#Replace(text, text)", replace)),
     row("text#Replace(char, char): text", kernel("replace"), total),
     rule("text#Split()", (text) => split(text, listOf([]))),
@@ -215,6 +260,7 @@ export const stringMembers: readonly Row[] = alias(
     acceptingNullArguments(rule("text#Split(text[], StringSplitOptions)", split)),
     rule("text#Split(char[], int32)", splitAtMost),
     rule("text#ToCharArray()", charsOf),
+    rule("text#ToCharArray(int32, int32)", (...args) => charsOf(substring.build(...args))),
     acceptingNullArguments(rule("text#Equals(text, StringComparison?)", equals)),
     acceptingNullArguments(rule("text#CompareTo(text)", order)),
     acceptingNull(rule("String.Equals(text, text, StringComparison?)", equals)),
@@ -225,6 +271,19 @@ export const stringMembers: readonly Row[] = alias(
       ),
     ),
     acceptingNull(rule("String.CompareOrdinal(text, text)", (a, b) => order(a, b, textLiteral("Ordinal")))),
+    ...["Compare", "CompareOrdinal"].map((name) =>
+      acceptingNull(
+        rule(
+          `String.${name}(text, int32, text, int32, int32${name === "Compare" ? ", StringComparison?" : ""})`,
+          (a, fromA, b, fromB, count, how) =>
+            order(
+              stretch(a, fromA, count),
+              stretch(b, fromB, count),
+              name === "Compare" ? how : textLiteral("Ordinal"),
+            ),
+        ),
+      ),
+    ),
     rule("String.Empty", () => textLiteral("")),
     rule("Environment.NewLine", () => textLiteral("\r\n")),
     acceptingNull(row("String.IsNullOrEmpty(text): boolean", (s) => `COALESCE(${s} = '', true)`, nullAware)),

@@ -3,10 +3,11 @@ import { once, raise } from "#lib/kernel/sql.ts";
 import { types } from "#lib/types/data-type.ts";
 import { microsPer } from "#lib/types/text-sql.ts";
 import { literal } from "../../plan/expr.ts";
-import { type Check, checked, kernel, message, type Template, total } from "../core/lowering.ts";
+import { type Check, checked, kernel, lower, message, type Template, total } from "../core/lowering.ts";
 import { alias, type Build, type Row, row, rule } from "../core/overloads.ts";
 import { formatted } from "./formatting.ts";
 import { parseExact } from "./parse-exact.ts";
+import { weekdayType } from "./types.ts";
 
 const [earliest, latest] = ["0001-01-01 00:00:00", "9999-12-31 23:59:59.999999"];
 const microsBeforeEpoch = "62135596800000000";
@@ -113,7 +114,8 @@ export const timeMembers: readonly Row[] = alias(
       row(`timestamp#${part}: int32`, kernel(part.toLowerCase()), total),
     ),
     row("timestamp#Millisecond: int32", (moment) => `millisecond(${moment}) % 1000`, total),
-    row("timestamp#DayOfWeek: text", kernel("dayname"), total),
+    rule("timestamp#DayOfWeek", (moment) => lower("DayOfWeek", [moment], weekdayType, kernel("dayname"), total)),
+    rule("timestamp#IsDaylightSavingTime()", () => literal(false, types.boolean)),
     row("timestamp#Date: timestamp", (moment) => `date_trunc('day', ${moment})`, total),
     row("timestamp#TimeOfDay: interval", (moment) => span(micros(`CAST(${moment} AS TIME)`))),
     row("timestamp#Ticks: int64", (moment) => `(${micros(moment)} + ${microsBeforeEpoch}) * 10`),

@@ -155,10 +155,23 @@ function isCastable(from: DataType, to: DataType): boolean {
   return [from, to].every((type) => isNumeric(type) || type.kind === "char");
 }
 
-/** Enumerations are their members' names, so a weekday's number needs the date that it came from. */
+export const weekdays = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+
+/** Enumerations are their members' names. This very object, as a value's type, tells a weekday from other text. */
+export const weekdayType: DataType = { kind: "text" };
+
 export function weekdayNumber(expr: Expr): Expr | undefined {
-  if (expr.kind !== "call" || expr.operation.name !== "DayOfWeek") return undefined;
-  return lower("weekday", expr.args, types.int32, (moment) => `dayofweek(${moment})`, total);
+  if (expr.type !== weekdayType) return undefined;
+  if (expr.kind === "call" && expr.operation.name === "DayOfWeek") {
+    return lower("weekday", expr.args, types.int32, (moment) => `dayofweek(${moment})`, total);
+  }
+  return lower(
+    "weekday of name",
+    [expr],
+    types.int32,
+    (name) => `list_position([${weekdays.map(quoteText)}], ${name}) - 1`,
+    total,
+  );
 }
 
 export function scopeCast(written: Expr, type: DataType, nullable: boolean): Expr {

@@ -128,6 +128,11 @@ const limits = simpleTypes.flatMap(([name, type]) => {
 
 /** A null string has no members, but a null `int?` does, and its text is empty. */
 function toStringOf(value: Expr, format?: Expr, culture?: Expr): Expr {
+  const weekday = weekdayNumber(value);
+  if (weekday)
+    return concatenate([
+      formatted(format && /^d$/i.test(constant(format, "the format of ToString")) ? weekday : value),
+    ]);
   if (value.type.kind === "text") return required(value, "the receiver of ToString");
   const written = format && constant(format, "the format of ToString");
   if (written === undefined) return concatenate([formatted(value, "", cultureOf(culture))]);
@@ -141,14 +146,24 @@ function orDefault(value: Expr, fallback: Expr = defaultOf(value.type)): Expr {
 
 const ordering: Template = (a, b) =>
   `CASE WHEN ${a} < ${b} THEN -1 WHEN ${a} > ${b} THEN 1 WHEN ${a} = ${b} THEN 0 END`;
-const compareTo: Build = (...args) => lower("CompareTo", comparable(args, scopeRules), types.int32, ordering, total);
+const compareTo: Build = (...args) =>
+  lower(
+    "CompareTo",
+    comparable(
+      args.map((arg) => weekdayNumber(arg) ?? arg),
+      scopeRules,
+    ),
+    types.int32,
+    ordering,
+    total,
+  );
 
 export const valueMembers: readonly Row[] = [
   ...conversions,
   ...radixConversions,
   ...limits,
   rule("Convert.ToString(any, CultureInfo?)", (value, culture) =>
-    value.type.kind === "text" ? value : toStringOf(value, undefined, culture),
+    value.type.kind === "text" && !weekdayNumber(value) ? value : toStringOf(value, undefined, culture),
   ),
   rule("new Guid(text)", (text) => parse(text, types.uuid)),
   rule("Guid.Empty", () => defaultOf(types.uuid)),

@@ -130,6 +130,8 @@ function parsePrimary(parser: Parser): Expression {
   if (parser.acceptOneOf("true", "false")) return { kind: "boolean", value: span.text === "true", span };
   if (parser.at("new")) return parseNew(parser);
   if (span.kind === "interpolated") return parseInterpolated(parser);
+  // U-SQL's way to let an expression hold words that it reserves.
+  if (parser.keyword(1) === "(" && parser.accept("CSHARP")) return parser.bracketed(() => parser.expression());
   if (atLinq(parser)) return parseLinq(parser);
   const kind = parser.keyword(1) === "(" ? parser.acceptOneOf("default", "typeof", "checked", "unchecked") : undefined;
   if (kind === "default" || kind === "typeof")
