@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, realpathSync, rmSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
 import { previewCatalog } from "#lib/catalog/state.ts";
@@ -108,7 +109,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
         parameters: options.parameters ?? new Map(),
         layout: { ...options.layout, ...this.widthOf(options) },
         now: new Date(),
-        job: { id: options.id },
+        job: { id: options.id, submitter: `${process.env.USER ?? process.getuid?.()}@${hostname()}` },
         signal: options.signal,
       });
       const touched = await this.store.inputTouchedSince(view, plan);

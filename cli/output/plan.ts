@@ -49,6 +49,7 @@ function changeText(change: CatalogChange): string {
   const verb = change.kind.replace("-", " ");
   if ("object" in change) return `${verb} ${change.object.kind} ${change.object.name}`;
   if ("table" in change) return `${verb} ${change.table.name}`;
+  if ("to" in change) return `${verb} ${change.name} to ${change.to.name}`;
   const partition = "partition" in change && change.partition;
   return partition ? `${verb} (${partition.join(", ")}) of ${change.name}` : `${verb} ${change.name}`;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { placeSchema } from "./names.ts";
 import { catalogObjectSchema, objectKinds } from "./object.ts";
 import { partitionSchema, tableDefinitionSchema } from "./table.ts";
 
@@ -11,6 +12,7 @@ export type SeenFiles = z.infer<typeof seenSchema>;
 export const catalogChangeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("create-table"), table: tableDefinitionSchema, ifNotExists: z.boolean() }),
   z.object({ kind: z.literal("drop-table"), ...ofTable, ifExists: z.boolean() }),
+  z.object({ kind: z.literal("rename-table"), ...ofTable, to: placeSchema }),
   /** Its revision is one more than that of the definition which it replaces. */
   z.object({ kind: z.literal("alter-table"), table: tableDefinitionSchema }),
   z.object({ kind: z.literal("add-partition"), ...ofTable, partition: partitionSchema, ifNotExists: z.boolean() }),

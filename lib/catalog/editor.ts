@@ -1,7 +1,7 @@
 // The one meaning of each change: for the commit, and for the compiler, whose later statements see the earlier ones.
 import { commitConflict } from "../errors/codes/store.ts";
 import type { CatalogChange, SeenFiles } from "./change.ts";
-import { type CatalogEntry, defaultHome, type Home, isSameHome, schemaName } from "./names.ts";
+import { type CatalogEntry, defaultHome, type Home, isSameHome, type Place, schemaName } from "./names.ts";
 import { type CatalogObject, objectKey } from "./object.ts";
 import { type Partition, partitionKey, type Table, type TableFile } from "./table.ts";
 import type { TableWrite } from "./transaction.ts";
@@ -76,6 +76,14 @@ export class CatalogEditor implements CatalogSnapshot {
       case "drop-table":
         if (this.tables.has(change.name) || !change.ifExists) this.dropTable(this.existing(change));
         break;
+      case "rename-table": {
+        const { home, ...table } = this.existing(change);
+        this.checkTablePlace(change.to);
+        if (this.tables.has(change.to.name)) throw commitConflict(change.to.name, "created");
+        this.tables.delete(change.name);
+        this.tables.set(change.to.name, { ...table, ...change.to });
+        break;
+      }
       case "alter-table": {
         const { name, id: tableId, revision = 0 } = change.table;
         const { version, files, partitions } = this.existing({ name, tableId }, revision - 1);
@@ -145,10 +153,14 @@ export class CatalogEditor implements CatalogSnapshot {
     if (home && !this.hasSchema(home)) throw commitConflict(schemaName(home), "dropped", "schema");
   }
 
+  private checkTablePlace({ name, home }: Place): void {
+    this.checkHome(home);
+    if (this.objects.has(objectKey({ kind: "view", name }))) throw commitConflict(name, "created", "view");
+  }
+
   private createTable({ table, ifNotExists }: Change<"create-table">): void {
     const { name } = table;
-    this.checkHome(table.home);
-    if (this.objects.has(objectKey({ kind: "view", name }))) throw commitConflict(name, "created", "view");
+    this.checkTablePlace(table);
     if (!this.tables.has(name)) this.tables.set(name, { ...table, version: 0, files: [] });
     else if (ifNotExists) this.forestalled.add(table.id);
     else throw commitConflict(name, "created");

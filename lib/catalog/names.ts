@@ -21,6 +21,9 @@ export const entryFields = {
 };
 export type CatalogEntry = z.infer<z.ZodMiniObject<typeof entryFields>>;
 
+export const placeSchema = z.object({ name: entryFields.name, home: entryFields.home });
+export type Place = z.infer<typeof placeSchema>;
+
 export function isSameHome(a: Home = defaultHome, b: Home = defaultHome): boolean {
   return a.database === b.database && a.schema === b.schema;
 }
@@ -29,7 +32,7 @@ export function schemaName({ database, schema }: Home): string {
   return `${database}.${schema}`;
 }
 
-export function placed(home: Home, name: string): Pick<CatalogEntry, "name" | "home"> {
+export function placed(home: Home, name: string): Place {
   return isSameHome(home) ? { name } : { name: `${schemaName(home)}.${name}`, home };
 }
 

@@ -5,7 +5,14 @@ import { scriptSchema } from "./job.ts";
 
 /** What a script can ask about its own job. */
 const jobFactsSchema = z.partial(
-  z.object({ id: z.string(), priority: z.int(), tokens: z.int(), account: z.string(), submitted: z.number() }),
+  z.object({
+    id: z.string(),
+    priority: z.int(),
+    tokens: z.int(),
+    account: z.string(),
+    submitter: z.string(),
+    submitted: z.number(),
+  }),
 );
 export type JobFacts = z.infer<typeof jobFactsSchema>;
 

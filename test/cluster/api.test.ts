@@ -360,6 +360,33 @@ describe("tenants", () => {
     expect(await seen()).toEqual(hidden);
   });
 
+  test("a module can be granted without any data, and a table of any database", async () => {
+    const [owner, guest] = [await newTenant(cluster), await newTenant(cluster)];
+    await owner.client.files.write("/twice.ts", "export function twice(n: number): number { return 2 * n; }");
+    const script = `CREATE DATABASE D; CREATE MODULE sums FROM "/twice.ts"; RAISE WARNING "in " + @@JOBINFO.Account.Name;
+      CREATE TABLE D.dbo.T AS SELECT * FROM (VALUES (4)) AS v(a);`;
+    const { id } = await owner.client.jobs.submit({ language: "scope", script });
+    await owner.client.jobs.wait(id);
+    expect(JSON.stringify(await owner.client.jobs.logs(id))).toContain(`warning: in ${owner.vc}`);
+    const twice = (from) => guest.client.query(`REFERENCE MODULE "${owner.vc}".sums; SELECT twice(a) FROM ${from}`);
+    const [own, theirs] = ["(VALUES (1)) v (a)", `"${owner.vc}".d.dbo.t`];
+    await failsWith(twice(own), "UNKNOWN_NAME");
+
+    const grant = { kind: "module", name: "sums", to: guest.vc };
+    await owner.client.grants.create(grant);
+    expect((await twice(own)).rows.join()).toBe("2");
+    expect([await guest.client.catalog.list(), await guest.client.files.stat(`/vc/${owner.vc}/twice.ts`)]).toEqual([
+      [],
+      undefined,
+    ]);
+    await failsWith(twice(theirs), "UNKNOWN_NAME");
+    await failsWith(guest.client.query(`DROP MODULE "${owner.vc}".sums`), "FORBIDDEN");
+    await owner.client.grants.create({ kind: "table", name: "D.dbo.T", to: guest.vc });
+    expect((await twice(theirs)).rows.join()).toBe("8");
+    await owner.client.grants.revoke(grant);
+    await failsWith(twice(own), "UNKNOWN_NAME");
+  });
+
   test("tokens of an earlier key last through the overlap, and no longer", async () => {
     const [operator, before] = [new OrreryClient(cluster), await newTenant(cluster)];
     await operator.tokens.rotateKey({ overlapMs: 3_600_000 });

@@ -66,6 +66,8 @@ export interface Binding extends CallContext, Names {
   readonly shared: SharedRowset[];
   /** Those of files and results. The catalog has the tables'. */
   readonly writes: Write[];
+  /** Where OUTPUTs go, as JSON. */
+  readonly targets: Set<string>;
   readonly warnings: string[];
   readonly tally: { calls: number };
 
@@ -73,6 +75,8 @@ export interface Binding extends CallContext, Names {
   readonly modules: JobModules;
   /** Where USE has led. */
   home: Home;
+  /** Set once its body has reached RETURN. */
+  hasReturned?: boolean;
   /** How many calls enclose it. */
   readonly depth: number;
   /** Where DECLARE defined it. */

@@ -42,6 +42,7 @@ export function startBinding(library: Library, surroundings: Surroundings, now: 
     catalog: new CatalogDraft(surroundings.catalog),
     shared: [],
     writes: [],
+    targets: new Set(),
     warnings: [],
     tally: { calls: 0 },
     script,

@@ -11,14 +11,12 @@ import { bindRootQuery, fieldsOf, sinkOf, type Write } from "./job.ts";
 import { splitByPath } from "./split-output.ts";
 import { userOutputFormat } from "./user-code/files.ts";
 
-export async function bindOutput(node: Output, earlier: readonly Write[], binding: Binding): Promise<Write> {
+export async function bindOutput(node: Output, binding: Binding): Promise<Write> {
   const whole = await bindRootQuery(node.query, binding);
   const path = await evaluateText(node.path, "a path", binding);
   const target = blaming(node.path.span, () => outputTarget(path));
-  if (
-    earlier.some(({ output }) => JSON.stringify({ ...output.target, lifetimeMs: undefined }) === JSON.stringify(target))
-  )
-    throw duplicateName("output path", path).at(node.path.span);
+  if (binding.targets.has(JSON.stringify(target))) throw duplicateName("output path", path).at(node.path.span);
+  binding.targets.add(JSON.stringify(target));
   const { using } = node;
   if (target.kind === "split" && !("options" in using))
     throw notSupported("a column in the path of a structured stream or of your own outputter").at(node.path.span);

@@ -1,4 +1,4 @@
-// ALTER TABLE, TRUNCATE, CREATE CLUSTERED INDEX and statistics.
+// ALTER TABLE, TRUNCATE, RENAME, CREATE CLUSTERED INDEX and statistics.
 import { seenFiles } from "#lib/catalog/editor.ts";
 import { type Partition, partitionKey, type Table, type TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
@@ -9,7 +9,7 @@ import type { Binding } from "../context.ts";
 import { refuseDuplicates, requireColumn } from "../scope.ts";
 import { bindField } from "../types.ts";
 import { laidOut } from "./layout.ts";
-import { managedTable } from "./lookup.ts";
+import { findTable, freeTablePlace, managedTable, refuseGranted, unknownTable } from "./lookup.ts";
 import { bindPartition, describePartition, existingPartition } from "./partitions.ts";
 import { discardNewRows, storedRows } from "./table-rows.ts";
 
@@ -131,7 +131,17 @@ function changeStatistics(
   }
 }
 
+function rename({ table: name, to, ifExists, ifNotExists }: Action<"rename">, binding: Binding): void {
+  const table = findTable(name, binding);
+  if (!table && ifExists) return;
+  if (!table) throw unknownTable(name, binding);
+  refuseGranted("table", table);
+  const place = freeTablePlace(to, ifNotExists, binding);
+  if (place) binding.catalog.change({ kind: "rename-table", name: table.name, tableId: table.id, to: place });
+}
+
 export async function bindAlterTable(node: AlterTable, binding: Binding): Promise<void> {
+  if (node.action === "rename") return rename(node, binding);
   const table = managedTable(node.table, "changing", binding);
   switch (node.action) {
     case "add columns":

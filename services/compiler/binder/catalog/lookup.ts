@@ -1,10 +1,10 @@
 // From a name in a script to what the catalog holds under it.
-import { type CatalogEntry, defaultHome, type Home, placed, schemaName } from "#lib/catalog/names.ts";
+import { type CatalogEntry, defaultHome, type Home, type Place, placed, schemaName } from "#lib/catalog/names.ts";
 import { type CatalogObject, type ObjectKind, objectKey } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { forbidden } from "#lib/errors/codes/cluster.ts";
-import { invalidQuery, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
+import { alreadyExists, invalidQuery, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import type { Name, ObjectName } from "../../syntax/ast.ts";
@@ -92,13 +92,23 @@ export function findObject(kind: ObjectKind, name: ObjectName, binding: Binding)
 }
 
 /** The name and home of something new. */
-export function newPlace(name: ObjectName, binding: Binding): Pick<CatalogEntry, "name" | "home"> {
+export function newPlace(name: ObjectName, binding: Binding): Place {
   const parts = partsOf(name);
   if (parts.length > 3) throw forbidden("create anything in another virtual cluster").at(name.span);
   const home = homeOf(parts.slice(0, -1), binding);
   const missing = missingHome(home, binding);
   if (missing) throw missing.at(name.span);
   return placed(home, present(parts.at(-1)).text);
+}
+
+/** Undefined where a table has the name and `mayExist` allows that. */
+export function freeTablePlace(name: ObjectName, mayExist: boolean, binding: Binding): Place | undefined {
+  const { tables, objects } = binding.catalog;
+  const place = newPlace(name, binding);
+  if (objects.has(objectKey({ kind: "view", ...place }))) throw alreadyExists("view", place.name).at(name.span);
+  if (!tables.has(place.name)) return place;
+  if (mayExist) return undefined;
+  throw alreadyExists("table", place.name).at(name.span);
 }
 
 export function unknownObject(

@@ -1,6 +1,6 @@
 // CREATE and DROP of all that is not a table, and USE.
 import { randomUUID } from "node:crypto";
-import { type CatalogEntry, defaultHome, schemaName } from "#lib/catalog/names.ts";
+import { defaultHome, type Place, schemaName } from "#lib/catalog/names.ts";
 import { type CatalogObject, objectKey } from "#lib/catalog/object.ts";
 import { alreadyExists, invalidQuery, limitExceeded, notSupported } from "#lib/errors/codes/compile.ts";
 import { readPackage } from "#lib/user-code/package.ts";
@@ -32,7 +32,7 @@ function checkParts(sort: string, name: ObjectName): void {
     throw invalidQuery(`the name of a ${sort} cannot hold a dot`).at(name.span);
 }
 
-function placeOf({ name, definition: { sort } }: CreateObject, binding: Binding): Pick<CatalogEntry, "name" | "home"> {
+function placeOf({ name, definition: { sort } }: CreateObject, binding: Binding): Place {
   if (sort !== "database" && sort !== "schema") return newPlace(name, binding);
   checkParts(sort, name);
   if (sort === "database") return { name: name.text };

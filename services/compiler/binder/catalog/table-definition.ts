@@ -1,9 +1,8 @@
 // CREATE TABLE and DROP TABLE.
 import { randomUUID } from "node:crypto";
-import { objectKey } from "#lib/catalog/object.ts";
 import type { TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
-import { alreadyExists, invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
+import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { type Field, types } from "#lib/types/data-type.ts";
 import { describeFiles } from "../../files/describe.ts";
 import { matchLocation } from "../../files/file-set.ts";
@@ -15,18 +14,13 @@ import { refuseDuplicates } from "../scope.ts";
 import { bindField } from "../types.ts";
 import { asTableRows } from "./insert.ts";
 import { laidOut } from "./layout.ts";
-import { findTable, newPlace, refuseGranted, unknownTable } from "./lookup.ts";
+import { findTable, freeTablePlace, refuseGranted, unknownTable } from "./lookup.ts";
 
 export async function bindCreateTable(node: CreateTable, binding: Binding): Promise<void> {
   const { query, location, ifNotExists } = node;
   const { catalog } = binding;
-  const place = newPlace(node.name, binding);
-  if (catalog.objects.has(objectKey({ kind: "view", ...place })))
-    throw alreadyExists("view", place.name).at(node.name.span);
-  if (catalog.tables.has(place.name)) {
-    if (ifNotExists) return;
-    throw alreadyExists("table", place.name).at(node.name.span);
-  }
+  const place = freeTablePlace(node.name, ifNotExists, binding);
+  if (!place) return;
   refuseDuplicates(
     "column",
     node.columns.map((column) => column.name),

@@ -61,6 +61,7 @@ export async function enter(
     script,
     home,
     outer,
+    hasReturned: false,
     depth: caller.depth + 1,
   };
   if (outer) setPlaceholders(outer.placeholders, binding);

@@ -46,6 +46,7 @@ export async function bindStatements(
   parameters: Parameters = new Map(),
 ): Promise<void> {
   for (const statement of statements) {
+    if (binding.hasReturned) return;
     await blamingAsync(statement.span, async () => {
       // What these hold is settled if and when it is reached.
       if (!["if", "create", "declare-object", "refused"].includes(statement.kind))
@@ -59,6 +60,10 @@ async function bindStatement(node: ScopeStatement, binding: Binding, parameters:
   switch (node.kind) {
     case "refused":
       throw node.error;
+    case "return":
+      if (binding.depth === 0) throw invalidQuery("RETURN belongs in a function or procedure");
+      binding.hasReturned = true;
+      return;
     case "if":
       return bindStatements(await takenBranch(node.branches, binding), binding, parameters);
     case "declare":
@@ -79,7 +84,7 @@ async function bindStatement(node: ScopeStatement, binding: Binding, parameters:
       return;
     }
     case "output":
-      binding.writes.push(await bindOutput(node, binding.writes, binding));
+      binding.writes.push(await bindOutput(node, binding));
       return;
     case "raise": {
       const message = await evaluateText(node.message, "a message", binding);

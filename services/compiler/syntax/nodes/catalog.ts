@@ -39,6 +39,7 @@ export type Alteration =
       readonly lenient: boolean;
     }
   | { readonly action: "truncate" | "rebuild"; readonly partitions: readonly PartitionValues[] }
+  | { readonly action: "rename"; readonly to: ObjectName; readonly ifExists: boolean; readonly ifNotExists: boolean }
   | { readonly action: "index"; readonly layout: TableLayout }
   | {
       readonly action: "create statistics" | "update statistics" | "drop statistics";
@@ -47,7 +48,7 @@ export type Alteration =
       readonly lenient: boolean;
     };
 
-/** Also TRUNCATE, CREATE INDEX and the statements on statistics. `lenient` stands for IF [NOT] EXISTS. */
+/** Also TRUNCATE, RENAME, CREATE INDEX and the statements on statistics. `lenient` stands for IF [NOT] EXISTS. */
 export type AlterTable = Node & { readonly kind: "alter-table"; readonly table: ObjectName } & Alteration;
 
 /** `TABLE (...)`, or the name of a table type. */

@@ -122,6 +122,7 @@ export type ScopeStatement =
       (
         | { readonly kind: "if"; readonly branches: readonly Branch[] }
         | { readonly kind: "results"; readonly names: readonly Name[]; readonly call: RoutineCall }
+        | { readonly kind: "return" }
         | { readonly kind: "raise"; readonly fatal: boolean; readonly message: Expression }
         /** Without an alias it opens a namespace, and all that we have are open. */
         | { readonly kind: "using"; readonly alias: Name | undefined; readonly type: TypeName }

@@ -190,6 +190,7 @@ function parseDirective(parser: Parser): ScopeStatement | undefined {
     const call = parseRoutineCall(parser, parseObjectName(parser, "a package"));
     return { kind: "import", ...call, alias: parser.accept("AS") ? parser.label("an alias") : undefined };
   }
+  if (parser.accept("RETURN")) return { kind: "return", span: span() };
   if (parser.accept("RAISE")) {
     const level = parser.acceptOneOf("ERROR", "WARNING");
     if (!level) throw parser.unexpected("ERROR or WARNING");

@@ -179,6 +179,12 @@ function parseAltered(parser: Parser): Altered | undefined {
       table: parseTableName(parser),
       partitions: parser.at("PARTITION") ? parsePartitions(parser) : [],
     };
+  if (parser.accept("RENAME", "TABLE")) {
+    const [ifExists, table] = [parser.accept("IF", "EXISTS"), parseTableName(parser)];
+    parser.expect("TO");
+    const ifNotExists = parser.accept("IF", "NOT", "EXISTS");
+    return { action: "rename", table, to: parseTableName(parser), ifExists, ifNotExists };
+  }
   const verb = (["create", "update", "drop"] as const).find((each) => parser.accept(each.toUpperCase(), "STATISTICS"));
   if (verb) return parseStatistics(parser, verb);
   if (!parser.accept("CREATE", "CLUSTERED", "INDEX")) return undefined;

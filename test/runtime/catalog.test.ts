@@ -1,0 +1,83 @@
+// Jobs that are compiled against one catalog, and commit one after the other.
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { FileLog } from "#lib/log/file-log.ts";
+import { temporaryFolder } from "#lib/volume/testing/folders.ts";
+import { openEngine, query } from "../testing/engine.ts";
+
+async function scopeJob(engine, text: string) {
+  return (await engine.parse({ name: "script", text }, "scope"))[0];
+}
+
+const setUp = `CREATE DATABASE D; CREATE SCHEMA S;
+  CREATE TABLE T (n int, p int, INDEX i CLUSTERED (n) PARTITIONED BY (p) DISTRIBUTED BY HASH (n) INTO 2);
+  ALTER TABLE T ADD PARTITION (1), PARTITION (2);
+  INSERT INTO T VALUES (10, 1), (20, 2);`;
+const refill = (p: number) => `ALTER TABLE T ADD IF NOT EXISTS PARTITION (${p});
+  TRUNCATE TABLE T PARTITION (${p}); INSERT INTO T PARTITION (${p}) VALUES (${p});`;
+const insert = "INSERT INTO T PARTITION (1) VALUES (5);";
+const createAndFill = "CREATE TABLE IF NOT EXISTS U (n int); INSERT INTO U VALUES (1);";
+
+test.each([
+  ["refilling other partitions", refill(1), refill(3), "1,3,20"],
+  ["refilling one partition", refill(1), refill(1), 'changed the table "T"'],
+  ["rebuilding after an insert", insert, "ALTER TABLE T REBUILD;", 'changed the table "T"'],
+  ["inserting after a rebuild", "ALTER TABLE T REBUILD;", insert, "5,10,20"],
+  ["inserting into a dropped partition", "ALTER TABLE T DROP PARTITION (1);", insert, "dropped a partition"],
+  ["inserting into an altered table", "ALTER TABLE T ADD COLUMN a int;", insert, "altered"],
+  ["altering after an insert", insert, "ALTER TABLE T ADD COLUMN a int;", "5,10,20"],
+  ["creating in a dropped database", "DROP DATABASE D;", "CREATE TABLE D.dbo.U (n int);", "dropped the schema"],
+  ["dropping a filled schema", "CREATE TABLE S.U (n int);", "DROP SCHEMA S;", "added to the schema"],
+  ["inserting into a table that another created", createAndFill, createAndFill, 'created the table "U"'],
+])("%s", async (_, first, second, outcome) => {
+  const engine = await openEngine(temporaryFolder());
+  await engine.run(await scopeJob(engine, setUp));
+  const late = await scopeJob(engine, second);
+  const plan = await engine.compile(late);
+  await engine.run(await scopeJob(engine, first));
+  const result = await engine.run({ ...late, compile: async () => plan }).then(
+    async () => (await query(engine, "SELECT n FROM t ORDER BY n")).join(),
+    ({ code, message }) => `${code} ${message}`,
+  );
+  expect(result).toMatch(new RegExp(/^\d/.test(outcome) ? `^${outcome}$` : `^COMMIT_CONFLICT .*${outcome}`));
+});
+
+test("a filter on the partition's columns opens no other partition", async () => {
+  const engine = await openEngine(temporaryFolder());
+  await engine.run(await scopeJob(engine, setUp));
+  const script = 'OUTPUT (SELECT n FROM T WHERE p > 1) TO "/out.csv" USING Outputters.Csv();';
+  const { stages } = await engine.compile(await scopeJob(engine, script));
+  expect(stages.flatMap(({ inputs }) => inputs.flatMap(({ scan }) => scan.files))).toMatchObject([
+    { virtualValues: ["2"] },
+  ]);
+});
+
+test("a catalog of format 1 opens, and its tables can be changed", async () => {
+  const root = temporaryFolder();
+  const columns = [{ name: "n", type: { kind: "int32" }, nullable: true, id: 0 }];
+  const table = { id: "3f0c1a52-8d1e-4b0a-9c57-1e2d3c4b5a69", name: "t", columns };
+  const catalogChanges = [{ kind: "create-table", table, ifNotExists: false }];
+  const log = new FileLog(join(root, ".orrery/log"));
+  const record = { version: 1, job: "j", time: 0, catalogChanges, tableWrites: [], collected: [] };
+  await log.append({ position: 1, body: JSON.stringify(record) });
+  const snapshot = { version: 1, tables: [{ ...table, version: 0, files: [] }], retired: [] };
+  await log.saveSnapshot({ position: 1, body: JSON.stringify(snapshot) });
+  const engine = await openEngine(root);
+  const notes = [];
+  const script = 'INSERT INTO master.dbo.t VALUES (1); ALTER TABLE t ADD COLUMN b bool; RAISE WARNING "old";';
+  await engine.run(await scopeJob(engine, script), { onNote: (note) => notes.push(note) });
+  expect([await query(engine, "SELECT * FROM t"), notes]).toEqual([[["1", "false"]], ["warning: old"]]);
+});
+
+test("a script of 10,000 lines compiles", async () => {
+  const engine = await openEngine(temporaryFolder());
+  const lines = Array.from(
+    { length: 2500 },
+    (_, n) => `CREATE TABLE t${n} (a int);
+    ALTER TABLE T ADD PARTITION (${n + 3});
+    IF true THEN @r = SELECT a FROM t${n}; END;
+    DROP TABLE t${n};`,
+  );
+  const plan = await engine.compile(await scopeJob(engine, `${setUp}\n${lines.join("\n")}`));
+  expect(plan.catalogChanges).toHaveLength(7505);
+});
