@@ -9,10 +9,11 @@ import { propertyTypes, withProperties } from "../files/properties.ts";
 import { type NamedRange, rangeType } from "../files/stream-set.ts";
 import { describeStreams, isStreamPath } from "../files/streams.ts";
 import { withUnnamed } from "../files/unnamed-options.ts";
-import type { Expression, Extract, FormatCall, StreamSet } from "../syntax/ast.ts";
+import type { Expression, Extract, FormatCall, Name, StreamSet } from "../syntax/ast.ts";
 import { evaluateConstant, evaluateText } from "./constants.ts";
 import { type Binding, blaming, blamingAsync, type ResolvedSource } from "./context.ts";
 import { refuseDuplicates } from "./scope.ts";
+import { bindRowType } from "./script/definitions.ts";
 import { bindField } from "./types.ts";
 import { extractedFields } from "./user-code/files.ts";
 
@@ -91,18 +92,22 @@ async function formatOf({ using, open }: Extract, paths: readonly string[], bind
 export async function resolveExtract(node: Extract, binding: Binding): Promise<ResolvedSource> {
   const { workspace, signal } = binding.surroundings;
   const { using, open } = node;
-  refuseDuplicates(
-    "column",
-    node.columns.map(({ name }) => name),
-  );
-  const declared = node.columns.flatMap((column) =>
-    "type" in column ? bindField(column.name, column.type, binding.library, binding.typeAliases) : [],
-  );
+  const declared: Field[] = [];
+  const written: Pick<Name, "text" | "span">[] = [];
+  for (const column of node.columns) {
+    if ("rowType" in column) {
+      const fields = await bindRowType(column.rowType, binding);
+      declared.push(...fields);
+      written.push(...fields.map(({ name }) => ({ text: name, span: node.span })));
+    } else written.push(column.name);
+    if ("type" in column) declared.push(bindField(column.name, column.type, binding.library));
+  }
+  refuseDuplicates("column", written);
   const paths: WrittenPath[] = [];
   for (const path of node.paths) paths.push(await evaluatePath(path, binding));
   const texts = paths.map(textOf);
   const given = await formatOf(node, texts, binding);
-  const listed = node.columns.map(({ name }) => name.text);
+  const listed = written.map(({ text }) => text);
   for (const field of [...(open ? texts.flatMap(fieldsNamedIn) : []), ...node.paths.flatMap(rangeFields)]) {
     if (listed.includes(field.name)) continue;
     declared.push(field);

@@ -1,23 +1,35 @@
-import { duplicateName, notSupported } from "#lib/errors/codes/compile.ts";
+import { badOption, duplicateName, notSupported } from "#lib/errors/codes/compile.ts";
+import type { JobOutput } from "#lib/plan/output.ts";
+import { types } from "#lib/types/data-type.ts";
 import { impliedFormat } from "../files/describe.ts";
 import { outputTarget } from "../files/file-set.ts";
 import { outputterFormat } from "../files/options.ts";
-import type { Output } from "../syntax/ast.ts";
+import type { Expression, Output } from "../syntax/ast.ts";
 import { bindStreamOutput } from "./clustering.ts";
-import { evaluateText } from "./constants.ts";
+import { evaluateConstant, evaluateText } from "./constants.ts";
 import { type Binding, blaming, blamingAsync } from "./context.ts";
 import { evaluateOptions } from "./extract.ts";
 import { bindRootQuery, fieldsOf, sinkOf, type Write } from "./job.ts";
 import { splitByPath } from "./split-output.ts";
 import { userOutputFormat } from "./user-code/files.ts";
 
+async function expiring(target: JobOutput["target"], node: Expression, binding: Binding): Promise<JobOutput["target"]> {
+  if (target.kind !== "file") throw notSupported("EXPIRATION on an output of several files");
+  const { value } = await evaluateConstant(node, "EXPIRATION", types.timestamp, binding);
+  if (value === null) return target;
+  const lifetimeMs = Date.parse(`${value}Z`) - Date.parse(`${binding.now}Z`);
+  if (lifetimeMs > 0) return { ...target, lifetimeMs };
+  throw badOption(`EXPIRATION must lie in the future, and ${value} UTC does not`);
+}
+
 export async function bindOutput(node: Output, binding: Binding): Promise<Write> {
   const whole = await bindRootQuery(node.query, binding);
   const path = await evaluateText(node.path, "a path", binding);
-  const target = blaming(node.path.span, () => outputTarget(path));
+  let target = blaming(node.path.span, () => outputTarget(path));
   if (binding.targets.has(JSON.stringify(target))) throw duplicateName("output path", path).at(node.path.span);
   binding.targets.add(JSON.stringify(target));
-  const { using } = node;
+  const { using, expiration } = node;
+  if (expiration) target = await blamingAsync(expiration.span, () => expiring(target, expiration, binding));
   if (target.kind === "split" && !("options" in using))
     throw notSupported("a column in the path of a structured stream or of your own outputter").at(node.path.span);
   const { relation, sink } =

@@ -28,7 +28,7 @@ export function firstPaths(outputs: readonly JobOutput[]): string[] {
   return outputs.flatMap(({ target }) => {
     if (target.kind === "file" && target.lifetimeMs !== undefined) {
       throw cannotWrite(target.path, "files in a plain folder do not expire").hinting(
-        "leave out WITH STREAMEXPIRY, or run the script on a cluster",
+        "leave out the expiry, or run the script on a cluster",
       );
     }
     if (target.kind === "file") return [normalizePath(target.path)];

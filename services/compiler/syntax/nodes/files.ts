@@ -1,4 +1,5 @@
 import type { UserCall } from "../user-code.ts";
+import type { RowType } from "./catalog.ts";
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
 import type { Query } from "./query.ts";
 import type { ClusterClause } from "./statement.ts";
@@ -10,7 +11,8 @@ export interface ColumnDefinition {
 
 export type FileProperty = "URI" | "LENGTH" | "CREATED" | "MODIFIED";
 
-export type ExtractColumn = ColumnDefinition | { readonly name: Name; readonly property: FileProperty };
+export type ExtractColumn =
+  ColumnDefinition | { readonly name: Name; readonly property: FileProperty } | { readonly rowType: RowType };
 
 export interface Option {
   readonly name: Name | undefined;
@@ -54,6 +56,7 @@ export interface Output extends Node {
   readonly kind: "output";
   readonly query: Query;
   readonly path: Expression;
+  readonly expiration: Expression | undefined;
   readonly using: FormatCall | UserCall | StreamClauses;
 }
 

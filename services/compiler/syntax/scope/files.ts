@@ -9,10 +9,11 @@ import type {
   StreamClauses,
 } from "../ast.ts";
 import { parseClusterClause } from "../cluster.ts";
-import type { Parser } from "../parser.ts";
+import { Parser } from "../parser.ts";
 import { parseOrderAndLimit, parseQuery } from "../query.ts";
 import type { UserCall } from "../user-code.ts";
-import { parseUserCall } from "./operators.ts";
+import { parseListed, parseSortKeys, parseUserCall } from "./operators.ts";
+import { parseAnyName } from "./sources.ts";
 import { atStreamSet, parseStreamSet } from "./stream-set.ts";
 import { parseScopeType } from "./types.ts";
 
@@ -26,7 +27,21 @@ export function parseExtract(parser: Parser): Extract {
   return { kind: "extract", open, columns, ...parseFiles(parser), span: parser.spanFrom(first) };
 }
 
+/** `type.*`, whose name is read apart so that it ends before the last dot. */
+function parseColumnsOfType(parser: Parser): ExtractColumn {
+  const tokens = [parser.next()];
+  while (!parser.accept(".", "*")) {
+    if (!parser.at(".") && !parser.atName()) throw parser.unexpected('".*" after a table type');
+    tokens.push(parser.next());
+  }
+  const inner = new Parser(tokens, parser.grammar);
+  const rowType = parseAnyName(inner, "a table type");
+  if (inner.peek().kind !== "end") throw inner.unexpected('".*"');
+  return { rowType };
+}
+
 function parseColumn(parser: Parser): ExtractColumn {
+  if (parser.keyword(1) === ".") return parseColumnsOfType(parser);
   const name = parser.name("a column name");
   if (parser.accept("=")) {
     parser.expect("FILE", ".");
@@ -46,11 +61,10 @@ function parseFiles(parser: Parser): Pick<Extract, "paths" | "sparse" | "using">
   const isSet = atStreamSet(parser);
   const sparse = !isSet && parser.accept("SPARSE");
   const paths = isSet ? [parseStreamSet(parser)] : parser.list(() => parser.expression());
-  const using = parseUsing(parser);
-  // Only a promise about the order, on which no plan relies.
-  if (parser.accept("SORTED", "BY"))
-    parser.list(() => [parser.name("a column name"), parser.acceptOneOf("ASC", "DESC")]);
-  return { paths, sparse, using };
+  // A promise about the order, on which no plan relies, and a limit on pruning, which a user's extractor never gets.
+  if (parser.accept("SORTED", "BY")) parseSortKeys(parser);
+  if (parser.accept("REQUIRED")) parseListed(parser);
+  return { paths, sparse, using: parseUsing(parser) };
 }
 
 /** A structured stream, or files that a FROM reads directly, if one of them starts here. */
@@ -75,9 +89,13 @@ export function parseOutput(parser: Parser, implied: () => QueryBody | undefined
   if (parser.at("CONSOLE")) throw parser.refuse("OUTPUT TO CONSOLE").hinting("name a file");
   const isStream = parser.accept("SSTREAM");
   const path = parser.expression();
+  const parseExpiration = (): Expression | undefined =>
+    !isStream && parser.accept("EXPIRATION") ? parser.expression() : undefined;
+  const early = parseExpiration();
   const query = { kind: "query", commonTables: [], body, ...parseOrderAndLimit(parser), span: body.span } as const;
+  const expiration = early ?? parseExpiration();
   const using = isStream ? parseStreamClauses(parser) : parseUsing(parser);
-  return { kind: "output", query, path, using, span: parser.spanFrom(first) };
+  return { kind: "output", query, path, expiration, using, span: parser.spanFrom(first) };
 }
 
 function parseStreamClauses(parser: Parser): StreamClauses {

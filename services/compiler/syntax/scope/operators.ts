@@ -44,7 +44,7 @@ function parseColumn(parser: Parser): Expression {
   };
 }
 
-function parseSortKeys(parser: Parser): OrderItem[] {
+export function parseSortKeys(parser: Parser): OrderItem[] {
   return parser.list(() => ({
     expr: parseColumn(parser),
     descending: parser.acceptOneOf("ASC", "DESC") === "DESC",
@@ -52,7 +52,7 @@ function parseSortKeys(parser: Parser): OrderItem[] {
   }));
 }
 
-function parseListed(parser: Parser): readonly ListedColumn[] | "*" {
+export function parseListed(parser: Parser): readonly ListedColumn[] | "*" {
   if (parser.accept("*")) return "*";
   if (parser.accept("NONE")) return [];
   return parser.list(() => ({
