@@ -15,7 +15,11 @@ import { findDefinition, viewRowset } from "./script/definitions.ts";
 
 export async function resolveSources(query: Query, binding: Binding): Promise<void> {
   const tasks: (() => Promise<unknown>)[] = [];
+  const inArguments = new Set<object>();
   walkSyntax(query, (node) => {
+    // A call resolves its own.
+    if (inArguments.has(node)) return;
+    if (node.kind === "rowset-call") walkSyntax(node.args, (inner) => inArguments.add(inner));
     const resolve = (find: () => Promise<ResolvedSource>): void => {
       tasks.push(async () => binding.sources.set(node, await blamingAsync(node.span, find)));
     };

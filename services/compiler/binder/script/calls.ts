@@ -42,18 +42,31 @@ export function nameIn(node: Expression): ObjectName | undefined {
   return head && node.kind === "member" ? objectName([...partsOf(head), node.name], node.span) : undefined;
 }
 
+function rowsetNameIn(node: Expression): ObjectName | undefined {
+  return node.kind === "variable" ? { text: node.name, exact: true, span: node.span } : nameIn(node);
+}
+
+function callIn(node: Expression): { name: ObjectName | undefined; args: readonly Expression[] } | undefined {
+  if (node.kind === "call") return { name: objectName([node.name], node.span), args: node.args };
+  if (node.kind === "invocation") return { name: rowsetNameIn(node.callee), args: node.args };
+  return node.kind === "member" && node.args
+    ? { name: nameIn({ ...node, args: undefined }), args: node.args }
+    : undefined;
+}
+
 /** An argument is parsed as an expression, since only its parameter tells that it is a rowset. */
 function asQuery(node: Expression): Query {
   if (node.kind === "subquery") return node.query;
   const { span } = node;
-  const name = node.kind === "variable" ? { text: node.name, exact: true, span } : nameIn(node);
-  let body: QueryBody | undefined = name && { kind: "table", name, span };
-  if (node.kind === "call" || (node.kind === "member" && node.args)) {
-    const callee =
-      node.kind === "call" ? nameIn({ kind: "name", name: node.name, span }) : nameIn({ ...node, args: undefined });
-    const args = (node.args ?? []).map((value) => ({ name: undefined, value, span: value.span }));
-    body = callee && { kind: "rowset-call", name: callee.text.startsWith("@") ? node.name : callee, args, span };
-  }
+  const [name, call] = [rowsetNameIn(node), callIn(node)];
+  const args = (call?.args ?? []).map((value) => ({
+    name: undefined,
+    value: nameIn(value)?.text === "DEFAULT" ? undefined : value,
+    span: value.span,
+  }));
+  const body: QueryBody | undefined = name
+    ? { kind: "table", name, span }
+    : call?.name && { kind: "rowset-call", name: call.name, args, span };
   if (!body) throw typeMismatch("this parameter takes a rowset, a table or a query in brackets").at(span);
   return { kind: "query", commonTables: [], body, orderBy: [], limit: undefined, offset: undefined, span };
 }

@@ -1,6 +1,6 @@
 // A SCOPE script, statement by statement.
 import { raised } from "#lib/errors/codes/catalog.ts";
-import { duplicateName, invalidQuery, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
+import { duplicateName, invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
 import type { Branch, Name, QueryBody, ScopeStatement, Setting } from "../../syntax/ast.ts";
 import { previousResult, previousRowset } from "../../syntax/scope/sources.ts";
@@ -19,7 +19,7 @@ import { bindModule, bindResources } from "../user-code/declarations.ts";
 import { callFunction, callProcedure, importPackage } from "./calls.ts";
 import { declareObject } from "./definitions.ts";
 import { settleFacts } from "./facts.ts";
-import { declareAcross, declareVariable, placeholderValue, setPlaceholders } from "./values.ts";
+import { declareVariable, placeholderValue, reassign, setPlaceholders } from "./values.ts";
 
 type Parameters = ReadonlyMap<string, string>;
 
@@ -70,8 +70,7 @@ async function bindStatement(node: ScopeStatement, binding: Binding, parameters:
       if (binding.declared.has(node.name.text)) throw duplicateName("variable", node.name.text).at(node.name.span);
       return declareVariable(node, parameters, binding);
     case "reassign":
-      if (!binding.variables.has(node.name.text)) throw unknownName("variable", node.name.text).at(node.name.span);
-      return declareAcross({ ...node, kind: "declare" }, binding, binding);
+      return reassign({ ...node, kind: "declare" }, binding);
     case "assignment": {
       const query = binding.rowsets.has(previousRowset) ? withImpliedInput(node.query) : node.query;
       const name = node.name ?? { text: "result", exact: true, span: node.span };

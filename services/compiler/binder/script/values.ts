@@ -1,10 +1,12 @@
 // Values that reach a script from outside: arguments, `@@name@@` parameters and a package's exports.
+import { present } from "#lib/errors/assert.ts";
+import { unknownName } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
 import type { Library } from "../../functions/library.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import type { Declare } from "../../syntax/ast.ts";
 import { placeholdersIn } from "../../syntax/scope/script-tokens.ts";
-import type { Binding } from "../context.ts";
+import { type Binding, blaming } from "../context.ts";
 import { declare } from "../variables.ts";
 
 /** Finds the names of another map, yet lets each be declared anew. */
@@ -28,6 +30,19 @@ export async function declareAcross(node: Declare, from: Binding, to: Binding): 
   const between = { ...from, variables: new Overlay(from.variables), rowsets: new Map() };
   await declareVariable(node, new Map(), between);
   copyVariable(node.name.text, between, to);
+}
+
+/** #SET. The variable keeps its type. */
+export async function reassign(node: Declare, binding: Binding): Promise<void> {
+  const { variables, library } = binding;
+  const { text, span } = node.name;
+  const earlier = variables.get(text);
+  if (!earlier) throw unknownName("variable", text).at(span);
+  await declareAcross(node, binding, binding);
+  variables.set(
+    text,
+    blaming(node.value.span, () => library.assign(present(variables.get(text)), earlier.type)),
+  );
 }
 
 /** With a type, `= @@name@@` reads the parameter as DECLARE EXTERNAL would. */

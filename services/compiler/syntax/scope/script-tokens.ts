@@ -17,20 +17,13 @@ const rules: readonly LexRule[] = [
   ...scopeLexRules,
 ];
 
-/** A package's `alias.@name` becomes one variable. */
 export function scopeTokens(text: string): Token[] {
-  const tokens: Token[] = [];
-  for (const token of tokenize(text, rules)) {
-    const [alias, dot] = [tokens.at(-2), tokens.at(-1)];
-    const isName = alias?.kind === "word" || alias?.kind === "quoted-name";
-    if (token.kind === "variable" && isName && dot?.kind === "symbol" && dot.text === ".")
-      tokens.splice(-2, 2, { ...token, text: `${alias.text}.${token.text}`, start: alias.start });
-    // PARTITION.EXISTS is a call, though its first word is reserved.
-    else if (token.text === "EXISTS" && dot?.text === "." && alias?.text === "PARTITION")
-      tokens.splice(-2, 2, { ...alias, kind: "quoted-name" }, dot, token);
-    else tokens.push(token);
-  }
-  return tokens;
+  // PARTITION.EXISTS is a call, though its first word is reserved.
+  return tokenize(text, rules).map((token, at, all) =>
+    token.kind === "word" && token.text === "PARTITION" && all[at + 1]?.text === "."
+      ? { ...token, kind: "quoted-name" }
+      : token,
+  );
 }
 
 /** The names in the token's `@@name@@`s. */

@@ -1,4 +1,5 @@
 // A script's statements, and the blocks that hold them.
+import { objectKinds } from "#lib/catalog/object.ts";
 import { notSupported, syntaxError } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Branch, Declare, Expression, Name, Refused, ScopeStatement } from "../ast.ts";
@@ -149,6 +150,10 @@ function parseStatement(parser: Parser): ScopeStatement {
   const statement = parseTableStatement(parser) ?? parseDirective(parser);
   if (statement) return statement;
   refuseForeign(parser);
+  if (parser.acceptOneOf("CREATE", "DROP", "ALTER", "TRUNCATE")) {
+    const kinds = ["table", ...(/CREATE|DROP/.test(first.text) ? [...objectKinds, "statistics"] : [])];
+    throw parser.unexpected(`${kinds.length > 1 ? "one of " : ""}${kinds.join(", ").toUpperCase()}`);
+  }
   if (parser.at("(")) {
     const names = parser.bracketed(() => parser.list(() => parseRowsetName(parser)));
     parser.expect("=");
