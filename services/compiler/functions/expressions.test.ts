@@ -23,3 +23,13 @@ describe.each([
     await expect(lines.join("\n")).toMatchFileSnapshot(path);
   });
 });
+
+// The kernel's time doubles with each lambda inside another, so these end only if they do not nest.
+test.each([
+  ["statements", `new[] {1}.Sum(n => { ${"if (n < 0) return 0; n++; ".repeat(40)} return n; })`, "41"],
+  ["?.", `"a"${"?.ToUpper()".repeat(40)}`, "A"],
+  ["methods", `new[] {1}${".Except(new[] {2}).Zip(new[] {1}, (a, b) => a * b)".repeat(20)}`, "{1}"],
+  ["lambdas", `${"new[] {1}.Sum(n => ".repeat(40)}n${")".repeat(40)}`, expect.stringMatching(/^!LIMIT_EXCEEDED/)],
+])("a long run of %s is computed or refused", async (_, text, expected) => {
+  expect(await outcome(query, "scope", text)).toEqual(expected);
+});

@@ -1,113 +1,121 @@
-// A lambda's statements as one expression: each takes what follows it as its body.
-import { present } from "#lib/errors/assert.ts";
+// A lambda's statements as one expression. Each turns a record of the variables into the next such record, so that
+// the kernel's lambdas follow one another: nested, they would take time that doubles with each statement.
 import { invalidQuery, limitExceeded } from "#lib/errors/codes/compile.ts";
 import { invalidValue } from "#lib/errors/codes/evaluation.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
-import { letValue, letValues } from "../../functions/core/lambda.ts";
+import { isConstant, letValue } from "../../functions/core/lambda.ts";
 import { recordField, recordOf } from "../../functions/core/nested.ts";
 import { defaultOf } from "../../functions/scope/types.ts";
-import { type Expr, literal } from "../../plan/expr.ts";
-import { caseWhen, fail } from "../../plan/operations.ts";
-import { type BlockBranch, type BlockStatement, type Expression, walkSyntax } from "../../syntax/ast.ts";
+import { type Expr, literal, trueLiteral } from "../../plan/expr.ts";
+import { caseWhen, fail, isNull } from "../../plan/operations.ts";
+import type { BlockBranch, BlockStatement } from "../../syntax/ast.ts";
 import { blaming } from "../context.ts";
 import { bindCondition, bindExpr, type ExprContext } from "../expression.ts";
 import { bindStatedType } from "../types.ts";
-import { Locals } from "./locals.ts";
+import type { Locals } from "./locals.ts";
 
-export type BlockContext = ExprContext & { readonly locals: Locals };
+/** Variables that no script can name. `ended` is true after `return` or `throw`, and null before. */
+const [ended, result, effect] = ["<ended>", "<result>", "<effect>"];
 
-/** What follows some statements, given the variables as they leave them. */
-type Continuation = (locals: Locals) => Expr;
+type Slots = ReadonlyMap<string, DataType>;
+
+/** The variables after some statements: those in `slots` are the fields of `record`, and the others are in `locals`. */
+interface State {
+  readonly locals: Locals;
+  readonly slots: Slots;
+  readonly record: Expr | undefined;
+  readonly alwaysEnded: boolean;
+}
 
 interface Block {
   readonly context: ExprContext;
   readonly returns: DataType | undefined;
 }
 
-/** Calls are put in place, so a few functions that each call the next twice would otherwise grow without bound. */
-const maxStatements = 5000;
-/** Each statement on a path is a level of the generated code. */
-const maxDepth = 200;
-let [statementsBound, depth] = [0, 0];
+const stateOf = (locals: Locals, alwaysEnded = false): State => ({
+  locals,
+  slots: new Map(),
+  record: undefined,
+  alwaysEnded,
+});
 
-function leaves(statements: readonly BlockStatement[]): boolean {
-  return statements.some((each) =>
-    each.kind === "branch" ? leaves(each.whenTrue) || leaves(each.whenFalse) : each.kind === "return",
-  );
-}
-
-/** Computes once each variable that has changed. */
-function settling(locals: Locals, before: Locals, next: Continuation): Expr {
-  const changed = locals.changedSince(before);
-  return letValues(
-    changed.map(([, value]) => value),
-    (...values) => {
-      const settled = locals.copy();
-      for (const [at, [name]] of changed.entries()) settled.own.set(name, present(values[at]));
-      return next(settled);
-    },
-  );
-}
-
-function choice(condition: Expr, results: readonly Expr[], { context }: Block): Expr {
-  const [whenTrue, whenFalse] = context.binding.library.unify(results, "a lambda's result");
-  return caseWhen([[condition, present(whenTrue)]], present(whenFalse));
-}
-
-function bindBranch(node: BlockBranch, condition: Expr, locals: Locals, block: Block, next: Continuation): Expr {
-  const arms = [node.whenTrue, node.whenFalse];
-  const through = (after: Continuation): Expr =>
-    choice(
-      condition,
-      arms.map((arm) => bindStatements(arm, 0, locals, block, after)),
-      block,
-    );
-  if (arms.some(leaves) || locals.own.size === 0) return through(next);
-  // Both arms go on to what follows, which is bound once, over a record of the variables.
-  const names = [...locals.own.keys()];
-  const state = through((after) => recordOf(names.map((name, at) => [`v${at}`, present(after.own.get(name))])));
-  if (state.type.kind === "null") return state;
-  return letValue(state, (fields) => {
-    const assigned = assignedIn(arms.flat());
-    const values = names.map(
-      (name, at) => [name, assigned(name) ? recordField(fields, `v${at}`) : present(locals.own.get(name))] as const,
-    );
-    return next(new Locals(locals.outer, new Map(values)));
+function within({ locals, slots, record }: State, body: (locals: Locals) => Expr): Expr {
+  if (!record) return body(locals.copy());
+  return letValue(record, (fields) => {
+    const opened = locals.copy();
+    for (const [at, name] of [...slots.keys()].entries()) opened.own.set(name, recordField(fields, `v${at}`));
+    return body(opened);
   });
 }
 
-/** The other variables keep their expressions, which may be constants. */
-function assignedIn(statements: readonly BlockStatement[]): (name: string) => boolean {
-  const names = new Set<string>();
-  walkSyntax(statements, (part) => {
-    const node = part as Expression | BlockStatement;
-    if (node.kind === "set-local" || node.kind === "out") names.add(node.name.text);
-  });
-  return (name) => names.has(name);
+function pack(state: State, slots: Slots, { context }: Block): Expr {
+  const { library } = context.binding;
+  return within(state, ({ own }) =>
+    recordOf(
+      [...slots].map(([name, type], at) => [`v${at}`, library.assign(own.get(name) ?? literal(null, type), type)]),
+    ),
+  );
 }
 
-function bindStatement(node: BlockStatement, before: Locals, block: Block, next: Continuation): Expr {
-  const locals = before.copy();
+/** The variables that some statements have set, with their types. */
+function changes(state: State, before: Locals): [string, DataType][] {
+  return [
+    ...state.locals.changedSince(before).map(([name, { type }]): [string, DataType] => [name, type]),
+    ...state.slots,
+  ];
+}
+
+/** Only the result's type can differ from one statement to another. */
+function slotsOf(variables: readonly (readonly [string, DataType])[], { context }: Block): Slots {
+  const slots = new Map(variables);
+  const results = variables.filter(([name]) => name === result).map(([, type]) => literal(null, type));
+  const [common] = context.binding.library.unify(results, "a lambda's result");
+  return common ? slots.set(result, common.type) : slots;
+}
+
+function bindBranch(node: BlockBranch, locals: Locals, block: Block): State {
+  const condition = bindCondition(node.condition, { ...block.context, locals });
+  const [whenTrue, whenFalse] = [
+    bindStatements(node.whenTrue, locals, block),
+    bindStatements(node.whenFalse, locals, block),
+  ];
+  const outlives = (name: string): boolean => locals.own.has(name) || name === result || name === ended;
+  const set = [whenTrue, whenFalse].flatMap((arm) => changes(arm, locals)).filter(([name]) => outlives(name));
+  const slots = slotsOf(set.length > 0 ? set : [[effect, types.boolean]], block);
+  const record = caseWhen([[condition, pack(whenTrue, slots, block)]], pack(whenFalse, slots, block));
+  return { locals, slots, record, alwaysEnded: whenTrue.alwaysEnded && whenFalse.alwaysEnded };
+}
+
+function bindReturned(
+  node: BlockStatement & { kind: "return" | "throw" | "evaluate" },
+  locals: Locals,
+  { context, returns }: Block,
+): Expr {
+  const value = bindExpr(node.value, { ...context, locals });
+  return returns ? context.binding.library.assign(value, returns) : value;
+}
+
+/** Changes `locals`. */
+function bindStatement(node: BlockStatement, locals: Locals, block: Block): State {
   const context = { ...block.context, locals };
   const { library } = context.binding;
   switch (node.kind) {
-    case "return": {
-      const value = bindExpr(node.value, context);
-      return block.returns ? library.assign(value, block.returns) : value;
-    }
+    case "branch":
+      return bindBranch(node, locals, block);
+    case "return":
+      locals.own.set(result, bindReturned(node, locals, block)).set(ended, trueLiteral);
+      return stateOf(locals, true);
     case "throw":
-      return fail(invalidValue, bindExpr(node.value, context), types.null);
-    case "branch": {
-      const condition = bindCondition(node.condition, context);
-      return settling(locals, before, (settled) => bindBranch(node, condition, settled, block, next));
-    }
+      locals.own.set(ended, fail(invalidValue, bindExpr(node.value, context), types.boolean));
+      return stateOf(locals, true);
     case "evaluate":
-      return letValue(bindExpr(node.value, context), () => settling(locals, before, next));
+      locals.own.set(effect, isNull(bindExpr(node.value, context)));
+      return stateOf(locals);
     case "set-local": {
-      const { type } = before.assignable(node.name);
+      const { type } = locals.assignable(node.name);
       locals.own.set(node.name.text, library.assign(bindExpr(node.value, context), type));
-      return settling(locals, before, next);
+      return stateOf(locals);
     }
     case "local": {
       const type = bindStatedType(node.type, context.binding);
@@ -115,43 +123,68 @@ function bindStatement(node: BlockStatement, before: Locals, block: Block, next:
       if (!value) throw invalidQuery("this variable needs a value, which gives it its type");
       const typed = type ?? (value.type.kind === "decimal" ? library.type("decimal", []) : value.type);
       locals.own.set(node.name.text, library.assign(value, typed));
-      return settling(locals, before, next);
+      return stateOf(locals);
     }
   }
 }
 
-function bindStatements(
-  nodes: readonly BlockStatement[],
-  at: number,
-  locals: Locals,
-  block: Block,
-  after: Continuation,
-): Expr {
-  const node = nodes[at];
-  if (!node) return after(locals);
-  if (depth === 0) statementsBound = 0;
-  if (++statementsBound > maxStatements)
-    throw limitExceeded("the number of statements in a lambda and all that it calls", maxStatements);
-  if (depth >= maxDepth) throw limitExceeded("the number of statements on one path through a lambda", maxDepth);
-  depth++;
-  try {
-    return blaming(node.span, () =>
-      bindStatement(node, locals, block, (next) => bindStatements(nodes, at + 1, next, block, after)),
+/** Constants stay out of the record, since patterns and formats must be seen to be constant. */
+function advance(state: State, node: BlockStatement, block: Block): State {
+  let next = state;
+  const record = within(state, (before) => {
+    const after = bindStatement(node, before.copy(), block);
+    const constants = after.locals
+      .changedSince(before)
+      .filter(([name, value]) => isConstant(value) && !name.startsWith("<") && !after.slots.has(name));
+    const locals = state.locals.copy();
+    for (const [name, value] of constants) locals.own.set(name, value);
+    const variables = [...state.slots, ...changes(after, before)].filter(
+      ([name]) => !constants.some(([each]) => each === name),
     );
-  } finally {
-    depth--;
-  }
+    const slots = slotsOf(variables.length > 0 ? variables : [[effect, types.boolean]], block);
+    next = { locals, slots, record: undefined, alwaysEnded: after.alwaysEnded };
+    const stepped = pack(after, slots, block);
+    const skipped = state.slots.has(ended) && before.own.get(ended);
+    return skipped ? caseWhen([[skipped, pack(stateOf(before), slots, block)]], stepped) : stepped;
+  });
+  return { ...next, record };
 }
 
-export function bindBlock(
-  nodes: readonly BlockStatement[],
-  span: Span,
-  returns: DataType | undefined,
-  context: BlockContext,
-): Expr {
-  return bindStatements(nodes, 0, context.locals, { context, returns }, () => {
-    throw invalidQuery("not every path through this lambda returns a value").at(span);
-  });
+/** Calls are put in place, so a few functions that each call the next twice would otherwise grow without bound. */
+const maxStatements = 5000;
+/** Each statement of a block is a level of the generated code. */
+const maxLength = 200;
+let [statementsBound, openBlocks] = [0, 0];
+
+function count(statements: number): void {
+  statementsBound += statements;
+  if (statements > maxLength) throw limitExceeded("the number of statements in a block", maxLength);
+  if (statementsBound > maxStatements)
+    throw limitExceeded("the number of statements in a lambda and all that it calls", maxStatements);
+}
+
+function bindStatements(nodes: readonly BlockStatement[], locals: Locals, block: Block): State {
+  count(nodes.length);
+  return nodes.reduce(
+    (state, node) => (state.alwaysEnded ? state : blaming(node.span, () => advance(state, node, block))),
+    stateOf(locals),
+  );
+}
+
+export function bindBlock(nodes: readonly BlockStatement[], span: Span, locals: Locals, block: Block): Expr {
+  if (openBlocks++ === 0) statementsBound = 0;
+  try {
+    const [only] = nodes;
+    if (only?.kind === "return") {
+      count(1);
+      return blaming(only.span, () => bindReturned(only, locals, block));
+    }
+    const state = bindStatements(nodes, locals, block);
+    if (!state.alwaysEnded) throw invalidQuery("not every path through this lambda returns a value").at(span);
+    return within(state, ({ own }) => own.get(result) ?? literal(null, types.null));
+  } finally {
+    openBlocks--;
+  }
 }
 
 /**

@@ -33,7 +33,7 @@ function ofLambda(node: Lambda, returns: DataType | undefined, context: ExprCont
       const value = type && stated ? blaming(type.span, () => library.assign(arg, stated)) : arg;
       for (const { text } of names) locals.own.set(text, names.length > 1 ? recordField(value, text) : value);
     }
-    return bindBlock(node.body, node.span, returns, { ...context, locals, inLambda: true });
+    return bindBlock(node.body, node.span, locals, { context: { ...context, inLambda: true }, returns });
   };
   return { arity: node.parameters.length, apply: (args) => letValues(args, apply) };
 }

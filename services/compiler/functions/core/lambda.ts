@@ -1,4 +1,5 @@
 // Expressions with parameters. A body is an ordinary argument of its call, so the optimiser sees the columns in it.
+import { limitExceeded } from "#lib/errors/codes/compile.ts";
 import { lambdaName } from "#lib/kernel/sql.ts";
 import { arrayOf, type DataType, types } from "#lib/types/data-type.ts";
 import { type Call, call, type Expr, type Operation, someExpr } from "../../plan/expr.ts";
@@ -13,6 +14,20 @@ export interface Abstraction {
 
 let openParameters = 0;
 
+/** The kernel's time to bind a lambda doubles with each one that it lies in. */
+const maxNesting = 14;
+const nestings = new WeakMap<Expr, number>();
+
+/** A call with a lambda has its label at the end of its name, and its body as its last argument. */
+function nestingOf(expr: Expr): number {
+  if (expr.kind !== "call") return 0;
+  const body = / p\d+$/.test(expr.operation.name) ? expr.args.length - 1 : -1;
+  const nesting =
+    nestings.get(expr) ?? expr.args.reduce((most, arg, at) => Math.max(most, nestingOf(arg) + Number(at === body)), 0);
+  nestings.set(expr, nesting);
+  return nesting;
+}
+
 /** Parameters are known by their depth, so that lambdas which are written alike have one key, as GROUP BY needs. */
 export function abstraction(parameterTypes: readonly DataType[], build: (...parameters: Expr[]) => Expr): Abstraction {
   const outer = openParameters;
@@ -22,7 +37,10 @@ export function abstraction(parameterTypes: readonly DataType[], build: (...para
   );
   openParameters += parameters.length;
   try {
-    return { body: build(...parameters), label: `p${outer}`, sql: (body) => `lambda ${names.join(", ")}: ${body}` };
+    const body = build(...parameters);
+    if (nestingOf(body) >= maxNesting)
+      throw limitExceeded("the nesting of lambdas, with those that members need", maxNesting);
+    return { body, label: `p${outer}`, sql: (sql) => `lambda ${names.join(", ")}: ${sql}` };
   } finally {
     openParameters = outer;
   }
@@ -37,31 +55,39 @@ export function usesOpenParameter(expr: Expr): boolean {
   return someExpr(expr, (part) => isParameter(part) && Number((part as Call).operation.name.slice(1)) < openParameters);
 }
 
-/** Costs nothing to repeat. Constants must stay in view, since patterns and formats decide what code is generated. */
-function isAtom(expr: Expr): boolean {
-  if (expr.kind !== "call") return expr.kind !== "subquery";
-  return isParameter(expr) || (expr.operation.name === "record" && expr.args.every((arg) => arg.kind === "literal"));
+export function isConstant(expr: Expr): boolean {
+  return (
+    expr.kind === "literal" || (expr.kind === "call" && expr.operation.name === "record" && expr.args.every(isConstant))
+  );
 }
 
-/** `body` of a value that is computed once. */
-export function letValue(value: Expr, body: (same: Expr) => Expr): Expr {
-  if (isAtom(value)) return body(value);
-  const inner = abstraction([value.type], body);
-  const emit: Operation["emit"] = ([bound, result]) => `invoke(${inner.sql(result)}, ${bound})`;
-  return call({ name: `let ${inner.label}`, total: true, emit }, [value, inner.body], inner.body.type);
-}
-
+/** `body` of values that are each computed once. Constants stay in view, since patterns and formats decide the code. */
 export function letValues(values: readonly Expr[], body: (...same: Expr[]) => Expr): Expr {
-  const [first, ...rest] = values;
-  return first ? letValue(first, (same) => letValues(rest, (...others) => body(same, ...others))) : body();
+  const computed = values.filter((value) => value.kind !== "column" && !isParameter(value) && !isConstant(value));
+  if (computed.length === 0) return body(...values);
+  const inner = abstraction(
+    computed.map(({ type }) => type),
+    (...parameters) => body(...values.map((value) => parameters[computed.indexOf(value)] ?? value)),
+  );
+  const emit: Operation["emit"] = (sqls) => `invoke(${inner.sql(sqls.at(-1))}, ${sqls.slice(0, -1).join(", ")})`;
+  return call({ name: `let ${inner.label}`, total: true, emit }, [...computed, inner.body], inner.body.type);
 }
 
-/** Applies `map` to the result of any `letValue`, inside it. */
+export function letValue(value: Expr, body: (same: Expr) => Expr): Expr {
+  return letValues([value], body);
+}
+
+/** The body, if the expression comes from `letValues`. */
+export function letBody(expr: Expr): Expr | undefined {
+  return expr.kind === "call" && expr.operation.name.startsWith("let p") ? expr.args.at(-1) : undefined;
+}
+
+/** Applies `map` to the result of any `letValues`, inside it. */
 export function underLets(expr: Expr, map: (result: Expr) => Expr): Expr {
-  const [value, body] = expr.kind === "call" && expr.operation.name.startsWith("let p") ? expr.args : [];
-  if (expr.kind !== "call" || !value || !body) return map(expr);
+  const body = letBody(expr);
+  if (expr.kind !== "call" || !body) return map(expr);
   const mapped = underLets(body, map);
-  return call(expr.operation, [value, mapped], mapped.type);
+  return call(expr.operation, [...expr.args.slice(0, -1), mapped], mapped.type);
 }
 
 export function elementOf({ type }: Expr): DataType {

@@ -7,7 +7,7 @@ import { eachOf } from "#lib/types/text-sql.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { compare, isNull, not } from "../../plan/operations.ts";
 import { comparable, unify } from "../core/coercion.ts";
-import { applying, elementOf, filterItems, letValue, mapItems } from "../core/lambda.ts";
+import { applying, elementOf, filterItems, letValue, letValues, mapItems } from "../core/lambda.ts";
 import { kernel, lower, lowerPlain, nullAware, total } from "../core/lowering.ts";
 import { recordField, recordOf } from "../core/nested.ts";
 import { type Build, type Row, rule } from "../core/overloads.ts";
@@ -144,8 +144,8 @@ export const concatenated: Build = (...lists) => {
 function sifting(name: string, keeps: (found: Expr) => Expr): Row {
   return rule(`array#${name}(array, StringComparer?)`, (first, second, comparer) => {
     const [list = first, other = second] = unify([first, second], name, scopeRules);
-    return letValue(keysOf(other, comparer), (keys) =>
-      filterItems(distinct(list, comparer), (item) => keeps(contains(keys, folded(item, comparer)))),
+    return letValues([distinct(list, comparer), keysOf(other, comparer)], (items, keys) =>
+      filterItems(items, (item) => keeps(contains(keys, folded(item, comparer)))),
     );
   });
 }
@@ -189,9 +189,9 @@ export function flattened(lists: Expr): Expr {
 /** Null keys match nothing. */
 function joining(name: string, build: (item: Expr, partners: Expr, result: Build) => Expr, finish: Build): Row {
   return rule(`array#${name}(array, Func, Func, Func2)`, (outer, inner, outerKey, innerKey, result) =>
-    letValue(keyed(inner, innerKey), (entries) =>
+    letValues([outer, keyed(inner, innerKey)], (items, entries) =>
       finish(
-        mapItems(outer, (item) =>
+        mapItems(items, (item) =>
           letValue(applying(outerKey)(item), (key) => build(item, itemsWith(entries, key, "="), applying(result, 2))),
         ),
       ),

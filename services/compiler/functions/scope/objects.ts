@@ -5,7 +5,7 @@ import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { textLiteral } from "../core/literals.ts";
-import { lower, message } from "../core/lowering.ts";
+import { lower, message, total } from "../core/lowering.ts";
 import { recordField, recordOf } from "../core/nested.ts";
 import { type Build, type Row, rule } from "../core/overloads.ts";
 import { acceptingNull } from "./forms.ts";
@@ -44,11 +44,12 @@ export function typeObject(type: DataType): Expr {
 
 const modulus = 2147483647;
 
+const isSeeded = (random: Expr): boolean => recordField(random, "<Random>").type.kind !== "boolean";
+
 /** A number from 0 up to 1. The first that .NET's generator gives is a linear function of its seed. */
 function sample(random: Expr): Expr {
   const seed = recordField(random, "<Random>");
-  if (seed.type.kind === "boolean")
-    return lower("random", [], types.float64, () => "random()", { total: true, volatile: true });
+  if (!isSeeded(random)) return lower("random", [], types.float64, () => "random()", { total: true, volatile: true });
   if (seed.kind !== "call" || seed.operation.name !== "seed")
     throw notSupported("keeping a seeded Random in a variable");
   const first = (n: string): string =>
@@ -60,7 +61,14 @@ function between(random: Expr, least: Expr, bound: Expr): Expr {
   const scaled = (unit: string, low: string, high: string): string =>
     `floor(${unit} * (CAST(${high} AS BIGINT) - ${low})) + ${low}`;
   return lower("Next", [sample(random), least, bound], types.int32, scaled, {
-    checks: (_, low, high) => [[`${low} > ${high}`, outOfRange, message`Next has no number from ${low} up to ${high}`]],
+    checks: (_, low, high) => [
+      [`${low} > ${high}`, outOfRange, message`Next has no number from ${low} up to ${high}`],
+      [
+        `${isSeeded(random)} AND CAST(${high} AS BIGINT) - ${low} > ${modulus}`,
+        outOfRange,
+        `'a seeded Random has ranges of at most ${modulus} numbers'`,
+      ],
+    ],
   });
 }
 
@@ -76,6 +84,9 @@ export const objectMembers: readonly Row[] = [
     recordOf([["<Random>", lower("seed", [seed], seed.type, (n) => n, { volatile: true })]]),
   ),
   rule("Random#NextDouble()", sample),
-  rule("Random#Next(int32?)", (random, bound = literal(modulus, types.int32)) => between(random, zero, bound)),
+  rule("Random#Next()", (random) =>
+    lower("Next", [sample(random)], types.int32, (unit) => `round(${unit} * ${modulus})`, total),
+  ),
+  rule("Random#Next(int32)", (random, bound) => between(random, zero, bound)),
   rule("Random#Next(int32, int32)", between),
 ];

@@ -95,6 +95,7 @@ export const timeMembers: readonly Row[] = alias(
   [
     ...[3, 6, 7].flatMap((count) => constructors(integers(count), constructed)),
     ...constructors("int64", fromTicks),
+    rule("new DateTime()", () => literal(earliest, types.timestamp)),
     rule("DateTime.MinValue", () => literal(earliest, types.timestamp)),
     rule("DateTime.MaxValue", () => literal(latest, types.timestamp)),
     rule("DateTime.ParseExact(text, text, CultureInfo, DateTimeStyles?)", parseExact),

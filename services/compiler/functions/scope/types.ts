@@ -9,6 +9,7 @@ import { type Expr, isCall, literal } from "../../plan/expr.ts";
 import { coalesceOperation, widenOperation } from "../../plan/operations.ts";
 import type { Rules } from "../core/coercion.ts";
 import { convert, relabel, toBareDecimal } from "../core/conversions.ts";
+import { letBody } from "../core/lambda.ts";
 import { decimalLiteral, exactLiteral, floatLiteral, isUntyped } from "../core/literals.ts";
 import { isGiven, lower, lowerPlain, total } from "../core/lowering.ts";
 import { bitsOf, commonNumber, holds, standardDecimal } from "../core/numbers.ts";
@@ -125,7 +126,8 @@ function isNeverNull(expr: Expr): boolean {
   const { operation, args } = expr;
   if (operation.user) return false;
   if (/^(?:concat|array|record|not null)$/.test(operation.name)) return true;
-  if (operation.name.startsWith("let p")) return args.slice(1).every(isNeverNull);
+  const body = letBody(expr);
+  if (body) return isNeverNull(body);
   if (/^list_(?:transform|filter) /.test(operation.name)) return args.slice(0, 1).every(isNeverNull);
   if (isCall(expr, coalesceOperation)) return args.some(isNeverNull);
   return operation.name === widenOperation.name && args.every(isNeverNull);

@@ -72,7 +72,7 @@ function parseUnary(parser: Parser): Expression {
     const type = parser.bracketed(() => parseScopeType(parser));
     return { kind: "cast", type, operand: inner(), span: parser.spanFrom(first) };
   }
-  return parseAccesses(parser, parsePrimary(parser));
+  return parseNullConditionals(parser);
 }
 
 /** What follows the dot. A package's variable is `package.@name`. */
@@ -90,15 +90,23 @@ function parseMember(parser: Parser, receiver: Expression): Expression {
   return { kind: "member", receiver, name, args, typeArguments, span: parser.spanFrom(receiver.span) };
 }
 
+/** `a?.b.c?.d` is `(a?.b.c)?.d`. */
+function parseNullConditionals(parser: Parser): Expression {
+  let receiver = parseAccesses(parser, parsePrimary(parser));
+  while (parser.at("?.") || parser.at("?", "[")) {
+    const span = parser.next();
+    const name = { text: `receiver at ${span.start}`, exact: true, span };
+    const access = parseAccesses(
+      parser,
+      span.text === "?." ? parseMember(parser, nameExpression(name)) : nameExpression(name),
+    );
+    receiver = { kind: "null-conditional", receiver, name, access, span: parser.spanFrom(receiver.span) };
+  }
+  return receiver;
+}
+
 function parseAccesses(parser: Parser, first: Expression): Expression {
   for (let receiver = first; ; ) {
-    if (parser.at("?.") || parser.at("?", "[")) {
-      const span = parser.next();
-      const name = { text: `receiver at ${span.start}`, exact: true, span };
-      const start = span.text === "?." ? parseMember(parser, nameExpression(name)) : nameExpression(name);
-      const access = parser.nested(() => parseAccesses(parser, start));
-      return { kind: "null-conditional", receiver, name, access, span: parser.spanFrom(first.span) };
-    }
     const callable = receiver.kind === "variable" || receiver.kind === "cast";
     if (callable && parser.at("(")) {
       const args = parseCallArguments(parser);
