@@ -99,7 +99,7 @@ function apply(table: Overloads, form: Row, args: readonly Expr[]): Expr {
 
 function callStatic(written: string, args: readonly Expr[] | undefined, context: CallContext): Expr {
   if (written === "new[]") return arrayOfItems(args ?? [], scopeRules);
-  const name = systemName(written);
+  const name = systemName(written).replace(/^(?:object\.)?(?=Equals$)/, "Object.");
   const clock = clockMembers.get(name);
   if (clock && args) throw typeMismatch(`${name} is a property`).hinting(`use ${name}`);
   if (clock) return literal(clock(context.now), types.timestamp);

@@ -8,7 +8,7 @@ import { type DataType, isFloat, isInteger, isNumeric, types } from "#lib/types/
 import { kernelType } from "#lib/types/forms.ts";
 import { tryCast } from "#lib/types/text-sql.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
-import { coalesce, isNull, not } from "../../plan/operations.ts";
+import { and, coalesce, isNull, not } from "../../plan/operations.ts";
 import { comparable, comparePair, unify } from "../core/coercion.ts";
 import { convert, excerpt } from "../core/conversions.ts";
 import { constant } from "../core/literals.ts";
@@ -158,6 +158,8 @@ const compareTo: Build = (...args) =>
     total,
   );
 
+const equals: Build = (value, other) => comparePair("==", value, other, scopeRules);
+
 export const valueMembers: readonly Row[] = [
   ...conversions,
   ...radixConversions,
@@ -175,5 +177,9 @@ export const valueMembers: readonly Row[] = [
   acceptingNull(rule("any#ToString(text, CultureInfo?)", toStringOf)),
   rule("any#CompareTo(any)", compareTo),
   rule("DateTime.Compare(timestamp, timestamp)", compareTo),
-  acceptingNull(rule("any#Equals(any)", (value, other) => comparePair("==", value, other, scopeRules))),
+  acceptingNull(rule("any#Equals(any)", equals)),
+  // It boxes its arguments, so values of two types are never equal.
+  rule("Object.Equals(any, any)", (a, b) =>
+    scopeName(a.type) === scopeName(b.type) ? equals(a, b) : and([isNull(a), isNull(b)]),
+  ),
 ];
