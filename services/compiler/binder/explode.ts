@@ -12,8 +12,10 @@ import { type Binding, blaming, type QueryContext } from "./context.ts";
 import { bindExpr } from "./expression.ts";
 import type { BoundFrom } from "./from.ts";
 import { Projection } from "./projection.ts";
-import { type NamedColumn, refuseDuplicates, requireColumn, Scope } from "./scope.ts";
+import { type NamedColumn, refuseDuplicates, Scope } from "./scope.ts";
 import { unifyColumns } from "./set-operation.ts";
+import { bindField } from "./types.ts";
+import { bindColumn } from "./user-code/columns.ts";
 
 function apply(name: string, args: readonly Expr[], type: DataType, emit: Operation["emit"]): Expr {
   return call({ name, total: true, emit }, args, type);
@@ -60,6 +62,7 @@ function asList(sequence: Expr, binding: Binding): Expr {
   const { type } = sequence;
   if (type.kind === "array") return sequence;
   if (type.kind === "text") return binding.library.member(sequence, "ToCharArray", [], binding);
+  if (type.kind === "bytes") return binding.library.member(sequence, "ToList", [], binding);
   if (type.kind !== "map")
     throw typeMismatch(`EXPLODE takes an array, a map or a sequence, not ${typeName(type, "scope")}`);
   const pairs = arrayOf({
@@ -86,24 +89,38 @@ export function bindExplode(node: Explode, left: BoundFrom, context: QueryContex
     const rows = source.rows.map(({ items, span }) => ({ exprs: items.map((item) => bindExpr(item, inner)), span }));
     return listOfRows(unifyColumns(rows, "VALUES list", binding));
   });
-  const names = node.columns.length > 0 ? node.columns : [alias];
+  const names = node.columns.length > 0 ? node.columns.map(({ name }) => name) : [alias];
   refuseDuplicates("column", names);
   const { plan, values } = exploded(left.plan, list, outer, source.kind === "values" || names.length > 1, binding);
   if (values.length !== names.length)
     throw invalidQuery(`there are ${names.length} name(s) for ${values.length} column(s)`).at(alias.span);
-  const columns = names.map(({ text }, at) => ({
-    name: text,
-    column: present(values[at]),
-    nullable: outer || undefined,
-  }));
+  const typed = new Projection(binding.ids, outputOf(plan));
+  const columns = names.map((name, at): NamedColumn => {
+    const [column, stated] = [present(values[at]), node.columns[at]?.type];
+    if (!stated) return { name: name.text, column, nullable: outer || undefined };
+    const { type, nullable } = bindField(name, stated, binding.library, binding.typeAliases);
+    const value = blaming(name.span, () => binding.library.assign(column, type));
+    return { name: name.text, column: typed.column(value, name.text), nullable: outer || nullable };
+  });
   const range = { name: node.columns.length > 0 ? alias : undefined, columns };
-  return { plan, columns: [...left.columns, ...columns], ranges: [...left.ranges, range], order: [] };
+  return { plan: typed.over(plan), columns: [...left.columns, ...columns], ranges: [...left.ranges, range], order: [] };
 }
 
 /** Null cells never give a row. INCLUDE NULLS keeps, as U-SQL did, one row for an input that has nothing else. */
 export function bindUnpivot(node: Unpivot, left: BoundFrom, { binding }: QueryContext): BoundFrom {
-  refuseDuplicates("column", node.cells);
-  const cells = node.cells.map((name) => requireColumn(left.columns, name));
+  const scope = new Scope(left.ranges, left.columns, undefined);
+  const cells = node.cells.map((cell) => {
+    const { id } = bindColumn(cell, scope, "UNPIVOT", binding);
+    // Two names may share a column, of which only one is meant.
+    const text = cell.kind === "name" || cell.kind === "member" ? cell.name.text : undefined;
+    const found = left.columns.find(({ name, column }) => name === text && column.id === id);
+    if (!found) throw invalidQuery("UNPIVOT takes columns only").at(cell.span);
+    return found;
+  });
+  refuseDuplicates(
+    "column",
+    cells.map(({ name }) => ({ text: name, span: node.span })),
+  );
   const kept = left.columns.filter((column) => !cells.includes(column));
   refuseDuplicates("column", [...kept.map(({ name }) => ({ text: name, span: node.span })), node.by, node.value]);
   const values = binding.library.unify(

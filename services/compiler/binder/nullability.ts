@@ -6,6 +6,9 @@ type Nullable = boolean | undefined;
 
 const tests = /^(?:[<>]=?|[=!]=|AND|OR|NOT|IN|LIKE|BETWEEN|&&|\|\|)$/;
 const arithmetic = /^(?:[-+*/%&|^~!]|<<|>>)$/;
+/** These give an element of a collection, whose type is not followed here. */
+const givesElement =
+  /^(?:(?:First|Last|Single|ElementAt)(?:OrDefault)?|Min|Max|Sum|Average|Aggregate|Key|Value|Item\d)$/;
 
 export function anyNullable(parts: readonly Nullable[]): Nullable {
   return parts.includes(true) || (parts.includes(undefined) ? undefined : false);
@@ -21,11 +24,15 @@ export function isNullable(node: Expression, context: ExprContext): Nullable {
     case "boolean":
     case "is-null":
     case "exists":
+    case "is":
       return false;
     case "null":
     case "subquery":
+    case "null-conditional":
+    case "as":
       return true;
     case "cast":
+    case "default":
       return node.type.nullable;
     case "name":
       return scope.findColumn(node.name)?.nullable;
@@ -43,10 +50,7 @@ export function isNullable(node: Expression, context: ExprContext): Nullable {
       const column =
         qualifier && !node.args && scope.findRange(qualifier)?.columns.find((each) => each.name === name.text);
       if (column) return column.nullable;
-      // These give an element of a collection, whose type is not followed here.
-      return /^(?:First|Last|Single|ElementAt|Min|Max|Sum|Average|Aggregate|Key|Value|Item\d)/.test(name.text)
-        ? undefined
-        : false;
+      return givesElement.test(name.text) ? undefined : false;
     }
     default:
       return undefined;

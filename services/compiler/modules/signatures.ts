@@ -96,7 +96,11 @@ function parameterOf(node: t.Node, at: number, scope: TypeScope): Member {
     const { name, shape } = parameterOf(node.left, at, scope);
     return { name, optional: true, shape: shape === unannotated ? shapeOf(node.right, scope) : shape };
   }
-  if (node.type === "RestElement") return { name: "...", optional: true, shape: { kind: "unknown", text: "..." } };
+  if (node.type === "RestElement") {
+    const shape = shapeOf(node.typeAnnotation, scope);
+    const name = `...${parameterOf(node.argument, at, scope).name}`;
+    return { name, optional: true, shape: shape.kind === "array" ? shape.item : { kind: "unknown", text: "..." } };
+  }
   return {
     name: node.type === "Identifier" ? node.name : `argument ${at + 1}`,
     optional: "optional" in node && node.optional === true,

@@ -1,7 +1,7 @@
 import type { FromItem, JoinType, Name, SourceItem } from "./ast.ts";
 import type { Parser } from "./parser.ts";
 import { atQuery, parseQuery, parseValues } from "./query.ts";
-import { parseReshaping } from "./scope/reshaping.ts";
+import { parsePivoting, parseReshaping } from "./scope/reshaping.ts";
 
 export function parseFrom(parser: Parser): FromItem {
   let left = parseJoins(parser);
@@ -21,7 +21,7 @@ export function parseColumnNames(parser: Parser): Name[] {
   return parser.at("(") ? parser.bracketed(() => parser.list(() => parser.name("a column name"))) : [];
 }
 
-function parseJoins(parser: Parser): FromItem {
+export function parseJoins(parser: Parser): FromItem {
   let left: FromItem = parseSource(parser);
   for (let join = parseJoin(parser, left); join; join = parseJoin(parser, left)) left = join;
   return left;
@@ -45,7 +45,7 @@ function parseJoin(parser: Parser, left: FromItem): FromItem | undefined {
     return undefined;
   }
   const join = { kind: "join", type, left, span: parser.spanFrom(first), on: undefined, using: undefined } as const;
-  if (cross || natural) return { ...join, right: parseSource(parser), using: natural ? "natural" : undefined };
+  if (cross || natural) return { ...join, right: parsePivoted(parser), using: natural ? "natural" : undefined };
   // In `a JOIN b JOIN c ON x ON y`, the inner join is the right side.
   const right = parser.nested(() => parseJoins(parser));
   if (parser.isSql && parser.at("USING", "(")) {
@@ -78,6 +78,17 @@ function skipJoinHints(parser: Parser): void {
   let hints = 0;
   while (!parser.isSql && joinHints.test(parser.keyword(hints))) hints++;
   if (parser.keyword(hints).endsWith("JOIN")) while (hints-- > 0) parser.next();
+}
+
+/** PIVOT and UNPIVOT bind tighter than a join. */
+function parsePivoted(parser: Parser): FromItem {
+  let source = parseSource(parser);
+  while (!parser.isSql) {
+    const pivoted = parsePivoting(parser, source);
+    if (!pivoted) break;
+    source = pivoted;
+  }
+  return source;
 }
 
 function parseSource(parser: Parser): FromItem {

@@ -4,6 +4,7 @@ import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type {
   CommonTable,
   Expression,
+  FromItem,
   Name,
   Query,
   QueryBody,
@@ -13,7 +14,7 @@ import type {
   Values,
 } from "./ast.ts";
 import { parseCommonPrimary } from "./expression.ts";
-import { parseAlias, parseColumnNames, parseFrom } from "./from.ts";
+import { parseAlias, parseColumnNames, parseFrom, parseJoins } from "./from.ts";
 import type { Parser } from "./parser.ts";
 import { parseSampling } from "./scope/reshaping.ts";
 import { parseOrderBy, parseWindowSpec } from "./window.ts";
@@ -116,6 +117,8 @@ function parseSetOperations(parser: Parser, level: number): QueryBody {
     const keyword = parser.acceptOneOf(...keywords);
     if (!keyword) return left;
     const operator = keyword.toLowerCase() as SetOperation["operator"];
+    if (outer && parser.at("DISTINCT"))
+      throw parser.refuse("OUTER UNION DISTINCT").hinting("follow OUTER UNION with a SELECT DISTINCT");
     const all = parser.acceptOneOf("ALL", "DISTINCT") === "ALL";
     if (outer && !parser.at("BY", "NAME")) throw parser.unexpected("BY NAME");
     const byName = parseByName(parser, outer);
@@ -159,17 +162,21 @@ function withFilters(parser: Parser, source: QueryBody): QueryBody {
   }
   const { span } = source;
   const from = { kind: "source", source, lateral: false, alias: undefined, columnAliases: [], span } as const;
-  const items = [{ kind: "star", qualifier: undefined, span } as const];
+  return { ...selectAll(from), classic: true, where, having };
+}
+
+function selectAll(from: FromItem): Select {
+  const { span } = from;
   return {
     kind: "select",
-    classic: true,
+    classic: false,
     distinct: false,
     distinctOn: [],
-    items,
+    items: [{ kind: "star", qualifier: undefined, span }],
     from,
-    where,
+    where: undefined,
     groupBy: [],
-    having,
+    having: undefined,
     windows: [],
     span,
   };
@@ -179,12 +186,7 @@ function parsePrimaryQuery(parser: Parser): QueryBody {
   if (parser.at("SELECT")) return parser.nested(() => parseSelect(parser));
   if (parser.at("VALUES")) return parseValues(parser);
   if (parser.at("(")) return parser.bracketed(() => parseQuery(parser));
-  if (!parser.isSql && parser.accept("SAMPLE")) {
-    return parseSampling(
-      parser,
-      parser.at("(") ? parser.bracketed(() => parseQuery(parser)) : parser.grammar.namedSource(parser),
-    );
-  }
+  if (!parser.isSql && parser.accept("SAMPLE")) return parseSampling(parser, selectAll(parseJoins(parser)));
   const own = parser.grammar.ownQuery(parser);
   if (!own) throw parser.unexpected("a query");
   return withFilters(parser, own);

@@ -33,7 +33,7 @@ function jobFact(path: string, { surroundings: { job = {} }, now, jobName }: Bin
     Priority: literal(job.priority ?? null, types.int32),
     Allocation: literal(job.tokens ?? null, types.int32),
     "Account.Name": literal(job.account ?? null, types.text),
-    "Submit.Alias": literal(job.submitter ?? null, types.text),
+    "Submit.Alias": literal(job.submitter ?? job.account ?? null, types.text),
     "Submit.Date": job.submitted === undefined ? literal(now, types.timestamp) : moment(job.submitted),
   };
   const fact = Object.hasOwn(facts, path) && facts[path];

@@ -1,5 +1,6 @@
 // Calls of the user's scalar functions and aggregates.
 import { createHash } from "node:crypto";
+import { present } from "#lib/errors/assert.ts";
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
@@ -43,12 +44,13 @@ function bindArguments(
   library: Library,
 ): { parameters: Crossing[]; values: Expr[] } {
   const least = declared.filter(({ optional }) => !optional).length;
-  if (args.length < least || args.length > declared.length) {
-    const range = least === declared.length ? least : `${least} to ${declared.length}`;
+  const rest = declared.find((member) => member.name.startsWith("..."));
+  if (args.length < least || (args.length > declared.length && !rest)) {
+    const range = rest ? `${least} or more` : least === declared.length ? least : `${least} to ${declared.length}`;
     throw typeMismatch(`${name} takes ${range} argument(s), not ${args.length}`);
   }
-  const parameters = declared
-    .slice(0, args.length)
+  const parameters = args
+    .map((_, at) => present(declared[at] ?? rest))
     .map((member) => crossingOf(member, `the parameter "${member.name}" of ${name}`, false));
   const values = parameters.map((parameter, at) => {
     const arg = args[at] as Expr;

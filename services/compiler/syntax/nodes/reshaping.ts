@@ -1,6 +1,6 @@
 // SCOPE's operators on what stands to their left in FROM, and its samples.
 import type { UserApply } from "../user-code.ts";
-import type { Expression, Name, Node } from "./expression.ts";
+import type { Expression, Name, Node, TypeName } from "./expression.ts";
 import type { FromItem, QueryBody, Values } from "./query.ts";
 
 interface AfterRowset extends Node {
@@ -13,7 +13,7 @@ export interface Explode extends AfterRowset {
   readonly kind: "explode";
   readonly outer: boolean;
   readonly source: Expression | Values;
-  readonly columns: readonly Name[];
+  readonly columns: readonly { readonly name: Name; readonly type: TypeName | undefined }[];
 }
 
 export interface Pivot extends AfterRowset {
@@ -28,7 +28,7 @@ export interface Unpivot extends AfterRowset {
   readonly includesNulls: boolean;
   readonly value: Name;
   readonly by: Name;
-  readonly cells: readonly Name[];
+  readonly cells: readonly Expression[];
 }
 
 export type Reshaping = Explode | Pivot | Unpivot | UserApply;

@@ -28,7 +28,7 @@ export function parseUserCall(parser: Parser): UserCall {
   return { kind: "user-call", name, args, span: parser.spanFrom(first) };
 }
 
-function parseColumn(parser: Parser): Expression {
+export function parseColumn(parser: Parser): Expression {
   const span = parser.peek();
   const head: Expression =
     span.kind === "variable"

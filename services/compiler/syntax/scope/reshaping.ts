@@ -1,10 +1,10 @@
 // APPLY, PIVOT, UNPIVOT and SAMPLE.
 import type { FromItem, Query, QueryBody } from "../ast.ts";
-import { parseColumnNames } from "../from.ts";
-import type { Reshaping, Sample } from "../nodes/reshaping.ts";
+import type { Explode, Reshaping, Sample } from "../nodes/reshaping.ts";
 import type { Parser } from "../parser.ts";
 import { atQuery, parseQuery, parseValues } from "../query.ts";
-import { atUserApply, parseUserApply } from "./operators.ts";
+import { atUserApply, parseColumn, parseUserApply } from "./operators.ts";
+import { parseScopeType } from "./types.ts";
 
 function parseApply(parser: Parser, left: FromItem): FromItem {
   const first = parser.peek(-2);
@@ -15,13 +15,26 @@ function parseApply(parser: Parser, left: FromItem): FromItem {
   const query = isQuery ? parser.bracketed(() => parseQuery(parser)) : undefined;
   const source = query ?? parseExploded(parser, isBracketed);
   parser.expect("AS");
-  const [alias, columns, span] = [parser.label("an alias"), parseColumnNames(parser), parser.spanFrom(first)];
+  const alias = parser.label("an alias");
+  const column = (): Explode["columns"][number] => ({
+    name: parser.name("a column name"),
+    type: !query && parser.atName() ? parseScopeType(parser) : undefined,
+  });
+  const columns = parser.at("(") ? parser.bracketed(() => parser.list(column)) : [];
+  const span = parser.spanFrom(first);
   if (source.kind !== "query") return { kind: "explode", left, outer, source, alias, columns, span };
-  const right = { kind: "source", source, lateral: true, alias, columnAliases: columns, span } as const;
+  const right = {
+    kind: "source",
+    source,
+    lateral: true,
+    alias,
+    columnAliases: columns.map(({ name }) => name),
+    span,
+  } as const;
   return { kind: "join", type: outer ? "left" : "inner", left, right, on: undefined, using: undefined, span };
 }
 
-function parseExploded(parser: Parser, isBracketed: boolean): Extract<Reshaping, { kind: "explode" }>["source"] {
+function parseExploded(parser: Parser, isBracketed: boolean): Explode["source"] {
   if (isBracketed) return parser.bracketed(() => parseValues(parser));
   if (parser.at("VALUES")) return parseValues(parser);
   return parser.accept("EXPLODE") ? parser.bracketed(() => parser.expression()) : parser.expression();
@@ -32,18 +45,14 @@ function parsePivot(parser: Parser, left: FromItem): Reshaping {
   const parts = parser.bracketed(() => {
     const aggregate = parser.expression();
     parser.expect("FOR");
-    const name = parser.name("a column name");
+    const by = parseColumn(parser);
     parser.expect("IN");
     const cell = (): Extract<Reshaping, { kind: "pivot" }>["cells"][number] => {
       const value = parser.expression();
       parser.expect("AS");
       return { value, name: parser.label("a column name") };
     };
-    return {
-      aggregate,
-      by: { kind: "name", name, span: name.span } as const,
-      cells: parser.bracketed(() => parser.list(cell)),
-    };
+    return { aggregate, by, cells: parser.bracketed(() => parser.list(cell)) };
   });
   parser.expect("AS");
   return { kind: "pivot", left, ...parts, alias: parser.label("an alias"), span: parser.spanFrom(first) };
@@ -58,7 +67,7 @@ function parseUnpivot(parser: Parser, left: FromItem): Reshaping {
     parser.expect("FOR");
     const by = parser.name("a column name");
     parser.expect("IN");
-    return { value, by, cells: parser.bracketed(() => parser.list(() => parser.name("a column name"))) };
+    return { value, by, cells: parser.bracketed(() => parser.list(() => parseColumn(parser))) };
   });
   parser.expect("AS");
   return {
@@ -74,6 +83,10 @@ function parseUnpivot(parser: Parser, left: FromItem): Reshaping {
 /** The operator that follows `left`, if one does. */
 export function parseReshaping(parser: Parser, left: FromItem): FromItem | undefined {
   if (parser.accept("CROSS", "APPLY") || parser.accept("OUTER", "APPLY")) return parseApply(parser, left);
+  return parsePivoting(parser, left);
+}
+
+export function parsePivoting(parser: Parser, left: FromItem): FromItem | undefined {
   if (parser.accept("PIVOT")) return parsePivot(parser, left);
   return parser.accept("UNPIVOT") ? parseUnpivot(parser, left) : undefined;
 }

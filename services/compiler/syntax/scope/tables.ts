@@ -64,10 +64,10 @@ class LayoutClauses {
         this.index(name);
       } else if (
         !this.partitionedBy &&
-        (parser.at("PARTITIONED", "BY", "(") || parser.at("PARTITIONED", "BY", "BUCKETS"))
+        ["(", "BUCKET", "BUCKETS"].some((next) => parser.at("PARTITIONED", "BY", next))
       ) {
         parser.expect("PARTITIONED", "BY");
-        parser.accept("BUCKETS");
+        parser.acceptOneOf("BUCKET", "BUCKETS");
         this.partitionedBy = parseColumnNames(parser);
       } else if (!this.spread && (parser.accept("DISTRIBUTED", "BY") || parser.accept("PARTITIONED", "BY")))
         this.distribution();
