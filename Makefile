@@ -1,4 +1,4 @@
-.PHONY: build demo servers soak test test-formats lint format bench kind-up kind-down e2e
+.PHONY: build demo servers soak test test-layouts test-formats lint format bench kind-up kind-down e2e
 
 BIN := node_modules/.bin
 
@@ -31,6 +31,11 @@ $(SERVERS)/ready: | node_modules/.package-lock.json
 
 test: build lint servers
 	$(BIN)/vitest run --project main
+
+# What `make test` has no time for: the scripts on a cluster in every layout, and more random queries.
+test-layouts: build servers
+	ALL_LAYOUTS=1 $(BIN)/vitest run --project main test/cluster/sql
+	FIRST_SEED=3 SEEDS=2 $(BIN)/vitest run --project main test/random
 
 # For example: make soak MINUTES=60 SEED=7 SEEDS=20000
 soak: node_modules/.package-lock.json servers

@@ -173,7 +173,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
         tokens,
         signal,
         onProgress,
-        onNote,
+        onScriptNote: onNote,
       }).finally(() => launcher.close());
       if (failure) throw Object.assign(new JobError(failure), { stages });
       const results = plan.outputs.flatMap(({ fields }, at) =>

@@ -95,6 +95,7 @@ export class RemoteEngine implements Engine<RemoteStatement> {
         { ...scriptOf([statement], statement.span.start, options), id },
         async (head, lines) => {
           const { outputs, stages } = head.job;
+          await this.passOnNotes(head.job, options);
           const ms = performance.now() - started;
           return { id, state: "Succeeded", ms, outputs, stages, results: await saveRows(head, lines, folder), release };
         },
@@ -103,7 +104,7 @@ export class RemoteEngine implements Engine<RemoteStatement> {
     } catch (thrown) {
       release();
       const error = placeInFile(toOrreryError(thrown), statement);
-      throw await this.withOutcome(error, id);
+      throw await this.withOutcome(error, id, options);
     } finally {
       signal?.removeEventListener("abort", stop);
       clearInterval(polling);
@@ -134,6 +135,12 @@ export class RemoteEngine implements Engine<RemoteStatement> {
     this.scratch.remove();
   }
 
+  private async passOnNotes({ id, hasNotes }: JobInfo, { onNote }: RunOptions): Promise<void> {
+    if (!hasNotes || !onNote) return;
+    const log = await this.impatient.jobs.logs(id).catch(() => onNote(`see the log of job ${id}`));
+    for (const { message, fromScript } of log?.events ?? []) if (fromScript) onNote(message);
+  }
+
   private peek(id: string): Promise<JobInfo | undefined> {
     return this.impatient.jobs.show(id, { signal: AbortSignal.timeout(2000) }).catch(() => undefined);
   }
@@ -148,8 +155,9 @@ export class RemoteEngine implements Engine<RemoteStatement> {
     return undefined;
   }
 
-  private async withOutcome(error: OrreryError, id: string): Promise<OrreryError> {
+  private async withOutcome(error: OrreryError, id: string, options: RunOptions): Promise<OrreryError> {
     const job = await this.peek(id);
+    if (job) await this.passOnNotes(job, options);
     if (job && hasEnded(job.state)) return Object.assign(new JobError(error.toFailure()), { stages: job.stages });
     return error.code === cancelled.code ? error.hinting(`the cluster has not confirmed it: see job ${id}`) : error;
   }

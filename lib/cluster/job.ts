@@ -82,7 +82,12 @@ const jobResultSchema = z.object({
 });
 export type JobResult = z.infer<typeof jobResultSchema>;
 
-export const jobEventSchema = z.object({ time: z.number(), message: z.string() });
+export const jobEventSchema = z.object({
+  time: z.number(),
+  message: z.string(),
+  /** It comes from the script or its data, as a warning or a printed line does. */
+  fromScript: z.optional(z.boolean()),
+});
 
 /** Times are milliseconds since 1970. */
 export const jobInfoSchema = z.object({
@@ -105,6 +110,8 @@ export const jobInfoSchema = z.object({
   outputs: z.array(z.string()),
   stages: z.array(stageReportSchema),
   progress: z.optional(progressSchema),
+  /** Its log has events that come from the script. */
+  hasNotes: z.optional(z.boolean()),
   error: z.optional(failureSchema),
 });
 export type JobInfo = z.infer<typeof jobInfoSchema>;

@@ -14,6 +14,8 @@ export interface JobContext {
   readonly signal?: AbortSignal | undefined;
   readonly onProgress?: ((progress: JobProgress) => void) | undefined;
   readonly onNote?: ((message: string) => void) | undefined;
+  /** Told what user code prints, and what else the vertices have to say of the data. */
+  readonly onScriptNote?: ((message: string) => void) | undefined;
 }
 
 export const failureLimits = { maxFailures: 4, maxLosses: 16 };
@@ -116,7 +118,7 @@ export class JobRun {
     } catch (error) {
       result = { kind: "failed", failure: toOrreryError(error).toFailure() };
     }
-    for (const note of ("notes" in result && result.notes) || []) this.context.onNote?.(note);
+    for (const note of ("notes" in result && result.notes) || []) this.context.onScriptNote?.(note);
     this.running.delete(attempt);
     this.runningShares -= state.share;
     this.send({ kind: "attempt-ended", attempt, result });

@@ -1,7 +1,10 @@
 // Tokens and queues, on a cluster of four slots.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
 import { OrreryClient } from "#lib/client/index.ts";
 import { sendForJson } from "#lib/http/request.ts";
+import { temporaryFolder } from "#lib/volume/testing/folders.ts";
 import { endlessQuery, newTenant, numbers, sharedCluster } from "../testing/tenant.ts";
 import { eventually } from "./testing/cluster.ts";
 
@@ -82,16 +85,25 @@ test("borrowed tokens go back to their owner, also across a restart of the sched
 
 test("a job whose vertices are preempted gives the right rows", async () => {
   const { client, endless, submit, log, busyTokens, preemptions } = await tenantWith({ tokens: 4 });
-  const script = `CREATE TABLE t AS SELECT count(*) AS n FROM 'n.csv' a JOIN 'm.csv' b ON (a.n + b.n) % 5 = 3`;
-  await client.files.write("/m.csv", numbers(150_000));
+  const gate = join(temporaryFolder(), "open");
+  const script = `#TS
+    import { existsSync } from "node:fs";
+    export const timeoutSeconds = 120;
+    export function gated(n: long): long {
+      while (!existsSync(${JSON.stringify(gate)})) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+      return n;
+    }
+    #ENDTS
+    CREATE TABLE t AS SELECT count(*) AS n FROM 'n.csv' WHERE gated(n) % 5 = 3`;
   const id = await submit(script, { partitions: 4 });
   await until(busyTokens, 4);
   const rivals = await Promise.all([1, 2, 3].map(() => endless()));
   await until(preemptions, 3);
+  writeFileSync(gate, "");
   for (const rival of rivals) await client.jobs.cancel(rival);
   expect((await client.jobs.wait(id)).state).toBe("Succeeded");
   expect(await log(id)).toContain("was preempted");
-  expect((await client.query("SELECT n FROM t")).rows).toEqual([[`${(5000 * 150_000) / 5}`]]);
+  expect((await client.query("SELECT n FROM t")).rows).toEqual([["1000"]]);
 });
 
 test("the storage quota stops an upload and a job", async () => {

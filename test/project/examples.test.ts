@@ -19,5 +19,5 @@ test("each example of user code writes what it should", async () => {
     const [path] = (await engine.run(job)).outputs;
     written.push(`${script}:\n${readFileSync(join(root, path), "utf8").replaceAll("\r", "")}`);
   }
-  await expect(written.join("\n")).toMatchFileSnapshot("testdata/user-code-examples.txt");
+  await expect(written.join("\n")).toMatchFileSnapshot(join(import.meta.dirname, "testdata/user-code-examples.txt"));
 });

@@ -8,7 +8,7 @@ import { creationSql, tables } from "./tables.ts";
 
 // For a longer run: SEEDS=200 FIRST_SEED=1000 npx vitest run test/random
 const firstSeed = Number(process.env.FIRST_SEED ?? 1);
-const seeds = Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, index) => firstSeed + index);
+const seeds = Array.from({ length: Number(process.env.SEEDS ?? 2) }, (_, index) => firstSeed + index);
 const queriesPerSeed = 20;
 
 /** The engines give a sum of decimals different scales, which changes no value. */

@@ -189,7 +189,8 @@ export class ClaimedJob {
       onProgress: (progress) => {
         this.progress = progress;
       },
-      onNote: (message) => this.note(message, true),
+      onNote: (message) => this.note(message),
+      onScriptNote: (message) => this.note(message, true),
     });
     const started = performance.now();
     const ticker = setInterval(() => run.send({ kind: "tick", now: performance.now() - started }), tickMs);
@@ -238,10 +239,14 @@ export class ClaimedJob {
     this.events = [];
   }
 
-  private note(message: string, mayRepeat = false): void {
+  private note(message: string, fromScript = false): void {
     const { events } = this;
-    if (events.length > maxEventsPerStatement || (!mayRepeat && events.at(-1)?.message === message)) return;
+    if (events.length > maxEventsPerStatement || (!fromScript && events.at(-1)?.message === message)) return;
     log.info({ job: this.id }, message);
-    events.push({ time: Date.now(), message: events.length < maxEventsPerStatement ? message : "and more, left out" });
+    events.push({
+      ...(fromScript && { fromScript }),
+      time: Date.now(),
+      message: events.length < maxEventsPerStatement ? message : "and more, left out",
+    });
   }
 }

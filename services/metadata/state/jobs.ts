@@ -37,7 +37,7 @@ const keptScriptLength = 2 ** 14;
 
 export function jobInfoOf(job: Job): JobInfo {
   const { request, submitter, mayWrite, dedicated, claimed, pin, checkpoint, events, results, ...info } = job;
-  return info;
+  return events.some(({ fromScript }) => fromScript) ? { ...info, hasNotes: true } : info;
 }
 
 export function jobIn(state: State, vc: string, id: string): Job {
