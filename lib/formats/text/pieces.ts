@@ -116,8 +116,8 @@ async function survey(file: TextFile, range: RowRange, width: number): Promise<S
   const stray = otherBreaks[file.syntax.rowDelimiter ?? ""];
   const { padded, silent } = file.syntax;
   const split = fieldSplitter(file.syntax);
-  const from = await skimPlainRows(file, range.from, range.until);
-  let lineBreak = from > range.from ? "\n" : undefined;
+  const { end: from, lineBreak: skimmed } = await skimPlainRows(file, range.from, range.until);
+  let lineBreak: string | undefined = from > range.from ? skimmed : undefined;
   let [clean, misleading, hasQuotedNull] = [true, false, false];
   let [firstBlank, dataEnd] = [Infinity, from];
   const { offset, fault } = await walkRows(file, {
