@@ -39,7 +39,7 @@ export interface ResolvedSource extends Pick<Scan, "name" | "source" | "clusteri
 /** The names of a script, or of one call of a view or routine. */
 export interface Names {
   /** Constants: SCOPE's variables and SQL's parameters. */
-  readonly variables: Map<string, Expr>;
+  readonly variables: Map<string, Expr & { readonly nullable?: boolean | undefined }>;
   /** `USING Alias = Some.Type;`, from the alias to the dotted name of a type or namespace. */
   readonly typeAliases: Map<string, string>;
   /** SCOPE's rowset variables, in their current meaning. */

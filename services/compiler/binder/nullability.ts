@@ -36,6 +36,8 @@ export function isNullable(node: Expression, context: ExprContext): Nullable {
       return node.type.nullable;
     case "name":
       return scope.findColumn(node.name)?.nullable;
+    case "variable":
+      return binding.variables.get(node.name)?.nullable;
     case "case":
       return node.otherwise ? all([...node.arms.map(({ result }) => result), node.otherwise]) : true;
     case "operator":

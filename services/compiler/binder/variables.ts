@@ -11,6 +11,7 @@ import { type Declare, type Expression, type TypeName, walkSyntax } from "../syn
 import { bindConstant } from "./constants.ts";
 import { type Binding, blaming, blamingAsync, rootContext } from "./context.ts";
 import { bindFunc, isFuncType } from "./csharp/functions.ts";
+import { isNullable } from "./nullability.ts";
 import { Scope } from "./scope.ts";
 import { admitsNull, bindStatedType } from "./types.ts";
 
@@ -35,7 +36,10 @@ export async function declare(node: Declare, parameters: ReadonlyMap<string, str
   if (node.type && value.kind === "literal" && value.value === null && !admitsNull(node.type, type, library)) {
     throw invalidQuery(`${name} cannot be null`).at(node.value.span).hinting(`declare it as ${node.type.name}?`);
   }
-  variables.set(name, value);
+  const nullable = node.type
+    ? admitsNull(node.type, type, library)
+    : isNullable(node.value, { ...rootContext(binding), scope: Scope.empty, clause: "DECLARE" });
+  variables.set(name, { ...value, nullable });
 }
 
 /** It keeps the variables and aliases as they are now, wherever and whenever it is called. */

@@ -65,6 +65,18 @@ export function parseMembership(parser: Parser, left: Expression, operand: () =>
     negated(operator(symbol, operands, parser.spanFrom(left.span)), negate);
 
   if (keyword === "IN") {
+    if (!parser.isSql && (parser.peek().kind === "variable" || parser.atName())) {
+      const [sequence, span] = [operand(), parser.spanFrom(left.span)];
+      const member = (receiver: Expression, text: string, ...args: Expression[]): Expression => ({
+        kind: "member",
+        receiver,
+        name: { text, exact: true, span },
+        args,
+        span,
+      });
+      // As a list, since a string's own Contains looks for a part of it.
+      return negated(member(member(sequence, "ToList"), "Contains", left), negate);
+    }
     if (!atQuery(parser, 1))
       return done("IN", [left, ...parser.bracketed(() => parser.list(() => parser.expression()))]);
     const query = parser.bracketed(() => parseQuery(parser));

@@ -7,7 +7,7 @@ import { type DataType, types } from "#lib/types/data-type.ts";
 import { isConstant, letValue } from "../../functions/core/lambda.ts";
 import { recordField, recordOf } from "../../functions/core/nested.ts";
 import { defaultOf } from "../../functions/scope/types.ts";
-import { type Expr, literal, trueLiteral } from "../../plan/expr.ts";
+import { type Expr, falseLiteral, literal, trueLiteral } from "../../plan/expr.ts";
 import { caseWhen, fail, isNull } from "../../plan/operations.ts";
 import type { BlockBranch, BlockStatement } from "../../syntax/ast.ts";
 import { blaming } from "../context.ts";
@@ -76,15 +76,21 @@ function slotsOf(variables: readonly (readonly [string, DataType])[], { context 
 
 function bindBranch(node: BlockBranch, locals: Locals, block: Block): State {
   const condition = bindCondition(node.condition, { ...block.context, locals });
+  // An `object` has the type of its argument, and the code for another type would not compile.
+  const isReached = !(
+    node.condition.kind === "is" &&
+    condition.kind === "literal" &&
+    condition.value === falseLiteral.value
+  );
   const [whenTrue, whenFalse] = [
-    bindStatements(node.whenTrue, locals, block),
+    bindStatements(isReached ? node.whenTrue : [], locals, block),
     bindStatements(node.whenFalse, locals, block),
   ];
   const outlives = (name: string): boolean => locals.own.has(name) || name === result || name === ended;
   const set = [whenTrue, whenFalse].flatMap((arm) => changes(arm, locals)).filter(([name]) => outlives(name));
   const slots = slotsOf(set.length > 0 ? set : [[effect, types.boolean]], block);
   const record = caseWhen([[condition, pack(whenTrue, slots, block)]], pack(whenFalse, slots, block));
-  return { locals, slots, record, alwaysEnded: whenTrue.alwaysEnded && whenFalse.alwaysEnded };
+  return { locals, slots, record, alwaysEnded: (whenTrue.alwaysEnded || !isReached) && whenFalse.alwaysEnded };
 }
 
 function bindReturned(

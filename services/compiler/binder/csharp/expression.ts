@@ -8,7 +8,7 @@ import { recordOf } from "../../functions/core/nested.ts";
 import { extended } from "../../functions/scope/collection-members.ts";
 import { construct, initialise, sizedArray } from "../../functions/scope/construction.ts";
 import { typeObject } from "../../functions/scope/objects.ts";
-import { defaultOf, required, scopeName } from "../../functions/scope/types.ts";
+import { defaultOf, required, scopeName, systemName } from "../../functions/scope/types.ts";
 import { type Expr, falseLiteral, literal } from "../../plan/expr.ts";
 import { caseWhen, isNull, not } from "../../plan/operations.ts";
 import type { Creation, CSharpExpression, TypeName } from "../../syntax/ast.ts";
@@ -28,6 +28,11 @@ function bindDefault(node: TypeName, context: ExprContext): Expr {
 }
 
 function bindCreation(node: Creation, context: ExprContext): Expr {
+  const { binding } = context;
+  if (systemName(node.type.name) === "HashSet") {
+    const list = bindCreation({ ...node, type: { ...node.type, name: "List" } }, context);
+    return binding.library.member(list, "Distinct", [], binding);
+  }
   const type = typeOf(node.type, context);
   const names = type.kind === "record" ? [type.fields.map(({ name }) => name.toLowerCase())] : [];
   const args = inOrder(node.args, `new ${node.type.name}`, names).map((arg) => bindExpr(arg, context));

@@ -68,8 +68,12 @@ export function bindFunction(node: Expression, context: ExprContext, returns?: D
 /** A function of the type `Func<..., TResult>`. */
 export function bindFunc(node: Expression, type: TypeName, context: ExprContext): FunctionValue & { check(): void } {
   const { library, typeAliases } = context.binding;
-  const parameters = type.arguments.map((each) => bindType(each, library, typeAliases));
-  const returns = present(parameters.pop());
+  // A parameter that is an `object` keeps the type of each call's argument.
+  const isObject = (each: TypeName): boolean => /^[oO]bject$/.test(systemName(each.name));
+  const parameters = type.arguments
+    .slice(0, -1)
+    .map((each) => (isObject(each) ? undefined : bindType(each, library, typeAliases)));
+  const returns = bindType(present(type.arguments.at(-1)), library, typeAliases);
   const inner = bindFunction(node, context, returns);
   if (!inner || (inner.arity ?? parameters.length) !== parameters.length) {
     throw typeMismatch(`expected a lambda of ${parameters.length} parameter(s)`).at(node.span);
@@ -78,7 +82,11 @@ export function bindFunc(node: Expression, type: TypeName, context: ExprContext)
     if (args.length !== parameters.length) {
       throw typeMismatch(`the function takes ${parameters.length} argument(s), not ${args.length}`);
     }
-    return library.assign(inner.apply(args.map((arg, at) => library.assign(arg, present(parameters[at])))), returns);
+    const typed = args.map((arg, at) => library.assign(arg, parameters[at] ?? library.settle(arg).type));
+    return library.assign(inner.apply(typed), returns);
   };
-  return { arity: parameters.length, apply, check: () => abstraction(parameters, (...args) => apply(args)) };
+  const check = (): void => {
+    if (parameters.every((each) => each !== undefined)) abstraction(parameters, (...args) => apply(args));
+  };
+  return { arity: parameters.length, apply, check };
 }

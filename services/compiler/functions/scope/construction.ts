@@ -15,7 +15,7 @@ import { scopeAssign, scopeName } from "./types.ts";
 
 /** Kernel SQL for the map of a list of pairs. It is kept in key order, so that it does not depend on theirs. */
 export function mapOfPairsSql(pairs: string): string {
-  return once(`list_sort(${pairs})`, (sorted) =>
+  return once(`list_sort(list_distinct(${pairs}))`, (sorted) =>
     once(
       eachOf(sorted, (pair) => `${pair}.key`),
       (keys) => {

@@ -17,6 +17,7 @@ import { mathMembers } from "./math-members.ts";
 import { objectMembers } from "./objects.ts";
 import { scopeOperator } from "./operators.ts";
 import { attempts, parsingMembers } from "./parsing.ts";
+import { pathMembers } from "./path-members.ts";
 import { regexMembers } from "./regex-members.ts";
 import { asSequence, sequenceOf } from "./sequences.ts";
 import { stringMembers } from "./string-members.ts";
@@ -41,6 +42,7 @@ const rows = [
   objectMembers,
   byteMembers,
   parsingMembers,
+  pathMembers,
   timeMembers,
   mathMembers,
   valueMembers,

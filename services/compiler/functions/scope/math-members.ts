@@ -49,12 +49,19 @@ const rounding = (["float64", "decimal"] as const).flatMap((kind) => {
   ];
 });
 
-const wholeParts = Object.entries({ Floor: "floor", Ceiling: "ceil", Truncate: "trunc" } as const).flatMap(
-  ([name, how]) => [
-    row(`Math.${name}(float64): float64`, kernel(how), total),
-    rule(`Math.${name}(decimal)`, (value) => roundExact(how, value, zero)),
-  ],
-);
+const towardsWhole = { Floor: "floor", Ceiling: "ceil", Truncate: "trunc" } as const;
+const wholeParts = Object.entries(towardsWhole).flatMap(([name, how]) => [
+  row(`Math.${name}(float64): float64`, kernel(how), total),
+  rule(`Math.${name}(decimal)`, (value) => roundExact(how, value, zero)),
+]);
+
+const decimalRounding = [
+  rule("Decimal.Round(decimal, MidpointRounding?)", (value, mode) => roundMoney(value, zero, mode)),
+  rule("Decimal.Round(decimal, int32, MidpointRounding?)", roundMoney),
+  ...Object.entries(towardsWhole).map(([name, how]) =>
+    rule(`Decimal.${name}(decimal)`, (value) => roundExact(how, value, zero)),
+  ),
+];
 
 const computingKinds = ["int32", "uint32", "int64", "uint64", "float64", "float32", "decimal"];
 
@@ -76,6 +83,7 @@ const angles = ["Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Ta
 export const mathMembers: readonly Row[] = [
   ...rounding,
   ...wholeParts,
+  ...decimalRounding,
   ...extreme("Min", "<"),
   ...extreme("Max", ">"),
   ...["int32", "int64"].map((kind) => row(`Math.Abs(${kind}): ${kind}`, kernel("abs"))),

@@ -101,6 +101,10 @@ export const timeMembers: readonly Row[] = alias(
     rule("DateTime.ParseExact(text, text, CultureInfo, DateTimeStyles?)", parseExact),
     rule("DateTime.ParseExact(text, text[], CultureInfo, DateTimeStyles)", parseExact),
     rule("DateTime.SpecifyKind(timestamp, DateTimeKind)", same),
+    // Before its epoch, the fraction is still a time of day.
+    row("DateTime.FromOADate(float64): timestamp", (days) =>
+      inRange(`TIMESTAMP '1899-12-30' + ${countOf(`(trunc(${days}) + abs(${days} - trunc(${days})))`, microsPer.day)}`),
+    ),
     row("DateTime.IsLeapYear(int32): boolean", (year) => `day(last_day(make_date(${year}, 2, 1))) = 29`, {
       checks: validYear,
     }),

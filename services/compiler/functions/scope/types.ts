@@ -44,8 +44,9 @@ const keywords = new Map([...systemTypes].map(([name, type]) => [scopeName(type)
 /** Drops namespaces and spells out keywords: `int.Parse` and `System.Int32.Parse` are both `Int32.Parse`. */
 export function systemName(written: string): string {
   return written
+    .replace(/^global::/, "")
     .replace(
-      /^(new )?(?:(?:System|Text|RegularExpressions|Globalization|Linq|Collections|Generic|Net|Security|Cryptography)\.|Microsoft\.Analytics\.Types\.Sql\.)+/,
+      /^(new )?(?:(?:System|IO|Text|RegularExpressions|Globalization|Linq|Collections|Generic|Net|Security|Cryptography)\.|Microsoft\.Analytics\.Types\.Sql\.)+/,
       "$1",
     )
     .replace(/(?<=^|^new )[a-z]+(?=\.|$)/, (word) => keywords.get(word) ?? word);

@@ -130,11 +130,18 @@ function parseTypeTest(parser: Parser): Expression {
   return { kind, operand, type: parseScopeType(parser, kind === "as"), span: parser.spanFrom(operand.span) };
 }
 
+/** `global::System` is the namespace, even where a column has its name. */
+function parseGlobal(parser: Parser): Expression {
+  parser.expect("global", ":", ":");
+  const name = parser.name("a namespace");
+  return nameExpression({ ...name, text: `global::${name.text}` });
+}
+
 function parsePrimary(parser: Parser): Expression {
   const common = parseCommonPrimary(parser);
   if (common) return common;
   const span = parser.peek();
-  if (parser.accept("null")) return { kind: "null", span };
+  if (parser.acceptOneOf("null", "NULL")) return { kind: "null", span };
   if (parser.acceptOneOf("true", "false")) return { kind: "boolean", value: span.text === "true", span };
   if (parser.at("new")) return parseNew(parser);
   if (span.kind === "interpolated") return parseInterpolated(parser);
@@ -145,13 +152,13 @@ function parsePrimary(parser: Parser): Expression {
   if (kind === "default" || kind === "typeof")
     return { kind, type: parser.bracketed(() => parseScopeType(parser)), span: parser.spanFrom(span) };
   if (kind) return { kind, operand: parser.bracketed(() => parser.expression()), span: parser.spanFrom(span) };
-  if (parser.at("NULL")) throw parser.unexpected("an expression").hinting('did you mean "null"?');
   if (parser.at("AGG", "<")) {
     parser.expect("AGG", "<");
     const aggregate = { text: parseDottedName(parser, "an aggregate"), exact: true, span: parser.spanFrom(span) };
     parser.expect(">");
     return parseCall(parser, aggregate);
   }
+  if (parser.at("global", ":", ":")) return parseGlobal(parser);
   const name = parser.name("an expression");
   const typeArguments = parseTypeArguments(parser);
   return parser.at("(")

@@ -116,7 +116,7 @@ const startsOperand = /^(?:in|return|select|where|orderby|group|by|on|equals)$/;
 
 /** After an operand, `[` indexes it. */
 function quotedName(text: string, start: number, previous: Token | undefined): Lexeme | undefined {
-  if (text[start] !== "[" || text[start + 1] === "]") return undefined;
+  if (text[start] !== "[" || (text[start + 1] === "]" && !text.startsWith("[]]]", start))) return undefined;
   // `parts?[0]` and the key in `{ ["a"] = 1 }`.
   if (
     previous?.kind === "symbol" &&
