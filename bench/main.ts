@@ -8,6 +8,7 @@ import { raceMetadataRestart } from "./cluster/metadata.ts";
 import { raceClusterQueries } from "./cluster/queries.ts";
 import { raceTransfers } from "./cluster/transfer.ts";
 import { raceOneRowJobs, raceScript } from "./commands.ts";
+import { raceCompiling } from "./compile.ts";
 import { openDuckdb, openOrrery } from "./engines.ts";
 import { printHeading, printTiming, race, type Timing, total } from "./race.ts";
 import { measureKubernetesJobs, measureLocalJobs } from "./scheduling/race.ts";
@@ -26,7 +27,7 @@ interface Options {
   readonly only: readonly string[];
 }
 
-const sections = ["warm", "commands", "start", "user-code", "cluster", "transfer", "metadata", "jobs"];
+const sections = ["warm", "commands", "start", "user-code", "compile", "cluster", "transfer", "metadata", "jobs"];
 
 const options = new Command("bench")
   .description("Times Orrery and a peer in turn, checks that their answers agree, and prints the ratios.")
@@ -101,6 +102,7 @@ try {
   }
   const { rounds, gigabytes } = options;
   if (wants("user-code")) await raceUserCode(rounds);
+  if (wants("compile")) await raceCompiling(rounds);
   if (wants("cluster")) await LocalCluster.with((cluster) => raceClusterQueries(cluster, suite, data, rounds));
   if (wants("transfer")) await LocalCluster.with((cluster) => raceTransfers(cluster, gigabytes, rounds));
   if (wants("metadata")) await LocalCluster.with((cluster) => raceMetadataRestart(cluster, 1_000_000, rounds));

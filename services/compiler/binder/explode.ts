@@ -98,7 +98,7 @@ export function bindExplode(node: Explode, left: BoundFrom, context: QueryContex
   const columns = names.map((name, at): NamedColumn => {
     const [column, stated] = [present(values[at]), node.columns[at]?.type];
     if (!stated) return { name: name.text, column, nullable: outer || undefined };
-    const { type, nullable } = bindField(name, stated, binding.library, binding.typeAliases);
+    const { type, nullable } = bindField(name, stated, binding);
     const value = blaming(name.span, () => binding.library.assign(column, type));
     return { name: name.text, column: typed.column(value, name.text), nullable: outer || nullable };
   });

@@ -100,7 +100,7 @@ export async function resolveExtract(node: Extract, binding: Binding): Promise<R
       declared.push(...fields);
       written.push(...fields.map(({ name }) => ({ text: name, span: node.span })));
     } else written.push(column.name);
-    if ("type" in column) declared.push(bindField(column.name, column.type, binding.library, binding.typeAliases));
+    if ("type" in column) declared.push(bindField(column.name, column.type, binding));
   }
   refuseDuplicates("column", written);
   const paths: WrittenPath[] = [];

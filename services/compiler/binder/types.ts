@@ -49,7 +49,7 @@ export function admitsNull(node: TypeName, type: DataType, library: Library): bo
   );
 }
 
-export function bindField(name: Name, node: TypeName, library: Library, aliases?: ReadonlyMap<string, string>): Field {
-  const type = bindType(node, library, aliases);
+export function bindField(name: Name, node: TypeName, { library, typeAliases }: Binding): Field {
+  const type = bindType(node, library, typeAliases);
   return { name: name.text, type, nullable: admitsNull(node, type, library) };
 }

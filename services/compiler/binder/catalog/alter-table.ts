@@ -37,7 +37,7 @@ function addColumns(table: Table, columns: readonly TypedColumn[], binding: Bind
   const added = columns.map(({ name, type }, index) => {
     if (table.columns.some((column) => column.name === name.text))
       throw alreadyExists("column", name.text).at(name.span);
-    const field = bindField(name, type, binding.library);
+    const field = bindField(name, type, binding);
     return {
       ...field,
       id: nextColumnId(table) + index,

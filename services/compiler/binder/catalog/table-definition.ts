@@ -60,7 +60,7 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
   };
   const fields = fieldsOf(relation).map((field, index) => {
     const declared = node.columns[index];
-    return declared?.type ? bindField(declared.name, declared.type, binding.library) : field;
+    return declared?.type ? bindField(declared.name, declared.type, binding) : field;
   });
   refuseDuplicates(
     "column",
@@ -75,10 +75,10 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
   });
 }
 
-function declaredFields({ columns }: CreateTable, { library }: Binding): Field[] {
+function declaredFields({ columns }: CreateTable, binding: Binding): Field[] {
   return columns.map(({ name, type }) => {
     if (!type) throw invalidQuery(`the column "${name.text}" needs a type`).at(name.span);
-    return bindField(name, type, library);
+    return bindField(name, type, binding);
   });
 }
 

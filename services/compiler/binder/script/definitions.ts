@@ -108,12 +108,12 @@ export async function requireDefinition<Sort extends Definition["sort"]>(
   throw unknownName(sort, name.text).at(name.span);
 }
 
-export function fieldsOfColumns(columns: readonly TypedColumn[], { library }: Binding): Field[] {
+export function fieldsOfColumns(columns: readonly TypedColumn[], binding: Binding): Field[] {
   refuseDuplicates(
     "column",
     columns.map(({ name }) => name),
   );
-  return columns.map(({ name, type }) => bindField(name, type, library));
+  return columns.map(({ name, type }) => bindField(name, type, binding));
 }
 
 export async function bindRowType(node: RowType, binding: Binding): Promise<Field[]> {

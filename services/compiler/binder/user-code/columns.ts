@@ -68,7 +68,7 @@ export function bindProduce(
   { produce, using }: OperatorClauses,
   exported: UserExport,
   inputs: readonly NamedColumn[],
-  { library }: Binding,
+  binding: Binding,
 ): Crossing[] {
   const annotated = membersOf(exported.returns);
   const inferred = (name: string): Crossing | undefined => {
@@ -84,7 +84,7 @@ export function bindProduce(
   const fields = (produce.length > 0 ? produce : ["*" as const]).flatMap((item) => {
     if (item === "*")
       return [...new Set((annotated ?? inputs).map(({ name }) => name))].flatMap((name) => inferred(name) ?? []);
-    const field = item.type ? bindField(item.name, item.type, library) : inferred(item.name.text);
+    const field = item.type ? bindField(item.name, item.type, binding) : inferred(item.name.text);
     if (!field) throw invalidQuery(`the new column "${item.name.text}" needs a type`).at(item.name.span);
     return [field];
   });
