@@ -32,9 +32,9 @@ $(SERVERS)/ready: | node_modules/.package-lock.json
 test: build lint servers
 	$(BIN)/vitest run --project main
 
-# What `make test` has no time for: the scripts on a cluster in every layout, and more random queries.
+# What `make test` has no time for: the scripts in every layout, embedded and on a cluster, and more random queries.
 test-layouts: build servers
-	ALL_LAYOUTS=1 $(BIN)/vitest run --project main test/cluster/sql
+	ALL_LAYOUTS=1 $(BIN)/vitest run --project main test/cluster/sql test/sql/scripts
 	FIRST_SEED=3 SEEDS=2 $(BIN)/vitest run --project main test/random
 
 # For example: make soak MINUTES=60 SEED=7 SEEDS=20000

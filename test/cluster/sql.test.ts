@@ -1,19 +1,17 @@
 // The tests of the embedded engine, run against a cluster.
 import { describe, vi } from "vitest";
-import { layouts, useEngine } from "../testing/engine.ts";
+import { layouts, runsAllLayouts, useEngine } from "../testing/engine.ts";
 import { mirroredEngine, sharedCluster } from "../testing/tenant.ts";
 
 const cluster = sharedCluster();
 useEngine((root) => mirroredEngine(cluster, root));
 // A cluster has its own workers and costs, so there this is the same as the default layout.
 delete layouts["by cost"];
-// `make test-layouts` runs the others.
-const isWide = process.env.ALL_LAYOUTS === "1";
-for (const name of isWide ? [] : ["one vertex", "7 partitions"]) delete layouts[name];
+for (const name of runsAllLayouts ? [] : ["one vertex", "7 partitions"]) delete layouts[name];
 vi.stubEnv("SEEDS", process.env.SEEDS ?? "1");
 
 describe("scripts", () => import("../sql/scripts.test.ts"));
 describe("the demo", () => import("../project/demo.test.ts"));
 describe("random queries", () => import("../random/random.test.ts"));
 describe("the examples", () => import("../project/examples.test.ts"));
-if (isWide) describe("limits", () => import("../sql/limits.test.ts"));
+if (runsAllLayouts) describe("limits", () => import("../sql/limits.test.ts"));

@@ -1,11 +1,11 @@
 import { describe, test } from "vitest";
 import { temporaryFolder } from "#lib/volume/testing/folders.ts";
 import { caseFiles, checkCases, updating } from "../testing/case-file.ts";
-import { layouts, openEngine } from "../testing/engine.ts";
+import { layouts, openEngine, runsAllLayouts } from "../testing/engine.ts";
 import { addFile, runScript } from "../testing/script-case.ts";
 
 describe.each(caseFiles(import.meta.dirname))("$name", ({ path }) => {
-  test.each(Object.entries(layouts))("%s", async (_, layout) => {
+  test.each(Object.entries(layouts).slice(0, runsAllLayouts ? undefined : 2))("%s", async (_, layout) => {
     const root = temporaryFolder();
     const engine = await openEngine(root);
     const run = (item) => (item.kind === "file" ? addFile(root, item) : runScript(engine, root, item, layout));

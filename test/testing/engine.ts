@@ -11,6 +11,9 @@ export const layouts = {
   "by cost": { workers: 2, bytesPerVertex: 16 },
 };
 
+/** Set by `make test-layouts`, which has the time. */
+export const runsAllLayouts = process.env.ALL_LAYOUTS === "1";
+
 let open = (root: string) => EmbeddedEngine.open({ root });
 
 /** Makes the tests of this file, and those that it imports, run somewhere else. */
