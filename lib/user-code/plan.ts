@@ -10,6 +10,9 @@ export const crossingSchema = z.extend(fieldSchema, {
 });
 export type Crossing = z.infer<typeof crossingSchema>;
 
+/** Stands for a module where the function is Orrery's own. */
+export const builtInModule = "built-in";
+
 /** `module` is a key of the plan's modules. */
 const exportSchema = z.object({ module: z.string(), name: z.string() });
 export type ExportRef = z.infer<typeof exportSchema>;

@@ -14,7 +14,9 @@ export function bindConstant(node: Expression, what: string, binding: Binding): 
   if (hasQuery(node)) throw invalidQuery(`${what} must be a constant, so it cannot hold a query`).at(node.span);
   const expr = bindExpr(node, { ...rootContext(binding), scope: Scope.empty, clause: what });
   if (!someExpr(expr, (part) => part.kind === "call" && part.operation.user !== undefined)) return expr;
-  throw invalidQuery(`${what} is computed by the compiler, which never runs user code`).at(node.span);
+  throw invalidQuery(
+    `${what} is computed by the compiler, which never runs user code or a pattern that looks around`,
+  ).at(node.span);
 }
 
 function hasQuery(node: Expression): boolean {

@@ -1,42 +1,18 @@
 // Calls of the user's scalar functions and aggregates.
-import { createHash } from "node:crypto";
+
 import { present } from "#lib/errors/assert.ts";
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
-import { arrayOf, type DataType, isNumeric, types } from "#lib/types/data-type.ts";
-import { kernelType } from "#lib/types/forms.ts";
-import { type Crossing, type UserFunction, wireSql } from "#lib/user-code/plan.ts";
+import { arrayOf, isNumeric, types } from "#lib/types/data-type.ts";
+import type { Crossing } from "#lib/user-code/plan.ts";
+import { userCall, userCallSql, userFunction } from "../../functions/core/user-function.ts";
 import type { AggregateFunction, Library } from "../../functions/library.ts";
 import type { UserExport } from "../../modules/job-modules.ts";
-import { call, type Expr, type Reducer } from "../../plan/expr.ts";
+import type { Expr, Reducer } from "../../plan/expr.ts";
 import { crossingOf } from "./annotations.ts";
 
 const state: Crossing = { name: "state", type: types.bytes, nullable: true };
-
-function functionOf(
-  { module, name }: UserExport,
-  role: UserFunction["role"],
-  parameters: readonly Crossing[],
-  returns: Crossing,
-): UserFunction {
-  const digest = createHash("sha1")
-    .update(JSON.stringify([module, name, role, parameters]))
-    .digest("hex");
-  return { module, name, role, parameters: [...parameters], returns, kernelName: `user_${digest.slice(0, 16)}` };
-}
-
-function callSql(user: UserFunction, args: readonly string[], argTypes: readonly DataType[]): string {
-  const wired = args.map((arg, at) => wireSql(arg, argTypes[at] ?? types.null));
-  return `CAST(${user.kernelName}(${wired.join(", ")}) AS ${kernelType(user.returns.type)})`;
-}
-
-/** Volatile, so that it is evaluated just where the script says, and never by the compiler. */
-function callOf(user: UserFunction, args: readonly Expr[]): Expr {
-  const argTypes = args.map(({ type }) => type);
-  const emit = (sqls: readonly string[]): string => callSql(user, sqls, argTypes);
-  return call({ name: user.name, volatile: true, user, emit }, args, user.returns.type);
-}
 
 function bindArguments(
   { name, parameters: declared }: UserExport,
@@ -82,7 +58,7 @@ export function bindUserFunction(exported: UserExport, args: readonly Expr[], li
     );
   }
   const { parameters, values } = bindArguments(exported, args, library);
-  return callOf(functionOf(exported, "call", parameters, resultOf(exported)), values);
+  return userCall(userFunction(exported, "call", parameters, resultOf(exported)), values);
 }
 
 /** The kernel gathers each group's arguments into a list, which the code then adds up. */
@@ -98,18 +74,21 @@ export function userAggregate(exported: UserExport, library: Library): Aggregate
       const { name } = exported;
       if (!exported.merges) {
         const gathered = reduce({ name: "arguments", orderSensitive: true, emit: gather }, values, list);
-        return callOf(functionOf(exported, "whole", parameters, resultOf(exported)), [gathered]);
+        return userCall(userFunction(exported, "whole", parameters, resultOf(exported)), [gathered]);
       }
-      const [fold, merge] = [functionOf(exported, "fold", parameters, state), functionOf(exported, "merge", [], state)];
+      const [fold, merge] = [
+        userFunction(exported, "fold", parameters, state),
+        userFunction(exported, "merge", [], state),
+      ];
       const merging: Reducer = {
         ...{ name: `merge ${name}`, user: merge, orderSensitive: true, merge: () => merging },
-        emit: (sqls, apply) => callSql(merge, [apply("list", sqls)], [arrayOf(types.bytes)]),
+        emit: (sqls, apply) => userCallSql(merge, [apply("list", sqls)], [arrayOf(types.bytes)]),
       };
       const folding: Reducer = {
         ...{ name: `fold ${name}`, user: fold, orderSensitive: true, merge: () => merging },
-        emit: (sqls, apply) => callSql(fold, [gather(sqls, apply)], [list]),
+        emit: (sqls, apply) => userCallSql(fold, [gather(sqls, apply)], [list]),
       };
-      return callOf(functionOf(exported, "finish", [], resultOf(exported)), [reduce(folding, values, types.bytes)]);
+      return userCall(userFunction(exported, "finish", [], resultOf(exported)), [reduce(folding, values, types.bytes)]);
     },
   };
 }

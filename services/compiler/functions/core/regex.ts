@@ -41,6 +41,10 @@ const token = new RegExp(
   "gsu",
 );
 
+export function patternTokens(pattern: string): string[] {
+  return pattern.match(token) ?? [];
+}
+
 function refuse(construct: string): never {
   throw notSupported(`${construct} in a regular expression`);
 }

@@ -1,11 +1,12 @@
 // Regex, and its Match and Group, which are records of expressions: only the fields that a script reads are computed.
+
 import { notSupported, unknownName } from "#lib/errors/codes/compile.ts";
 import { invalidValue } from "#lib/errors/codes/evaluation.ts";
 import { once, quoteText } from "#lib/kernel/sql.ts";
 import { arrayOf, type DataType, types } from "#lib/types/data-type.ts";
 import { joined } from "#lib/types/text-sql.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
-import { caseWhen, coalesce, isNull, not } from "../../plan/operations.ts";
+import { caseWhen, coalesce, compare, isNull, not } from "../../plan/operations.ts";
 import { excerpt } from "../core/conversions.ts";
 import { applying, elementOf, filterItems, functionOf, letValue, mapItems } from "../core/lambda.ts";
 import { constant, textLiteral } from "../core/literals.ts";
@@ -14,6 +15,7 @@ import { arrayOfItems, recordField, recordOf } from "../core/nested.ts";
 import { type Build, type Row, row, rule } from "../core/overloads.ts";
 import { asciiWordsOnly, refuseEmptyMatches, translateRegex } from "../core/regex.ts";
 import { concatenate } from "../core/text.ts";
+import { type Backtracking, backtracking } from "./backtracking.ts";
 import { flattened } from "./linq-order.ts";
 import { scopeAssign, scopeRules } from "./types.ts";
 import { marker, unitCount } from "./utf16.ts";
@@ -26,6 +28,8 @@ interface Pattern {
   readonly dotnet: string;
   readonly source: string;
   readonly multiline: boolean;
+  /** Set where RE2 cannot run it. */
+  readonly slow: Backtracking | undefined;
   /** By .NET's numbers, in which named groups come last: each group's place among the brackets, and its name. */
   readonly groups: readonly { readonly place: number; readonly name: string | undefined }[];
   /** An operation on the text, which fails where RE2 would not match as .NET does. */
@@ -39,15 +43,16 @@ function compile(pattern: Expr, options: Expr | undefined): Pattern {
     .map((option) => optionFlags[option] ?? "");
   const dotnet = flags.join("") + written;
   const multiline = /\(\?[is]*m/.test(dotnet);
-  const regex = translateRegex(dotnet, "scope");
-  const places = regex.names.map((name, at) => ({ place: at + 1, name }));
+  const slow = backtracking(dotnet);
+  const regex = translateRegex(slow ? "" : dotnet, "scope");
+  const places = (slow ?? regex).names.map((name, at) => ({ place: at + 1, name }));
   const checks = (s: string): Check[] => {
     const complaint = message`a pattern with $ can only test text that ends in a line feed: "${excerpt(s)}"`;
     const lineEnd: Check[] = regex.endAnchor && !multiline ? [[`suffix(${s}, chr(10))`, invalidValue, complaint]] : [];
     return [...asciiWordsOnly(regex, s), ...lineEnd];
   };
   return {
-    ...{ written, dotnet, multiline, source: regex.source },
+    ...{ written, dotnet, multiline, slow, source: regex.source },
     groups: [
       { place: 0, name: undefined },
       ...places.filter(({ name }) => !name),
@@ -58,7 +63,8 @@ function compile(pattern: Expr, options: Expr | undefined): Pattern {
 }
 
 // In .NET `$` also matches before a line feed that ends the text.
-function isMatch(text: Expr, { dotnet, multiline }: Pattern): Expr {
+function isMatch(text: Expr, { dotnet, multiline, slow }: Pattern): Expr {
+  if (slow) return compare(">=", slow.search(text), literal(0, types.int32));
   const regex = translateRegex(dotnet, "scope", multiline ? "$" : String.raw`(?:\n?\z)`);
   const template: Template = (s) => `regexp_matches(${s}, ${quoteText(regex.source)})`;
   return lower("Regex.IsMatch", [text, textLiteral(dotnet)], types.boolean, template, {
@@ -68,6 +74,7 @@ function isMatch(text: Expr, { dotnet, multiline }: Pattern): Expr {
 
 /** For each match, a record of its groups by place. One that took no part is null. */
 function captures(text: Expr, pattern: Pattern): Expr {
+  if (pattern.slow) return pattern.slow.captures(text);
   const names = pattern.groups.map((_, place) => `g${place}`);
   const type = arrayOf({ kind: "record", fields: names.map((name) => ({ name, type: types.text })) });
   const [whole, list] = [quoteText(`(${pattern.source})`), names.map(quoteText).join(", ")];
@@ -116,15 +123,16 @@ function firstMatch(input: Expr, pattern: Pattern): Expr {
       const captured = recordField(first, `g${place}`);
       const extract: Template = (s) => `regexp_extract(${s}, ${quoteText(pattern.source)}, ${place})`;
       const value =
-        place > numberedGroups
+        place > numberedGroups || pattern.slow
           ? coalesce(captured, textLiteral(""))
           : pattern.over(`Regex.Match ${place}`, text, types.text, extract);
       return groupFields(value, place === 0 ? isMatch(text, pattern) : not(isNull(captured)));
     };
     const before = quoteText(`\\A((?s:.*?))(?:${pattern.source})`);
-    const index = pattern.over("Regex.Index", text, types.int32, (s) =>
-      once(`regexp_extract(${s}, ${before}, 1)`, unitCount),
-    );
+    const found = pattern.slow?.search(text);
+    const index = found
+      ? lower("Regex.Index", [found], types.int32, (at) => `greatest(${at}, 0)`, total)
+      : pattern.over("Regex.Index", text, types.int32, (s) => once(`regexp_extract(${s}, ${before}, 1)`, unitCount));
     return matchOf(pattern, fieldsAt, [["Index", index]]);
   });
 }
@@ -135,11 +143,11 @@ function everyMatch(text: Expr, pattern: Pattern): Expr {
 
 /** The text between matches, and after each piece what `between` makes of the match there, which is null after the last. */
 function interleaved(input: Expr, pattern: Pattern, between?: (captured: Expr) => Expr[]): Expr {
-  refuseEmptyMatches(pattern.written, "text");
+  if (!pattern.slow) refuseEmptyMatches(pattern.written, "text");
   return letValue(input, (text) => {
     const template: Template = (s) =>
       `string_split(regexp_replace(${s}, ${quoteText(pattern.source)}, ${marker}, 'g'), ${marker})`;
-    const pieces = pattern.over("Regex.Split", text, arrayOf(types.text), template);
+    const pieces = pattern.slow?.pieces(text) ?? pattern.over("Regex.Split", text, arrayOf(types.text), template);
     if (!between) return pieces;
     return letValue(captures(text, pattern), (all) => {
       const withMatch = (piece: Expr, position: Expr): Expr =>
@@ -189,7 +197,7 @@ function replace(text: Expr, pattern: Pattern, replacement: Expr): Expr {
   }
   const written = constant(replacement, "the replacement of Regex.Replace");
   const parts = substitutions(written, pattern);
-  if (parts.some((part) => typeof part === "number" && part > numberedGroups)) {
+  if (pattern.slow || parts.some((part) => typeof part === "number" && part > numberedGroups)) {
     return replaceEach(text, pattern, (captured) =>
       concatenate(
         parts.map((part) => (typeof part === "number" ? recordField(captured, `g${part}`) : textLiteral(part))),

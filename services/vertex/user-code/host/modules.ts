@@ -1,4 +1,5 @@
 // Loads the user's modules, and runs their code under the watchdog's eye.
+
 import { createRequire } from "node:module";
 import { inspect } from "node:util";
 import { compileFunction } from "node:vm";
@@ -7,12 +8,14 @@ import { badUserValue, userCodeThrew } from "#lib/errors/codes/user-code.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { readPackage } from "#lib/user-code/package.ts";
 import type { ExportRef, JobCode } from "#lib/user-code/plan.ts";
+import { builtInModule } from "#lib/user-code/plan.ts";
 import { moduleScheme, pulseCells } from "../protocol.ts";
 import { Misfit } from "../values/sinks.ts";
+import * as builtIns from "./built-ins.ts";
 
 export const pulse = new Int32Array(new SharedArrayBuffer(8));
 const defaultTimeoutSeconds = 30;
-const loaded = new Map<string, Record<string, unknown>>();
+const loaded = new Map<string, Record<string, unknown>>([[builtInModule, builtIns]]);
 
 export function step(): void {
   pulse[0] = (pulse[0] as number) + 1;
