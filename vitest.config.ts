@@ -1,10 +1,22 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const limits = { testTimeout: 120_000, hookTimeout: 120_000 };
+
+/** Vitest begins with the largest files. These are short and take the longest, so one would be left to run alone. */
+const longest = /test\/(?:cluster\/(?:chaos|sql)|sql\/scripts)\.test\.ts$/;
+
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rankOf = ({ moduleId }: TestSpecification): number => (longest.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).sort((a, b) => rankOf(a) - rankOf(b));
+  }
+}
 
 export default defineConfig({
   test: {
     maxWorkers: "100%",
+    sequence: { sequencer: LongestFirst },
     projects: [
       { test: { ...limits, name: "main", include: ["{lib,services,cli,bench,test}/**/*.test.ts"] } },
       { test: { ...limits, name: "formats", include: ["e2e/formats/*.test.ts"] } },
