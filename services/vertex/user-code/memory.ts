@@ -3,6 +3,8 @@ import { userCodeStopped } from "#lib/errors/codes/user-code.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 
 const mebibyte = 2 ** 20;
+/** Past a container's limit the system kills without a word, so the watchdog must act first. The parent needs room too. */
+const containerBytes = (process.constrainedMemory() || Infinity) - 144 * mebibyte;
 
 export interface MemoryShares {
   readonly kernelBytes: number;
@@ -16,7 +18,7 @@ export function sharesOf(memoryBytes: number): MemoryShares {
   return {
     kernelBytes: Math.max(0.65 * memoryBytes, memoryBytes - heapBytes),
     heapBytes,
-    processBytes: memoryBytes + 256 * mebibyte,
+    processBytes: Math.min(memoryBytes + 256 * mebibyte, containerBytes),
   };
 }
 

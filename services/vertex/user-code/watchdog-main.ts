@@ -8,7 +8,8 @@ import { outOfUserMemory } from "./memory.ts";
 import { pulseCells, report, reportDescriptors } from "./protocol.ts";
 
 const { pulse, memoryBytes, parent } = workerData as { pulse: Int32Array; memoryBytes: number; parent: number };
-const checkMs = 50;
+/** A leak can take a gigabyte a second. */
+const checkMs = 10;
 
 /** Empty if the main thread runs no JavaScript. */
 function mainStack(): Promise<string> {
@@ -20,7 +21,8 @@ function mainStack(): Promise<string> {
   const paused = new Promise<string>((resolve) => {
     session.on("Debugger.paused", ({ params }) => resolve(params.callFrames.map(frameText).join("\n")));
   });
-  session.post("Debugger.enable", () => session.post("Debugger.pause"));
+  session.post("Debugger.enable");
+  session.post("Debugger.pause");
   return Promise.race([paused, delay(1000, "")]);
 }
 
