@@ -73,6 +73,7 @@ export interface Binding extends CallContext, Names {
 
   readonly script: Source;
   readonly modules: JobModules;
+  timeZone: string;
   /** Where USE has led. */
   home: Home;
   /** Set once its body has reached RETURN. */

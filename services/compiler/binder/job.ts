@@ -37,6 +37,7 @@ export function startBinding(library: Library, surroundings: Surroundings, now: 
     library,
     surroundings,
     now: now.toISOString().replace("T", " ").replace("Z", ""),
+    timeZone: "UTC",
     ids: new Ids(),
     jobName: script.name,
     catalog: new CatalogDraft(surroundings.catalog),

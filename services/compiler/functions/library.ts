@@ -5,6 +5,8 @@ import type { Expr, Reducer } from "../plan/expr.ts";
 export interface CallContext {
   /** The job's one reading of the clock, in UTC: `2024-03-01 08:30:00.000`. */
   readonly now: string;
+  /** The session's, by its name in the IANA database. */
+  readonly timeZone: string;
 }
 
 /** Registers one kernel aggregate or window function with the call's DISTINCT, FILTER and OVER, and gives its result. */

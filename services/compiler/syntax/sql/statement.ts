@@ -1,47 +1,15 @@
-import { notSupported } from "#lib/errors/codes/compile.ts";
-import type {
-  ClusterClause,
-  CreateTable,
-  DropTable,
-  FileReference,
-  Insert,
-  ObjectName,
-  QueryBody,
-  SqlStatement,
-} from "../ast.ts";
+import type { ClusterClause, CreateTable, DropTable, Insert, SqlStatement } from "../ast.ts";
 import { parseModuleStatement, parseObjectName } from "../catalog.ts";
 import { parseClusterClause } from "../cluster.ts";
 import { parseColumnNames } from "../from.ts";
 import { type Token, tokenize } from "../lexer.ts";
 import { checkDepth } from "../limits.ts";
-import { type Grammar, Parser } from "../parser.ts";
+import { Parser } from "../parser.ts";
 import { atQuery, parseQuery } from "../query.ts";
 import { parseModuleReference } from "../user-code.ts";
-import { parseSqlExpression } from "./expression.ts";
-import { sqlLexRules, sqlReserved } from "./tokens.ts";
+import { parseFile, parseTableName, sqlGrammar } from "./grammar.ts";
+import { sqlLexRules } from "./tokens.ts";
 import { parseSqlType } from "./types.ts";
-
-const grammar: Grammar = {
-  dialect: "sql",
-  reserved: sqlReserved,
-  unsupported: new Map([
-    ..."UPDATE DELETE MERGE ALTER TRUNCATE COPY SET BEGIN COMMIT ROLLBACK ANALYZE EXPLAIN COLLATE TABLESAMPLE DEFAULT RETURNING UNIQUE REFERENCES CHECK"
-      .split(" ")
-      .map((keyword) => [keyword, keyword] as const),
-    ["SIMILAR", "SIMILAR TO"],
-    ["PRIMARY", "PRIMARY KEY"],
-    ["PARTITION", "a partitioned table"],
-    ["VIEW", "a view"],
-    ["INDEX", "an index"],
-    ["DATABASE", "a database"],
-    ["SCHEMA", "a schema"],
-    ["TEMP", "a temporary table"],
-    ["TEMPORARY", "a temporary table"],
-  ]),
-  expression: parseSqlExpression,
-  ownQuery: (parser) => (parser.accept("TABLE") ? parseNamedSource(parser) : undefined),
-  namedSource: parseNamedSource,
-};
 
 /** The tokens of each statement or #TS block. Splitting needs no parsing, so one bad statement does not spoil the rest. */
 export function splitSqlStatements(text: string): Token[][] {
@@ -55,7 +23,7 @@ export function splitSqlStatements(text: string): Token[][] {
 }
 
 export function parseSqlStatement(tokens: readonly Token[]): SqlStatement {
-  const parser = new Parser(tokens, grammar);
+  const parser = new Parser(tokens, sqlGrammar);
   let statement: SqlStatement;
   const module = parseModuleStatement(parser);
   if (module) statement = module;
@@ -67,22 +35,6 @@ export function parseSqlStatement(tokens: readonly Token[]): SqlStatement {
   else throw parser.unexpected("a statement");
   if (parser.peek().kind !== "end") throw parser.unexpected("the end of the statement");
   return checkDepth(statement);
-}
-
-function parseFile(parser: Parser): FileReference {
-  const span = parser.string("a quoted path");
-  return { kind: "file", location: span.text, span };
-}
-
-function parseTableName(parser: Parser): ObjectName {
-  return parseObjectName(parser, "a table name");
-}
-
-function parseNamedSource(parser: Parser): QueryBody {
-  if (parser.peek().kind === "string") return parseFile(parser);
-  const name = parseTableName(parser);
-  if (parser.at("(")) throw notSupported("a function in FROM").at(name.span);
-  return { kind: "table", name, span: name.span };
 }
 
 function parseCreateTable(parser: Parser): CreateTable {

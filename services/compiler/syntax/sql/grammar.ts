@@ -1,0 +1,45 @@
+// What SQL adds to the grammar of queries.
+import { notSupported } from "#lib/errors/codes/compile.ts";
+import type { FileReference, ObjectName, QueryBody } from "../ast.ts";
+import { parseObjectName } from "../catalog.ts";
+import type { Grammar, Parser } from "../parser.ts";
+import { parseSqlExpression } from "./expression.ts";
+import { sqlReserved } from "./tokens.ts";
+
+export const sqlGrammar: Grammar = {
+  dialect: "sql",
+  reserved: sqlReserved,
+  unsupported: new Map([
+    ..."UPDATE DELETE MERGE ALTER TRUNCATE COPY SET BEGIN COMMIT ROLLBACK ANALYZE EXPLAIN COLLATE TABLESAMPLE DEFAULT RETURNING UNIQUE REFERENCES CHECK"
+      .split(" ")
+      .map((keyword) => [keyword, keyword] as const),
+    ["SIMILAR", "SIMILAR TO"],
+    ["PRIMARY", "PRIMARY KEY"],
+    ["PARTITION", "a partitioned table"],
+    ["VIEW", "a view"],
+    ["INDEX", "an index"],
+    ["DATABASE", "a database"],
+    ["SCHEMA", "a schema"],
+    ["TEMP", "a temporary table"],
+    ["TEMPORARY", "a temporary table"],
+  ]),
+  expression: parseSqlExpression,
+  ownQuery: (parser) => (parser.accept("TABLE") ? parseNamedSource(parser) : undefined),
+  namedSource: parseNamedSource,
+};
+
+export function parseFile(parser: Parser): FileReference {
+  const span = parser.string("a quoted path");
+  return { kind: "file", location: span.text, span };
+}
+
+export function parseTableName(parser: Parser): ObjectName {
+  return parseObjectName(parser, "a table name");
+}
+
+function parseNamedSource(parser: Parser): QueryBody {
+  if (parser.peek().kind === "string") return parseFile(parser);
+  const name = parseTableName(parser);
+  if (parser.at("(")) throw notSupported("a function in FROM").at(name.span);
+  return { kind: "table", name, span: name.span };
+}
