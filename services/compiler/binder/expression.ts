@@ -20,9 +20,11 @@ import { Locals } from "./csharp/locals.ts";
 import { bindDotNetMember } from "./csharp/members.ts";
 import { bindReduction, type Reductions } from "./reductions.ts";
 import { type NamedColumn, requireColumn, type Scope } from "./scope.ts";
+import { bindSetCall, givesRows, refuseAggregateClauses, type SetCalls } from "./set-functions.ts";
 import { bindExists, bindQuantified, bindScalarSubquery } from "./subquery.ts";
 import { admitsNull, bindType, resolveAlias } from "./types.ts";
 import { bindUserFunction, userAggregate } from "./user-code/functions.ts";
+import { bindStar, isStar, wholeRow } from "./whole-row.ts";
 
 export interface ExprContext extends QueryContext {
   readonly scope: Scope;
@@ -31,6 +33,7 @@ export interface ExprContext extends QueryContext {
   /** Collects aggregates and window functions where the clause allows them. */
   readonly aggregates?: Reductions | undefined;
   readonly windows?: Reductions | undefined;
+  readonly sets?: SetCalls | undefined;
   /** Learns where each column is first mentioned. */
   readonly mentions?: Map<Column["id"], Span> | undefined;
   /** C#'s parameters and variables, which hide columns. */
@@ -73,7 +76,11 @@ function bindNode(node: Expression, context: ExprContext): Expr {
     case "null":
       return literal(null, types.null);
     case "name":
-      return context.locals?.find(node.name.text) ?? mention(context.scope.column(node.name), node.span, context);
+      return (
+        context.locals?.find(node.name.text) ??
+        wholeRow(node.name, context) ??
+        mention(context.scope.column(node.name), node.span, context)
+      );
     case "variable":
       return bindVariable(node.name, context);
     case "member":
@@ -133,6 +140,7 @@ function bindVariable(name: string, { binding }: ExprContext): Expr {
 function bindMember(node: MemberExpression, context: ExprContext): Expr {
   const { scope, binding } = context;
   const { receiver, name } = node;
+  if (isStar(node)) return bindStar(node, context);
   const qualifier =
     receiver.kind === "variable"
       ? { text: receiver.name, exact: true, span: receiver.span }
@@ -160,6 +168,7 @@ function rootName(node: Expression): Name | undefined {
 
 function bindCall(node: CallExpression, context: ExprContext): Expr {
   const { library, modules, typeAliases } = context.binding;
+  if (givesRows(node, context.binding)) return bindSetCall(node, context);
   // The user's go first, so that a new built-in function changes no script.
   const own = modules.find(node.name);
   const reducing = own
@@ -174,9 +183,7 @@ function bindCall(node: CallExpression, context: ExprContext): Expr {
   const result = blaming(node.name.span, () =>
     own ? bindUserFunction(own, args, library) : library.call(name, args, context.binding),
   );
-  if (node.over || node.within || node.distinct || node.filter || node.orderBy?.length) {
-    throw invalidQuery(`${node.name.text} is not an aggregate or window function`);
-  }
+  refuseAggregateClauses(node);
   return result;
 }
 

@@ -1,19 +1,22 @@
 import { posix } from "node:path";
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
+import { types } from "#lib/types/data-type.ts";
 import { outerColumnsOf, outputOf } from "../plan/columns.ts";
-import type { Expr } from "../plan/expr.ts";
+import { type Expr, trueLiteral } from "../plan/expr.ts";
 import { coalesce } from "../plan/operations.ts";
-import { type JoinType, join } from "../plan/plan.ts";
+import { compute, type JoinType, join } from "../plan/plan.ts";
 import type * as syntax from "../syntax/ast.ts";
 import type { Reshaping } from "../syntax/nodes/reshaping.ts";
-import { blaming, type QueryContext } from "./context.ts";
+import { type Binding, blaming, type QueryContext } from "./context.ts";
 import { bindExplode, bindUnpivot } from "./explode.ts";
 import { bindCondition } from "./expression.ts";
+import { bindFunctionSource } from "./from-function.ts";
 import { bindPivot } from "./pivot.ts";
 import { Projection } from "./projection.ts";
 import { bindBody, renamed } from "./query.ts";
 import { type NamedColumn, type Range, type Relation, refuseDuplicates, requireColumn, Scope } from "./scope.ts";
+import { postgresName } from "./select-list.ts";
 import { bindUserApply } from "./user-code/operators.ts";
 
 export interface BoundFrom extends Relation {
@@ -26,6 +29,11 @@ export function bindFrom(node: syntax.FromItem, context: QueryContext, beside = 
   if (node.kind !== "source")
     return blaming(node.span, () => reshape(node, bindFrom(node.left, context, beside), context));
   const { source } = node;
+  if (source.kind === "function-source") {
+    const { scalar, ...rows } = bindFunctionSource(source, node.alias, { ...context, outer: beside });
+    const columns = renamed(rows.columns, node.columnAliases);
+    return { ...rows, columns, ranges: [{ name: node.alias ?? impliedAlias(source), columns, scalar }] };
+  }
   const relation =
     "left" in source
       ? bindFrom(source, context, beside)
@@ -48,20 +56,30 @@ function reshape(node: Reshaping, left: BoundFrom, context: QueryContext): Bound
 }
 
 /** The side of an outer join that may be filled with nulls. */
-function padded(side: BoundFrom, isPadded: boolean): BoundFrom {
+function padded(side: BoundFrom, isPadded: boolean, { ids, library }: Binding): BoundFrom {
   if (!isPadded) return side;
+  const marker = library.dialect === "sql" ? ids.column("present", types.boolean) : undefined;
   const nullable = (columns: readonly NamedColumn[]): NamedColumn[] =>
     columns.map((each) => ({ ...each, nullable: true }));
   return {
     ...side,
+    plan: compute(side.plan, marker ? [{ column: marker, expr: trueLiteral }] : []),
     columns: nullable(side.columns),
-    ranges: side.ranges.map((range) => ({ ...range, columns: nullable(range.columns) })),
+    ranges: side.ranges.map((range) => ({
+      ...range,
+      columns: nullable(range.columns),
+      present: range.present ?? marker,
+    })),
   };
 }
 
 function impliedAlias(source: syntax.SourceItem["source"]): syntax.Name | undefined {
   if (source.kind === "table") return source.name.parts?.at(-1) ?? source.name;
   if (source.kind === "rowset-call" && "name" in source) return source.name.parts?.at(-1) ?? source.name;
+  if (source.kind === "function-source") {
+    const text = postgresName(present(source.calls[0]).expr);
+    return text === undefined ? undefined : { text, exact: true, span: source.span };
+  }
   if (source.kind !== "file") return undefined;
   return { text: posix.basename(source.location).replace(/\..*/, ""), exact: true, span: source.span };
 }
@@ -79,10 +97,15 @@ const joinTypes: Readonly<Record<syntax.JoinType, { type: JoinType; swapped?: tr
 
 function bindJoin(node: syntax.JoinItem, context: QueryContext, beside: Scope | undefined): BoundFrom {
   const { library, ids } = context.binding;
-  const left = padded(bindFrom(node.left, context, beside), node.type === "right" || node.type === "full");
+  const left = padded(
+    bindFrom(node.left, context, beside),
+    node.type === "right" || node.type === "full",
+    context.binding,
+  );
   const right = padded(
     bindFrom(node.right, context, new Scope(left.ranges, left.columns, beside)),
     node.type === "left" || node.type === "full",
+    context.binding,
   );
   const { type, swapped } = joinTypes[node.type];
   if (

@@ -91,8 +91,15 @@ export function bindReduction(node: CallExpression, definition: AggregateFunctio
     ).hinting(hint);
   }
   const inner: ExprContext = node.over
-    ? { ...context, clause: "a window function", windows: undefined }
-    : { ...context, clause: "another aggregate", aggregates: undefined, windows: undefined, mentions: undefined };
+    ? { ...context, clause: "a window function", windows: undefined, sets: undefined }
+    : {
+        ...context,
+        clause: "another aggregate",
+        aggregates: undefined,
+        windows: undefined,
+        sets: undefined,
+        mentions: undefined,
+      };
   const args = bindReduced(node, inner);
   const filter = node.filter && bindCondition(node.filter, inner);
   const order = (node.orderBy ?? []).map((item) => ordering(item, bindExpr(item.expr, inner), inner));

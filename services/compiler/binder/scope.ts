@@ -25,6 +25,10 @@ export interface Relation {
 export interface Range {
   readonly name: Name | undefined;
   readonly columns: readonly NamedColumn[];
+  /** Set for a function that gives single values. Its name then stands for the value, not for a row. */
+  readonly scalar?: boolean | undefined;
+  /** Set under an outer join: true, or null where the join found no row. */
+  readonly present?: Column | undefined;
 }
 
 /** The items that `name` means: those spelled just so or, failing that and if it is unquoted SQL, in any case. */

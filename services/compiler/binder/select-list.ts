@@ -5,6 +5,7 @@ import type { Expression, SelectItem } from "../syntax/ast.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
 import { isNullable } from "./nullability.ts";
 import { refuseDuplicates } from "./scope.ts";
+import { expandStar, isStar } from "./whole-row.ts";
 
 export interface SelectedItem {
   readonly name: string;
@@ -16,6 +17,8 @@ export function bindSelectList(nodes: readonly SelectItem[], context: ExprContex
   const { scope, mentions, binding } = context;
   const items = nodes.flatMap((node): (SelectedItem & { span: Span })[] => {
     const { span } = node;
+    if (node.kind === "item" && isStar(node.expr))
+      return expandStar(node.expr, context).map((field) => ({ ...field, span, nullable: true }));
     if (node.kind === "item") {
       const expr = bindExpr(node.expr, context);
       const name = node.alias?.text ?? impliedName(node.expr, expr, context);
@@ -49,7 +52,7 @@ function impliedName(node: Expression, bound: Expr, { scope, binding, outer }: E
   throw invalidQuery("this column needs a name").at(node.span).hinting("add AS and a name");
 }
 
-function postgresName(node: Expression): string | undefined {
+export function postgresName(node: Expression): string | undefined {
   switch (node.kind) {
     case "name":
     case "member":

@@ -16,6 +16,7 @@ import { Projection } from "./projection.ts";
 import { ordering, Reductions, sortKeys, structureKey, toReduction } from "./reductions.ts";
 import { matchName, type Relation, Scope } from "./scope.ts";
 import { bindSelectList, type SelectedItem } from "./select-list.ts";
+import { SetCalls } from "./set-functions.ts";
 
 export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryContext: QueryContext): Relation {
   const { ids, library } = queryContext.binding;
@@ -26,11 +27,12 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
 
   const [aggregates, windows] = [new Reductions(ids), new Reductions(ids, node.windows)];
   const mentions = new Map<Column["id"], Span>();
-  const context: ExprContext = { ...plain("SELECT"), aggregates, windows, mentions };
+  const sets = new SetCalls(ids);
+  const context: ExprContext = { ...plain("SELECT"), aggregates, windows, sets, mentions };
   const items = bindSelectList(node.items, context);
   const having =
     node.having && !node.classic
-      ? bindCondition(node.having, { ...context, clause: "HAVING", windows: undefined })
+      ? bindCondition(node.having, { ...context, clause: "HAVING", windows: undefined, sets: undefined })
       : undefined;
   const lateHaving = node.having && node.classic ? bindLateHaving(node.having, items, context) : undefined;
   const itemOrExpr = (key: Expression): Expr =>
@@ -43,16 +45,25 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
       library.dialect === "scope" ||
       (key.kind === "name" && matchName(scope.columns, ({ name }) => name, key.name).length > 0);
     const item = isInput ? undefined : selectedItem(key, items, context);
-    return { expr: library.settle(item ?? bindExpr(key, plain("GROUP BY"))), span: key.span };
+    return { expr: library.settle(item ?? bindExpr(key, { ...plain("GROUP BY"), sets })), span: key.span };
   });
 
   if (node.classic && keys.length === 0)
     keys.push(...impliedKeys(items, context).map((expr) => ({ expr, span: node.span })));
   const groups = keys.length > 0 || having !== undefined || aggregates.pending.length > 0;
   const grouped: Grouped = groups
-    ? group(filtered, keys, { aggregates, windows, mentions, columns: scope.columns }, ids)
+    ? group(
+        sets.expand(
+          filtered,
+          keys.map(({ expr }) => expr),
+        ),
+        keys,
+        { aggregates, windows, mentions, columns: scope.columns },
+        ids,
+      )
     : { plan: filtered, lift: (expr) => expr };
-  const windowed = addWindows(filter(grouped.plan, having ? [grouped.lift(having)] : []), windows, grouped.lift, ids);
+  const kept = filter(grouped.plan, having ? [grouped.lift(having)] : []);
+  const windowed = sets.expand(addWindows(kept, windows, grouped.lift, ids), undefined, grouped.lift);
   const projection = new Projection(ids, outputOf(windowed));
   const toColumn = (expr: Expr, name?: string): Column => projection.column(library.settle(grouped.lift(expr)), name);
   const columns = items.map(({ name, expr, nullable }) => ({

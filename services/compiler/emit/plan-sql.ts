@@ -92,6 +92,8 @@ function relationOf(plan: Plan, inputs: InputNames): string {
     }
     case "values":
       return valuesSql(plan);
+    case "series":
+      return `(SELECT range AS ${aliasOf(plan.column)} FROM range(${plan.count}))`;
     case "filter":
     case "limit":
       return subquery(plan, ["*"]);

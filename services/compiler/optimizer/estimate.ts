@@ -45,6 +45,8 @@ export class Estimator {
         return { ...ofScan(plan), rows: rowsRead(plan) };
       case "values":
         return { rows: plan.rows.length, columns: new Map() };
+      case "series":
+        return { rows: Number(plan.count), columns: new Map() };
       case "shared": {
         const definition = present(this.shared.get(plan.id), "a shared rowset's estimate");
         return {

@@ -35,6 +35,8 @@ export const outputOf: (plan: Plan) => ColumnSet = remembered((plan) => {
     case "values":
     case "set":
       return columnSet(plan.columns);
+    case "series":
+      return columnSet([plan.column]);
     case "compute":
       return columnSet(outputOf(plan.input).values(), made(plan.items));
     case "window":

@@ -78,6 +78,8 @@ export function describeNode(plan: Plan): string {
     }
     case "values":
       return `values [${names(plan.columns)}]`;
+    case "series":
+      return `series of ${plan.count}`;
     case "shared":
       return `shared [${names(plan.reads.map((read) => read.column))}]`;
     case "filter":

@@ -40,6 +40,13 @@ export interface Values {
   readonly rows: readonly (readonly Expr[])[];
 }
 
+/** The bigints from 0 up to `count`. */
+export interface Series {
+  readonly kind: "series";
+  readonly column: Column;
+  readonly count: bigint;
+}
+
 /** One use of a rowset that the program defines once. */
 export interface Shared {
   readonly kind: "shared";
@@ -166,6 +173,7 @@ export interface Exchange {
 export type Plan =
   | Scan
   | Values
+  | Series
   | Shared
   | Filter
   | Compute

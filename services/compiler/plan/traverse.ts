@@ -8,6 +8,7 @@ export function inputsOf(plan: Plan): readonly Plan[] {
   switch (plan.kind) {
     case "scan":
     case "values":
+    case "series":
     case "shared":
       return [];
     case "join":
@@ -24,6 +25,7 @@ export function mapInputs(plan: Plan, map: (input: Plan, index: number) => Plan)
   switch (plan.kind) {
     case "scan":
     case "values":
+    case "series":
     case "shared":
       return plan;
     case "join": {
@@ -51,6 +53,7 @@ export function reductionInputs({ args, filter, order = [] }: Reduction): Expr[]
 export function exprsOf(plan: Plan): readonly Expr[] {
   switch (plan.kind) {
     case "scan":
+    case "series":
     case "shared":
       return [];
     case "values":

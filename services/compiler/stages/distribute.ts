@@ -147,6 +147,7 @@ function place(plan: Plan, needed: ColumnSet, definitions: ReadonlyMap<number, P
         stored: storedOf(plan),
       };
     case "values":
+    case "series":
       return { plan, spread: false };
     case "shared":
       return placeUse(plan, present(definitions.get(plan.id)));

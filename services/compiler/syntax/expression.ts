@@ -156,7 +156,8 @@ export function parseCall(parser: Parser, name: Name, argument = () => parser.ex
 /** One `.member` or `[index]` after `receiver`, if one is there. */
 export function parseAccess(parser: Parser, receiver: Expression): Expression | undefined {
   if (parser.accept(".")) {
-    const name = parser.label("a name");
+    const star = parser.isSql && parser.keyword() === "*";
+    const name = star ? { text: "*", exact: false, span: parser.next() } : parser.label("a name");
     return { kind: "member", receiver, name, args: undefined, span: parser.spanFrom(receiver.span) };
   }
   if (!parser.accept("[")) return undefined;

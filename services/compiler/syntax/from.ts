@@ -2,6 +2,7 @@ import type { FromItem, JoinType, Name, SourceItem } from "./ast.ts";
 import type { Parser } from "./parser.ts";
 import { atQuery, parseQuery, parseValues } from "./query.ts";
 import { parsePivoting, parseReshaping } from "./scope/reshaping.ts";
+import { atFunctionSource, parseFunctionSource } from "./sql/from-function.ts";
 
 export function parseFrom(parser: Parser): FromItem {
   let left = parseJoins(parser);
@@ -94,13 +95,19 @@ function parsePivoted(parser: Parser): FromItem {
 function parseSource(parser: Parser): FromItem {
   const first = parser.peek();
   const lateral = parser.isSql && parser.accept("LATERAL");
+  const startsJoin = (): boolean => parser.at("SEMI", "JOIN") || parser.at("ANTI", "JOIN");
+  const ownAlias = (): Name | undefined => (startsJoin() ? undefined : parseAlias(parser));
+  if (parser.isSql && atFunctionSource(parser)) {
+    const { source, alias } = parseFunctionSource(parser, ownAlias);
+    const columnAliases = alias ? parseColumnNames(parser) : [];
+    return { kind: "source", source, lateral: true, alias, columnAliases, span: parser.spanFrom(first) };
+  }
   let source: SourceItem["source"] | SourceItem;
   if (!parser.isSql && parser.at("VALUES")) source = parseValues(parser);
   else if (!parser.at("(")) source = parser.grammar.namedSource(parser);
   else source = parser.bracketed(() => (atQuery(parser) ? parseQuery(parser) : parseJoins(parser)));
   if (source.kind === "source") return source;
-  const startsJoin = parser.at("SEMI", "JOIN") || parser.at("ANTI", "JOIN");
-  const alias = startsJoin ? undefined : parseAlias(parser);
+  const alias = ownAlias();
   const columnAliases = alias ? parseColumnNames(parser) : [];
   if ("left" in source && !alias) return source;
   return { kind: "source", source, lateral, alias, columnAliases, span: parser.spanFrom(first) };

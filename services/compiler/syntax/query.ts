@@ -251,7 +251,7 @@ function parseGroupBy(parser: Parser): Expression[] {
 function parseSelectItem(parser: Parser): SelectItem {
   const first = parser.peek();
   if (parser.accept("*")) return { kind: "star", qualifier: undefined, span: first };
-  if (parser.keyword(1) === "." && parser.keyword(2) === "*") {
+  if (!parser.isSql && parser.keyword(1) === "." && parser.keyword(2) === "*") {
     const qualifier =
       first.kind === "variable" ? { text: parser.next().text, exact: true, span: first } : parser.name("a table name");
     parser.expect(".", "*");

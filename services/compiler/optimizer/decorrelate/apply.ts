@@ -1,6 +1,6 @@
 import { present } from "#lib/errors/assert.ts";
 import { isCorrelated, isOver, outerColumnsOf, outputOf } from "../../plan/columns.ts";
-import { type Column, canFail, type Expr, trueLiteral } from "../../plan/expr.ts";
+import { type Column, canFail, type Expr, isLiteral, trueLiteral } from "../../plan/expr.ts";
 import { compare, conjuncts } from "../../plan/operations.ts";
 import { aggregate, filter, type JoinType, join, type Plan, type Shared } from "../../plan/plan.ts";
 import { type Ids, type SharedRowset, useShared } from "../../plan/program.ts";
@@ -44,6 +44,9 @@ export function applyJoin(
   const pulled = pullCorrelation(right);
   if (pulled) return join(type, left, rewriter.flatten(pulled.plan), pulled.conditions);
 
+  const grafted = type === "inner" && isLiteral(guard, true) ? graft(right, left) : undefined;
+  if (grafted) return rewriter.flatten(grafted);
+
   // In general: compute `right` for all distinct values of the columns it mentions at once, then join by those.
   const { ids } = rewriter;
   const outer = [...outerColumnsOf(right).values()];
@@ -56,6 +59,14 @@ export function applyJoin(
   const result = pushDomain(right, { outer, use: () => useShared(id, keys, (key) => ids.like(key)) }, ids);
   const matches = outer.map((column, index) => compare("==", column, present(result.keys[index])));
   return join(type, rows, rewriter.flatten(result.plan), matches);
+}
+
+/** A plan that only makes rows out of the outer row, as a function in FROM does, can work on all of `rows` in place. */
+function graft(plan: Plan, rows: Plan): Plan | undefined {
+  if (plan.kind === "values") return plan.columns.length === 0 && plan.rows.length === 1 ? rows : undefined;
+  if (plan.kind !== "compute" && plan.kind !== "filter" && plan.kind !== "unnest") return undefined;
+  const input = graft(plan.input, rows);
+  return input && { ...plan, input };
 }
 
 /** The plan without its correlated conditions, if only filters are correlated and they can wait until the join. */

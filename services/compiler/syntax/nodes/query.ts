@@ -1,6 +1,6 @@
 import type { UserQuery } from "../user-code.ts";
 import type { ObjectName, RowsetCall } from "./catalog.ts";
-import type { Expression, Name, Node, OrderItem, WindowSpec } from "./expression.ts";
+import type { Expression, Name, Node, OrderItem, TypeName, WindowSpec } from "./expression.ts";
 import type { Extract, StreamSet } from "./files.ts";
 import type { Reshaping, Sample } from "./reshaping.ts";
 
@@ -98,9 +98,19 @@ export interface JoinItem extends Node {
   readonly using: readonly Name[] | "natural" | undefined;
 }
 
+/** `f(x)`, or the several of `ROWS FROM (...)`. */
+export interface FunctionSource extends Node {
+  readonly kind: "function-source";
+  readonly calls: readonly {
+    readonly expr: Expression;
+    readonly definitions: readonly { readonly name: Name; readonly type: TypeName }[];
+  }[];
+  readonly ordinality: boolean;
+}
+
 export interface SourceItem extends Node {
   readonly kind: "source";
-  readonly source: QueryBody | Exclude<FromItem, SourceItem>;
+  readonly source: QueryBody | FunctionSource | Exclude<FromItem, SourceItem>;
   readonly lateral: boolean;
   readonly alias: Name | undefined;
   readonly columnAliases: readonly Name[];
