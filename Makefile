@@ -23,10 +23,10 @@ format: node_modules/.package-lock.json
 
 SERVERS := node_modules/.cache/servers
 
-# NATS and Redis, for the tests.
+# NATS, Redis and PostgreSQL, for the tests.
 servers: $(SERVERS)/ready
 
-$(SERVERS)/ready: | node_modules/.package-lock.json
+$(SERVERS)/ready: scripts/get-servers.sh | node_modules/.package-lock.json
 	scripts/get-servers.sh $(SERVERS)
 
 test: build lint servers
