@@ -1,5 +1,9 @@
 import * as z from "zod/mini";
 import { crossingSchema, userCallSchema } from "../user-code/plan.ts";
+import { codecNames } from "./codecs/names.ts";
+
+/** What files are written with. Those that are read tell their own, by their header or their ending. */
+const codec = z.optional(z.enum(codecNames));
 
 /** Whose spelling values have in a text file: PostgreSQL's or .NET's. */
 const spelling = z.enum(["sql", "scope"]);
@@ -19,6 +23,7 @@ const textLayout = {
   charAsNumber: z.optional(z.boolean()),
   /** Strings have the escapes of hash-escapes.ts. */
   hashEscapes: z.optional(z.boolean()),
+  codec,
 };
 
 /** A number's decimal mark, or the order of a date's parts. */
@@ -52,10 +57,56 @@ const textReadFormatSchema = z.object({
 });
 export type TextReadFormat = z.infer<typeof textReadFormatSchema>;
 
+const jsonSchema = z.object({ kind: z.literal("json"), codec });
+
+const orcSchema = z.object({
+  kind: z.literal("orc"),
+  codec,
+  /** Before encoding. */
+  stripeBytes: z.optional(z.int()),
+  chunkBytes: z.optional(z.int()),
+  groupRows: z.optional(z.int()),
+});
+export type OrcFormat = z.infer<typeof orcSchema>;
+
+/** In hex. All parts of an output share it, so that they can be joined. */
+const sync = z.optional(z.string());
+
+const avroSchema = z.object({
+  kind: z.literal("avro"),
+  codec,
+  sync,
+  /** The columns that have a default other than null, which a file must therefore not lack. */
+  defaulted: z.optional(z.array(z.string())),
+});
+export type AvroFormat = z.infer<typeof avroSchema>;
+
+const hiveRows = {
+  codec,
+  sync,
+  /** Unset, each file is examined. With `pairs`, a SequenceFile's keys and values are the two columns. */
+  serde: z.optional(z.enum(["text", "binary", "pairs"])),
+  /** Between fields, then between items, then between a key and its value. */
+  delimiters: z.array(z.string()),
+  nullText: z.string(),
+};
+const sequenceFileSchema = z.object({
+  kind: z.literal("sequencefile"),
+  ...hiveRows,
+  compressesRecords: z.optional(z.boolean()),
+});
+const rcFileSchema = z.object({ kind: z.literal("rcfile"), ...hiveRows });
+export type HiveFormat = z.infer<typeof sequenceFileSchema | typeof rcFileSchema>;
+
+/** Those that Orrery decodes itself. Each describes both how files are read and how they are written. */
+const decodedSchemas = [jsonSchema, orcSchema, avroSchema, sequenceFileSchema, rcFileSchema] as const;
+export type DecodedFormat = z.infer<(typeof decodedSchemas)[number]>;
+
 export const readFormatSchema = z.discriminatedUnion("kind", [
   /** Columns are found by name. `internal` files are Orrery's own, in the stored form of lib/types/stored.ts. */
-  z.object({ kind: z.literal("parquet"), internal: z.boolean() }),
+  z.object({ kind: z.literal("parquet"), internal: z.boolean(), codec }),
   textReadFormatSchema,
+  ...decodedSchemas,
   z.object({ kind: z.literal("file-list") }),
 ]);
 export type ReadFormat = z.infer<typeof readFormatSchema>;
@@ -64,12 +115,16 @@ const textWriteFormatSchema = z.object({
   ...textLayout,
   header: z.boolean(),
   dateTimeFormat: z.optional(z.string()),
-  gzip: z.optional(z.boolean()),
+  /** Unset is .NET's. In PostgreSQL's, only the fields that need quotes have them. */
+  spelling: z.optional(spelling),
+  /** In place of the fields' own. */
+  headerNames: z.optional(z.array(z.string())),
 });
 export type TextWriteFormat = z.infer<typeof textWriteFormatSchema>;
 
 export const writeFormatSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("parquet"), internal: z.boolean() }),
+  z.object({ kind: z.literal("parquet"), internal: z.boolean(), codec }),
+  ...decodedSchemas,
   /** Internal Parquet partitions, and a last part that makes one Parquet file of them. */
   z.object({ kind: z.literal("structured") }),
   textWriteFormatSchema,
@@ -82,7 +137,7 @@ export type WriteFormat = z.infer<typeof writeFormatSchema>;
 
 /** Whether the parts that several vertices write make one file when joined end to end. */
 export function canConcatenate(format: WriteFormat): boolean {
-  return format.kind !== "parquet" && format.kind !== "user";
+  return format.kind !== "parquet" && format.kind !== "orc" && format.kind !== "user";
 }
 
 export function isGzipPath(path: string): boolean {

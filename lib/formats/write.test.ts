@@ -75,7 +75,7 @@ test("an empty part is still a file, with a header only if it begins one", async
 });
 
 test("gzip parts join into one file", async () => {
-  const format = { ...csv, header: true, gzip: true };
+  const format = { ...csv, header: true, codec: "gzip" };
   const parts = [];
   for (const [index, where] of ["true", "false", "true"].entries()) {
     parts.push(

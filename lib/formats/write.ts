@@ -3,6 +3,7 @@ import { rm, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { present } from "../errors/assert.ts";
+import { notSupported } from "../errors/codes/compile.ts";
 import { cancelled, internalError } from "../errors/codes/evaluation.ts";
 import { quoteName, quoteText } from "../kernel/sql.ts";
 import type { CodeColumn } from "../plan/job-plan.ts";
@@ -84,6 +85,12 @@ function write(
       const texts = values.map(({ sql, type }) => printText(sql, type, "sql"));
       return copy(`CAST(to_json([${texts.join(", ")}]) AS VARCHAR)`, part.localPath, asLines("\n", false));
     }
+    case "json":
+    case "orc":
+    case "avro":
+    case "sequencefile":
+    case "rcfile":
+      throw notSupported(`the format ${format.kind}`);
     case "user":
       throw internalError("an outputter runs only beside its code");
     case "text":
@@ -104,18 +111,18 @@ async function writeText(
   io: FileIo,
 ): Promise<number> {
   const header = format.header && part.header;
-  const names = values.map(({ name }) => name);
+  const names = format.headerNames ?? values.map(({ name }) => name);
   const items = `${rowLine(values, format)} AS ${quoteName(header ? headerLine(names, format) : "line")}`;
   const options = asLines(rowDelimiterOf(format), header);
   const encoding = format.encoding === "utf-8" ? undefined : format.encoding;
-  if (!encoding && !format.gzip) return copy(items, part.localPath, options);
+  if (!encoding && !format.codec) return copy(items, part.localPath, options);
   const plain = io.temporaryPath();
   const rows = await copy(items, plain, options);
   await pipeline(
     [
       createReadStream(plain, { highWaterMark: 2 ** 20 }),
       ...(encoding ? [fromUtf8(encoding)] : []),
-      ...(format.gzip ? [createGzip({ chunkSize: 2 ** 18 })] : []),
+      ...(format.codec ? [createGzip({ chunkSize: 2 ** 18 })] : []),
       createWriteStream(part.localPath),
     ],
     { signal: io.signal },

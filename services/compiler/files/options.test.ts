@@ -41,7 +41,7 @@ test("options become a format, and null asks for the default", () => {
     delimiter: "\t",
     quoting: true,
     header: true,
-    gzip: true,
+    codec: "gzip",
     charAsNumber: true,
   });
 });

@@ -2,6 +2,7 @@
 import { badOption, duplicateName, notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
 import { shown } from "#lib/errors/codes/data.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
+import { codecOfPath } from "#lib/formats/codecs/names.ts";
 import {
   isGzipPath,
   type ReadFormat,
@@ -207,7 +208,7 @@ export function outputterFormat(
   // A bad pattern fails here rather than in a vertex.
   if (dateTimeFormat) formatDateTime("moment", dateTimeFormat);
   const header = options.flag("outputHeader") ?? false;
-  const format = { ...textLayout(member, options), header, dateTimeFormat, gzip: isGzipPath(path) };
+  const format = { ...textLayout(member, options), header, dateTimeFormat, codec: codecOfPath(path) };
   checkLayout(format);
   return { format, fields: [...fields] };
 }
@@ -236,7 +237,7 @@ function withColumnOptions(fields: readonly Field[], list: string | undefined): 
   return stored;
 }
 
-function checkParquetFields(fields: readonly Field[]): void {
+export function checkParquetFields(fields: readonly Field[]): void {
   const names = new Set<string>();
   for (const { name, type } of fields) {
     if (names.has(name.toLowerCase())) {
