@@ -18,7 +18,7 @@ import { bindGuarded } from "./csharp/blocks.ts";
 import { bindCSharp } from "./csharp/expression.ts";
 import { Locals } from "./csharp/locals.ts";
 import { bindDotNetMember } from "./csharp/members.ts";
-import { bindReduction, type Reductions } from "./reductions.ts";
+import { bindGroupForm, bindReduction, isGroupForm, type Reductions } from "./reductions.ts";
 import { type NamedColumn, requireColumn, type Scope } from "./scope.ts";
 import { bindSetCall, givesRows, refuseAggregateClauses, type SetCalls } from "./set-functions.ts";
 import { bindExists, bindQuantified, bindScalarSubquery } from "./subquery.ts";
@@ -171,6 +171,7 @@ function bindCall(node: CallExpression, context: ExprContext): Expr {
   if (givesRows(node, context.binding)) return bindSetCall(node, context);
   // The user's go first, so that a new built-in function changes no script.
   const own = modules.find(node.name);
+  if (!own && isGroupForm(node, context.binding)) return bindGroupForm(node, context);
   const reducing = own
     ? own.kind === "aggregate" && userAggregate(own, library)
     : library.aggregates.get(node.name.text);

@@ -15,6 +15,7 @@ import { bindFunctionSource } from "./from-function.ts";
 import { bindPivot } from "./pivot.ts";
 import { Projection } from "./projection.ts";
 import { bindBody, renamed } from "./query.ts";
+import { bindTableSample } from "./sample.ts";
 import { type NamedColumn, type Range, type Relation, refuseDuplicates, requireColumn, Scope } from "./scope.ts";
 import { postgresName } from "./select-list.ts";
 import { bindUserApply } from "./user-code/operators.ts";
@@ -39,7 +40,8 @@ export function bindFrom(node: syntax.FromItem, context: QueryContext, beside = 
       ? bindFrom(source, context, beside)
       : bindBody(source, node.lateral ? { ...context, outer: beside } : context);
   const columns = renamed(relation.columns, node.columnAliases);
-  return { ...relation, columns, ranges: [{ name: node.alias ?? impliedAlias(source), columns }] };
+  const plan = node.sample ? bindTableSample(node.sample, relation, context) : relation.plan;
+  return { ...relation, plan, columns, ranges: [{ name: node.alias ?? impliedAlias(source), columns }] };
 }
 
 function reshape(node: Reshaping, left: BoundFrom, context: QueryContext): BoundFrom {
@@ -148,7 +150,7 @@ function bindJoin(node: syntax.JoinItem, context: QueryContext, beside: Scope | 
   const used = new Set(pairs.flat());
   return {
     plan: projection.over(plan),
-    ranges,
+    ranges: node.usingAlias ? [...ranges, { name: node.usingAlias, columns: merged }] : ranges,
     columns: [...merged, ...columns.filter((column) => !used.has(column))],
     order: [],
   };

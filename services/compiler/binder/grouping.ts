@@ -1,9 +1,16 @@
-import { invalidQuery } from "#lib/errors/codes/compile.ts";
+import { present } from "#lib/errors/assert.ts";
+import { invalidQuery, limitExceeded } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
+import { types } from "#lib/types/data-type.ts";
+import type { AggregateFunction } from "../functions/library.ts";
 import { columnSet, columnsIn, mentionsAny, outputOf } from "../plan/columns.ts";
-import { type Column, type Expr, exprKey, mapArgs } from "../plan/expr.ts";
-import { aggregate, type Plan } from "../plan/plan.ts";
+import { type Column, call, type Expr, exprKey, literal, mapArgs } from "../plan/expr.ts";
+import { kernelReducer } from "../plan/operations.ts";
+import { aggregate, compute, type Plan } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
+import { substituteInPlan } from "../plan/traverse.ts";
+import type { Select } from "../syntax/ast.ts";
+import { groupBySets } from "./grouping-sets.ts";
 import { Projection } from "./projection.ts";
 import { type Reductions, toReduction } from "./reductions.ts";
 import type { NamedColumn } from "./scope.ts";
@@ -20,40 +27,103 @@ export interface Collected {
   /** The input as the script names it. */
   readonly columns: readonly NamedColumn[];
   readonly mentions: ReadonlyMap<Column["id"], Span>;
+  readonly groupingSets?: Select["groupingSets"];
 }
 
-export function group(
-  input: Plan,
-  keys: readonly { readonly expr: Expr; readonly span: Span }[],
-  { aggregates, windows, mentions, columns }: Collected,
-  ids: Ids,
-): Grouped {
+export interface GroupKey {
+  readonly expr: Expr;
+  readonly span: Span;
+  /** The selected item that it names. */
+  readonly item?: Expr | undefined;
+}
+
+const groupingReducer = kernelReducer("grouping");
+const maxGroupingArguments = 31;
+
+/** GROUPING(...) belongs to a query as an aggregate does, so it is collected as one. */
+export const groupingFunction: AggregateFunction = {
+  use: "aggregate",
+  build(args, reduce) {
+    if (args.length === 0) throw invalidQuery("GROUPING needs a key");
+    if (args.length > maxGroupingArguments) throw limitExceeded("the number of keys in GROUPING", maxGroupingArguments);
+    return reduce(groupingReducer, args, types.int32);
+  },
+};
+
+function distinctSets(sets: readonly ReadonlySet<number>[]): ReadonlySet<number>[] {
+  return [...new Map(sets.map((set) => [[...set].sort().join(), set])).values()];
+}
+
+/** A bit for each of the keys, set where the group's set lacks it. */
+function groupingBits(keys: readonly number[], sets: readonly ReadonlySet<number>[], set: Column): Expr {
+  const bits = sets.map((members) => keys.reduce((value, key) => value * 2 + Number(!members.has(key)), 0));
+  return call(
+    { name: `grouping ${bits.join()}`, total: true, emit: ([at]) => `([${bits}][${at} + 1])` },
+    [set],
+    types.int32,
+  );
+}
+
+export function group(input: Plan, keys: readonly GroupKey[], collected: Collected, ids: Ids): Grouped {
+  const { aggregates, windows, groupingSets } = collected;
   const reduced = columnSet([...aggregates.pending, ...windows.pending].map(({ column }) => column));
   const misplaced = keys.find(({ expr }) => mentionsAny(expr, reduced));
   if (misplaced) throw invalidQuery("an aggregate or window function is not allowed in GROUP BY").at(misplaced.span);
 
   const projection = new Projection(ids, outputOf(input));
-  const keyColumns = new Map(keys.map(({ expr }) => [exprKey(expr), projection.column(expr)]));
-  const reductions = aggregates.pending.map((pending) => toReduction(pending, (expr) => projection.column(expr)));
-  const plan = aggregate(projection.over(input), [...keyColumns.values()], reductions);
+  const unique = new Map(keys.map(({ expr }) => [exprKey(expr), expr]));
+  const positions = new Map([...unique.keys()].map((key, at) => [key, at]));
+  const positionOf = (expr: Expr): number => {
+    const at = positions.get(exprKey(expr));
+    if (at === undefined) throw invalidQuery("GROUPING takes only what is in GROUP BY");
+    return at;
+  };
+  const keyColumns = [...unique.values()].map((expr) => projection.column(expr));
+  const reductions = aggregates.pending
+    .filter(({ reducer }) => reducer !== groupingReducer)
+    .map((pending) => toReduction(pending, (expr) => projection.column(expr)));
 
+  const written = groupingSets?.sets.map((set) => new Set(set.map((at) => positionOf(present(keys[at]).expr)))) ?? [];
+  const sets = groupingSets?.distinct ? distinctSets(written) : written;
+  const rows = projection.over(input);
+  const bySets = sets.length > 1 ? groupBySets(rows, keyColumns, sets, reductions, ids) : undefined;
+  const groupings = aggregates.pending
+    .filter(({ reducer }) => reducer === groupingReducer)
+    .map(({ column, args }) => {
+      const asked = args.map(positionOf);
+      return { column, expr: bySets ? groupingBits(asked, sets, bySets.set) : literal(0, types.int32) };
+    });
+  const plan = compute(bySets?.plan ?? aggregate(rows, keyColumns, reductions), groupings);
+
+  const inGroup = (expr: Expr): Column | undefined => (bySets?.keys ?? keyColumns)[positions.get(exprKey(expr)) ?? -1];
+  const columnKeys = new Map(
+    keys.flatMap(({ expr }) => (expr.kind === "column" ? [[expr.id, present(inGroup(expr))]] : [])),
+  );
   const replaceKeys = (expr: Expr): Expr => {
     // A literal may be a function's option, which must stay one.
-    if (expr.kind === "literal") return expr;
-    const key = keyColumns.get(exprKey(expr));
-    if (key) return key;
-    return expr.kind === "subquery" ? { ...expr, value: replaceKeys(expr.value) } : mapArgs(expr, replaceKeys);
-  };
-  const lift = (expr: Expr): Expr => {
-    const lifted = replaceKeys(expr);
-    for (const { id, name } of columnsIn(lifted).values()) {
-      if (!outputOf(input).has(id) || outputOf(plan).has(id)) continue;
-      const written = columns.find(({ column }) => column.id === id)?.name ?? name;
-      const error = invalidQuery(`the column "${written}" must be in GROUP BY or inside an aggregate`);
-      const span = mentions.get(id);
-      throw span ? error.at(span) : error;
+    if (expr.kind === "literal") {
+      const named = bySets && keys.find(({ item }) => item === expr);
+      return named ? present(inGroup(named.expr)) : expr;
     }
-    return lifted;
+    const key = inGroup(expr);
+    if (key) return key;
+    if (expr.kind !== "subquery") return mapArgs(expr, replaceKeys);
+    return {
+      ...expr,
+      plan: bySets ? substituteInPlan(expr.plan, columnKeys) : expr.plan,
+      value: replaceKeys(expr.value),
+    };
   };
-  return { plan, lift };
+  return { plan, lift: (expr) => checkGrouped(replaceKeys(expr), input, plan, collected) };
+}
+
+function checkGrouped(expr: Expr, input: Plan, groups: Plan, { columns, mentions }: Collected): Expr {
+  for (const { id, name } of columnsIn(expr).values()) {
+    if (!outputOf(input).has(id) || outputOf(groups).has(id)) continue;
+    const written = columns.find(({ column }) => column.id === id)?.name ?? name;
+    const error = invalidQuery(`the column "${written}" must be in GROUP BY or inside an aggregate`);
+    const span = mentions.get(id);
+    throw span ? error.at(span) : error;
+  }
+  return expr;
 }

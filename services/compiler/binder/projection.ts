@@ -1,11 +1,11 @@
 import { labelOf } from "../plan/describe.ts";
-import { type Column, type Expr, exprKey } from "../plan/expr.ts";
+import { type Column, type Expr, exprKey, isVolatile } from "../plan/expr.ts";
 import { type Computed, compute, type Plan } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 
-/** Turns expressions over a plan into columns of it. Expressions that are written alike share a column. */
+/** Turns expressions over a plan into columns of it. Expressions that are written alike share a column, unless random. */
 export class Projection {
-  private readonly items = new Map<string, Computed>();
+  private readonly items = new Map<string | Expr, Computed>();
 
   /** `given` are the plan's own columns. One of an enclosing query must be copied before it can be a key or a result. */
   constructor(
@@ -16,7 +16,7 @@ export class Projection {
   column(expr: Expr, name?: string): Column {
     if (expr.kind === "column" && this.given.has(expr.id)) return expr;
     // The whole type, since `varchar(3)` and `text` are alike only to the kernel.
-    const key = exprKey(expr) + JSON.stringify(expr.type);
+    const key = isVolatile(expr) ? expr : exprKey(expr) + JSON.stringify(expr.type);
     let item = this.items.get(key);
     if (!item) {
       item = { column: this.ids.column(name ?? labelOf(expr), expr.type), expr };

@@ -1,38 +1,32 @@
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
-import { isCorrelated, outputOf } from "../plan/columns.ts";
+import { outputOf } from "../plan/columns.ts";
 import type { Column } from "../plan/expr.ts";
 import { type Scan, uniqueColumns } from "../plan/plan.ts";
 import { useShared } from "../plan/program.ts";
-import type { CommonTable, Expression, Name, OrderItem, Query, QueryBody } from "../syntax/ast.ts";
+import type { Name, OrderItem, Query, QueryBody } from "../syntax/ast.ts";
 import { unknownTable } from "./catalog/lookup.ts";
+import { withCommonTables } from "./common-tables.ts";
 import { type Binding, blaming, type NamedRowset, type QueryContext, type ResolvedSource } from "./context.ts";
 import { bindExpr } from "./expression.ts";
+import { limited } from "./limit.ts";
 import { Projection } from "./projection.ts";
 import { ordering, sortKeys } from "./reductions.ts";
 import { bindSample } from "./sample.ts";
-import { matchName, type NamedColumn, type Relation, refuseDuplicates, Scope } from "./scope.ts";
+import { matchName, type NamedColumn, type Relation, Scope } from "./scope.ts";
 import { bindSelect, selectedItem } from "./select.ts";
 import { bindSetOperation, bindValues } from "./set-operation.ts";
 import { bindUserExtract } from "./user-code/files.ts";
 import { bindUserQuery } from "./user-code/operators.ts";
 
 export function bindQuery(node: Query, outerContext: QueryContext): Relation {
-  refuseDuplicates(
-    "common table",
-    node.commonTables.map(({ name }) => name),
-  );
-  const context = node.commonTables.reduce(withCommonTable, outerContext);
+  const context = withCommonTables(node, outerContext);
   const { body, orderBy } = node;
   const relation =
     body.kind === "select"
       ? blaming(body.span, () => bindSelect(body, orderBy, context))
       : sorted(bindBody(body, context), orderBy, context);
-
-  const rows = (clause: Expression | undefined): bigint | undefined => clause && context.binding.rowCounts.get(clause);
-  const [count, offset = 0n] = [rows(node.limit), rows(node.offset)];
-  if (count === undefined && offset === 0n) return relation;
-  return { ...relation, plan: { kind: "limit", input: relation.plan, order: relation.order, count, offset } };
+  return limited(relation, node, context);
 }
 
 export function bindBody(node: QueryBody, context: QueryContext): Relation {
@@ -93,7 +87,12 @@ export function scan({ columns, ...stored }: ResolvedSource, { ids }: Binding): 
 export function renamed(columns: readonly NamedColumn[], names: readonly Name[]): NamedColumn[] {
   const extra = names[columns.length];
   if (extra) throw invalidQuery(`there are ${names.length} names for ${columns.length} column(s)`).at(extra.span);
-  return columns.map(({ name, column, nullable }, index) => ({ name: names[index]?.text ?? name, column, nullable }));
+  return columns.map(({ name, column, nullable, unlisted }, index) => ({
+    name: names[index]?.text ?? name,
+    column,
+    nullable,
+    unlisted,
+  }));
 }
 
 function sorted(relation: Relation, orderBy: readonly OrderItem[], context: QueryContext): Relation {
@@ -108,17 +107,6 @@ function sorted(relation: Relation, orderBy: readonly OrderItem[], context: Quer
   const projection = new Projection(context.binding.ids, outputOf(relation.plan));
   const order = sortKeys(orderings, (expr) => projection.column(expr));
   return { plan: projection.over(relation.plan), columns: relation.columns, order };
-}
-
-function withCommonTable(context: QueryContext, { name, columns, query }: CommonTable): QueryContext {
-  const bind = (): Relation => {
-    const relation = bindQuery(query, context);
-    return { ...relation, columns: renamed(relation.columns, columns) };
-  };
-  const relation = bind();
-  // Its rows depend on an enclosing query's row, so there is no one rowset to share.
-  const rowset = isCorrelated(relation.plan) ? { name, use: bind } : shareRowset(name, relation, context.binding);
-  return { ...context, commonTables: [...context.commonTables, rowset] };
 }
 
 /** Defines a rowset that is computed once, however often it is used. */

@@ -1,17 +1,21 @@
 // Calls of aggregates and window functions. Each becomes a column that its SELECT computes in a node of its own.
-import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
-import { type DataType, types } from "#lib/types/data-type.ts";
+
+import { invalidQuery } from "#lib/errors/codes/compile.ts";
+import { type DataType, isNumeric, types } from "#lib/types/data-type.ts";
 import { usesOpenParameter } from "../functions/core/lambda.ts";
 import type { AggregateFunction } from "../functions/library.ts";
 import { typedArguments } from "../functions/scope/generics.ts";
-import { columnsInAll } from "../plan/columns.ts";
+import { columnSet, columnsInAll } from "../plan/columns.ts";
 import { labelOf } from "../plan/describe.ts";
 import { type Column, type Expr, exprKey, literal, type Reducer } from "../plan/expr.ts";
 import { caseWhen } from "../plan/operations.ts";
 import type { Reduction, SortKey } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import type { CallExpression, OrderItem, Select } from "../syntax/ast.ts";
+import type { Binding } from "./context.ts";
 import { bindCondition, bindExpr, type ExprContext } from "./expression.ts";
+import { groupingFunction } from "./grouping.ts";
+import { orderedSetFunctions } from "./ordered-set.ts";
 import { bindType } from "./types.ts";
 import { type BoundWindow, bindWindow } from "./window.ts";
 
@@ -34,6 +38,8 @@ export class Reductions {
 
   constructor(
     private readonly ids: Ids,
+    /** That of the rows, where a subquery in FROM has sorted them. */
+    private readonly inputOrder: readonly Ordering[] = [],
     readonly namedWindows: Select["windows"] = [],
   ) {}
 
@@ -41,7 +47,15 @@ export class Reductions {
     return [...this.byKey.values()];
   }
 
-  add(reduction: PendingReduction, type: DataType): Column {
+  /** What lists values, and states no order, takes them as they come. */
+  private inInputOrder(reduction: PendingReduction, type: DataType): PendingReduction {
+    const { reducer, window, order, distinct } = reduction;
+    const lists = reducer.orderSensitive && !reducer.merge && !reducer.user && !isNumeric(type);
+    return lists && !window && !distinct && order.length === 0 ? { ...reduction, order: this.inputOrder } : reduction;
+  }
+
+  add(written: PendingReduction, type: DataType): Column {
+    const reduction = this.inInputOrder(written, type);
     const key = structureKey({
       ...reduction,
       reducer: reduction.reducer.user?.kernelName ?? reduction.reducer.name,
@@ -77,33 +91,70 @@ export function sortKeys(orderings: readonly Ordering[], toColumn: (expr: Expr) 
   return orderings.map(({ expr, ...direction }) => ({ column: toColumn(expr), ...direction }));
 }
 
+/** The aggregates of SQL that are no function of each row's values. */
+export function isGroupForm({ name, within }: CallExpression, { library }: Binding): boolean {
+  const needsOrder = /^(?:percentile_(?:cont|disc)|mode)$/.test(name.text);
+  return (
+    library.dialect === "sql" &&
+    (name.text === "grouping" || needsOrder || (!!within && orderedSetFunctions.has(name.text)))
+  );
+}
+
+export function bindGroupForm(node: CallExpression, context: ExprContext): Expr {
+  const { name, within } = node;
+  if (node.over || node.distinct || node.orderBy?.length)
+    throw invalidQuery(`${name.text} takes no OVER, DISTINCT or ORDER BY here`);
+  const build = orderedSetFunctions.get(name.text);
+  if (!build) return bindReduction(node, groupingFunction, context);
+  if (!within) throw invalidQuery(`${name.text} needs WITHIN GROUP (ORDER BY ...)`);
+  const inner = insideAggregate(context);
+  const direct = node.args.map((arg) => bindExpr(arg, { ...inner, mentions: context.mentions }));
+  const filter = node.filter && bindCondition(node.filter, inner);
+  const order = within.map((item) => ordering(item, bindExpr(item.expr, inner), inner));
+  const collector = aggregatesFor([...direct, ...order.map(({ expr }) => expr), ...(filter ? [filter] : [])], context);
+  return build({
+    direct,
+    order,
+    library: context.binding.library,
+    reduce: (reducer, args, type, more) =>
+      collector.add({ reducer, args, distinct: false, filter, order: [], window: undefined, ...more }, type),
+  });
+}
+
+function insideAggregate(context: ExprContext): ExprContext {
+  const clause = "another aggregate";
+  return { ...context, clause, aggregates: undefined, windows: undefined, sets: undefined, mentions: undefined };
+}
+
+/** An aggregate belongs to the innermost query whose columns it mentions. */
+function aggregatesFor(parts: readonly Expr[], { scope, aggregates, clause }: ExprContext): Reductions {
+  const mentioned = columnSet(columnsInAll(parts));
+  const owner = scope.ownerOf(mentioned) ?? scope;
+  const collector = owner === scope ? aggregates : owner.aggregates;
+  if (collector?.pending.some(({ column }) => mentioned.has(column.id)))
+    throw invalidQuery("an aggregate is not allowed in another aggregate");
+  if (collector) return collector;
+  if (owner !== scope) throw invalidQuery("this aggregate belongs to an enclosing query, in a clause that allows none");
+  throw invalidQuery(`an aggregate is not allowed in ${clause}`).hinting(
+    clause === "WHERE" ? "filter groups with HAVING" : undefined,
+  );
+}
+
 export function bindReduction(node: CallExpression, definition: AggregateFunction, context: ExprContext): Expr {
   const name = node.name.text;
   if (definition.use === "window" && !node.over) throw invalidQuery(`${name} needs an OVER clause`);
   if (definition.use === "window" && (node.distinct || node.filter || node.orderBy?.length)) {
     throw invalidQuery(`${name} takes no DISTINCT, ORDER BY or FILTER`);
   }
-  const collector = node.over ? context.windows : context.aggregates;
-  if (!collector) {
-    const hint = context.clause === "WHERE" && !node.over ? "filter groups with HAVING" : undefined;
-    throw invalidQuery(
-      `${node.over ? "a window function" : "an aggregate"} is not allowed in ${context.clause}`,
-    ).hinting(hint);
-  }
+  const windows = node.over && context.windows;
+  if (node.over && !windows) throw invalidQuery(`a window function is not allowed in ${context.clause}`);
   const inner: ExprContext = node.over
     ? { ...context, clause: "a window function", windows: undefined, sets: undefined }
-    : {
-        ...context,
-        clause: "another aggregate",
-        aggregates: undefined,
-        windows: undefined,
-        sets: undefined,
-        mentions: undefined,
-      };
+    : insideAggregate(context);
   const args = bindReduced(node, inner);
   const filter = node.filter && bindCondition(node.filter, inner);
   const order = (node.orderBy ?? []).map((item) => ordering(item, bindExpr(item.expr, inner), inner));
-  const window = node.over && bindWindow(node.over, collector.namedWindows, inner);
+  const window = node.over && windows && bindWindow(node.over, windows.namedWindows, inner);
   const parts = [
     ...args,
     ...order.map(({ expr }) => expr),
@@ -113,7 +164,7 @@ export function bindReduction(node: CallExpression, definition: AggregateFunctio
   if (context.inLambda && parts.some(usesOpenParameter)) {
     throw invalidQuery(`${name} is computed over rows, so it cannot use a lambda's variables`);
   }
-  if (!window) refuseOuterAggregate(filter ? [...args, filter] : args, context);
+  const collector = windows ?? aggregatesFor(filter ? [...parts, filter] : parts, context);
 
   return definition.build(args, (reducer, reducerArgs, type) => {
     const distinct = node.distinct === true && !reducer.ignoresDuplicates;
@@ -122,7 +173,10 @@ export function bindReduction(node: CallExpression, definition: AggregateFunctio
 }
 
 /** The arguments in their stated types. A percentile's are followed by its key, and whether that descends. */
-function bindReduced({ name, args, typeArguments = [], within }: CallExpression, context: ExprContext): Expr[] {
+function bindReduced(
+  { name, args, typeArguments = [], within: [within] = [] }: CallExpression,
+  context: ExprContext,
+): Expr[] {
   const { library, typeAliases } = context.binding;
   if (name.text.startsWith("PERCENTILE_") !== (within !== undefined)) {
     throw invalidQuery(`${name.text} ${within ? "takes no WITHIN GROUP" : "needs WITHIN GROUP (ORDER BY ...)"}`);
@@ -135,19 +189,6 @@ function bindReduced({ name, args, typeArguments = [], within }: CallExpression,
   );
   if (within) values.push(bindExpr(within.expr, context), literal(within.descending, types.boolean));
   return values;
-}
-
-/** In SQL such an aggregate belongs to the enclosing query, so computing it here would give another answer. */
-function refuseOuterAggregate(args: readonly Expr[], { scope }: ExprContext): void {
-  const own = new Set(
-    [...scope.columns, ...scope.ranges.flatMap((range) => range.columns)].map(({ column }) => column.id),
-  );
-  const mentioned = columnsInAll(args);
-  if (mentioned.length > 0 && !mentioned.some((column) => own.has(column.id))) {
-    throw notSupported("an aggregate of only an enclosing query's columns").hinting(
-      "compute it in the enclosing query",
-    );
-  }
 }
 
 export function toReduction(

@@ -4,12 +4,13 @@ import { outputOf } from "../plan/columns.ts";
 import { type Column, call, type Expr, literal, type Operation } from "../plan/expr.ts";
 import { and, caseWhen, compare, fail, or, random, rowNumber } from "../plan/operations.ts";
 import { compute, filter, type Plan } from "../plan/plan.ts";
-import type { Expression } from "../syntax/ast.ts";
+import type { Expression, TableSample } from "../syntax/ast.ts";
 import type { Sample } from "../syntax/nodes/reshaping.ts";
 import { bindConstant } from "./constants.ts";
-import { type Binding, blaming } from "./context.ts";
+import { type Binding, blaming, type QueryContext } from "./context.ts";
+import { bindExpr } from "./expression.ts";
 import { Projection } from "./projection.ts";
-import { type Relation, refuseDuplicates, requireColumn } from "./scope.ts";
+import { type Relation, refuseDuplicates, requireColumn, Scope } from "./scope.ts";
 
 const [zero, one] = [literal(0, types.float64), literal(1, types.float64)];
 const reciprocal: Operation = { name: "reciprocal", total: true, emit: ([share]) => `(1 / ${share})` };
@@ -26,11 +27,35 @@ function bindNumber(node: Expression, what: string, binding: Binding): Expr {
   return blaming(node.span, () => binding.library.cast(bindConstant(node, what, binding), types.float64, false));
 }
 
+function upTo(most: number, value: Expr, what: string): Expr {
+  const refusal = fail(outOfRange, literal(`${what} must be from 0 to ${most}`, types.text), types.float64);
+  const isValid = and([compare(">=", value, zero), compare("<=", value, literal(most, types.float64))]);
+  return caseWhen([[isValid, value]], refusal);
+}
+
+/** Rows have no identity but their values, so a seed draws by those. */
+export function bindTableSample(
+  { percent, seed }: TableSample,
+  { plan, columns }: Relation,
+  context: QueryContext,
+): Plan {
+  const { library } = context.binding;
+  const bind = (node: Expression): Expr => {
+    const expr = bindExpr(node, { ...context, scope: new Scope([], [], context.outer), clause: "TABLESAMPLE" });
+    return blaming(node.span, () => library.assign(expr, types.float64));
+  };
+  const keys = seed && [bind(seed), ...columns.map(({ column }) => column)];
+  const draw = library.operator("*", [
+    call(keys ? keyDraw : random, keys ?? [], types.float64),
+    literal(100, types.float64),
+  ]);
+  return filter(plan, [compare("<", draw, upTo(100, bind(percent), "a sample's percentage"))]);
+}
+
 export function bindSample(node: Sample, { plan: input, columns }: Relation, binding: Binding): Relation {
   const { ids } = binding;
   const written = bindNumber(node.share, "a sample's share", binding);
-  const refusal = fail(outOfRange, literal("a sample's share must be from 0 to 1", types.text), types.float64);
-  const share = caseWhen([[and([compare(">=", written, zero), compare("<=", written, one)]), written]], refusal);
+  const share = upTo(1, written, "a sample's share");
   const keys = node.keys.map((name) => requireColumn(columns, name).column);
   const drawn = (expr: Expr): { column: Column; expr: Expr } => ({ column: ids.column("draw", types.float64), expr });
   const draw = drawn(node.method === "UNIVERSE" ? call(keyDraw, keys, types.float64) : call(random, [], types.float64));

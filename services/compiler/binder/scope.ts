@@ -1,8 +1,10 @@
 import { ambiguousName, duplicateName, unknownName } from "#lib/errors/codes/compile.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
+import type { ColumnSet } from "../plan/columns.ts";
 import type { Column, Literal } from "../plan/expr.ts";
 import type { Plan, SortKey } from "../plan/plan.ts";
 import type { Name } from "../syntax/ast.ts";
+import type { Reductions } from "./reductions.ts";
 
 export interface NamedColumn {
   readonly name: string;
@@ -11,6 +13,8 @@ export interface NamedColumn {
   readonly nullable?: boolean | undefined;
   /** The literal that a SELECT wrote for it, if it did. */
   readonly written?: Literal | undefined;
+  /** `*` leaves it out. */
+  readonly unlisted?: boolean | undefined;
 }
 
 /** A bound query. */
@@ -68,6 +72,8 @@ export class Scope {
     /** What `*` gives. A join's USING columns appear once. */
     readonly columns: readonly NamedColumn[],
     readonly outer: Scope | undefined,
+    /** Set where a subquery sees it from a clause that may have aggregates. */
+    readonly aggregates?: Reductions | undefined,
   ) {}
 
   static readonly empty = new Scope([], [], undefined);
@@ -90,6 +96,12 @@ export class Scope {
     const range = this.findRange(name);
     if (range) return range;
     throw unknownName("table or alias", name.text).at(name.span).hinting(didYouMean(name.text, this.visibleNames()));
+  }
+
+  /** The innermost scope that gives one of these columns. */
+  ownerOf(columns: ColumnSet): Scope | undefined {
+    const own = [...this.columns, ...this.ranges.flatMap((range) => range.columns)];
+    return own.some(({ column }) => columns.has(column.id)) ? this : this.outer?.ownerOf(columns);
   }
 
   visibleNames(): string[] {

@@ -25,9 +25,11 @@ export function bindSelectList(nodes: readonly SelectItem[], context: ExprContex
       return [{ name, expr, span, nullable: binding.library.dialect === "sql" || isNullable(node.expr, context) }];
     }
     const { columns } = node.qualifier ? scope.range(node.qualifier) : scope;
-    if (columns.length === 0) throw invalidQuery("SELECT * needs a FROM clause").at(span);
+    if (scope.ranges.length + columns.length === 0) throw invalidQuery("SELECT * needs a FROM clause").at(span);
     for (const { column } of columns) mentions?.set(column.id, span);
-    return columns.map(({ name, column, nullable }) => ({ name, expr: column, span, nullable }));
+    return columns
+      .filter(({ unlisted }) => !unlisted)
+      .map(({ name, column, nullable }) => ({ name, expr: column, span, nullable }));
   });
   // A rowset's columns are known only by name.
   if (binding.library.dialect === "scope")

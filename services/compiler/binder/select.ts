@@ -11,9 +11,9 @@ import { bindLateHaving, impliedKeys } from "./classic-select.ts";
 import type { QueryContext } from "./context.ts";
 import { bindCondition, bindExpr, type ExprContext } from "./expression.ts";
 import { bindFrom } from "./from.ts";
-import { type Grouped, group } from "./grouping.ts";
+import { type Grouped, type GroupKey, group } from "./grouping.ts";
 import { Projection } from "./projection.ts";
-import { ordering, Reductions, sortKeys, structureKey, toReduction } from "./reductions.ts";
+import { type Ordering, ordering, Reductions, sortKeys, structureKey, toReduction } from "./reductions.ts";
 import { matchName, type Relation, Scope } from "./scope.ts";
 import { bindSelectList, type SelectedItem } from "./select-list.ts";
 import { SetCalls } from "./set-functions.ts";
@@ -25,7 +25,10 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
   const plain = (clause: string): ExprContext => ({ ...queryContext, scope, clause });
   const filtered = filter(from.plan, node.where ? [bindCondition(node.where, plain("WHERE"))] : []);
 
-  const [aggregates, windows] = [new Reductions(ids), new Reductions(ids, node.windows)];
+  const inputOrder =
+    library.dialect === "sql" ? from.order.map(({ column, ...way }) => ({ ...way, expr: column })) : [];
+  const aggregates = new Reductions(ids, inputOrder);
+  const windows = new Reductions(ids, [], node.windows);
   const mentions = new Map<Column["id"], Span>();
   const sets = new SetCalls(ids);
   const context: ExprContext = { ...plain("SELECT"), aggregates, windows, sets, mentions };
@@ -39,18 +42,19 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
     selectedItem(key, items, context) ?? library.settle(bindExpr(key, context));
   const orderings = orderBy.map((item) => ordering(item, itemOrExpr(item.expr), context));
   const distinctOn = node.distinctOn.map(itemOrExpr);
-  const keys = node.groupBy.map((key) => {
+  const keys = node.groupBy.map((key): GroupKey => {
     // Here an input column goes before an alias, and U-SQL sees no aliases at all.
     const isInput =
       library.dialect === "scope" ||
       (key.kind === "name" && matchName(scope.columns, ({ name }) => name, key.name).length > 0);
     const item = isInput ? undefined : selectedItem(key, items, context);
-    return { expr: library.settle(item ?? bindExpr(key, { ...plain("GROUP BY"), sets })), span: key.span };
+    return { expr: library.settle(item ?? bindExpr(key, { ...plain("GROUP BY"), sets })), span: key.span, item };
   });
 
   if (node.classic && keys.length === 0)
     keys.push(...impliedKeys(items, context).map((expr) => ({ expr, span: node.span })));
-  const groups = keys.length > 0 || having !== undefined || aggregates.pending.length > 0;
+  const { groupingSets } = node;
+  const groups = keys.length > 0 || groupingSets !== undefined || having !== undefined || aggregates.pending.length > 0;
   const grouped: Grouped = groups
     ? group(
         sets.expand(
@@ -58,19 +62,23 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
           keys.map(({ expr }) => expr),
         ),
         keys,
-        { aggregates, windows, mentions, columns: scope.columns },
+        { aggregates, windows, mentions, columns: scope.columns, groupingSets },
         ids,
       )
     : { plan: filtered, lift: (expr) => expr };
   const kept = filter(grouped.plan, having ? [grouped.lift(having)] : []);
-  const windowed = sets.expand(addWindows(kept, windows, grouped.lift, ids), undefined, grouped.lift);
+  const windowed = sets.expand(
+    addWindows(kept, groups ? [] : inputOrder, windows, grouped.lift, ids),
+    undefined,
+    grouped.lift,
+  );
   const projection = new Projection(ids, outputOf(windowed));
   const toColumn = (expr: Expr, name?: string): Column => projection.column(library.settle(grouped.lift(expr)), name);
   const columns = items.map(({ name, expr, nullable }) => ({
     name,
     nullable,
     column: toColumn(expr, name),
-    written: expr.kind === "literal" ? expr : undefined,
+    written: expr.kind === "literal" && grouped.lift(expr) === expr ? expr : undefined,
   }));
   const order = sortKeys(orderings, toColumn);
   const distinctKeys = distinctOn.map((expr) => toColumn(expr));
@@ -117,15 +125,30 @@ export function selectedItem(
   return item.expr;
 }
 
-function addWindows(input: Plan, windows: Reductions, lift: (expr: Expr) => Expr, ids: Ids): Plan {
+const countsRows = /^(?:row_number|ntile|lag|lead)$/;
+
+const ignoresFrame = /^(?:row_number|ntile|lag|lead|(?:dense_|percent_)?rank|cume_dist)$/;
+
+/** What counts rows, and states no order, takes them in `inputOrder`. */
+function addWindows(
+  input: Plan,
+  inputOrder: readonly Ordering[],
+  windows: Reductions,
+  lift: (expr: Expr) => Expr,
+  ids: Ids,
+): Plan {
   const projection = new Projection(ids, outputOf(input));
   const toColumn = (expr: Expr): Column => projection.column(lift(expr));
   const nodes = new Map<string, Omit<Window, "input">>();
   for (const pending of windows.pending) {
     const partitionBy = pending.window?.partitionBy.map(toColumn) ?? [];
-    const order = sortKeys(pending.window?.order ?? [], toColumn);
+    const stated = pending.window?.order ?? [];
+    const inherits =
+      stated.length === 0 && (pending.window?.frame?.unit === "rows" || countsRows.test(pending.reducer.name));
+    const order = sortKeys(inherits ? inputOrder : stated, toColumn);
     const key = structureKey([partitionBy, order]);
-    const reduction = { ...toReduction(pending, toColumn), frame: pending.window?.frame };
+    const frame = ignoresFrame.test(pending.reducer.name) ? undefined : pending.window?.frame;
+    const reduction = { ...toReduction(pending, toColumn), frame };
     nodes.set(key, {
       kind: "window",
       partitionBy,

@@ -4,7 +4,7 @@ import { present } from "#lib/errors/assert.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { columnsIn, outputOf } from "../plan/columns.ts";
-import type { Expr } from "../plan/expr.ts";
+import { type Expr, trueLiteral } from "../plan/expr.ts";
 import { aggregate, type Plan, type SetOperation, singleRow } from "../plan/plan.ts";
 import { hasSubquery } from "../plan/traverse.ts";
 import type * as syntax from "../syntax/ast.ts";
@@ -97,14 +97,20 @@ export function bindSetOperation(
   );
   const nullable = names.map((_, index) => anyNullable(sourcesOf(index).map((each) => each.nullable)));
   const kind = operator === "union" || all ? (`${operator} all` as const) : operator;
+  // Rows without columns are all alike, which one constant column also makes them.
+  const isEmpty = names.length === 0;
   const set = combine(
     kind,
     relations.map(({ plan }) => plan),
-    rows,
-    names,
+    isEmpty ? rows.map(() => [trueLiteral]) : rows,
+    isEmpty ? ["present"] : names,
     context.binding,
   );
-  return relationOf(operator === "union" && !all ? aggregate(set, set.columns) : set, set, nullable);
+  return relationOf(
+    operator === "union" && !all ? aggregate(set, set.columns) : set,
+    isEmpty ? { columns: [] } : set,
+    nullable,
+  );
 }
 
 /** `convert` lets INSERT bring each value straight to its column's type. */

@@ -34,7 +34,8 @@ export async function resolveSources(query: Query, binding: Binding): Promise<vo
       });
     } else if (node.kind === "query") {
       for (const clause of [node.limit, node.offset]) {
-        if (clause) tasks.push(async () => binding.rowCounts.set(clause, await rowCount(clause, binding)));
+        if (clause && !readsRows(clause, binding))
+          tasks.push(async () => binding.rowCounts.set(clause, await rowCount(clause, binding)));
       }
     }
   });
@@ -58,4 +59,13 @@ async function rowCount(clause: Expression, binding: Binding): Promise<bigint | 
   if (value?.startsWith("-")) throw invalidQuery("a number of rows cannot be negative").at(clause.span);
   if (value === null) return undefined;
   return BigInt(value) < largestRowCount ? BigInt(value) : largestRowCount;
+}
+
+/** SQL may take a number of rows from a subquery or an enclosing query. */
+function readsRows(clause: Expression, { library }: Binding): boolean {
+  let found = false;
+  walkSyntax(clause, ({ kind }) => {
+    found ||= kind === "query" || kind === "name";
+  });
+  return found && library.dialect === "sql";
 }

@@ -7,10 +7,11 @@ import type { QuantifiedExpression, Query } from "../syntax/ast.ts";
 import { compareRows } from "./comparison.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
 import { bindQuery } from "./query.ts";
-import type { Relation } from "./scope.ts";
+import { type Relation, Scope } from "./scope.ts";
 
-function bindInner(query: Query, { binding, commonTables, scope }: ExprContext): Relation {
-  return bindQuery(query, { binding, commonTables, outer: scope });
+function bindInner(query: Query, { binding, commonTables, scope, aggregates }: ExprContext): Relation {
+  const outer = new Scope(scope.ranges, scope.columns, scope.outer, aggregates);
+  return bindQuery(query, { binding, commonTables, outer });
 }
 
 function anyRow(plan: Plan, value: Expr): Expr {

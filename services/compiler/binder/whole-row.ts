@@ -44,7 +44,7 @@ export function expandStar(node: MemberExpression, context: ExprContext): { name
   const range = starredRange(node, context);
   if (range) {
     for (const { column } of range.columns) context.mentions?.set(column.id, node.span);
-    return range.columns.map(({ name, column }) => ({ name, expr: column }));
+    return range.columns.filter(({ unlisted }) => !unlisted).map(({ name, column }) => ({ name, expr: column }));
   }
   const record = bindExpr(node.receiver, context);
   if (record.type.kind !== "record") throw typeMismatch(`${typeName(record.type)} has no fields`).at(node.span);

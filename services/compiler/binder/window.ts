@@ -59,7 +59,11 @@ function withBase(spec: syntax.WindowSpec, named: syntax.Select["windows"]): syn
   return { ...base, orderBy: [...base.orderBy, ...spec.orderBy], frame: spec.frame ?? base.frame };
 }
 
-function bindFrame({ unit, start, end }: syntax.Frame, order: readonly Ordering[], { binding }: ExprContext): Frame {
+function bindFrame(
+  { unit, start, end, exclude }: syntax.Frame,
+  order: readonly Ordering[],
+  { binding }: ExprContext,
+): Frame {
   const [from, to] = [boundOrder.indexOf(start.kind), boundOrder.indexOf(end.kind)];
   if (from > to || start.kind === "unbounded following" || end.kind === "unbounded preceding") {
     throw invalidQuery("this frame ends before it starts");
@@ -71,7 +75,7 @@ function bindFrame({ unit, start, end }: syntax.Frame, order: readonly Ordering[
     if (!key || second) throw invalidQuery("a RANGE frame with an offset needs exactly one ORDER BY key");
     const { type } = key.expr;
     if (isNumeric(type)) return isNumeric(offset.type) ? offset : binding.library.assign(offset, type);
-    if (/^(?:date|timestamp|timestamptz|interval)$/.test(type.kind))
+    if (/^(?:date|time|timestamp|timestamptz|interval)$/.test(type.kind))
       return binding.library.assign(offset, types.interval);
     throw invalidQuery(`a RANGE frame with an offset cannot be ordered by ${typeName(type)}`);
   };
@@ -82,5 +86,5 @@ function bindFrame({ unit, start, end }: syntax.Frame, order: readonly Ordering[
       throw invalidQuery("a frame's offset cannot be negative or null");
     return { kind: bound.kind, offset };
   };
-  return { unit, start: bindBound(start), end: bindBound(end) };
+  return { unit, start: bindBound(start), end: bindBound(end), exclude };
 }

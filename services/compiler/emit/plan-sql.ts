@@ -9,12 +9,15 @@ import type {
   Join,
   Limit,
   Plan,
+  Recursive,
   Reduction,
   SetOperation,
   SortKey,
   Values,
   Window,
+  Working,
 } from "../plan/plan.ts";
+import { partsOf } from "../plan/recursion.ts";
 import { inputsOf } from "../plan/traverse.ts";
 import { aliasOf, exprSql } from "./expr-sql.ts";
 
@@ -57,7 +60,7 @@ function rowsOf(plan: Plan, inputs: InputNames): string {
 /** Whether the plan can give more rows than the product of its inputs' rows, which the kernel takes for a bound. */
 function mayAddRows(plan: Plan): boolean {
   if (plan.kind === "exchange" || plan.kind === "user") return false;
-  if (plan.kind === "unnest") return true;
+  if (plan.kind === "unnest" || plan.kind === "recursive" || plan.kind === "working") return true;
   if (plan.kind === "join" && (plan.type === "left" || plan.type === "full")) return true;
   return (plan.kind === "aggregate" && plan.keys.length === 0) || inputsOf(plan).some(mayAddRows);
 }
@@ -68,7 +71,9 @@ function reducedRows(plan: Plan, inputs: InputNames): string {
   return mayAddRows(plan) ? `(SELECT kept.* FROM (SELECT * FROM ${rows}) AS kept, (VALUES (true)))` : rows;
 }
 
-function limited({ input, order, count, offset }: Limit, inputs: InputNames): string {
+function limited({ input, order, count, offset, ties }: Limit, inputs: InputNames): string {
+  if (ties && count !== undefined)
+    return `${rowsOf(input, inputs)} QUALIFY rank() OVER (${orderSql(order)}) <= ${offset + count}${orderSql(order)} OFFSET ${offset}`;
   return `${rowsOf(input, inputs)}${orderSql(order)}${count === undefined ? "" : ` LIMIT ${count}`}${offset > 0n ? ` OFFSET ${offset}` : ""}`;
 }
 
@@ -107,6 +112,10 @@ function relationOf(plan: Plan, inputs: InputNames): string {
       return joinSql(plan, inputs);
     case "set":
       return setSql(plan, inputs);
+    case "recursive":
+      return recursiveSql(plan, inputs);
+    case "working":
+      return workingSql(plan);
   }
 }
 
@@ -132,7 +141,7 @@ function overSql({ partitionBy, order }: Window, { reducer, frame }: Window["red
   if (reducer.name === "dense_rank" && partitionBy.length + order.length === 0) return " OVER (PARTITION BY true)";
   const bound = ({ kind, offset }: FrameBound): string => `${offset ? `${exprSql(offset)} ` : ""}${kind.toUpperCase()}`;
   const partition = partitionBy.length > 0 ? `PARTITION BY ${partitionBy.map(aliasOf).join(", ")}` : "";
-  return ` OVER (${partition}${orderSql(order)}${frame ? ` ${frame.unit.toUpperCase()} BETWEEN ${bound(frame.start)} AND ${bound(frame.end)}` : ""})`;
+  return ` OVER (${partition}${orderSql(order)}${frame ? ` ${frame.unit.toUpperCase()} BETWEEN ${bound(frame.start)} AND ${bound(frame.end)}${frame.exclude ? ` EXCLUDE ${frame.exclude.toUpperCase()}` : ""}` : ""})`;
 }
 
 function joinSql({ type, left, right, condition }: Join, inputs: InputNames): string {
@@ -152,4 +161,19 @@ function setSql({ operator, columns, branches }: SetOperation, inputs: InputName
       : `(${combine(parts.slice(0, half))} ${operator.toUpperCase()} ${combine(parts.slice(half))})`;
   };
   return combine(selects);
+}
+
+function workingSql({ id, columns }: Omit<Working, "kind">): string {
+  const selected = columns.map((column, at) => `w${at} AS ${aliasOf(column)}`);
+  return `(SELECT ${selected.join(", ") || `true AS ${placeholderAlias}`} FROM r${id})`;
+}
+
+function recursiveSql(plan: Recursive, inputs: InputNames): string {
+  const { first, next, locals } = partsOf(plan);
+  const select = (branch: typeof first): string =>
+    selectSql(branch.plan, { selected: branch.columns.map((column, at) => `${aliasOf(column)} AS w${at}`), inputs });
+  const defined = locals.map((local, at) => `r${plan.locals[at]} AS MATERIALIZED (${select(local)})`);
+  const round = `${defined.length > 0 ? `WITH ${defined.join(", ")} ` : ""}${select(next)}`;
+  const union = `(${select(first)}) UNION ${plan.distinct ? "" : "ALL "}(${round})`;
+  return `(WITH RECURSIVE r${plan.id} AS (${union}) FROM ${workingSql(plan)})`;
 }

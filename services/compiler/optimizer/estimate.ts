@@ -7,6 +7,7 @@ import type { Column, Expr } from "../plan/expr.ts";
 import { conjuncts } from "../plan/operations.ts";
 import type { Join, Plan, Scan, SetOperation } from "../plan/plan.ts";
 import type { SharedRowset } from "../plan/program.ts";
+import { partsOf } from "../plan/recursion.ts";
 import { inputsOf } from "../plan/traverse.ts";
 import { joinKeys } from "./predicates.ts";
 import { type ColumnEstimate, type Estimate, filtered } from "./selectivity.ts";
@@ -83,6 +84,10 @@ export class Estimator {
           plan,
           plan.branches.map((branch) => this.estimate(branch.plan)),
         );
+      case "recursive":
+        return { rows: this.rows(partsOf(plan).first.plan) * roundsPerRecursion, columns: new Map() };
+      case "working":
+        return { rows: rowsPerRound, columns: new Map() };
       case "limit": {
         const input = this.estimate(plan.input);
         return { ...input, rows: Math.min(input.rows - Number(plan.offset), Number(plan.count ?? input.rows)) };
@@ -105,6 +110,8 @@ export class Estimator {
 
 const extractedRowBytes = 100;
 const elementsPerList = 4;
+const roundsPerRecursion = 10;
+const rowsPerRound = 100;
 
 function scanUnder(plan: Plan): Scan {
   return plan.kind === "scan" ? plan : scanUnder(present(inputsOf(plan)[0]));

@@ -2,6 +2,7 @@ import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { outerColumnsOf, outputOf } from "../plan/columns.ts";
 import { type Program, plansOf } from "../plan/program.ts";
 import { decorrelate } from "./decorrelate/decorrelate.ts";
+import { encloseRecursion } from "./enclose-recursion.ts";
 import { foldConstants } from "./fold-constants.ts";
 import { hoistUserKeys } from "./hoist-user-keys.ts";
 import { inlineShared } from "./inline-shared.ts";
@@ -28,6 +29,7 @@ const passes: readonly Pass[] = [
   pruneStored,
   measureScans,
   orderJoins,
+  encloseRecursion,
 ];
 
 export async function optimize(bound: Program, context: PassContext): Promise<Program> {

@@ -33,6 +33,8 @@ export const outputOf: (plan: Plan) => ColumnSet = remembered((plan) => {
     case "shared":
       return columnSet(made(plan.reads));
     case "values":
+    case "working":
+    case "recursive":
     case "set":
       return columnSet(plan.columns);
     case "series":
@@ -83,7 +85,7 @@ export const outerColumnsOf: (plan: Plan) => ColumnSet = remembered((plan) => {
   const inputs = inputsOf(plan);
   const fromBelow = inputs.flatMap((input) => [...outerColumnsOf(input).values()]);
   // A set operation mentions nothing but its branches' own columns.
-  if (plan.kind === "set") return columnSet(fromBelow);
+  if ("branches" in plan) return columnSet(fromBelow);
   const mentioned = [...columnsInAll(exprsOf(plan)), ...fromBelow];
   return columnSet(mentioned.filter((column) => !inputs.some((input) => outputOf(input).has(column.id))));
 });
@@ -105,7 +107,7 @@ export function mentionsAny(expr: Expr, columns: ColumnSet): boolean {
 
 /** What a node needs of each input, when `needed` is needed of the node. */
 export function neededOfInputs(node: Plan, needed: ColumnSet): ColumnSet[] {
-  if (node.kind === "set") return node.branches.map((branch) => columnSet(branch.columns));
+  if ("branches" in node) return node.branches.map((branch) => columnSet(branch.columns));
   const wanted = [...(node.kind === "aggregate" ? [] : needed.values()), ...columnsInAll(exprsOf(node))];
   return inputsOf(node).map((input) => columnSet(wanted.filter((column) => outputOf(input).has(column.id))));
 }

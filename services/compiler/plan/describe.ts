@@ -94,12 +94,16 @@ export function describeNode(plan: Plan): string {
       return `${plan.type} join on ${describeExpr(plan.condition)}`;
     case "set":
       return plan.operator;
+    case "recursive":
+      return `recursive union${plan.distinct ? "" : " all"}`;
+    case "working":
+      return `this round [${names(plan.columns)}]`;
     case "unnest":
       return `explode ${plan.list.name}`;
     case "user":
       return `${plan.role} using ${plan.call.name} [${names(plan.sides.flat().map((read) => read.column))}]${clause(" by ", names(plan.keys))}${clause(" presort ", describeOrder(plan.order))}`;
     case "limit":
-      return `${plan.order.length > 0 ? "top" : "limit"} ${plan.count ?? "all"}${plan.offset > 0 ? ` offset ${plan.offset}` : ""}${clause(" by ", describeOrder(plan.order))}`;
+      return `${plan.order.length > 0 ? "top" : "limit"} ${plan.count ?? "all"}${plan.ties ? " with ties" : ""}${plan.offset > 0 ? ` offset ${plan.offset}` : ""}${clause(" by ", describeOrder(plan.order))}`;
     case "exchange":
       return `exchange ${describeRouting(plan.routing)}`;
   }

@@ -139,3 +139,5 @@ export const anyValue: Reducer = kernelReducer("any_value", {
 });
 
 export const rowNumber: Reducer = kernelReducer("row_number", { orderSensitive: true });
+
+export const rank: Reducer = kernelReducer("rank");

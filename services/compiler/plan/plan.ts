@@ -103,6 +103,7 @@ export interface Frame {
   readonly unit: "rows" | "range" | "groups";
   readonly start: FrameBound;
   readonly end: FrameBound;
+  readonly exclude?: "current row" | "group" | "ties" | undefined;
 }
 
 export interface Window {
@@ -140,6 +141,23 @@ export interface SetOperation {
   readonly branches: readonly { readonly plan: Plan; readonly columns: readonly Column[] }[];
 }
 
+/** The rows of the first branch, then those that the second makes of each round's new rows, until it makes none. */
+export interface Recursive extends Pick<SetOperation, "columns" | "branches"> {
+  readonly kind: "recursive";
+  readonly id: number;
+  /** A row that has been made before is dropped. */
+  readonly distinct: boolean;
+  /** The ids of any further branches: rowsets that the second one reads, computed anew in each round. */
+  readonly locals: readonly number[];
+}
+
+/** All columns of the last round of a recursion, or of one of its locals. */
+export interface Working {
+  readonly kind: "working";
+  readonly id: number;
+  readonly columns: readonly Column[];
+}
+
 /** The kernel takes no larger limit, and no table has as many rows. */
 export const largestRowCount = 2n ** 61n;
 
@@ -149,6 +167,8 @@ export interface Limit {
   readonly order: readonly SortKey[];
   readonly count: bigint | undefined;
   readonly offset: bigint;
+  /** Rows that sort with the last one are kept too. */
+  readonly ties?: true;
 }
 
 export type Routing =
@@ -181,6 +201,8 @@ export type Plan =
   | Window
   | Join
   | SetOperation
+  | Recursive
+  | Working
   | Limit
   | Exchange
   | Unnest

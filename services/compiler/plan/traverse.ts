@@ -9,10 +9,12 @@ export function inputsOf(plan: Plan): readonly Plan[] {
     case "scan":
     case "values":
     case "series":
+    case "working":
     case "shared":
       return [];
     case "join":
       return [plan.left, plan.right];
+    case "recursive":
     case "set":
       return plan.branches.map((branch) => branch.plan);
     default:
@@ -26,12 +28,14 @@ export function mapInputs(plan: Plan, map: (input: Plan, index: number) => Plan)
     case "scan":
     case "values":
     case "series":
+    case "working":
     case "shared":
       return plan;
     case "join": {
       const [left, right] = [map(plan.left, 0), map(plan.right, 1)];
       return left === plan.left && right === plan.right ? plan : { ...plan, left, right };
     }
+    case "recursive":
     case "set": {
       const branches = plan.branches.map((branch, index) => ({ ...branch, plan: map(branch.plan, index) }));
       return branches.every((branch, index) => branch.plan === plan.branches[index]?.plan)
@@ -54,6 +58,7 @@ export function exprsOf(plan: Plan): readonly Expr[] {
   switch (plan.kind) {
     case "scan":
     case "series":
+    case "working":
     case "shared":
       return [];
     case "values":
@@ -68,6 +73,7 @@ export function exprsOf(plan: Plan): readonly Expr[] {
       return [...plan.partitionBy, ...plan.order.map((key) => key.column), ...plan.reductions.flatMap(reductionInputs)];
     case "join":
       return [plan.condition];
+    case "recursive":
     case "set":
       return plan.branches.flatMap((branch) => branch.columns);
     case "unnest":
@@ -120,6 +126,21 @@ export function visitPlan(plan: Plan, visit: (node: Plan) => void): void {
   visit(plan);
   exprsOf(plan).forEach(inExpr);
   for (const input of inputsOf(plan)) visitPlan(input, visit);
+}
+
+export function somePlan(plan: Plan, test: (node: Plan) => boolean): boolean {
+  return test(plan) || [...inputsOf(plan), ...subqueryPlansOf(plan)].some((part) => somePlan(part, test));
+}
+
+/** Those in the node's own expressions. */
+export function subqueryPlansOf(plan: Plan): Plan[] {
+  const within = (expr: Expr): Plan[] =>
+    expr.kind === "subquery"
+      ? [expr.plan, ...within(expr.value)]
+      : expr.kind === "call"
+        ? expr.args.flatMap(within)
+        : [];
+  return exprsOf(plan).filter(hasSubquery).flatMap(within);
 }
 
 export function hasSubquery(expr: Expr): boolean {

@@ -1,5 +1,5 @@
-import { present } from "#lib/errors/assert.ts";
 import { type Column, exprKey } from "../plan/expr.ts";
+import { halved, isMergeable } from "../plan/merging.ts";
 import { type Aggregate, aggregate, type Reduction } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import { above, broughtTogether, keptTogether, type Placed, type Placer } from "./placement.ts";
@@ -26,16 +26,6 @@ export function placeAggregate(node: Aggregate, input: Placed, placer: Placer): 
     { ...node, phase: "final", reductions: halves.map(({ merge }) => merge) },
     broughtTogether(partial, node.keys, placer),
   );
-}
-
-function isMergeable({ reducer, distinct, order = [] }: Reduction): boolean {
-  return reducer.merge !== undefined && !distinct && order.length === 0;
-}
-
-function halved(reduction: Reduction, ids: Ids): { part: Reduction; merge: Reduction } {
-  const { column, reducer } = reduction;
-  const part = ids.like(column);
-  return { part: { ...reduction, column: part }, merge: { column, reducer: present(reducer.merge)(), args: [part] } };
 }
 
 /**

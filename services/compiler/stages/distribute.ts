@@ -18,7 +18,8 @@ import {
   type SharedRowset,
   type Sink,
 } from "../plan/program.ts";
-import { inputsOf, substitute, visitPlan } from "../plan/traverse.ts";
+import { openRecursions } from "../plan/recursion.ts";
+import { inputsOf, mapInputs, substitute, visitPlan } from "../plan/traverse.ts";
 import { placeAggregate } from "./aggregate.ts";
 import { placeJoin } from "./join.ts";
 import { placeLimit, sortedAcrossVertices } from "./order.ts";
@@ -137,7 +138,11 @@ function forSink(placed: Placed, sink: Sink, { format, target }: JobOutput, plac
 
 function place(plan: Plan, needed: ColumnSet, definitions: ReadonlyMap<number, Placed>, placer: Placer): Placed {
   const needs = neededOfInputs(plan, needed);
-  const inputs = inputsOf(plan).map((input, index) => place(input, present(needs[index]), definitions, placer));
+  // The rounds of a recursion all run on one vertex.
+  const isInRounds = plan.kind === "recursive" || openRecursions(plan).size > 0;
+  const inputs = inputsOf(plan)
+    .map((input, index) => place(input, present(needs[index]), definitions, placer))
+    .map((placed) => (isInRounds ? { plan: gathered(placed, placer).plan, spread: false } : placed));
   const input = (index = 0): Placed => present(inputs[index]);
   switch (plan.kind) {
     case "scan":
@@ -148,7 +153,9 @@ function place(plan: Plan, needed: ColumnSet, definitions: ReadonlyMap<number, P
       };
     case "values":
     case "series":
-      return { plan, spread: false };
+    case "working":
+    case "recursive":
+      return { plan: mapInputs(plan, (_, index) => input(index).plan), spread: false };
     case "shared":
       return placeUse(plan, present(definitions.get(plan.id)));
     case "unnest":

@@ -1,4 +1,4 @@
-import type { FromItem, JoinType, Name, SourceItem } from "./ast.ts";
+import type { FromItem, JoinType, Name, SourceItem, TableSample } from "./ast.ts";
 import type { Parser } from "./parser.ts";
 import { atQuery, parseQuery, parseValues } from "./query.ts";
 import { parsePivoting, parseReshaping } from "./scope/reshaping.ts";
@@ -51,7 +51,8 @@ function parseJoin(parser: Parser, left: FromItem): FromItem | undefined {
   const right = parser.nested(() => parseJoins(parser));
   if (parser.isSql && parser.at("USING", "(")) {
     parser.next();
-    return { ...join, right, using: parseColumnNames(parser) };
+    const using = parseColumnNames(parser);
+    return { ...join, right, using, usingAlias: parser.accept("AS") ? parser.name("an alias") : undefined };
   }
   parser.expect("ON");
   return { ...join, right, on: parser.expression() };
@@ -110,5 +111,15 @@ function parseSource(parser: Parser): FromItem {
   const alias = ownAlias();
   const columnAliases = alias ? parseColumnNames(parser) : [];
   if ("left" in source && !alias) return source;
-  return { kind: "source", source, lateral, alias, columnAliases, span: parser.spanFrom(first) };
+  const sample = parser.isSql ? parseTableSample(parser) : undefined;
+  return { kind: "source", source, lateral, alias, columnAliases, sample, span: parser.spanFrom(first) };
+}
+
+function parseTableSample(parser: Parser): TableSample | undefined {
+  const first = parser.peek();
+  if (!parser.accept("TABLESAMPLE")) return undefined;
+  if (!parser.acceptOneOf("BERNOULLI", "SYSTEM")) throw parser.unexpected("BERNOULLI or SYSTEM");
+  const percent = parser.bracketed(() => parser.expression());
+  const seed = parser.accept("REPEATABLE") ? parser.bracketed(() => parser.expression()) : undefined;
+  return { percent, seed, span: parser.spanFrom(first) };
 }

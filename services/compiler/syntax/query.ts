@@ -1,26 +1,17 @@
 // The query grammar that both dialects share.
 
 import { syntaxError } from "#lib/errors/codes/compile.ts";
-import type {
-  CommonTable,
-  Expression,
-  FromItem,
-  Name,
-  Query,
-  QueryBody,
-  Select,
-  SelectItem,
-  SetOperation,
-  Values,
-} from "./ast.ts";
+import type { Expression, FromItem, Name, Query, QueryBody, Select, SelectItem, SetOperation, Values } from "./ast.ts";
+import { parseCommonTables } from "./common-tables.ts";
 import { parseCommonPrimary } from "./expression.ts";
-import { parseAlias, parseColumnNames, parseFrom, parseJoins } from "./from.ts";
+import { parseAlias, parseFrom, parseJoins } from "./from.ts";
+import { parseGroupBy } from "./group-by.ts";
 import type { Parser } from "./parser.ts";
 import { parseSampling } from "./scope/reshaping.ts";
 import { parseOrderBy, parseWindowSpec } from "./window.ts";
 
 const scopeOnly = ["EXTRACT", "SSTREAM", "PROCESS", "REDUCE", "COMBINE", "SAMPLE"];
-const queryKeywords = new Set(["SELECT", "WITH", "VALUES", ...scopeOnly]);
+const queryKeywords = new Set(["SELECT", "WITH", "VALUES", "TABLE", ...scopeOnly]);
 const queryContinuations = new Set([
   ")",
   "UNION",
@@ -34,12 +25,16 @@ const queryContinuations = new Set([
   "SAMPLE",
 ]);
 
+const afterSelectList = new Set("FROM WHERE GROUP HAVING UNION INTERSECT EXCEPT ORDER LIMIT ) ;".split(" "));
+
 /** Whether a query starts here. `((SELECT 1) UNION ...)` holds one; `((SELECT 1) + 2)` does not. */
 export function atQuery(parser: Parser, ahead = 0): boolean {
   let opened = 0;
   while (parser.keyword(ahead + opened) === "(") opened++;
   const first = parser.keyword(ahead + opened);
   if (!queryKeywords.has(first) || (parser.isSql && scopeOnly.includes(first))) return false;
+  if (first === "TABLE" && !parser.isSql) return false;
+  if (first === "VALUES" && parser.keyword(ahead + opened + 1) !== "(") return false;
   for (let at = ahead + opened, depth = opened; opened > 0; at++) {
     if (parser.peek(at).kind === "end") return true;
     const text = parser.keyword(at);
@@ -55,7 +50,7 @@ export function atQuery(parser: Parser, ahead = 0): boolean {
 export function parseQuery(parser: Parser): Query {
   return parser.nested(() => {
     const first = parser.peek();
-    const commonTables = parser.isSql && parser.accept("WITH") ? parseCommonTables(parser) : [];
+    const common = parseCommonTables(parser);
     const hasTop = atTop(parser);
     let body = parseSetOperations(parser, 0);
     while (!parser.isSql && parser.accept("SAMPLE")) body = parseSampling(parser, body);
@@ -65,44 +60,49 @@ export function parseQuery(parser: Parser): Query {
       body = { ...body, orderBy: clauses.orderBy };
       clauses.orderBy = [];
     }
-    return { kind: "query", commonTables, body, ...clauses, span: parser.spanFrom(first) };
+    // Brackets around a SELECT do not hide its input from an ORDER BY.
+    if (parser.isSql && body.kind === "query" && clauses.orderBy.length > 0 && !body.limit && !body.offset) {
+      body = { ...body, orderBy: clauses.orderBy };
+      clauses.orderBy = [];
+    }
+    return { kind: "query", ...common, body, ...clauses, span: parser.spanFrom(first) };
   });
 }
 
-export function parseOrderAndLimit(parser: Parser): { -readonly [Key in "orderBy" | "limit" | "offset"]: Query[Key] } {
+type Ending = { -readonly [Key in keyof Pick<Query, "orderBy" | "limit" | "offset" | "ties">]: Query[Key] };
+
+export function parseOrderAndLimit(parser: Parser): Ending {
   const orderBy = parseOrderBy(parser);
+  skipLocks(parser);
   let limit = parseLimit(parser);
   const offset = parser.accept("OFFSET") ? parser.expression() : undefined;
   if (offset) {
     parser.acceptOneOf("ROWS", "ROW");
     limit ??= parseLimit(parser);
   }
-  return { orderBy, limit, offset };
+  skipLocks(parser);
+  return { orderBy, limit: undefined, ...limit, offset };
 }
 
-function parseLimit(parser: Parser): Expression | undefined {
+function parseLimit(parser: Parser): Pick<Query, "limit" | "ties"> | undefined {
   const span = parser.peek();
   if (parser.isSql && parser.accept("LIMIT"))
-    return parser.accept("ALL") ? { kind: "null", span } : parser.expression();
+    return { limit: parser.accept("ALL") ? { kind: "null", span } : parser.expression() };
   if (!parser.accept("FETCH")) return undefined;
   parser.acceptOneOf("FIRST", "NEXT");
-  const count: Expression =
+  const limit: Expression =
     parser.at("ROW") || parser.at("ROWS") ? { kind: "number", text: "1", span } : parser.expression();
   parser.acceptOneOf("ROWS", "ROW");
-  if (parser.at("WITH", "TIES")) throw parser.refuse("FETCH WITH TIES");
-  parser.accept("ONLY");
-  return count;
+  return { limit, ties: !parser.accept("ONLY") && parser.accept("WITH", "TIES") };
 }
 
-function parseCommonTables(parser: Parser): CommonTable[] {
-  if (parser.at("RECURSIVE")) throw parser.refuse("WITH RECURSIVE");
-  return parser.list(() => {
-    const name = parser.name("a name for the common table");
-    const columns = parseColumnNames(parser);
-    parser.expect("AS");
-    if (!parser.accept("MATERIALIZED")) parser.accept("NOT", "MATERIALIZED");
-    return { name, columns, query: parser.bracketed(() => parseQuery(parser)) };
-  });
+/** A query reads one snapshot and is its whole transaction, so a lock would change nothing. */
+function skipLocks(parser: Parser): void {
+  const strengths = [["UPDATE"], ["SHARE"], ["NO", "KEY", "UPDATE"], ["KEY", "SHARE"], ["READ", "ONLY"]];
+  while (parser.isSql && strengths.some((words) => parser.accept("FOR", ...words))) {
+    if (parser.accept("OF")) parser.list(() => parser.name("a table name"));
+    if (!parser.accept("NOWAIT")) parser.accept("SKIP", "LOCKED");
+  }
 }
 
 const setOperatorLevels = [["UNION", "EXCEPT"], ["INTERSECT"]] as const;
@@ -209,10 +209,11 @@ function parseSelect(parser: Parser): Select | Query {
   const distinct = parser.acceptOneOf("DISTINCT", "ALL") === "DISTINCT";
   const top = hasTop && parser.accept("TOP") ? parseCommonPrimary(parser) : undefined;
   const distinctOn = distinct && parser.isSql && parser.accept("ON") ? parser.bracketed(expressions) : [];
-  const items = parser.list(() => parseSelectItem(parser));
+  const isEmpty = parser.isSql && !distinct && (parser.peek().kind === "end" || afterSelectList.has(parser.keyword()));
+  const items = isEmpty ? [] : parser.list(() => parseSelectItem(parser));
   const from = parser.accept("FROM") ? parseFrom(parser) : undefined;
   const where = parser.accept("WHERE") ? parser.expression() : undefined;
-  const groupBy = parseGroupBy(parser);
+  const grouping = parseGroupBy(parser);
   const having = parser.accept("HAVING") ? parser.expression() : undefined;
   const namedWindow = (): Select["windows"][number] => {
     const name = parser.name("a window name");
@@ -229,23 +230,12 @@ function parseSelect(parser: Parser): Select | Query {
     items,
     from,
     where,
-    groupBy,
+    ...grouping,
     having,
     windows,
     span,
   } as const;
   return top ? { kind: "query", commonTables: [], body, orderBy: [], limit: top, offset: undefined, span } : body;
-}
-
-function parseGroupBy(parser: Parser): Expression[] {
-  if (!parser.accept("GROUP")) return [];
-  parser.expect("BY");
-  const items = parser.list(() => {
-    if (parser.at("ROLLUP", "(") || parser.at("CUBE", "(")) throw parser.refuse(`GROUP BY ${parser.keyword()}`);
-    if (parser.at("GROUPING", "SETS")) throw parser.refuse("GROUP BY GROUPING SETS");
-    return parser.expression();
-  });
-  return items.flatMap((item) => (item.kind === "row" ? item.items : [item]));
 }
 
 function parseSelectItem(parser: Parser): SelectItem {

@@ -8,7 +8,7 @@ export function parseOrderBy(parser: Parser): OrderItem[] {
   parser.expect("BY");
   return parser.list(() => {
     const expr = parser.expression();
-    const descending = parser.acceptOneOf("ASC", "DESC") === "DESC";
+    const descending = parseDescending(parser);
     if (!parser.accept("NULLS")) return { expr, descending, nulls: undefined };
     const place = parser.acceptOneOf("FIRST", "LAST");
     if (!place) throw parser.unexpected("FIRST or LAST");
@@ -16,14 +16,20 @@ export function parseOrderBy(parser: Parser): OrderItem[] {
   });
 }
 
-export function parseWithinGroup(parser: Parser): OrderItem {
-  if (parser.isSql) throw parser.refuse("WITHIN GROUP");
+function parseDescending(parser: Parser): boolean {
+  if (!parser.isSql || !parser.accept("USING")) return parser.acceptOneOf("ASC", "DESC") === "DESC";
+  const symbol = parser.acceptOneOf("<", ">");
+  if (!symbol) throw parser.unexpected("< or >");
+  return symbol === ">";
+}
+
+export function parseWithinGroup(parser: Parser): OrderItem[] {
   parser.expect("WITHIN", "GROUP");
   return parser.bracketed(() => {
-    const [key, second] = parseOrderBy(parser);
-    if (!key) throw parser.unexpected("ORDER BY");
-    if (second) throw syntaxError("WITHIN GROUP orders by one key").at(second.expr.span);
-    return key;
+    const keys = parseOrderBy(parser);
+    if (keys.length === 0) throw parser.unexpected("ORDER BY");
+    if (keys[1] && !parser.isSql) throw syntaxError("WITHIN GROUP orders by one key").at(keys[1].expr.span);
+    return keys;
   });
 }
 
@@ -51,8 +57,15 @@ function parseFrame(parser: Parser): Frame | undefined {
   const start = parseBound(parser);
   if (between) parser.expect("AND");
   const end: FrameBound = between ? parseBound(parser) : { kind: "current row" };
-  if (parser.at("EXCLUDE")) throw parser.refuse("EXCLUDE in a window frame");
-  return { unit, start, end, span: parser.spanFrom(first) };
+  return { unit, start, end, exclude: parseExclusion(parser), span: parser.spanFrom(first) };
+}
+
+function parseExclusion(parser: Parser): Frame["exclude"] {
+  if (!parser.accept("EXCLUDE") || parser.accept("NO", "OTHERS")) return undefined;
+  if (parser.accept("CURRENT", "ROW")) return "current row";
+  const peers = parser.acceptOneOf("GROUP", "TIES");
+  if (!peers) throw parser.unexpected("CURRENT ROW, GROUP, TIES or NO OTHERS");
+  return peers === "GROUP" ? "group" : "ties";
 }
 
 function parseBound(parser: Parser): FrameBound {

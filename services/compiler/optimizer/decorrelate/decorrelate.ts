@@ -1,13 +1,14 @@
 // Turns subqueries into joins, from the outermost inwards, so that the rows which drive one are never correlated themselves.
-import { notSupported } from "#lib/errors/codes/compile.ts";
-import { isCorrelated, isOver, outputOf } from "../../plan/columns.ts";
-import { argsOf, type Expr, mapArgs } from "../../plan/expr.ts";
-import { conjuncts, notOperation } from "../../plan/operations.ts";
-import { compute, filter, type Join, join, type Plan } from "../../plan/plan.ts";
+import { present } from "#lib/errors/assert.ts";
+import { types } from "#lib/types/data-type.ts";
+import { columnsIn, isCorrelated, isOver, outputOf } from "../../plan/columns.ts";
+import { argsOf, type Column, type Expr, mapArgs, someExpr, trueLiteral } from "../../plan/expr.ts";
+import { compare, conjuncts, notOperation } from "../../plan/operations.ts";
+import { aggregate, compute, filter, type Join, join, type Plan, singleRow } from "../../plan/plan.ts";
 import { mapProgram } from "../../plan/program.ts";
-import { hasSubquery, mapInputs } from "../../plan/traverse.ts";
+import { hasSubquery, mapInputs, substitute } from "../../plan/traverse.ts";
 import type { Pass } from "../pass.ts";
-import { applyJoin, type Rewriter } from "./apply.ts";
+import { applyJoin, type Rewriter, share, useAgain } from "./apply.ts";
 import { withOwnColumns } from "./copy.ts";
 import { Lifter } from "./lift.ts";
 import { isTwoValued } from "./quantified.ts";
@@ -71,13 +72,36 @@ function flattenJoin({ type, left, right, condition }: Join, rewriter: Rewriter)
     const plain = conjuncts(condition).filter((term) => !hasSubquery(term));
     return flattenFilter(join(type, driving, other, plain), conjuncts(condition).filter(hasSubquery), rewriter);
   }
-  const [leftLifter, rightLifter] = [new Lifter(driving, rewriter), new Lifter(other, rewriter)];
+  return flattenFullJoin(driving, other, condition, rewriter);
+}
+
+function flattenFullJoin(left: Plan, right: Plan, condition: Expr, rewriter: Rewriter): Plan {
+  const sides = [left, right];
+  if (someExpr(condition, (part) => part.kind === "subquery" && !sides.some((side) => isOver(part, outputOf(side)))))
+    return throughMatches(left, right, condition, rewriter);
+  const [leftLifter, rightLifter] = [new Lifter(left, rewriter), new Lifter(right, rewriter)];
   const lift = (expr: Expr): Expr => {
     if (expr.kind !== "subquery") return mapArgs(expr, lift);
-    const lifter = [leftLifter, rightLifter].find(({ plan }) => isOver(expr, outputOf(plan)));
-    if (!lifter) throw notSupported("a subquery on both sides' columns in the condition of a FULL join");
-    return lifter.lift(expr);
+    return (isOver(expr, outputOf(left)) ? leftLifter : rightLifter).lift(expr);
   };
   const lifted = lift(condition);
-  return join(type, leftLifter.plan, rightLifter.plan, [lifted]);
+  return join("full", leftLifter.plan, rightLifter.plan, [lifted]);
+}
+
+/** An inner join finds which of the two sides' values go together, and each side is then joined with those pairs. */
+function throughMatches(left: Plan, right: Plan, condition: Expr, rewriter: Rewriter): Plan {
+  const { ids } = rewriter;
+  const valuesOf = (side: Plan): { rows: Plan; values: Plan; copies: Map<number, Column>; same: Expr[] } => {
+    const rows = share(side, "joined rows", rewriter);
+    const { plan, renamed } = useAgain(rows, ids);
+    const keys = [...columnsIn(condition).values()].filter(({ id }) => renamed.has(id));
+    const copy = ({ id }: Column): Column => present(renamed.get(id));
+    const values = keys.length > 0 ? aggregate(plan, keys.map(copy)) : singleRow;
+    return { rows, values, copies: renamed, same: keys.map((key) => compare("==", key, copy(key))) };
+  };
+  const [a, b] = [valuesOf(left), valuesOf(right)];
+  const matching = join("inner", a.values, b.values, [substitute(condition, new Map([...a.copies, ...b.copies]))]);
+  const matched = ids.column("matched", types.boolean);
+  const pairs = compute(flattenJoin(matching, rewriter), [{ column: matched, expr: trueLiteral }]);
+  return join("full", join("left", a.rows, pairs, a.same), b.rows, [...b.same, matched]);
 }

@@ -5,7 +5,7 @@ import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { types } from "#lib/types/data-type.ts";
 import { outerColumnsOf, outputOf } from "../../plan/columns.ts";
 import { type Column, type Expr, literal } from "../../plan/expr.ts";
-import { coalesce, compare, rowNumber } from "../../plan/operations.ts";
+import { coalesce, compare, rank, rowNumber } from "../../plan/operations.ts";
 import {
   type Aggregate,
   compute,
@@ -15,10 +15,12 @@ import {
   type Limit,
   largestRowCount,
   type Plan,
+  type Recursive,
+  type SetOperation,
   type Shared,
 } from "../../plan/plan.ts";
 import type { Ids } from "../../plan/program.ts";
-import { mapExprs, substitute, substituteInPlan } from "../../plan/traverse.ts";
+import { mapExprs, substitute, substituteInPlan, transformUp } from "../../plan/traverse.ts";
 import { isGrouping } from "../../plan/user-operator.ts";
 
 export interface Domain {
@@ -78,17 +80,34 @@ export function pushDomain(plan: Plan, domain: Domain, ids: Ids): Labelled {
       return throughLimit(plan, domain, ids);
     case "join":
       return throughJoin(plan, domain, ids);
-    case "set": {
-      const keys = domain.outer.map((column) => ids.like(column));
-      const branches = plan.branches.map((branch) => {
-        const pushed = pushDomain(branch.plan, domain, ids);
-        return { plan: pushed.plan, columns: [...branch.columns, ...pushed.keys] };
-      });
-      return { keys, plan: { ...plan, branches, columns: [...plan.columns, ...keys] } };
-    }
+    case "set":
+      return throughBranches(plan, domain, ids);
+    case "recursive":
+      return throughRecursion(plan, domain, ids);
     default:
       throw internalError(`a ${plan.kind} node is correlated`);
   }
+}
+
+function throughBranches(plan: SetOperation | Recursive, domain: Domain, ids: Ids): Labelled {
+  const keys = domain.outer.map((column) => ids.like(column));
+  const branches = plan.branches.map((branch) => {
+    const pushed = pushDomain(branch.plan, domain, ids);
+    return { plan: pushed.plan, columns: [...branch.columns, ...pushed.keys] };
+  });
+  return { keys, plan: { ...plan, branches, columns: [...plan.columns, ...keys] } };
+}
+
+/** The rounds for all outer values run together, and each value sees only the rows that bear its label. */
+function throughRecursion(plan: Recursive, domain: Domain, ids: Ids): Labelled {
+  const restrict = (node: Plan): Plan => {
+    if (node.kind !== "working" || node.id !== plan.id) return node;
+    const labels = domain.outer.map((column) => ids.like(column));
+    const matches = labels.map((label, at) => compare("==", label, present(domain.outer[at])));
+    return filter({ ...node, columns: [...node.columns, ...labels] }, matches);
+  };
+  const branches = plan.branches.map((branch) => ({ ...branch, plan: transformUp(branch.plan, restrict) }));
+  return throughBranches({ ...plan, branches }, domain, ids);
 }
 
 function throughAggregate(plan: Aggregate, domain: Domain, ids: Ids): Labelled {
@@ -115,18 +134,22 @@ function throughAggregate(plan: Aggregate, domain: Domain, ids: Ids): Labelled {
   };
 }
 
-function throughLimit({ input, order, count, offset }: Limit, domain: Domain, ids: Ids): Labelled {
+function throughLimit({ input, order, count, offset, ties }: Limit, domain: Domain, ids: Ids): Labelled {
   const { plan, keys } = pushDomain(input, domain, ids);
   const column = ids.column("row_number", types.int64);
+  const last = ties ? ids.column("rank", types.int64) : column;
   const numbered: Plan = {
     kind: "window",
     input: plan,
     partitionBy: keys,
     order,
-    reductions: [{ column, reducer: rowNumber, args: [] }],
+    reductions: [
+      { column, reducer: rowNumber, args: [] },
+      ...(ties ? [{ column: last, reducer: rank, args: [] }] : []),
+    ],
   };
   const bound = (symbol: ">" | "<=", value: bigint): Expr =>
-    compare(symbol, column, literal(String(value), types.int64));
+    compare(symbol, symbol === ">" ? column : last, literal(String(value), types.int64));
   const upper = count === undefined || offset + count > largestRowCount ? [] : [bound("<=", offset + count)];
   return { keys, plan: filter(numbered, [...(offset > 0n ? [bound(">", offset)] : []), ...upper]) };
 }

@@ -126,7 +126,7 @@ function rowsOf(plan: Plan): "one" | "at most one" | "many" {
   if (plan.kind === "compute" || plan.kind === "window") return rowsOf(plan.input);
   if (plan.kind === "aggregate" && plan.keys.length === 0) return "one";
   if (plan.kind === "values" && plan.rows.length === 1) return "one";
-  if (plan.kind === "limit" && plan.count !== undefined && plan.count <= 1n) return "at most one";
+  if (plan.kind === "limit" && plan.count !== undefined && plan.count <= 1n && !plan.ties) return "at most one";
   return (plan.kind === "filter" || plan.kind === "limit") && rowsOf(plan.input) !== "many" ? "at most one" : "many";
 }
 

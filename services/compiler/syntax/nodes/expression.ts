@@ -35,6 +35,7 @@ export interface Frame extends Node {
   readonly unit: "rows" | "range" | "groups";
   readonly start: FrameBound;
   readonly end: FrameBound;
+  readonly exclude?: "current row" | "group" | "ties" | undefined;
 }
 
 export interface WindowSpec extends Node {
@@ -51,8 +52,8 @@ export interface CallExpression extends Node {
   readonly args: readonly Expression[];
   readonly typeArguments?: readonly TypeName[] | undefined;
   readonly distinct?: boolean;
-  /** The key of `WITHIN GROUP (ORDER BY ...)`. */
-  readonly within?: OrderItem | undefined;
+  /** The keys of `WITHIN GROUP (ORDER BY ...)`. */
+  readonly within?: readonly OrderItem[] | undefined;
   readonly orderBy?: readonly OrderItem[];
   readonly filter?: Expression | undefined;
   readonly over?: WindowSpec | undefined;

@@ -18,6 +18,8 @@ export interface Select extends Node {
   readonly from: FromItem | undefined;
   readonly where: Expression | undefined;
   readonly groupBy: readonly Expression[];
+  /** Set unless the one set of keys is `groupBy`. Each lists positions in that. */
+  readonly groupingSets?: { readonly sets: readonly (readonly number[])[]; readonly distinct: boolean } | undefined;
   readonly having: Expression | undefined;
   readonly windows: readonly { readonly name: Name; readonly spec: WindowSpec }[];
 }
@@ -46,15 +48,27 @@ export interface CommonTable {
   readonly name: Name;
   readonly columns: readonly Name[];
   readonly query: Query;
+  readonly search?: { readonly depthFirst: boolean; readonly keys: readonly Name[]; readonly column: Name } | undefined;
+  readonly cycle?: Cycle | undefined;
+}
+
+export interface Cycle {
+  readonly keys: readonly Name[];
+  readonly mark: Name;
+  /** The mark of a row that closes a cycle, and of any other. */
+  readonly values: readonly Expression[] | undefined;
+  readonly path: Name;
 }
 
 export interface Query extends Node {
   readonly kind: "query";
   readonly commonTables: readonly CommonTable[];
+  readonly recursive?: boolean;
   readonly body: QueryBody;
   readonly orderBy: readonly OrderItem[];
   readonly limit: Expression | undefined;
   readonly offset: Expression | undefined;
+  readonly ties?: boolean | undefined;
 }
 
 /** A common table, a rowset variable (with its `@`) or a table of the catalog. */
@@ -96,6 +110,8 @@ export interface JoinItem extends Node {
   readonly right: FromItem;
   readonly on: Expression | undefined;
   readonly using: readonly Name[] | "natural" | undefined;
+  /** Names the columns of USING. */
+  readonly usingAlias?: Name | undefined;
 }
 
 /** `f(x)`, or the several of `ROWS FROM (...)`. */
@@ -108,12 +124,18 @@ export interface FunctionSource extends Node {
   readonly ordinality: boolean;
 }
 
+export interface TableSample extends Node {
+  readonly percent: Expression;
+  readonly seed: Expression | undefined;
+}
+
 export interface SourceItem extends Node {
   readonly kind: "source";
   readonly source: QueryBody | FunctionSource | Exclude<FromItem, SourceItem>;
   readonly lateral: boolean;
   readonly alias: Name | undefined;
   readonly columnAliases: readonly Name[];
+  readonly sample?: TableSample | undefined;
 }
 
 export type FromItem = JoinItem | SourceItem | Reshaping;

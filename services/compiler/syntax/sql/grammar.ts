@@ -1,5 +1,5 @@
 // What SQL adds to the grammar of queries.
-import { notSupported } from "#lib/errors/codes/compile.ts";
+import { unknownName } from "#lib/errors/codes/compile.ts";
 import type { FileReference, ObjectName, QueryBody } from "../ast.ts";
 import { parseObjectName } from "../catalog.ts";
 import type { Grammar, Parser } from "../parser.ts";
@@ -10,7 +10,7 @@ export const sqlGrammar: Grammar = {
   dialect: "sql",
   reserved: sqlReserved,
   unsupported: new Map([
-    ..."UPDATE DELETE MERGE ALTER TRUNCATE COPY SET BEGIN COMMIT ROLLBACK ANALYZE EXPLAIN COLLATE TABLESAMPLE DEFAULT RETURNING UNIQUE REFERENCES CHECK"
+    ..."UPDATE DELETE MERGE ALTER TRUNCATE COPY SET BEGIN COMMIT ROLLBACK ANALYZE EXPLAIN COLLATE DEFAULT RETURNING UNIQUE REFERENCES CHECK"
       .split(" ")
       .map((keyword) => [keyword, keyword] as const),
     ["SIMILAR", "SIMILAR TO"],
@@ -39,7 +39,10 @@ export function parseTableName(parser: Parser): ObjectName {
 
 function parseNamedSource(parser: Parser): QueryBody {
   if (parser.peek().kind === "string") return parseFile(parser);
+  // No table inherits from another, so ONLY and * choose the same rows.
+  const isOnly = parser.atName(1) && parser.accept("ONLY");
   const name = parseTableName(parser);
-  if (parser.at("(")) throw notSupported("a function in FROM").at(name.span);
+  if (!isOnly) parser.accept("*");
+  if (parser.at("(")) throw unknownName("function", name.text).at(name.span);
   return { kind: "table", name, span: name.span };
 }
