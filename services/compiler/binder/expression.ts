@@ -21,7 +21,7 @@ import { bindDotNetMember } from "./csharp/members.ts";
 import { bindGroupForm, bindReduction, isGroupForm, type Reductions } from "./reductions.ts";
 import { type NamedColumn, requireColumn, type Scope } from "./scope.ts";
 import { bindSetCall, givesRows, refuseAggregateClauses, type SetCalls } from "./set-functions.ts";
-import { bindExists, bindQuantified, bindScalarSubquery } from "./subquery.ts";
+import { bindArraySubquery, bindExists, bindQuantified, bindRowSubquery, bindScalarSubquery } from "./subquery.ts";
 import { admitsNull, bindType, resolveAlias } from "./types.ts";
 import { bindUserFunction, userAggregate } from "./user-code/functions.ts";
 import { bindStar, isStar, wholeRow } from "./whole-row.ts";
@@ -113,6 +113,8 @@ function bindNode(node: Expression, context: ExprContext): Expr {
       throw invalidQuery("a row of values can only be compared with another row");
     case "subquery":
       return bindScalarSubquery(node.query, context);
+    case "array-subquery":
+      return bindArraySubquery(node.query, context);
     case "exists":
       return bindExists(node.query, context);
     case "quantified":
@@ -195,7 +197,10 @@ function bindOperator(symbol: string, nodes: readonly Expression[], context: Exp
   const [first, ...others] = nodes;
   if (first?.kind === "row") {
     const left = bindAll(first.items, context);
-    const fields = (node: Expression): Expr[] => bindAll(node.kind === "row" ? node.items : [node], context);
+    const fields = (node: Expression): Expr[] =>
+      node.kind === "subquery"
+        ? bindRowSubquery(node.query, context)
+        : bindAll(node.kind === "row" ? node.items : [node], context);
     return or(others.map((other) => compareRows(symbol === "IN" ? "=" : symbol, left, fields(other), library)));
   }
   const operands: Expr[] = [];

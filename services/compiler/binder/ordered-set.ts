@@ -4,8 +4,7 @@ import { invalidQuery, notSupported, typeMismatch } from "#lib/errors/codes/comp
 import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { arrayOf, type DataType, isNumeric, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
-import { mapElements } from "../functions/core/conversions.ts";
-import { letValue } from "../functions/core/lambda.ts";
+import { letValue, mapItems } from "../functions/core/lambda.ts";
 import { isUntyped } from "../functions/core/literals.ts";
 import { type Check, lower, message, total } from "../functions/core/lowering.ts";
 import { recordOf } from "../functions/core/nested.ts";
@@ -69,8 +68,7 @@ function percentile(
     const given = present(direct[0]);
     const isListed = given.kind === "literal" && isUntyped(given) && given.value?.startsWith("{");
     const fractions = isListed ? library.assign(given, arrayOf(types.float64)) : given;
-    const each = (part: Expr): Expr =>
-      part.type.kind === "array" ? mapElements(part, part.type.element, each) : at(part);
+    const each = (part: Expr): Expr => (part.type.kind === "array" ? mapItems(part, each) : at(part));
     if (fractions.type.kind !== "array") return at(fractions);
     const all = each(fractions);
     return caseWhen([[library.operator(">", [size, literal(0, types.int64)]), all]], literal(null, all.type));

@@ -41,10 +41,10 @@ const rounds: Omit<Trail, "name"> = {
   },
 };
 
-function mentions(part: QueryBody, { name }: CommonTable): boolean {
-  let found = false;
+function mentions(part: QueryBody, { name }: CommonTable): number {
+  let found = 0;
   walkSyntax(part, (node) => {
-    found ||= node.kind === "table" && node.name.text === name.text;
+    if (node.kind === "table" && node.name.text === name.text) found++;
   });
   return found;
 }
@@ -89,9 +89,11 @@ function bindUnion(table: CommonTable, union: SetOperation, context: QueryContex
     const working: Working = { kind: "working", id, columns: fresh() };
     let uses = 0;
     const use = (): Relation => {
-      if (uses++ > 0) throw invalidQuery(`"${table.name.text}" may use itself only once`).at(table.name.span);
-      const columns = visible(working.columns).map((each, at) => ({ ...each, unlisted: at >= names.length }));
-      return { plan: working, columns, order: [] };
+      if (uses++ > 0 && mentions(last, table) > 1)
+        throw invalidQuery(`"${table.name.text}" may use itself only once`).at(table.name.span);
+      const plan = uses === 1 ? working : { ...working, columns: fresh() };
+      const columns = visible(plan.columns).map((each, at) => ({ ...each, unlisted: at >= names.length }));
+      return { plan, columns, order: [] };
     };
     const step = bindBody(last, {
       ...context,

@@ -66,6 +66,8 @@ export function postgresName(node: Expression): string | undefined {
     case "array":
     case "exists":
       return node.kind;
+    case "array-subquery":
+      return "array";
     case "subquery": {
       const [item] = node.query.body.kind === "select" ? node.query.body.items : [];
       return item?.kind === "item" ? (item.alias?.text ?? postgresName(item.expr)) : undefined;

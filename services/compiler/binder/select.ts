@@ -13,10 +13,11 @@ import { bindCondition, bindExpr, type ExprContext } from "./expression.ts";
 import { bindFrom } from "./from.ts";
 import { type Grouped, type GroupKey, group } from "./grouping.ts";
 import { Projection } from "./projection.ts";
-import { type Ordering, ordering, Reductions, sortKeys, structureKey, toReduction } from "./reductions.ts";
+import { ordering, Reductions, sortKeys } from "./reductions.ts";
 import { matchName, type Relation, Scope } from "./scope.ts";
 import { bindSelectList, type SelectedItem } from "./select-list.ts";
 import { SetCalls } from "./set-functions.ts";
+import { addWindows } from "./window-nodes.ts";
 
 export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryContext: QueryContext): Relation {
   const { ids, library } = queryContext.binding;
@@ -123,40 +124,6 @@ export function selectedItem(
   const item = items[Number(key.text) - 1];
   if (!item) throw invalidQuery(`there is no item ${key.text} in the select list`).at(key.span);
   return item.expr;
-}
-
-const countsRows = /^(?:row_number|ntile|lag|lead)$/;
-
-const ignoresFrame = /^(?:row_number|ntile|lag|lead|(?:dense_|percent_)?rank|cume_dist)$/;
-
-/** What counts rows, and states no order, takes them in `inputOrder`. */
-function addWindows(
-  input: Plan,
-  inputOrder: readonly Ordering[],
-  windows: Reductions,
-  lift: (expr: Expr) => Expr,
-  ids: Ids,
-): Plan {
-  const projection = new Projection(ids, outputOf(input));
-  const toColumn = (expr: Expr): Column => projection.column(lift(expr));
-  const nodes = new Map<string, Omit<Window, "input">>();
-  for (const pending of windows.pending) {
-    const partitionBy = pending.window?.partitionBy.map(toColumn) ?? [];
-    const stated = pending.window?.order ?? [];
-    const inherits =
-      stated.length === 0 && (pending.window?.frame?.unit === "rows" || countsRows.test(pending.reducer.name));
-    const order = sortKeys(inherits ? inputOrder : stated, toColumn);
-    const key = structureKey([partitionBy, order]);
-    const frame = ignoresFrame.test(pending.reducer.name) ? undefined : pending.window?.frame;
-    const reduction = { ...toReduction(pending, toColumn), frame };
-    nodes.set(key, {
-      kind: "window",
-      partitionBy,
-      order,
-      reductions: [...(nodes.get(key)?.reductions ?? []), reduction],
-    });
-  }
-  return [...nodes.values()].reduce<Plan>((plan, node) => ({ ...node, input: plan }), projection.over(input));
 }
 
 function firstOfEach(input: Plan, partitionBy: readonly Column[], order: readonly SortKey[], ids: Ids): Plan {

@@ -1,8 +1,9 @@
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
-import { types } from "#lib/types/data-type.ts";
-import { type Expr, trueLiteral } from "../plan/expr.ts";
-import { not } from "../plan/operations.ts";
-import type { Plan } from "../plan/plan.ts";
+import { arrayOf, types } from "#lib/types/data-type.ts";
+import { kernelType } from "#lib/types/forms.ts";
+import { call, type Expr, trueLiteral } from "../plan/expr.ts";
+import { coalesce, kernelReducer, not } from "../plan/operations.ts";
+import { aggregate, type Plan } from "../plan/plan.ts";
 import type { QuantifiedExpression, Query } from "../syntax/ast.ts";
 import { compareRows } from "./comparison.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
@@ -23,6 +24,26 @@ export function bindScalarSubquery(query: Query, context: ExprContext): Expr {
   const [only, extra] = columns;
   if (!only || extra) throw invalidQuery(`a subquery used as a value must give one column, not ${columns.length}`);
   return { kind: "subquery", mode: "scalar", plan, value: only.column, type: only.column.type };
+}
+
+const collected = kernelReducer("list", { orderSensitive: true });
+
+/** `ARRAY(query)`. */
+export function bindArraySubquery(query: Query, context: ExprContext): Expr {
+  const { plan, columns, order } = bindInner(query, context);
+  const [only, extra] = columns;
+  if (!only || extra) throw invalidQuery(`a subquery that makes an array must give one column, not ${columns.length}`);
+  const column = context.binding.ids.column("array", arrayOf(only.column.type));
+  const { type } = column;
+  const all = aggregate(plan, [], [{ column, reducer: collected, args: [only.column], order }]);
+  const none = call({ name: "no items", total: true, emit: () => `CAST([] AS ${kernelType(type)})` }, [], type);
+  return coalesce({ kind: "subquery", mode: "scalar", plan: all, value: column, type }, none);
+}
+
+/** A subquery beside a row, as in `(a, b) = (SELECT x, y)`, gives a value for each of its columns. */
+export function bindRowSubquery(query: Query, context: ExprContext): Expr[] {
+  const { plan, columns } = bindInner(query, context);
+  return columns.map(({ column }) => ({ kind: "subquery", mode: "scalar", plan, value: column, type: column.type }));
 }
 
 export function bindExists(query: Query, context: ExprContext): Expr {

@@ -1,8 +1,9 @@
 import { invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
-import { isNumeric, types } from "#lib/types/data-type.ts";
+import { decimal, isInteger, isNumeric, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import type { Expr } from "../plan/expr.ts";
+import { widen } from "../plan/operations.ts";
 import type { Frame, FrameBound } from "../plan/plan.ts";
 import type * as syntax from "../syntax/ast.ts";
 import { bindConstant } from "./constants.ts";
@@ -30,9 +31,19 @@ export function bindWindow(
   const partitionBy = spec.partitionBy.map((node) => library.settle(bindExpr(node, context)));
   const order = spec.orderBy.map((item) => ordering(item, bindExpr(item.expr, context), context));
   const { frame } = spec;
-  if (frame) return { partitionBy, order, frame: blaming(frame.span, () => bindFrame(frame, order, context)) };
+  if (frame) {
+    const isMeasured = frame.unit === "range" && ("offset" in frame.start || "offset" in frame.end);
+    const keys = isMeasured ? order.map((key) => ({ ...key, expr: withHeadroom(key.expr) })) : order;
+    return { partitionBy, order: keys, frame: blaming(frame.span, () => bindFrame(frame, keys, context)) };
+  }
   // Unlike SQL, U-SQL gives tied rows different running totals.
   return { partitionBy, order, frame: library.dialect === "scope" && order.length > 0 ? rowsSoFar : undefined };
+}
+
+/** The kernel adds a RANGE frame's offset in the key's own type. */
+function withHeadroom(key: Expr): Expr {
+  if (!isInteger(key.type)) return key;
+  return widen(key, key.type.kind.endsWith("64") ? decimal(maxDecimalPrecision, 0) : types.int64);
 }
 
 function withBase(spec: syntax.WindowSpec, named: syntax.Select["windows"]): syntax.WindowSpec {

@@ -104,9 +104,10 @@ export function parseCommonPrimary(parser: Parser): Expression | undefined {
     return kind === "variable" ? { kind, name: text, span } : { kind, text, span };
   }
   if (parser.at("CASE")) return parseCase(parser);
-  if (parser.at("EXISTS", "(")) {
+  if (parser.at("EXISTS", "(") || (parser.isSql && parser.at("ARRAY", "("))) {
+    const form = parser.keyword() === "EXISTS" ? "exists" : "array-subquery";
     parser.next();
-    return { kind: "exists", query: parser.bracketed(() => parseQuery(parser)), span: parser.spanFrom(span) };
+    return { kind: form, query: parser.bracketed(() => parseQuery(parser)), span: parser.spanFrom(span) };
   }
   if (!parser.at("(")) return undefined;
   if (atQuery(parser, 1))

@@ -104,5 +104,5 @@ export type Expression =
         | { readonly kind: "cast"; readonly operand: Expression; readonly type: TypeName }
         | { readonly kind: "array"; readonly element: TypeName | undefined; readonly items: readonly Expression[] }
         | { readonly kind: "row"; readonly items: readonly Expression[] }
-        | { readonly kind: "subquery" | "exists"; readonly query: Query }
+        | { readonly kind: "subquery" | "exists" | "array-subquery"; readonly query: Query }
       ));

@@ -1,0 +1,50 @@
+import { outputOf } from "../plan/columns.ts";
+import type { Column, Expr } from "../plan/expr.ts";
+import { kernelReducer } from "../plan/operations.ts";
+import type { Plan, Window } from "../plan/plan.ts";
+import type { Ids } from "../plan/program.ts";
+import { Projection } from "./projection.ts";
+import { type Ordering, type Reductions, sortKeys, structureKey, toReduction } from "./reductions.ts";
+
+const countsRows = /^(?:row_number|ntile|lag|lead)$/;
+const ranksRows = /^(?:(?:dense_|percent_)?rank|cume_dist)$/;
+const firstValue = kernelReducer("first_value", { orderSensitive: true });
+
+/** A node for each way of parting and sorting the rows. What counts rows, and states no order, takes them in `inputOrder`. */
+export function addWindows(
+  input: Plan,
+  inputOrder: readonly Ordering[],
+  windows: Reductions,
+  lift: (expr: Expr) => Expr,
+  ids: Ids,
+): Plan {
+  const projection = new Projection(ids, outputOf(input));
+  const toColumn = (expr: Expr): Column => projection.column(lift(expr));
+  const preparations: Omit<Window, "input">[] = [];
+  const nodes = new Map<string, Omit<Window, "input">>();
+  for (const pending of windows.pending) {
+    const { partitionBy: parts = [], order: stated = [], frame } = pending.window ?? {};
+    const { name } = pending.reducer;
+    const inherits = stated.length === 0 && (frame?.unit === "rows" || countsRows.test(name));
+    const partitionBy = parts.map(toColumn);
+    const order = sortKeys(inherits ? inputOrder : stated, toColumn);
+    const node = { kind: "window", partitionBy, order } as const;
+    const reduction = {
+      ...toReduction(pending, toColumn),
+      frame: countsRows.test(name) || ranksRows.test(name) ? undefined : frame,
+    };
+    const [tiles] = reduction.args;
+    // The first row of a partition decides how many tiles it has.
+    if (name === "ntile" && tiles?.kind === "column") {
+      const column = ids.like(tiles);
+      preparations.push({ ...node, reductions: [{ column, reducer: firstValue, args: [tiles] }] });
+      reduction.args = [column];
+    }
+    const key = structureKey(node);
+    nodes.set(key, { ...node, reductions: [...(nodes.get(key)?.reductions ?? []), reduction] });
+  }
+  return [...preparations, ...nodes.values()].reduce<Plan>(
+    (plan, node) => ({ ...node, input: plan }),
+    projection.over(input),
+  );
+}
