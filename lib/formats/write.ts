@@ -49,7 +49,7 @@ export async function writeRows(
   if (format.kind === "structured") typed.push("random() < 2 AS always");
   const copy: Copy = async (items, path, options) => {
     const { rows } = await io.kernel.query(
-      `COPY (SELECT ${items} FROM (SELECT ${typed.join(", ")} FROM (${selectSql})))
+      `COPY (SELECT ${items} FROM (SELECT ${typed.join(", ") || "true"} FROM (${selectSql})))
       TO ${quoteText(path)} (${options}, USE_TMP_FILE false)`,
     );
     return Number(rows[0]?.[0]);

@@ -25,7 +25,7 @@ const queryContinuations = new Set([
   "SAMPLE",
 ]);
 
-const afterSelectList = new Set("FROM WHERE GROUP HAVING UNION INTERSECT EXCEPT ORDER LIMIT ) ;".split(" "));
+const afterSelectList = new Set("FROM WHERE HAVING UNION INTERSECT EXCEPT LIMIT ) ;".split(" "));
 
 /** Whether a query starts here. `((SELECT 1) UNION ...)` holds one; `((SELECT 1) + 2)` does not. */
 export function atQuery(parser: Parser, ahead = 0): boolean {
@@ -209,7 +209,13 @@ function parseSelect(parser: Parser): Select | Query {
   const distinct = parser.acceptOneOf("DISTINCT", "ALL") === "DISTINCT";
   const top = hasTop && parser.accept("TOP") ? parseCommonPrimary(parser) : undefined;
   const distinctOn = distinct && parser.isSql && parser.accept("ON") ? parser.bracketed(expressions) : [];
-  const isEmpty = parser.isSql && !distinct && (parser.peek().kind === "end" || afterSelectList.has(parser.keyword()));
+  const isEmpty =
+    parser.isSql &&
+    !distinct &&
+    (parser.peek().kind === "end" ||
+      afterSelectList.has(parser.keyword()) ||
+      parser.at("GROUP", "BY") ||
+      parser.at("ORDER", "BY"));
   const items = isEmpty ? [] : parser.list(() => parseSelectItem(parser));
   const from = parser.accept("FROM") ? parseFrom(parser) : undefined;
   const where = parser.accept("WHERE") ? parser.expression() : undefined;

@@ -51,6 +51,7 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
     throw notSupported("PARTITIONED BY in CREATE TABLE AS").hinting("create the table, add its partitions and INSERT");
 
   const selected = await bindRootQuery(query, binding);
+  if (selected.columns.length === 0) throw invalidQuery("a table needs columns").at(query.span);
   const relation = {
     ...selected,
     columns: renamed(
