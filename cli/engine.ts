@@ -1,15 +1,19 @@
 // What the commands need of the place where scripts run: this process, or a cluster.
+
 import type { Wait } from "#lib/cluster/job.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Source } from "#lib/errors/source.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { JobProgress, JobState, StageReport } from "#lib/plan/report.ts";
+import type { Settings } from "#lib/session/settings.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import type { JobSource, Layout } from "#services/compiler/compile.ts";
 import type { ResultSet } from "./embedded/result.ts";
 
 export interface CompileOptions {
   readonly parameters?: ReadonlyMap<string, string> | undefined;
+  /** The session's, as they were before the script. */
+  readonly settings?: Settings | undefined;
   readonly layout?: Partial<Layout> | undefined;
   readonly signal?: AbortSignal | undefined;
 }

@@ -1,4 +1,5 @@
-import { counted, moment, size } from "../output/printable.ts";
+import { counted, size } from "#lib/text/amounts.ts";
+import { moment } from "../output/printable.ts";
 import { confirm, facts, printColumns, type ReportFlags, show } from "../output/report.ts";
 import { note } from "../output/streams.ts";
 import { openClient } from "../place.ts";

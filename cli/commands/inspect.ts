@@ -1,8 +1,8 @@
 // The commands that compile a script and run nothing.
 
+import { planLines } from "#lib/plan/plan-lines.ts";
 import { exitStatus } from "../exit-status.ts";
 import { jsonText } from "../output/json.ts";
-import { planLines } from "../output/plan.ts";
 import { printable } from "../output/printable.ts";
 import { note, print } from "../output/streams.ts";
 import { readScript } from "./script.ts";

@@ -1,3 +1,6 @@
+import { randomUUID } from "node:crypto";
+import { present } from "#lib/errors/assert.ts";
+import { closingStatement } from "#lib/session/settings.ts";
 import { checkParameters } from "#services/compiler/parameters.ts";
 import type { CompileOptions, Engine, JobReport, Statement } from "../engine.ts";
 import { progressBar } from "../output/progress.ts";
@@ -17,9 +20,12 @@ export interface JobFlags extends PlaceFlags {
   readonly partitions?: number;
 }
 
+const closingMs = 5000;
+
 /** A parsed script and an engine to run it on. */
 export class Session {
   readonly options: CompileOptions;
+  private hasTemporary = false;
 
   constructor(
     readonly engine: Engine,
@@ -27,7 +33,16 @@ export class Session {
     flags: JobFlags,
     readonly signal: AbortSignal,
   ) {
-    this.options = { parameters: flags.param, layout: { partitions: flags.partitions }, signal };
+    const settings = { session_id: randomUUID() };
+    this.options = { parameters: flags.param, settings, layout: { partitions: flags.partitions }, signal };
+  }
+
+  /** What stays behind if this fails is swept a week later. */
+  async end(): Promise<void> {
+    if (!this.hasTemporary) return;
+    const [closing] = await this.engine.parse({ name: "<session>", text: closingStatement }, "sql");
+    const options = { settings: this.options.settings, signal: AbortSignal.timeout(closingMs) };
+    await this.engine.run(present(closing), options).catch(() => undefined);
   }
 
   throwFirstSyntaxError(): void {
@@ -35,6 +50,7 @@ export class Session {
   }
 
   async run(job: Statement, id?: string): Promise<JobReport> {
+    this.hasTemporary ||= job.makesTemporary;
     const bar = progressBar("compiling");
     try {
       const onProgress = bar?.update.bind(bar);
@@ -68,7 +84,8 @@ export async function withSession(
   try {
     const jobs = await engine.parse(await withItsFiles({ source, dialect }), dialect);
     checkParameters(flags.param?.keys() ?? [], jobs);
-    return await work(new Session(engine, jobs, flags, signal));
+    const session = new Session(engine, jobs, flags, signal);
+    return await work(session).finally(() => session.end());
   } finally {
     engine.close();
   }

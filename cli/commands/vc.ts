@@ -3,8 +3,9 @@ import { amountOf } from "#lib/cluster/quantity.ts";
 import type { SettingName } from "#lib/cluster/scheduler-api.ts";
 import { notFound } from "#lib/errors/codes/cluster.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
+import { size } from "#lib/text/amounts.ts";
 import { settingOptions } from "../declare/vc.ts";
-import { moment, size } from "../output/printable.ts";
+import { moment } from "../output/printable.ts";
 import { confirm, facts, type ReportFlags, show as showValue } from "../output/report.ts";
 import { openClient } from "../place.ts";
 

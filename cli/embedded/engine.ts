@@ -12,6 +12,7 @@ import type { Workspace } from "#lib/formats/file-io.ts";
 import { KernelPool } from "#lib/kernel/pool.ts";
 import type { Committer, OutputParts } from "#lib/plan/commit.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
+import { analysisLines, planField } from "#lib/plan/plan-lines.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import { storeFolderName } from "#lib/volume/path.ts";
 import type { JobSource } from "#services/compiler/compile.ts";
@@ -29,7 +30,7 @@ import {
   type RunOptions,
 } from "../engine.ts";
 import { defaultMemoryBytes, defaultThreads, minimumMemoryBytes, shareOf } from "./budget.ts";
-import { resultSet } from "./result.ts";
+import { listedResult, resultSet } from "./result.ts";
 import { recoverFolder, volumeAt } from "./root.ts";
 import { Scratch } from "./scratch.ts";
 
@@ -109,6 +110,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
         parameters: options.parameters ?? new Map(),
         layout: { ...options.layout, ...this.widthOf(options) },
         now: new Date(),
+        settings: options.settings,
         job: { id: options.id, submitter: `${process.env.USER ?? process.getuid?.()}@${hostname()}` },
         signal: options.signal,
       });
@@ -156,7 +158,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
     // Refusing now saves running a job that could never commit.
     this.checkOutputs(plan);
     for (const warning of plan.warnings ?? []) onNote?.(warning);
-    const job = this.store.begin(id, plan);
+    const [job, started] = [this.store.begin(id, plan), performance.now()];
     try {
       const partFolder = (output: number): string => (isResult(output) ? scratch : job.partFolder);
       const launcher = new InProcessLauncher(plan, this.workspace(tokens), { scratch, partFolder });
@@ -179,7 +181,8 @@ export class EmbeddedEngine implements Engine<JobSource> {
       const results = plan.outputs.flatMap(({ fields }, at) =>
         isResult(at) ? resultSet(fields, parts[at] ?? []) : [],
       );
-      return { outputs: job.written, stages, results };
+      const analysis = plan.analyzed && analysisLines(plan, stages, performance.now() - started);
+      return { outputs: job.written, stages, results: analysis ? [listedResult(planField, analysis)] : results };
     } finally {
       await job.close();
     }

@@ -38,3 +38,13 @@ export function resultSet(fields: readonly Field[], parts: readonly OutputPart[]
     },
   };
 }
+
+export function listedResult(field: Field, values: readonly string[]): ResultSet {
+  return {
+    fields: [field],
+    rowCount: values.length,
+    async *rows() {
+      yield values.map((value) => [value]);
+    },
+  };
+}

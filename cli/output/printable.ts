@@ -1,5 +1,3 @@
-import bytes from "bytes";
-
 /** What a terminal would obey instead of showing: control characters, and those that reverse the direction of text. */
 export const unprintable = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
@@ -20,15 +18,6 @@ export async function measureFor(texts: readonly string[]): Promise<(text: strin
   if (!texts.some((text) => beyondAscii.test(text))) return (text) => text.length;
   const { default: stringWidth } = await import("string-width");
   return (text) => (beyondAscii.test(text) ? stringWidth(text) : text.length);
-}
-
-export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  // The locale's own formatter takes longer to load than a small job takes to run.
-  return `${String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",")} ${Math.round(count) === 1 ? noun : plural}`;
-}
-
-export function size(count: number): string {
-  return bytes.format(Math.round(count), { decimalPlaces: 1, unitSeparator: " " }) ?? "unknown size";
 }
 
 /** In UTC, to the second. */

@@ -1,9 +1,9 @@
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { counted } from "#lib/text/amounts.ts";
 import { type ResultSet, resultSet } from "../embedded/result.ts";
 import type { JobReport } from "../engine.ts";
 import { csvResult } from "./csv.ts";
 import { jsonResult } from "./json.ts";
-import { counted } from "./printable.ts";
 import { note, print } from "./streams.ts";
 import { tableResult } from "./table.ts";
 

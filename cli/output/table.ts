@@ -1,6 +1,7 @@
+import { counted } from "#lib/text/amounts.ts";
 import { isNumeric } from "#lib/types/data-type.ts";
 import type { ResultSet } from "../embedded/result.ts";
-import { counted, measureFor, printable } from "./printable.ts";
+import { measureFor, printable } from "./printable.ts";
 
 /** A longer value is shown whole, but does not widen the other rows. */
 const widestColumn = 120;

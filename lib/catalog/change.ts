@@ -5,19 +5,52 @@ import { partitionSchema, tableDefinitionSchema } from "./table.ts";
 
 const ofTable = { name: z.string(), tableId: z.string() };
 
+/** Set where what goes can be restored. */
+const toTrash = z.optional(z.boolean());
+
 /** The files that a job saw in a table or partition. Since files are only added at the end, these two tell any change. */
-const seenSchema = z.object({ count: z.int(), last: z.optional(z.string()) });
+export const seenSchema = z.object({ count: z.int(), last: z.optional(z.string()) });
 export type SeenFiles = z.infer<typeof seenSchema>;
 
 export const catalogChangeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("create-table"), table: tableDefinitionSchema, ifNotExists: z.boolean() }),
-  z.object({ kind: z.literal("drop-table"), ...ofTable, ifExists: z.boolean() }),
+  z.object({ kind: z.literal("drop-table"), ...ofTable, ifExists: z.boolean(), toTrash }),
   z.object({ kind: z.literal("rename-table"), ...ofTable, to: placeSchema }),
   /** Its revision is one more than that of the definition which it replaces. */
   z.object({ kind: z.literal("alter-table"), table: tableDefinitionSchema }),
-  z.object({ kind: z.literal("add-partition"), ...ofTable, partition: partitionSchema, ifNotExists: z.boolean() }),
-  z.object({ kind: z.literal("drop-partition"), ...ofTable, partition: partitionSchema, ifExists: z.boolean() }),
-  z.object({ kind: z.literal("truncate"), ...ofTable, partition: z.optional(partitionSchema), seen: seenSchema }),
+  z.object({
+    kind: z.literal("add-partition"),
+    ...ofTable,
+    partition: partitionSchema,
+    folder: z.optional(z.string()),
+    ifNotExists: z.boolean(),
+  }),
+  z.object({
+    kind: z.literal("drop-partition"),
+    ...ofTable,
+    partition: partitionSchema,
+    ifExists: z.boolean(),
+    toTrash,
+  }),
+  z.object({
+    kind: z.literal("truncate"),
+    ...ofTable,
+    partition: z.optional(partitionSchema),
+    seen: seenSchema,
+    /** Set where the rows can be restored. */
+    cause: z.optional(z.enum(["truncated", "overwritten"])),
+  }),
+  /** Changes nothing. The job's rows were checked against these files. */
+  z.object({ kind: z.literal("expect"), ...ofTable, seen: seenSchema }),
+  /** Puts an entry of the trash back as the table `to`. Where that is there, what it replaces goes to the trash. */
+  z.object({
+    kind: z.literal("restore"),
+    entry: z.string(),
+    to: placeSchema,
+    tableId: z.string(),
+    inPlace: z.boolean(),
+  }),
+  z.object({ kind: z.literal("purge"), entries: z.array(z.string()) }),
   z.object({
     kind: z.literal("create"),
     object: catalogObjectSchema,
@@ -28,6 +61,7 @@ export const catalogChangeSchema = z.discriminatedUnion("kind", [
     kind: z.literal("drop"),
     object: z.object({ kind: z.enum(objectKinds), name: z.string(), id: z.string() }),
     ifExists: z.boolean(),
+    toTrash,
   }),
 ]);
 export type CatalogChange = z.infer<typeof catalogChangeSchema>;

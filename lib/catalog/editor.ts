@@ -1,33 +1,58 @@
 // The one meaning of each change: for the commit, and for the compiler, whose later statements see the earlier ones.
+import { limitExceeded } from "../errors/codes/compile.ts";
 import { commitConflict } from "../errors/codes/store.ts";
 import type { CatalogChange, SeenFiles } from "./change.ts";
-import { type CatalogEntry, defaultHome, type Home, isSameHome, type Place, schemaName } from "./names.ts";
+import { type CatalogEntry, defaultHome, type Home, isSameHome, isTemporary, type Place, schemaName } from "./names.ts";
 import { type CatalogObject, objectKey } from "./object.ts";
-import { type Partition, partitionKey, type Table, type TableFile } from "./table.ts";
+import { definitionOf, type Partition, partitionKey, type Table, type TableFile } from "./table.ts";
 import type { TableWrite } from "./transaction.ts";
+import type { TrashedRows } from "./trash.ts";
 
 /** The catalog at one moment: tables by name, and the rest by `objectKey`. */
 export interface CatalogSnapshot {
   readonly tables: ReadonlyMap<string, Table>;
   readonly objects: ReadonlyMap<string, CatalogObject>;
+  /** Oldest first. */
+  readonly trash: readonly TrashedRows[];
 }
 
-export function catalogOf(tables: readonly Table[] = [], objects: readonly CatalogObject[] = []): CatalogSnapshot {
+export function catalogOf(
+  tables: readonly Table[] = [],
+  objects: readonly CatalogObject[] = [],
+  trash: readonly TrashedRows[] = [],
+): CatalogSnapshot {
   return {
+    trash,
     tables: new Map(tables.map((table) => [table.name, table])),
     objects: new Map(objects.map((object) => [objectKey(object), object])),
   };
 }
 
-function isIn(partition: Partition | undefined): (file: TableFile) => boolean {
-  const key = partition && partitionKey(partition);
-  return (file) => key === undefined || key === partitionKey(file.partition ?? []);
+export function filesByPartition({ files }: Table): Map<string, TableFile[]> {
+  const found = new Map<string, TableFile[]>();
+  for (const file of files) {
+    const key = partitionKey(file.partition ?? []);
+    if (!found.get(key)?.push(file)) found.set(key, [file]);
+  }
+  return found;
 }
 
-export function seenFiles({ files }: Table, partition: Partition | undefined): SeenFiles {
-  const own = files.filter(isIn(partition));
-  return { count: own.length, last: own.at(-1)?.path };
+export function filesOf(table: Table, partition: Partition | undefined): TableFile[] {
+  return partition ? (filesByPartition(table).get(partitionKey(partition)) ?? []) : table.files;
 }
+
+export function seenFiles(files: readonly TableFile[]): SeenFiles {
+  return { count: files.length, last: files.at(-1)?.path };
+}
+
+function checkSeen(name: string, files: readonly TableFile[], { count, last }: SeenFiles): void {
+  if (count !== files.length || last !== files.at(-1)?.path) throw commitConflict(name, "changed");
+}
+
+const maxTablePartitions = 100_000;
+
+/** Why files leave a table. Unset, they cannot be restored. */
+type Cause = TrashedRows["cause"] | undefined | false;
 
 type Change<Kind> = Extract<CatalogChange, { kind: Kind }>;
 
@@ -35,14 +60,20 @@ type Change<Kind> = Extract<CatalogChange, { kind: Kind }>;
 export class CatalogEditor implements CatalogSnapshot {
   readonly tables: Map<string, Table>;
   readonly objects: Map<string, CatalogObject>;
+  trash: TrashedRows[];
   /** The files that no table holds any more. */
   readonly retired: TableFile[] = [];
   /** The tables that IF NOT EXISTS did not create. */
   private readonly forestalled = new Set<string>();
   /** For the lists that were copied here, and so may grow in place. */
   private readonly partitionKeys = new WeakMap<Partition[], Set<string>>();
+  private readonly copiedFolders = new WeakSet<object>();
 
-  constructor(private readonly base: CatalogSnapshot) {
+  constructor(
+    private readonly base: CatalogSnapshot,
+    private readonly time = 0,
+  ) {
+    this.trash = [...base.trash];
     this.tables = new Map(base.tables);
     this.objects = new Map(base.objects);
   }
@@ -52,7 +83,7 @@ export class CatalogEditor implements CatalogSnapshot {
   }
 
   hasSchema(home: Home): boolean {
-    if (home.schema === defaultHome.schema) return this.hasDatabase(home.database);
+    if (home.schema === defaultHome.schema || isTemporary(home)) return this.hasDatabase(home.database);
     const schema = this.objects.get(objectKey({ kind: "schema", name: schemaName(home) }));
     return schema !== undefined && isSameHome(schema.home, home);
   }
@@ -74,7 +105,7 @@ export class CatalogEditor implements CatalogSnapshot {
         this.createTable(change);
         break;
       case "drop-table":
-        if (this.tables.has(change.name) || !change.ifExists) this.dropTable(this.existing(change));
+        if (this.tables.has(change.name) || !change.ifExists) this.dropTable(this.existing(change), change.toTrash);
         break;
       case "rename-table": {
         const { home, ...table } = this.existing(change);
@@ -86,26 +117,39 @@ export class CatalogEditor implements CatalogSnapshot {
       }
       case "alter-table": {
         const { name, id: tableId, revision = 0 } = change.table;
-        const { version, files, partitions } = this.existing({ name, tableId }, revision - 1);
-        this.tables.set(name, { ...change.table, version, files, ...(partitions && { partitions }) });
+        const { version, files, partitions, folders, analysis } = this.existing({ name, tableId }, revision - 1);
+        this.tables.set(name, {
+          ...change.table,
+          version,
+          files,
+          ...(partitions && { partitions }),
+          ...(folders && { folders }),
+          ...(analysis && { analysis }),
+        });
         break;
       }
-      case "add-partition": {
-        const { list, keys } = this.partitionsOf(this.existing(change));
-        const key = partitionKey(change.partition);
-        if (!keys.has(key)) list.push(change.partition);
-        else if (!change.ifNotExists) throw commitConflict(change.name, "added the same partition to");
-        keys.add(key);
+      case "add-partition":
+        if (!this.addPartition(this.existing(change), change.partition, change.folder) && !change.ifNotExists)
+          throw commitConflict(change.name, "added the same partition to");
         break;
-      }
       case "drop-partition":
         this.dropPartition(change);
         break;
       case "truncate": {
-        const table = this.existing(change);
-        const { count, last } = seenFiles(table, change.partition);
-        if (count !== change.seen.count || last !== change.seen.last) throw commitConflict(table.name, "changed");
-        this.empty(table, change.partition);
+        const { name, partition, seen, cause } = change;
+        checkSeen(name, filesOf(this.existing(change), partition), seen);
+        this.empty(name, partition && [partition], cause);
+        break;
+      }
+      case "expect":
+        checkSeen(change.name, this.existing(change).files, change.seen);
+        break;
+      case "restore":
+        this.restore(change);
+        break;
+      case "purge": {
+        const ids = new Set(change.entries);
+        this.purge(({ id }) => ids.has(id));
         break;
       }
       case "create":
@@ -123,19 +167,90 @@ export class CatalogEditor implements CatalogSnapshot {
       this.retire(write.files);
       return;
     }
-    const table = this.existing(write, write.revision ?? 0);
-    if (write.files.some(({ partition }) => partition && !this.hasPartition(table, partition)))
-      throw commitConflict(write.name, "dropped a partition of");
-    const replaces = write.replacesVersion !== undefined;
-    if (replaces) {
+    const { name, replaced = [], replacesVersion, analysis } = write;
+    const before = this.existing(write, write.revision ?? 0);
+    for (const partition of write.added ?? []) this.addPartition(before, partition);
+    if (write.files.some(({ partition }) => partition && !this.hasPartition(before, partition)))
+      throw commitConflict(name, "dropped a partition of");
+    const cause = write.toTrash && "overwritten";
+    if (replacesVersion !== undefined) {
       // The job's own earlier writes are no conflict.
-      const earlier = this.base.tables.get(write.name);
-      if (earlier?.id === table.id && earlier.version !== write.replacesVersion)
-        throw commitConflict(write.name, "changed");
-      this.retire(table.files);
+      const earlier = this.base.tables.get(name);
+      if (earlier?.id === before.id && earlier.version !== replacesVersion) throw commitConflict(name, "changed");
+      this.empty(name, undefined, cause);
+    } else if (replaced.length > 0) {
+      const held = filesByPartition(before);
+      for (const { partition, seen } of replaced) checkSeen(name, held.get(partitionKey(partition)) ?? [], seen);
+      this.empty(
+        name,
+        replaced.map(({ partition }) => partition),
+        cause,
+      );
     }
-    const files = replaces ? write.files : [...table.files, ...write.files];
-    this.tables.set(write.name, { ...table, version: table.version + 1, files });
+    const table = this.existing(write);
+    if (analysis) this.tables.set(name, { ...table, analysis });
+    else this.tables.set(name, { ...table, version: before.version + 1, files: [...table.files, ...write.files] });
+  }
+
+  purge(goes: (entry: TrashedRows) => boolean): void {
+    for (const { table } of this.trash.filter(goes)) this.retire(table.files);
+    this.trash = this.trash.filter((entry) => !goes(entry));
+  }
+
+  private discard(table: Table, cause: Cause, partition?: Partition): void {
+    const { time, trash } = this;
+    if (!cause || isTemporary(table.home)) this.retire(table.files);
+    else if (cause === "dropped" || table.files.length > 0) {
+      const count = Number(trash.at(-1)?.id.split("-")[1] ?? 0) + 1;
+      trash.push({ id: `${time.toString(36)}-${count}`, time, cause, table, ...(partition && { partition }) });
+    }
+  }
+
+  private restore({ entry: id, to, tableId, inPlace }: Change<"restore">): void {
+    const entry = this.trash.find((each) => each.id === id);
+    if (!entry) throw commitConflict(to.name, "restored or purged");
+    this.trash.splice(this.trash.indexOf(entry), 1);
+    const {
+      partition,
+      table: { home, ...old },
+    } = entry;
+    const place = { name: to.name, tableId };
+    if (!inPlace) {
+      this.checkTablePlace(to);
+      if (this.tables.has(to.name)) throw commitConflict(to.name, "created");
+      this.tables.set(to.name, { ...old, ...to, id: tableId });
+    } else if (partition) {
+      this.addPartition(this.existing(place, old.revision ?? 0), partition, old.folders?.[partitionKey(partition)]);
+      this.empty(to.name, [partition], "overwritten");
+      const table = this.existing(place);
+      this.tables.set(to.name, { ...table, files: [...table.files, ...old.files] });
+    } else {
+      const table = this.existing(place);
+      this.discard(table, "overwritten");
+      const isAlike = table.revision === old.revision;
+      const revision = isAlike ? table.revision : (table.revision ?? 0) + 1;
+      this.tables.set(to.name, { ...old, ...to, version: table.version + 1, revision });
+    }
+  }
+
+  /** False if it is there already. */
+  private addPartition(table: Table, partition: Partition, folder?: string): boolean {
+    const [{ list, keys }, key] = [this.partitionsOf(table), partitionKey(partition)];
+    if (keys.has(key)) return false;
+    if (list.push(partition) > maxTablePartitions)
+      throw limitExceeded("the number of a table's partitions", maxTablePartitions);
+    keys.add(key);
+    if (folder !== undefined) this.foldersOf(table)[key] = folder;
+    return true;
+  }
+
+  private foldersOf({ name }: Table): Record<string, string> {
+    const table = this.tables.get(name) as Table;
+    if (table.folders && this.copiedFolders.has(table.folders)) return table.folders;
+    const folders = { ...table.folders };
+    this.copiedFolders.add(folders);
+    this.tables.set(name, { ...table, folders });
+    return folders;
   }
 
   private existing({ name, tableId }: Pick<TableWrite, "name" | "tableId">, revision?: number): Table {
@@ -166,10 +281,10 @@ export class CatalogEditor implements CatalogSnapshot {
     else throw commitConflict(name, "created");
   }
 
-  private dropTable(table: Table): void {
+  private dropTable(table: Table, toTrash: boolean | undefined): void {
     this.tables.delete(table.name);
     // An external table lists no files, so the user's own are never retired.
-    this.retire(table.files);
+    this.discard(table, toTrash && "dropped");
   }
 
   private partitionsOf({ name }: Table): { list: Partition[]; keys: Set<string> } {
@@ -191,15 +306,31 @@ export class CatalogEditor implements CatalogSnapshot {
         list.findIndex((other) => other.every((value, index) => value === partition[index])),
         1,
       );
-      this.empty(this.existing(change), partition);
+      this.empty(change.name, [partition], change.toTrash && "dropped");
+      const table = this.existing(change);
+      if (table.folders) delete this.foldersOf(table)[partitionKey(partition)];
     } else if (!change.ifExists) throw commitConflict(change.name, "dropped the same partition of");
   }
 
-  private empty(table: Table, partition: Partition | undefined): void {
-    const goes = isIn(partition);
-    this.retire(table.files.filter(goes));
-    const files = table.files.filter((file) => !goes(file));
-    this.tables.set(table.name, { ...table, version: table.version + 1, files });
+  /** All of the table, or these partitions. */
+  private empty(name: string, partitions: readonly Partition[] | undefined, cause: Cause): void {
+    const table = this.tables.get(name) as Table;
+    const { version } = table;
+    if (!partitions) {
+      this.discard({ ...table, ...(table.partitions && { partitions: [...table.partitions] }) }, cause);
+      this.tables.set(name, { ...table, version: version + 1, files: [] });
+      return;
+    }
+    const held = filesByPartition(table);
+    for (const partition of partitions) {
+      const key = partitionKey(partition);
+      const [files, folder] = [held.get(key) ?? [], table.folders?.[key]];
+      const own = { version, files, partitions: [partition], ...(folder && { folders: { [key]: folder } }) };
+      this.discard({ ...definitionOf(table), ...own }, cause, partition);
+      held.delete(key);
+    }
+    const files = table.files.filter((file) => held.has(partitionKey(file.partition ?? [])));
+    this.tables.set(name, { ...table, version: version + 1, files });
   }
 
   private create({ object, ifPresent }: Change<"create">): void {
@@ -210,14 +341,14 @@ export class CatalogEditor implements CatalogSnapshot {
     else if (ifPresent === "fail") throw commitConflict(name, "created", kind);
   }
 
-  private drop({ object: { kind, name, id }, ifExists }: Change<"drop">): void {
+  private drop({ object: { kind, name, id }, ifExists, toTrash }: Change<"drop">): void {
     const object = this.objects.get(objectKey({ kind, name }));
     if (!object && ifExists) return;
     if (object?.id !== id) throw commitConflict(name, object ? "replaced" : "dropped", kind);
     if (kind === "schema" && this.memberOf(object)) throw commitConflict(name, "added to", kind);
     this.objects.delete(objectKey(object));
     if (kind !== "database") return;
-    for (const table of this.tables.values()) if (table.home?.database === name) this.dropTable(table);
+    for (const table of this.tables.values()) if (table.home?.database === name) this.dropTable(table, toTrash);
     for (const [key, { home }] of this.objects) if (home?.database === name) this.objects.delete(key);
   }
 }

@@ -1,11 +1,25 @@
 // Where a table or another object lies, and the one name under which the catalog keeps it.
 import * as z from "zod/mini";
 
-const homeSchema = z.object({ database: z.string(), schema: z.string() });
+export const homeSchema = z.object({ database: z.string(), schema: z.string() });
 export type Home = z.infer<typeof homeSchema>;
 
 /** Always there, as is the schema `dbo` of every database. */
 export const defaultHome: Home = { database: "master", schema: "dbo" };
+
+/** What SQL calls `dbo`. */
+export const publicSchema = "public";
+
+const temporaryPrefix = "pg_temp_";
+
+/** Holds one session's temporary tables and views. It is there without being created. */
+export function temporaryHome(session: string): Home {
+  return { ...defaultHome, schema: temporaryPrefix + session };
+}
+
+export function isTemporary(home: Home | undefined): boolean {
+  return home?.database === defaultHome.database && home.schema.startsWith(temporaryPrefix);
+}
 
 export const entryFields = {
   /** Tells it from an earlier one of the same name. */

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { entryFields } from "./names.ts";
+import { fieldSchema } from "../types/data-type.ts";
+import { entryFields, homeSchema } from "./names.ts";
 
 export const objectKinds = [
   "database",
@@ -18,7 +19,19 @@ export const catalogObjectSchema = z.object({
   ...entryFields,
   kind: z.enum(objectKinds),
   /** A module's package, or the statement that created it, which is parsed again at each use. */
-  definition: z.optional(z.object({ language: z.enum(["scope", "package"]), text: z.string() })),
+  definition: z.optional(z.object({ language: z.enum(["scope", "sql", "package"]), text: z.string() })),
+  /** Of a view in SQL, whose text is only its query: what that meant when the view was made. */
+  bound: z.optional(
+    z.object({
+      /** `source` is the query's own name for it. */
+      columns: z.array(z.extend(fieldSchema, { source: z.string() })),
+      /** The ids of the tables and views that it names. */
+      uses: z.array(z.string()),
+      /** Where it looks for names without a schema. */
+      path: z.array(homeSchema),
+    }),
+  ),
+  comment: z.optional(z.string()),
 });
 export type CatalogObject = z.infer<typeof catalogObjectSchema>;
 

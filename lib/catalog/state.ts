@@ -3,6 +3,7 @@
 import type { CatalogChange } from "./change.ts";
 import { CatalogEditor, type CatalogSnapshot, catalogOf } from "./editor.ts";
 import type { Intent, Transaction } from "./transaction.ts";
+import { hasExpired } from "./trash.ts";
 
 /** A file that no table holds any more, but that a job which started earlier may still read. */
 export interface RetiredFile {
@@ -20,7 +21,8 @@ export const emptyCatalog: CatalogState = { ...catalogOf(), retired: [], lastInt
 
 export function applyTransaction(state: CatalogState, transaction: Transaction): CatalogState {
   const { job, time, catalogChanges, tableWrites, intent } = transaction;
-  const editor = new CatalogEditor(state);
+  const editor = new CatalogEditor(state, time);
+  editor.purge((entry) => hasExpired(entry, time));
   for (const change of catalogChanges) editor.apply(change);
   for (const write of tableWrites) editor.write(write);
   const collected = new Set(transaction.collected);
@@ -28,7 +30,8 @@ export function applyTransaction(state: CatalogState, transaction: Transaction):
     ...state.retired.filter(({ path }) => !collected.has(path)),
     ...editor.retired.map(({ path }) => ({ path, time })),
   ];
-  return { tables: editor.tables, objects: editor.objects, retired, lastIntent: intent && { ...intent, job } };
+  const { tables, objects, trash } = editor;
+  return { tables, objects, trash, retired, lastIntent: intent && { ...intent, job } };
 }
 
 /** The catalog as it would be after a plan's changes, for compiling what follows it without running anything. */

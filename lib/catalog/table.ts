@@ -10,16 +10,30 @@ const tableColumnSchema = z.extend(fieldSchema, {
   id: z.int(),
   /** Set where it was added later, so that files may lack it. Their rows have `fill` there, as a literal's text. */
   added: z.optional(z.object({ fill: z.nullable(z.string()) })),
+  /** An expression of SQL. */
+  default: z.optional(z.string()),
+  /** What an external table's files call it, where it was renamed. */
+  source: z.optional(z.string()),
+  comment: z.optional(z.string()),
 });
 export type TableColumn = z.infer<typeof tableColumnSchema>;
 
 /** The values of a table's partition columns, as text that the kernel casts exactly and prints again. */
-export const partitionSchema = z.array(z.string());
+export const partitionSchema = z.array(z.nullable(z.string()));
 export type Partition = z.infer<typeof partitionSchema>;
 
 export function partitionKey(partition: Partition): string {
   return JSON.stringify(partition);
 }
+
+const constraintSchema = z.object({
+  name: z.string(),
+  kind: z.enum(["primary key", "unique", "check"]),
+  columns: z.array(z.int()),
+  /** A check's expression of SQL, and what that calls the columns. */
+  check: z.optional(z.object({ text: z.string(), names: z.array(z.string()) })),
+});
+export type Constraint = z.infer<typeof constraintSchema>;
 
 export const distributionKinds = ["HASH", "RANGE", "DIRECT HASH", "ROUND ROBIN"] as const;
 
@@ -28,8 +42,20 @@ export const tableDefinitionSchema = z.object({
   /** Rises with each ALTER, so that rows made for an earlier definition are refused. Unset is 0. */
   revision: z.optional(z.int()),
   columns: z.array(tableColumnSchema),
-  /** Set where the files are the user's: a file, folder or glob. Orrery never changes or deletes them. */
-  external: z.optional(z.object({ location: z.string(), format: readFormatSchema })),
+  /** Set where the files are the user's: a file, folder or glob. Only INSERT changes them. */
+  external: z.optional(
+    z.object({
+      location: z.string(),
+      format: readFormatSchema,
+      /** As they were written, for showing the table's definition. */
+      using: z.optional(z.string()),
+      options: z.optional(z.record(z.string(), z.string())),
+      /** No partitions were declared, so each query takes them from the folders that it finds. */
+      discovers: z.optional(z.boolean()),
+    }),
+  ),
+  constraints: z.optional(z.array(constraintSchema)),
+  comment: z.optional(z.string()),
   /** Columns go by their ids. */
   clustered: z.optional(
     z.object({
@@ -57,13 +83,23 @@ export const tableFileSchema = z.extend(fileVersionSchema, {
 });
 export type TableFile = z.infer<typeof tableFileSchema>;
 
+/** What ANALYZE counted. `distinct` goes by the columns' ids. */
+export const analysisSchema = z.object({ rows: z.number(), distinct: z.record(z.string(), z.number()) });
+
 /** A table's manifest. The version rises with every change to its files. */
 export const tableSchema = z.extend(tableDefinitionSchema, {
   version: z.int(),
   files: z.array(tableFileSchema),
   partitions: z.optional(z.array(partitionSchema)),
+  /** By `partitionKey`, the folders of an external table's partitions that are not where Hive would put them. */
+  folders: z.optional(z.record(z.string(), z.string())),
+  analysis: z.optional(analysisSchema),
 });
 export type Table = z.infer<typeof tableSchema>;
+
+export function definitionOf({ version, files, partitions, folders, analysis, ...definition }: Table): TableDefinition {
+  return definition;
+}
 
 /** The columns as a managed table's files name them. */
 export function storedFields(table: TableDefinition): Field[] {

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { catalogChangeSchema } from "./change.ts";
-import { tableFileSchema } from "./table.ts";
+import { catalogChangeSchema, seenSchema } from "./change.ts";
+import { analysisSchema, partitionSchema, tableFileSchema } from "./table.ts";
 
 export const tableWriteSchema = z.object({
   name: z.string(),
@@ -9,6 +9,13 @@ export const tableWriteSchema = z.object({
   revision: z.optional(z.int()),
   /** Set to replace the table's rows, which must still be at this version. */
   replacesVersion: z.optional(z.int()),
+  /** Partitions whose rows it replaces, which must still be those that it saw. */
+  replaced: z.optional(z.array(z.object({ partition: partitionSchema, seen: seenSchema }))),
+  /** Set where the replaced rows can be restored. */
+  toTrash: z.optional(z.boolean()),
+  /** Partitions that are made unless they exist. */
+  added: z.optional(z.array(partitionSchema)),
+  analysis: z.optional(analysisSchema),
   files: z.array(tableFileSchema),
 });
 export type TableWrite = z.infer<typeof tableWriteSchema>;
@@ -20,6 +27,8 @@ export type TableWrite = z.infer<typeof tableWriteSchema>;
 export const intentSchema = z.object({
   moves: z.array(z.object({ from: z.string(), to: z.string() })),
   removals: z.array(z.object({ from: z.string(), to: z.string() })),
+  /** Entries of the trash, which the removals have filled. */
+  trashed: z.optional(z.array(z.object({ from: z.string(), to: z.string() }))),
   /** Removed in this order once all is in place. The intent is finished when the last of them is gone. */
   stagingFolders: z.array(z.string()),
 });

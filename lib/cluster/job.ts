@@ -1,8 +1,10 @@
 // A job as the cluster records it.
+
 import * as z from "zod/mini";
 import { catalogChangeSchema } from "../catalog/change.ts";
 import { tableWriteSchema } from "../catalog/transaction.ts";
 import { failureSchema } from "../errors/failure.ts";
+import { replacedFolderSchema } from "../plan/output.ts";
 import { stageReportSchema } from "../plan/report.ts";
 import { pieceSchema } from "../store/layout.ts";
 import { fieldSchema } from "../types/data-type.ts";
@@ -27,6 +29,8 @@ export const scriptSchema = z.object({
       ),
   ),
   parameters: z.optional(z.record(z.string(), z.string())),
+  /** As if SET had been run before the script. */
+  settings: z.optional(z.record(z.string(), z.string())),
   partitions: z.optional(z.int().check(z.gte(1), z.lte(10_000))),
 });
 export type Script = z.infer<typeof scriptSchema>;
@@ -79,6 +83,8 @@ export const progressSchema = z.object({ share: z.number(), finishedVertices: z.
 const jobResultSchema = z.object({
   fields: z.array(fieldSchema),
   parts: z.array(z.object({ worker: z.string(), name: z.string(), rows: z.int(), bytes: z.int() })),
+  /** The values of a result of one column that no worker holds. */
+  listed: z.optional(z.array(z.string())),
 });
 export type JobResult = z.infer<typeof jobResultSchema>;
 
@@ -144,6 +150,7 @@ export const jobCommitSchema = z.extend(jobAccountSchema, {
   files: z.array(z.object({ path: z.string(), pieces: piecesSchema, lifetimeMs: z.optional(z.number()) })),
   /** `{*}` patterns, whose members go unless they are among `files`. */
   fileSets: z.array(z.string()),
+  replaced: z.optional(z.array(replacedFolderSchema)),
   /** Inputs as the job read them. One that it also replaces must still be so. May leave out any that it does not. */
   inputs: z.array(z.object({ path: z.string(), size: z.int(), version: z.string() })),
   catalogChanges: z.array(catalogChangeSchema),

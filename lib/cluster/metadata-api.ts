@@ -1,7 +1,9 @@
 // The metadata service's operations. Every answer is linearisable, and every token is judged here.
+
 import * as z from "zod/mini";
 import { catalogObjectSchema } from "../catalog/object.ts";
 import { tableSchema } from "../catalog/table.ts";
+import { trashedRowsSchema } from "../catalog/trash.ts";
 import { failureSchema } from "../errors/failure.ts";
 import { Endpoint, type RpcClient } from "../http/rpc.ts";
 import { extentAccessSchema, locatedPieceSchema, pieceSchema } from "../store/layout.ts";
@@ -49,7 +51,7 @@ const streams = {
   ),
   /**
    * For the compiler: several stats and listings, and the catalog, as they all stood at one moment. Answers with
-   * equal `revision`s are of one moment too. `tables` and `objects` are left out if `knownCatalog` is still the `catalog`.
+   * equal `revision`s are of one moment too. `tables`, `objects` and `trash` are left out if `knownCatalog` is still the `catalog`.
    */
   lookUp: operation(
     {
@@ -66,6 +68,7 @@ const streams = {
       catalog: z.string(),
       tables: z.optional(z.array(tableSchema)),
       objects: z.optional(z.array(catalogObjectSchema)),
+      trash: z.optional(z.array(trashedRowsSchema)),
     }),
   ),
   /** Where files' bytes lie, by their `version`s. A file that was replaced lasts while it is being read. */
@@ -136,6 +139,7 @@ const usersJobs = {
         z.object({
           fields: z.array(fieldSchema),
           parts: z.array(z.object({ url: z.string(), rows: z.int(), bytes: z.int() })),
+          listed: z.optional(z.array(z.string())),
         }),
       ),
     }),

@@ -51,11 +51,13 @@ export function selectList(
 
 function virtualValue(scan: FileScan, files: readonly ScanFile[], position: number): string {
   const type = kernelType(present(scan.virtualFields[position]).type);
-  const values = files.map((file) => present(file.virtualValues[position]));
+  const values = files.map(({ virtualValues: { [position]: value } }) =>
+    value === null ? "NULL" : quoteText(present(value)),
+  );
   const [first] = values;
   if (first === undefined) return `CAST(NULL AS ${type})`;
-  if (values.every((value) => value === first)) return `CAST(${quoteText(first)} AS ${type})`;
-  return `list_extract(CAST(${textList(values)} AS ${type}[]), CAST(file_index AS BIGINT) + 1)`;
+  if (values.every((value) => value === first)) return `CAST(${first} AS ${type})`;
+  return `list_extract(CAST([${values.join(", ")}] AS ${type}[]), CAST(file_index AS BIGINT) + 1)`;
 }
 
 /** Past this many kernel scans, planning them costs more than the files' order is worth. */

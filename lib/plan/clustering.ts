@@ -8,8 +8,7 @@ import { hashVersion, keyClass } from "../types/partition-keys.ts";
 export const maxPartitions = 2500;
 
 export const partitioningSchema = z.object({
-  /** A `given` one has one key, which is the number itself. It is only ever written. */
-  kind: z.enum(["hash", "range", "given"]),
+  kind: z.enum(["hash", "range"]),
   /** Of the functions that give a row's partition: see lib/types/partition-keys.ts. */
   hashVersion: z.int(),
   /** Positions among the fields. */

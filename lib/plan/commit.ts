@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { type Partition, partitionKey } from "../catalog/table.ts";
 import type { TableWrite } from "../catalog/transaction.ts";
 import { present } from "../errors/assert.ts";
 import { limitExceeded } from "../errors/codes/compile.ts";
@@ -27,26 +28,33 @@ export function changesStore(plan: JobPlan): boolean {
 
 /** `fileOf` says where a part is stored. It is not asked about parts without rows, which the table does not keep. */
 export function tableWriteOf(
-  {
-    name,
-    tableId,
-    revision,
-    replacesVersion,
-    partitions,
-    unclustered,
-  }: Extract<JobOutput["target"], { kind: "table" }>,
+  target: Extract<JobOutput["target"], { kind: "table" }>,
   parts: readonly OutputPart[],
   fileOf: (part: OutputPart, index: number) => Pick<FileVersion, "path" | "version">,
 ): TableWrite {
+  const { name, tableId, revision, replacesVersion, seen } = target;
   const files = parts.flatMap((part, index) => {
-    if (part.rows === 0) return [];
-    const { path, version } = fileOf(part, index);
-    const [slot, count] = [part.run?.bucket ?? 0, partitions?.length ?? 1];
-    const run = part.run && !unclustered && { ...part.run, bucket: Math.floor(slot / count) };
-    const partition = partitions?.[slot % count];
-    return [{ path, version, size: part.bytes, rows: part.rows, ...(run && { run }), ...(partition && { partition }) }];
+    const { rows, run } = part;
+    if (rows === 0) return [];
+    const label: Partition | undefined = target.byPartition ? JSON.parse(present(part.path)) : undefined;
+    const partition = label?.slice(0, run ? -1 : undefined) ?? target.partition;
+    return [{ ...fileOf(part, index), size: part.bytes, rows, ...(run && { run }), ...(partition && { partition }) }];
   });
-  return { name, tableId, revision, replacesVersion, files };
+  const named = [target, ...files].flatMap(({ partition }) => (partition ? [partition] : []));
+  const partitions = [...new Map(named.map((partition) => [partitionKey(partition), partition])).values()];
+  const replaced =
+    seen && partitions.map((partition) => ({ partition, seen: seen[partitionKey(partition)] ?? { count: 0 } }));
+  const added = target.addsPartitions ? partitions : undefined;
+  return { name, tableId, revision, replacesVersion, replaced, added, toTrash: true, files };
+}
+
+export function analysisWriteOf(
+  { name, tableId, revision, columns }: Extract<JobOutput["target"], { kind: "analysis" }>,
+  [part]: readonly OutputPart[],
+): TableWrite {
+  const [rows = 0, ...counts] = present(part?.counts, "an analysis");
+  const distinct = Object.fromEntries(columns.map((id, at) => [id, present(counts[at])]));
+  return { name, tableId, revision, files: [], analysis: { rows, distinct } };
 }
 
 const maxSplitFiles = 10_000;

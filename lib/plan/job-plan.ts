@@ -8,7 +8,7 @@ import { fileVersionSchema } from "../volume/volume.ts";
 import { jobOutputSchema } from "./output.ts";
 import { fileScanSchema } from "./scan.ts";
 
-export const jobPlanVersion = 1;
+export const jobPlanVersion = 2;
 
 /** A column of generated code. Its alias needs no quoting. */
 const codeColumnSchema = z.object({ alias: z.string(), type: dataTypeSchema });
@@ -104,6 +104,8 @@ export const jobPlanSchema = z.object({
   code: z.optional(jobCodeSchema),
   /** Committed with the outputs, and applied before them. */
   catalogChanges: z.array(catalogChangeSchema),
+  /** EXPLAIN ANALYZE: its result is this plan with what each stage did, and not its rows. */
+  analyzed: z.optional(z.boolean()),
   /** For the user, from the compiler. */
   warnings: z.optional(z.array(z.string())),
   /** Unset, no partitions are merged and nothing is broadcast; only a large skew is split. */

@@ -1,7 +1,40 @@
 import * as z from "zod/mini";
+import { seenSchema } from "../catalog/change.ts";
+import { partitionSchema } from "../catalog/table.ts";
 import { writeFormatSchema } from "../formats/format.ts";
 import { fieldSchema } from "../types/data-type.ts";
 import { clusteringSchema, runSchema } from "./clustering.ts";
+
+const ofTable = { name: z.string(), tableId: z.string(), revision: z.optional(z.int()) };
+
+const partitioned = {
+  /** The one that all rows go to. */
+  partition: z.optional(partitionSchema),
+  /** As in a split output, but a part's `path` is a JSON list: its partition's values, and then any bucket. */
+  byPartition: z.optional(z.boolean()),
+};
+
+const folderTargetSchema = z.object({
+  kind: z.literal("folder"),
+  path: z.string(),
+  /** Of the new files, with a `{*}`. */
+  name: z.string(),
+  ...partitioned,
+  /** The names of the partition columns. */
+  keys: z.optional(z.array(z.string())),
+  /** As in the table's manifest. */
+  folders: z.optional(z.record(z.string(), z.string())),
+  table: z.optional(
+    z.object({ name: z.string(), id: z.string(), revision: ofTable.revision, listsPartitions: z.boolean() }),
+  ),
+  /** Set to replace the files of each folder that gets one. It has all that were there when the job was compiled. */
+  seen: z.optional(z.array(z.string())),
+});
+export type FolderTarget = z.infer<typeof folderTargetSchema>;
+
+/** Its visible files go to the trash, and must be just these. */
+export const replacedFolderSchema = z.object({ folder: z.string(), files: z.array(z.string()) });
+export type ReplacedFolder = z.infer<typeof replacedFolderSchema>;
 
 export const jobOutputSchema = z.object({
   format: writeFormatSchema,
@@ -17,21 +50,33 @@ export const jobOutputSchema = z.object({
     z.object({ kind: z.literal("file-set"), pattern: z.string() }),
     /** A file per part, at the part's `path`. The code gives each row its path in one more column, and sorts by that first. */
     z.object({ kind: z.literal("split"), pattern: z.string() }),
+    /** New files in a folder, or in those of its partitions. */
+    folderTargetSchema,
+    /** One row for the table's manifest: the number of rows, and of the distinct values of these columns. */
+    z.object({ kind: z.literal("analysis"), ...ofTable, columns: z.array(z.int()) }),
     z.object({
       kind: z.literal("table"),
-      name: z.string(),
-      tableId: z.string(),
-      revision: z.optional(z.int()),
-      /** Those that the rows go to. A part of stored partition s lies in the one at `s % length`, in bucket `s / length`. */
-      partitions: z.optional(z.array(z.array(z.string()))),
-      /** Set where the table has no buckets, and the stored partitions only tell its own apart. */
-      unclustered: z.optional(z.boolean()),
+      ...ofTable,
+      ...partitioned,
+      addsPartitions: z.optional(z.boolean()),
+      /** Set to replace the partitions that are written. By `partitionKey`, it has those that had files. */
+      seen: z.optional(z.record(z.string(), seenSchema)),
       /** Set to replace the table's rows, which must still be at this version. Plain inserts commute. */
       replacesVersion: z.optional(z.int()),
     }),
   ]),
 });
 export type JobOutput = z.infer<typeof jobOutputSchema>;
+
+export function targetName(target: JobOutput["target"]): string {
+  if (target.kind === "result") return "the result";
+  return "path" in target ? target.path : "pattern" in target ? target.pattern : `table ${target.name}`;
+}
+
+/** Whether the code gives each row the `path` of its part in one more column, and sorts by that first. */
+export function isSplit({ target }: JobOutput): boolean {
+  return target.kind === "split" || ("byPartition" in target && target.byPartition === true);
+}
 
 /** What one vertex wrote of one of the job's outputs. `location` means something only to the store. */
 export const outputPartSchema = z.object({
@@ -41,6 +86,8 @@ export const outputPartSchema = z.object({
   bytes: z.int(),
   /** Set in a split output. */
   path: z.optional(z.string()),
+  /** An analysis. */
+  counts: z.optional(z.array(z.number())),
   /** Parts with the same affinity are kept on the same nodes. */
   affinity: z.optional(z.string()),
   run: z.optional(runSchema),

@@ -16,7 +16,7 @@ export type Section = z.infer<typeof sectionSchema>;
 
 export const scanFileSchema = z.extend(fileVersionSchema, {
   /** One value per virtual field, as text that the kernel casts exactly. */
-  virtualValues: z.array(z.string()),
+  virtualValues: z.array(z.nullable(z.string())),
   /** Set where only these are read, or where the rows are partitioned. In the order of the file. */
   sections: z.optional(z.array(sectionSchema)),
 });

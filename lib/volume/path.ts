@@ -24,3 +24,8 @@ export function normalizePath(path: string): string {
   if (steps.some(isReservedName)) throw badPath(path, `leads into ${storeFolderName}, which is Orrery's own`);
   return `/${steps.join("/")}`;
 }
+
+/** Hadoop's convention for markers, checksums and unfinished output. */
+export function isHidden(name: string): boolean {
+  return /^[._]/.test(name);
+}

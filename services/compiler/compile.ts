@@ -6,21 +6,26 @@ import { OrreryError } from "#lib/errors/error.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { placeOf, type Source } from "#lib/errors/source.ts";
 import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
+import { planField, planLines } from "#lib/plan/plan-lines.ts";
+import { checkSettings } from "#lib/session/definitions.ts";
+import { applySettings, chained, type SettingChanges } from "#lib/session/settings.ts";
 import type { Dialect } from "#lib/types/forms.ts";
-import { tableWrites } from "./binder/catalog/table-rows.ts";
+import { listing } from "./binder/catalog/describe/listing.ts";
+import { tableWrites } from "./binder/catalog/table-writes.ts";
 import type { Binding, Surroundings } from "./binder/context.ts";
-import { startBinding } from "./binder/job.ts";
+import { returnRows, startBinding } from "./binder/job.ts";
 import { bindScopeScript } from "./binder/script/statements.ts";
+import { dropTemporary } from "./binder/session/session.ts";
 import { bindSqlStatement } from "./binder/sql-statement.ts";
 import { bindModule } from "./binder/user-code/declarations.ts";
 import type { Library } from "./functions/library.ts";
 import { checkColumns, optimize } from "./optimizer/optimize.ts";
 import { cutIntoStages } from "./stages/cut.ts";
 import { distribute, type Layout } from "./stages/distribute.ts";
-import type { ScopeStatement, SqlStatement } from "./syntax/ast.ts";
+import type { Explain, ScopeStatement, SqlStatement } from "./syntax/ast.ts";
 import type { Token } from "./syntax/lexer.ts";
 import { parseScopeScript } from "./syntax/scope/script.ts";
-import { parseSqlStatement, splitSqlStatements } from "./syntax/sql/statement.ts";
+import { commandOf, parseSqlStatement, splitSqlStatements } from "./syntax/sql/statement.ts";
 import { inlineModule, type ModuleReference } from "./syntax/user-code.ts";
 
 export type { Layout };
@@ -29,6 +34,8 @@ export interface CompileEnvironment extends Surroundings {
   readonly parameters: ReadonlyMap<string, string>;
   readonly layout: Layout;
   readonly now: Date;
+  /** Nothing of the session runs after this statement. */
+  readonly endsSession?: boolean | undefined;
 }
 
 /** What becomes one job: a whole SCOPE script, or one SQL statement. */
@@ -42,12 +49,22 @@ export interface JobSource {
   readonly span: Span;
   /** The modules that are named before it in its script, and so belong to it too. */
   readonly prelude: readonly Span[];
+  /** What the statements before it in its script have set. `compile` applies these to the environment's settings. */
+  readonly settings: SettingChanges;
+  /** What it sets itself, for a caller whose session outlasts the script. */
+  readonly sets: SettingChanges;
+  /** The session must end with `closingStatement`. */
+  readonly makesTemporary: boolean;
   compile(environment: CompileEnvironment): Promise<JobPlan>;
 }
 
 interface Parsed {
   readonly command: string;
   readonly parameters: readonly string[];
+  readonly sets?: SettingChanges;
+  readonly makesTemporary?: boolean;
+  /** Set where what is bound is only to be explained. */
+  readonly explain?: Explain;
   /** Loaded on demand, since a run needs only one dialect's. */
   library(): Promise<Library>;
   bind(parameters: ReadonlyMap<string, string>, binding: Binding): Promise<void>;
@@ -55,8 +72,13 @@ interface Parsed {
 
 export function parseJobs(source: Source, dialect: Dialect): JobSource[] {
   if (dialect === "scope")
-    return [jobSource(source, { start: 0, end: source.text.length }, [], () => parseScope(source.text))];
+    return [
+      jobSource(source, { start: 0, end: source.text.length }, { prelude: [], settings: {} }, () =>
+        parseScope(source.text),
+      ),
+    ];
   let modules: readonly ModuleReference[] = [];
+  let settings: SettingChanges = {};
   return splitSqlStatements(source.text).flatMap((tokens) => {
     const [first, last, earlier] = [present(tokens[0]), present(tokens.at(-1)), modules];
     if (first.kind === "code") {
@@ -64,9 +86,10 @@ export function parseJobs(source: Source, dialect: Dialect): JobSource[] {
       return [];
     }
     const prelude = earlier.map(({ span }) => span);
-    return jobSource(source, { start: first.start, end: last.end }, prelude, () => {
+    return jobSource(source, { start: first.start, end: last.end }, { prelude, settings }, () => {
       const statement = parseSqlStatement(tokens);
       if (statement.kind === "module") modules = [...modules, statement];
+      if (statement.kind === "session") settings = chained(settings, statement.changes);
       return parseSql(statement, tokens, earlier);
     });
   });
@@ -92,24 +115,18 @@ function parseScope(text: string): Parsed {
   };
 }
 
-const commands = {
-  query: "SELECT",
-  insert: "INSERT",
-  "create-table": "CREATE TABLE",
-  "drop-table": "DROP TABLE",
-  create: "CREATE MODULE",
-  drop: "DROP MODULE",
-  module: "REFERENCE MODULE",
-};
-
 function parseSql(statement: SqlStatement, tokens: readonly Token[], modules: readonly ModuleReference[]): Parsed {
+  const inner = statement.kind === "explain" ? statement.statement : statement;
   return {
-    command: commands[statement.kind],
+    command: commandOf(statement),
+    ...(statement.kind === "session" && { sets: statement.changes }),
+    ...(statement.kind === "explain" && { explain: statement }),
+    makesTemporary: ("temporary" in inner && inner.temporary) || tokens.some(({ text }) => text === "pg_temp"),
     parameters: [...new Set(tokens.filter((token) => token.kind === "variable").map((token) => token.text))],
     library: async () => (await import("./functions/sql/library.ts")).sqlLibrary,
     async bind(parameters, binding) {
       for (const module of modules) await bindModule(module, binding);
-      return bindSqlStatement(statement, parameters, binding);
+      return bindSqlStatement(inner, parameters, binding);
     },
   };
 }
@@ -121,23 +138,47 @@ function located(error: unknown, source: Source): unknown {
   return error;
 }
 
-function jobSource(source: Source, span: Span, prelude: readonly Span[], parse: () => Parsed): JobSource {
+function jobSource(
+  source: Source,
+  span: Span,
+  before: Pick<JobSource, "prelude" | "settings">,
+  parse: () => Parsed,
+): JobSource {
+  const unparsed = { ...before, span, command: "", parameters: [], sets: {}, makesTemporary: false };
   try {
     const parsed = parse();
-    const compile = (environment: CompileEnvironment): Promise<JobPlan> =>
-      compileParsed(parsed, source, environment).catch((error: unknown) => Promise.reject(located(error, source)));
-    return { syntaxError: undefined, command: parsed.command, parameters: parsed.parameters, span, prelude, compile };
+    const compile = async (environment: CompileEnvironment): Promise<JobPlan> => {
+      const settings = checkSettings(applySettings(environment.settings ?? {}, before.settings, environment.settings));
+      const partitions = Number(settings.partitions) || environment.layout.partitions;
+      const own = { ...environment, settings, layout: { ...environment.layout, partitions } };
+      return compileParsed(parsed, source, own).catch((error: unknown) => Promise.reject(located(error, source)));
+    };
+    const { command, parameters, sets = {}, makesTemporary = false } = parsed;
+    return { ...unparsed, syntaxError: undefined, command, parameters, sets, makesTemporary, compile };
   } catch (error) {
     const syntaxError = located(error, source);
     if (!(syntaxError instanceof OrreryError)) throw syntaxError;
-    return { syntaxError, command: "", parameters: [], span, prelude, compile: () => Promise.reject(syntaxError) };
+    return { ...unparsed, syntaxError, compile: () => Promise.reject(syntaxError) };
   }
 }
 
 async function compileParsed(parsed: Parsed, source: Source, environment: CompileEnvironment): Promise<JobPlan> {
-  const binding = startBinding(await parsed.library(), environment, environment.now, source);
-  await parsed.bind(environment.parameters, binding);
-  const writes = [...binding.writes, ...tableWrites(binding)];
+  const library = await parsed.library();
+  const planOf = async (bind: (binding: Binding) => Promise<void> | void): Promise<JobPlan> => {
+    const binding = startBinding(library, environment, environment.now, source);
+    await bind(binding);
+    if (environment.endsSession) dropTemporary(true, binding);
+    return planBound(binding, environment);
+  };
+  const plan = await planOf((binding) => parsed.bind(environment.parameters, binding));
+  const { explain } = parsed;
+  if (!explain || explain.analyze) return explain ? { ...plan, analyzed: true } : plan;
+  const lines = planLines(plan, { code: explain.verbose }).map((line) => [line]);
+  return planOf((binding) => returnRows(listing([planField], lines, binding), binding));
+}
+
+async function planBound(binding: Binding, environment: CompileEnvironment): Promise<JobPlan> {
+  const writes = [...binding.writes, ...(await tableWrites(binding))];
   const { ids, shared, catalog, warnings } = binding;
   const outputs = writes.map(({ output }) => output);
   const optimized = await optimize({ shared, sinks: writes.map(({ sink }) => sink) }, { ...environment, ids });

@@ -36,12 +36,14 @@ export async function results(id: string, call: Call): Promise<StreamedAnswer> {
   const parts = found.flatMap((result) => result.parts);
   const total = (some: typeof parts, field: "rows" | "bytes"): number =>
     some.reduce((sum, part) => sum + part[field], 0);
+  const listed = found.flatMap((result) => result.listed ?? []);
+  const listedLines = Buffer.from(listed.map((value) => `${JSON.stringify([value])}\n`).join(""));
   const head: RowsHead = {
     job,
     results: found.map(({ fields, parts }) => ({
       fields,
-      rowCount: total(parts, "rows"),
-      bytes: total(parts, "bytes"),
+      rowCount: total(parts, "rows") + listed.length,
+      bytes: total(parts, "bytes") + listedLines.length,
     })),
   };
 
@@ -68,7 +70,7 @@ export async function results(id: string, call: Call): Promise<StreamedAnswer> {
     }
   }
 
-  const headLine = Buffer.from(`${JSON.stringify(head)}\n`);
+  const headLine = Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), listedLines]);
   const rows = await begun(fetchParts());
   async function* lines(): AsyncIterable<Uint8Array> {
     yield headLine;

@@ -4,17 +4,19 @@ import { catalogObjectSchema } from "#lib/catalog/object.ts";
 import { applyTransaction, type CatalogState, emptyCatalog } from "#lib/catalog/state.ts";
 import { tableSchema } from "#lib/catalog/table.ts";
 import { intentSchema, type Transaction, transactionSchema } from "#lib/catalog/transaction.ts";
+import { trashedRowsSchema } from "#lib/catalog/trash.ts";
 import { storeDamaged, storeTooNew } from "#lib/errors/codes/store.ts";
 import type { LogEntry, SnapshotLog } from "#lib/log/log.ts";
 
 /** Of records and snapshots. It must rise with any field that an older reader would be wrong to ignore. */
-const formatVersion = 2;
+const formatVersion = 3;
 
 const recordsPerSnapshot = 32;
 
 const snapshotSchema = z.object({
   tables: z.array(tableSchema),
   objects: z.optional(z.array(catalogObjectSchema)),
+  trash: z.optional(z.array(trashedRowsSchema)),
   retired: z.array(z.object({ path: z.string(), time: z.number() })),
   lastIntent: z.optional(z.extend(intentSchema, { job: z.string() })),
 });
@@ -67,7 +69,7 @@ export class CatalogReplica {
     if (!(await this.log.append(entry))) return false;
     if (entry.position % recordsPerSnapshot === 0) {
       const [tables, objects] = [[...state.tables.values()], [...state.objects.values()]];
-      const body = encode({ ...state, tables, objects, retired: [...state.retired] });
+      const body = encode({ ...state, tables, objects, trash: [...state.trash], retired: [...state.retired] });
       // The transaction stands whatever happens here, and a missed snapshot only slows the next start.
       await this.log.saveSnapshot({ position: entry.position, body }).catch(() => undefined);
     }
@@ -77,8 +79,8 @@ export class CatalogReplica {
   private async restore(): Promise<CatalogView> {
     const entry = await this.log.loadSnapshot();
     if (!entry) return { position: 0, state: emptyCatalog };
-    const { tables, objects, retired, lastIntent } = decode(snapshotSchema, entry);
-    const state = { ...catalogOf(tables, objects), retired, lastIntent };
+    const { tables, objects, trash, retired, lastIntent } = decode(snapshotSchema, entry);
+    const state = { ...catalogOf(tables, objects, trash), retired, lastIntent };
     return { position: entry.position, state };
   }
 }

@@ -1,11 +1,11 @@
 import { present } from "#lib/errors/assert.ts";
 import type { FileIo } from "#lib/formats/file-io.ts";
-import { describesParts, writeEnding, writePartitions } from "#lib/formats/structured/write.ts";
+import { asRun, describesParts, writeEnding, writePartitions } from "#lib/formats/structured/write.ts";
 import { writeRows } from "#lib/formats/write.ts";
 import { quoteText } from "#lib/kernel/sql.ts";
 import { checkSplitCount } from "#lib/plan/commit.ts";
 import type { CodeColumn } from "#lib/plan/job-plan.ts";
-import type { JobOutput, OutputPart } from "#lib/plan/output.ts";
+import { isSplit, type JobOutput, type OutputPart, targetName } from "#lib/plan/output.ts";
 
 /** Which share of which output a vertex writes. */
 export interface OutputPlace {
@@ -25,8 +25,12 @@ export async function writeOutput(
 ): Promise<OutputPart[]> {
   const { index, output, vertex, newPartPath } = place;
   if (describesParts(columns)) return [await writeEnding(select, place, io)];
+  if (isSplit(output)) return writeSplit(select, columns, place, io);
   if (output.clustering) return writePartitions(select, columns, place, io);
-  if (output.target.kind === "split") return writeSplit(select, columns, place, output.target.pattern, io);
+  if (output.target.kind === "analysis") {
+    const counts = present((await io.kernel.query(select)).rows[0]).map(Number);
+    return [{ output: index, location: "", rows: 1, bytes: 0, counts }];
+  }
   const localPath = newPartPath();
   const header = output.target.kind !== "file" || vertex === 0;
   const { rows, bytes } = await writeRows(select, columns, output, { localPath, header }, io);
@@ -38,20 +42,21 @@ async function writeSplit(
   select: string,
   columns: readonly CodeColumn[],
   { index, output, newPartPath }: OutputPlace,
-  pattern: string,
   io: FileIo,
 ): Promise<OutputPart[]> {
   const [table, column] = [`split${index}`, present(columns.at(-1)).alias];
   await io.kernel.query(`CREATE TEMPORARY TABLE ${table} AS ${select}`);
   const count = await io.kernel.query(`SELECT count(DISTINCT ${column}) FROM ${table}`);
-  checkSplitCount(Number(count.rows[0]?.[0]), pattern);
+  if (output.target.kind !== "table" || output.target.addsPartitions)
+    checkSplitCount(Number(count.rows[0]?.[0]), targetName(output.target));
   const spans = await io.kernel.query(`SELECT ${column}, min(rowid), max(rowid) FROM ${table} GROUP BY 1`);
   const parts: OutputPart[] = [];
   for (const [path, first, last] of spans.rows) {
     const own = `SELECT * FROM ${table} WHERE rowid BETWEEN ${first} AND ${last} AND ${column} = ${quoteText(String(path))}`;
     const localPath = newPartPath();
     const written = await writeRows(own, columns, output, { localPath, header: true }, io);
-    parts.push({ output: index, location: localPath, path: String(path), ...written });
+    const part = { output: index, location: localPath, path: String(path), ...written };
+    parts.push(output.clustering ? asRun(part, Number(JSON.parse(part.path).at(-1)), output) : part);
   }
   await io.kernel.query(`DROP TABLE ${table}`);
   return parts;

@@ -1,6 +1,6 @@
 // Jobs that are compiled against one catalog, and commit one after the other.
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { FileLog } from "#lib/log/file-log.ts";
 import { temporaryFolder } from "#lib/volume/testing/folders.ts";
 import { openEngine, query } from "../testing/engine.ts";
@@ -29,17 +29,44 @@ test.each([
   ["creating in a dropped database", "DROP DATABASE D;", "CREATE TABLE D.dbo.U (n int);", "dropped the schema"],
   ["dropping a filled schema", "CREATE TABLE S.U (n int);", "DROP SCHEMA S;", "added to the schema"],
   ["inserting into a table that another created", createAndFill, createAndFill, 'created the table "U"'],
-])("%s", async (_, first, second, outcome) => {
+])("%s", (_, first, second, outcome) => race("scope", setUp, first, second, outcome));
+
+async function race(dialect, setUp: string, first: string, second: string, outcome: string) {
   const engine = await openEngine(temporaryFolder());
-  await engine.run(await scopeJob(engine, setUp));
-  const late = await scopeJob(engine, second);
+  const jobsOf = (text: string) => engine.parse({ name: "script", text }, dialect);
+  for (const job of await jobsOf(setUp)) await engine.run(job);
+  const [late] = await jobsOf(second);
   const plan = await engine.compile(late);
-  await engine.run(await scopeJob(engine, first));
+  await engine.run((await jobsOf(first))[0]);
   const result = await engine.run({ ...late, compile: async () => plan }).then(
     async () => (await query(engine, "SELECT n FROM t ORDER BY n")).join(),
     ({ code, message }) => `${code} ${message}`,
   );
   expect(result).toMatch(new RegExp(/^\d/.test(outcome) ? `^${outcome}$` : `^COMMIT_CONFLICT .*${outcome}`));
+}
+
+describe.each(["", "USING parquet LOCATION '/t'"])("in SQL %s", (place) => {
+  const setUp = `CREATE TABLE t (n INT) PARTITIONED BY (p INT) ${place}; INSERT INTO t VALUES (10, 1), (20, 2)`;
+  const [into, over] = ["INSERT INTO t VALUES", "INSERT OVERWRITE t VALUES"];
+  test.each([
+    ["making one partition twice", `${into} (1, 3)`, `${into} (2, 3)`, "1,2,10,20"],
+    ["overwriting other partitions", `${over} (1, 1)`, `${over} (2, 2), (3, 3)`, "1,2,3"],
+    ["overwriting a partition that got rows", `${into} (1, 1)`, `${over} (2, 1)`, "changed"],
+    ["overwriting a partition that was made meanwhile", `${over} (1, 3)`, `${over} (2, 3)`, "changed"],
+  ])("%s", (_, first, second, outcome) => race("sql", setUp, first, second, outcome));
+});
+
+test("two inserts cannot both add one key", () =>
+  race("sql", "CREATE TABLE t (n INT UNIQUE)", "INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (1)", "changed"));
+
+test("ANALYZE corrects an estimate, and EXPLAIN ANALYZE tells what happened", async () => {
+  const engine = await openEngine(temporaryFolder());
+  await query(engine, "CREATE TABLE t AS SELECT n % 3 / 7.0::float8 AS x, n FROM generate_series(1, 3000) n");
+  const grouping = "SELECT x * 2, count(*) FROM t WHERE n > 0 GROUP BY 1";
+  expect((await query(engine, `ANALYZE; EXPLAIN ${grouping}`))[0][0]).toMatch(/about 3 rows/);
+  const lines = await query(engine, "EXPLAIN ANALYZE INSERT INTO t SELECT * FROM t WHERE n <= 5");
+  expect(lines.join("\n")).toMatch(/actual: 5 rows.*Execution Time/s);
+  expect(await query(engine, "SELECT count(*) FROM t")).toEqual([["3005"]]);
 });
 
 test("a filter on the partition's columns opens no other partition", async () => {

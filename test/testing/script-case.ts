@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorLines } from "#cli/output/errors.ts";
@@ -26,16 +27,17 @@ function parametersOf({ options }) {
 export async function runScript(engine, root: string, item, layout) {
   const arranged = (lines: string[]) => (/ORDER BY(?![^()]*\))/i.test(item.input) ? lines : lines.sort());
   const lines: string[] = [];
+  const settings = { session_id: randomUUID() };
   for (const job of await engine.parse({ name: "script", text: item.input }, item.kind)) {
     try {
-      const report = await engine.run(job, { layout, parameters: parametersOf(item) });
+      const report = await engine.run(job, { layout, parameters: parametersOf(item), settings });
       for (const result of report.results) {
         lines.push(
           result.fields.map(({ name, type }) => (item.options.types ? `${name} ${typeName(type)}` : name)).join(" | "),
         );
         lines.push(...arranged((await rowsOf(result)).map((row) => row.map((cell) => cell ?? "NULL").join(" | "))));
       }
-      for (const path of report.outputs.filter((output) => !output.endsWith(".parquet"))) {
+      for (const path of report.outputs.filter((output) => !/\.parquet$|\/part-\w+-\w+-\d+\./.test(output))) {
         const [first = "", ...rest] = readFileSync(join(root, path), "utf8").split("\r\n").slice(0, -1);
         lines.push(
           `${path}:`,

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { present } from "#lib/errors/assert.ts";
 import { alreadyExists } from "#lib/errors/codes/cluster.ts";
+import { counted } from "#lib/text/amounts.ts";
 import type { FileInfo, Files } from "#lib/volume/files.ts";
 import { normalizePath } from "#lib/volume/path.ts";
-import { counted, moment } from "../../output/printable.ts";
+import { moment } from "../../output/printable.ts";
 import { confirm, type ReportFlags } from "../../output/report.ts";
 import { note } from "../../output/streams.ts";
 import { openFiles } from "../../place.ts";

@@ -1,7 +1,8 @@
 import { badUsage } from "#lib/errors/codes/job.ts";
+import { counted, size } from "#lib/text/amounts.ts";
 import type { TrashEntry } from "#lib/volume/files.ts";
 import { normalizePath } from "#lib/volume/path.ts";
-import { counted, moment, size } from "../../output/printable.ts";
+import { moment } from "../../output/printable.ts";
 import { confirm, type ReportFlags, show } from "../../output/report.ts";
 import { note } from "../../output/streams.ts";
 import { openFiles } from "../../place.ts";

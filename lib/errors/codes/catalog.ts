@@ -5,3 +5,13 @@ const stated = (message: string): string => message;
 export const noPartition = defineError({ code: "NO_PARTITION", fault: "user", message: stated });
 
 export const raised = defineError({ code: "RAISED", fault: "user", message: stated });
+
+export const duplicateKey = defineError({ code: "DUPLICATE_KEY", fault: "user", message: stated });
+
+export const checkViolated = defineError({ code: "CHECK_VIOLATED", fault: "user", message: stated });
+
+export const stillUsed = defineError({
+  code: "STILL_USED",
+  fault: "user",
+  message: (name: string, view: string) => `the view "${view}" depends on "${name}"`,
+});

@@ -71,12 +71,11 @@ async function writeShare(
     await rm(location);
     return [];
   }
+  const whole = { output: index, location, rows, bytes: size };
+  if (output.format.kind !== "structured") return [asRun(whole, present(partition), output)];
   const footer = writtenFooter(location, size);
   const metadata = decodeFooter(footer, location);
-  const group = output.clustering?.partitioning?.group;
-  const part = { output: index, location, rows, ...(group && { affinity: `${group}/${partition}` }) };
-  if (output.format.kind !== "structured")
-    return [{ ...part, bytes: size, run: runOf(present(partition), metadata, output) }];
+  const part = { ...whole, ...affinityOf(partition, output) };
 
   // The footer moves to the stream's ending.
   const bytes = present(metadata.rowGroups.at(-1)).chunks.reduce((last, { end }) => Math.max(last, end), 0);
@@ -86,6 +85,17 @@ async function writeShare(
     `INSERT INTO ${partsTable(index)} VALUES (${quoteText(JSON.stringify(note))}, from_base64('${footer.toString("base64")}'))`,
   );
   return [{ ...part, bytes }];
+}
+
+function affinityOf(partition: number | undefined, { clustering }: JobOutput): Pick<OutputPart, "affinity"> {
+  const group = clustering?.partitioning?.group;
+  return group ? { affinity: `${group}/${partition}` } : {};
+}
+
+/** A Parquet file as a sorted run of a table's bucket. */
+export function asRun(part: OutputPart, bucket: number, output: JobOutput): OutputPart {
+  const metadata = decodeFooter(writtenFooter(part.location, part.bytes), part.location);
+  return { ...part, ...affinityOf(bucket, output), run: runOf(bucket, metadata, output) };
 }
 
 /** A manifest keeps the bounds of only the keys and the sort columns: all of it lives in memory. */

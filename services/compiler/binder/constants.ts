@@ -9,11 +9,12 @@ import { type Binding, blamingAsync, rootContext } from "./context.ts";
 import { bindExpr } from "./expression.ts";
 import { Scope } from "./scope.ts";
 
-/** An expression that the compiler can evaluate: it sees variables, and no column or table. */
-export function bindConstant(node: Expression, what: string, binding: Binding): Expr {
-  if (hasQuery(node)) throw invalidQuery(`${what} must be a constant, so it cannot hold a query`).at(node.span);
-  const expr = bindExpr(node, { ...rootContext(binding), scope: Scope.empty, clause: what });
-  if (!someExpr(expr, (part) => part.kind === "call" && part.operation.user !== undefined)) return expr;
+/** An expression that the compiler can evaluate: it sees variables, and no table. With a `scope`, a vertex evaluates it. */
+export function bindConstant(node: Expression, what: string, binding: Binding, scope?: Scope): Expr {
+  if (hasQuery(node))
+    throw invalidQuery(`${what} ${scope ? "" : "must be a constant, so it "}cannot hold a query`).at(node.span);
+  const expr = bindExpr(node, { ...rootContext(binding), scope: scope ?? Scope.empty, clause: what });
+  if (scope || !someExpr(expr, (part) => part.kind === "call" && part.operation.user !== undefined)) return expr;
   throw invalidQuery(
     `${what} is computed by the compiler, which never runs user code or a pattern that looks around`,
   ).at(node.span);

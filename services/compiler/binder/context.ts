@@ -4,6 +4,7 @@ import type { JobFacts } from "#lib/cluster/compiler-api.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Source, Span } from "#lib/errors/source.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
+import type { Settings } from "#lib/session/settings.ts";
 import type { CallContext, Library } from "../functions/library.ts";
 import type { JobModules } from "../modules/job-modules.ts";
 import type { Expr } from "../plan/expr.ts";
@@ -21,6 +22,7 @@ export interface Surroundings {
   readonly catalog: CatalogSnapshot;
   readonly workspace: Workspace;
   readonly job?: JobFacts | undefined;
+  readonly settings?: Settings | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -32,7 +34,7 @@ export interface NamedRowset {
 }
 
 /** Files to scan, with the names that the script sees their columns by. */
-export interface ResolvedSource extends Pick<Scan, "name" | "source" | "clustering" | "runs"> {
+export interface ResolvedSource extends Pick<Scan, "name" | "source" | "clustering" | "runs" | "analysis"> {
   readonly columns: readonly { readonly name: string; readonly field: number }[];
 }
 
@@ -76,6 +78,13 @@ export interface Binding extends CallContext, Names {
   timeZone: string;
   /** Where USE has led. */
   home: Home;
+  /** In SQL, where a name without a schema is looked for. */
+  path?: readonly Home[] | undefined;
+  settings: Settings;
+  /** In a view of SQL's, gathers the names of the tables and views that it uses. */
+  readonly uses?: Set<string> | undefined;
+  /** The views of SQL's that enclose it. */
+  readonly openViews: readonly string[];
   /** Set once its body has reached RETURN. */
   hasReturned?: boolean;
   /** How many calls enclose it. */

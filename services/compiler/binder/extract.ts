@@ -3,13 +3,22 @@ import type { ReadFormat } from "#lib/formats/format.ts";
 import type { ScanFile } from "#lib/plan/scan.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import { describeExtracted, describeFiles, impliedFormat } from "../files/describe.ts";
-import { fieldsNamedIn, matchFileSet, matchLocation, matchStreams, type WrittenPath } from "../files/file-set.ts";
+import {
+  fieldsNamedIn,
+  localPath,
+  matchFileSet,
+  matchLocation,
+  matchStreams,
+  type WrittenPath,
+} from "../files/file-set.ts";
+import { impliedPartitions } from "../files/hive-layout.ts";
 import { extractorFormat, type OptionValues } from "../files/options.ts";
 import { propertyTypes, withProperties } from "../files/properties.ts";
 import { type NamedRange, rangeType } from "../files/stream-set.ts";
 import { describeStreams, isStreamPath } from "../files/streams.ts";
 import { withUnnamed } from "../files/unnamed-options.ts";
 import type { Expression, Extract, FormatCall, Name, StreamSet } from "../syntax/ast.ts";
+import { inFolders } from "./catalog/external/partitions.ts";
 import { evaluateConstant, evaluateText } from "./constants.ts";
 import { type Binding, blaming, blamingAsync, type ResolvedSource } from "./context.ts";
 import { refuseDuplicates } from "./scope.ts";
@@ -64,7 +73,11 @@ export async function resolveLocation(location: string, binding: Binding): Promi
   if (files.length > 0 && files.every(({ path }) => isStreamPath(path)))
     return resolveStreams(location, files, [], binding);
   const { format, fields } = await describeFiles(workspace, files, { options: new Map() }, signal);
-  return { name: location, columns: inOrder(fields), source: { format, fields, virtualFields: [], files } };
+  const path = localPath(location);
+  const virtualFields = impliedPartitions(files, path, fields);
+  const placed = virtualFields.length > 0 ? await inFolders(files, path, virtualFields, binding) : files;
+  const source = { format, fields, virtualFields, files: placed };
+  return { name: location, columns: inOrder([...fields, ...virtualFields]), source };
 }
 
 export async function evaluateOptions(owner: string, { options }: FormatCall, binding: Binding): Promise<OptionValues> {

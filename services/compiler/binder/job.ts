@@ -49,6 +49,8 @@ export function startBinding(library: Library, surroundings: Surroundings, now: 
     script,
     modules: new JobModules(script, surroundings.workspace.volume),
     home: defaultHome,
+    settings: surroundings.settings ?? {},
+    openViews: [],
     depth: 0,
     outer: undefined,
     ...emptyScope(),
@@ -66,4 +68,9 @@ export function fieldsOf({ columns }: Relation): Field[] {
 
 export function sinkOf({ plan, columns, order }: Relation): Sink {
   return { plan, columns: columns.map(({ column }) => column), order };
+}
+
+export function returnRows(relation: Relation, { writes }: Binding): void {
+  const output = { format: { kind: "result" }, fields: fieldsOf(relation), target: { kind: "result" } } as const;
+  writes.push({ sink: sinkOf(relation), output });
 }

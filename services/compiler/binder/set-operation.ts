@@ -117,11 +117,11 @@ export function bindSetOperation(
 export function bindValues(
   node: syntax.Values,
   context: QueryContext,
-  convert = (expr: Expr, _column: number): Expr => expr,
+  convert = (expr: Expr, _column: number, _item: syntax.Expression): Expr => expr,
 ): Relation {
   const exprContext = { ...context, scope: new Scope([], [], context.outer), clause: "VALUES" };
   const bound = node.rows.map(({ items, span }) => ({
-    exprs: items.map((item, index) => blaming(item.span, () => convert(bindExpr(item, exprContext), index))),
+    exprs: items.map((item, index) => blaming(item.span, () => convert(bindExpr(item, exprContext), index, item))),
     span,
   }));
   const rows = unifyColumns(bound, "VALUES list", context.binding);

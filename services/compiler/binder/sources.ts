@@ -4,9 +4,9 @@ import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
 import { largestRowCount } from "../plan/plan.ts";
 import { type Expression, type Query, type TableReference, walkSyntax } from "../syntax/ast.ts";
-import { findTable } from "./catalog/lookup.ts";
-import { systemSchema } from "./catalog/objects.ts";
+import { findObject, findTable } from "./catalog/lookup.ts";
 import { tableRowset } from "./catalog/table-rows.ts";
+import { sqlViewRowset } from "./catalog/views.ts";
 import { evaluateConstant } from "./constants.ts";
 import { type Binding, blamingAsync, type NamedRowset, type ResolvedSource } from "./context.ts";
 import { resolveExtract, resolveLocation, resolveStreamPath } from "./extract.ts";
@@ -47,11 +47,27 @@ async function resolveName(node: TableReference, binding: Binding): Promise<Name
   const { name } = node;
   if (binding.rowsets.has(name.text)) return undefined;
   const table = name.parts && findTable(name, binding);
-  if (table) return tableRowset(table, name, binding);
+  if (table) return noting(table.name, await tableRowset(table, name, binding), binding);
+  const object = name.parts && findObject("view", name, binding);
+  if (object?.bound) return noting(object.name, await sqlViewRowset(object, name, binding), binding);
   const view = await findDefinition("view", name, binding);
-  if (view) return viewRowset(view, name, binding);
-  if (name.parts?.at(-2)?.text !== systemSchema) return undefined;
-  return (await import("./catalog/system-views.ts")).systemView(name, binding);
+  if (view) return noting(object?.name, await viewRowset(view, name, binding), binding);
+  const schema = name.parts?.at(-2)?.text;
+  if (schema === "usql") return (await import("./catalog/describe/usql-views.ts")).usqlView(name, binding);
+  if (schema !== "information_schema") return undefined;
+  return (await import("./catalog/describe/information-schema.ts")).informationView(name, binding);
+}
+
+/** A name is resolved even where a common table hides it, so only a use counts. */
+function noting(key: string | undefined, rowset: NamedRowset, { uses }: Binding): NamedRowset {
+  if (!uses || key === undefined) return rowset;
+  return {
+    ...rowset,
+    use() {
+      uses.add(key);
+      return rowset.use();
+    },
+  };
 }
 
 async function rowCount(clause: Expression, binding: Binding): Promise<bigint | undefined> {

@@ -1,38 +1,63 @@
 import { types } from "#lib/types/data-type.ts";
 import { literal } from "../plan/expr.ts";
-import type { SqlStatement } from "../syntax/ast.ts";
+import type { Explain, SqlStatement } from "../syntax/ast.ts";
 import { bindInsert } from "./catalog/insert.ts";
 import { bindCreate, bindDrop } from "./catalog/objects.ts";
 import { bindCreateTable, bindDropTable } from "./catalog/table-definition.ts";
+import { bindCreateView } from "./catalog/views.ts";
 import { type Binding, blamingAsync } from "./context.ts";
-import { bindRootQuery, fieldsOf, sinkOf } from "./job.ts";
+import { bindRootQuery, returnRows } from "./job.ts";
+import { bindSessionStatement, enterSession, refuseChangeInTransaction } from "./session/session.ts";
 import { bindModule } from "./user-code/declarations.ts";
 
+type Bindable = Exclude<SqlStatement, Explain>;
+
+async function bindStatement(statement: Bindable, binding: Binding): Promise<void> {
+  switch (statement.kind) {
+    case "query":
+      return returnRows(await bindRootQuery(statement, binding), binding);
+    case "insert":
+      return bindInsert(statement, binding);
+    case "create-table":
+      return bindCreateTable(statement, binding);
+    case "drop-table":
+      return bindDropTable(statement, binding);
+    case "create-view":
+      return bindCreateView(statement, binding);
+    case "module":
+      return bindModule(statement, binding);
+    case "create":
+      return bindCreate(statement, binding);
+    case "drop":
+      return bindDrop(statement, binding);
+    case "session":
+      return bindSessionStatement(statement, binding);
+    case "drop-objects":
+      return (await import("./catalog/drop-objects.ts")).bindDropObjects(statement, binding);
+    case "change-tables":
+      return (await import("./catalog/change-tables.ts")).bindChangeTables(statement, binding);
+    case "export":
+      return (await import("./copy.ts")).bindExport(statement, binding);
+    case "import":
+      return (await import("./copy.ts")).bindImport(statement, binding);
+    case "restore":
+      return (await import("./catalog/trash.ts")).bindRestore(statement, binding);
+    case "purge":
+      return (await import("./catalog/trash.ts")).bindPurge(statement, binding);
+    case "show":
+      return returnRows(await (await import("./catalog/describe/show.ts")).bindShow(statement, binding), binding);
+  }
+}
+
 export async function bindSqlStatement(
-  statement: SqlStatement,
+  statement: Bindable,
   parameters: ReadonlyMap<string, string>,
   binding: Binding,
 ): Promise<void> {
   for (const [name, value] of parameters) binding.variables.set(name, { ...literal(value, types.text), untyped: true });
   return blamingAsync(statement.span, async () => {
-    switch (statement.kind) {
-      case "create-table":
-        return bindCreateTable(statement, binding);
-      case "drop-table":
-        return bindDropTable(statement, binding);
-      case "module":
-        return bindModule(statement, binding);
-      case "create":
-        return bindCreate(statement, binding);
-      case "drop":
-        return bindDrop(statement, binding);
-      case "insert":
-        return bindInsert(statement, binding);
-      case "query": {
-        const relation = await bindRootQuery(statement, binding);
-        const output = { format: { kind: "result" }, fields: fieldsOf(relation), target: { kind: "result" } } as const;
-        binding.writes.push({ sink: sinkOf(relation), output });
-      }
-    }
+    enterSession(binding);
+    await bindStatement(statement, binding);
+    if (statement.kind !== "session") refuseChangeInTransaction(binding);
   });
 }

@@ -7,12 +7,12 @@ import type { JobOutput } from "#lib/plan/output.ts";
 import type { ScanFile } from "#lib/plan/scan.ts";
 import { type Field, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
-import { normalizePath } from "#lib/volume/path.ts";
+import { isHidden, normalizePath } from "#lib/volume/path.ts";
 import type { FileVersion, VolumeReader } from "#lib/volume/volume.ts";
 import { anyCharacter, anyText, matchName, type NamePart } from "./name-pattern.ts";
 import { matchStreamPattern, parseQueryForm, type StreamPattern } from "./stream-set.ts";
 import { type Capture, canBeVirtual, capturesAgree, dateParts, isMoment, virtualValue } from "./virtual-values.ts";
-import { anyFolders, filesAmong, findEntries, hintNear, isHidden, type PathStep, sortedByPath } from "./walk.ts";
+import { anyFolders, filesAmong, findEntries, hintNear, type PathStep, sortedByPath } from "./walk.ts";
 
 interface Token {
   readonly matcher: NamePart;
@@ -34,7 +34,7 @@ export interface FileSet {
 
 const stepsOf = (path: string): string[] => path.split("/").filter((step) => step !== "");
 
-function localPath(path: string): string {
+export function localPath(path: string): string {
   const scheme = /^[a-z][a-z\d+.-]+:\/\//i.exec(path)?.[0];
   if (scheme) throw notSupported(`a path that starts with ${scheme}`).hinting("paths start at the root folder");
   return normalizePath(path);
@@ -217,6 +217,12 @@ function globStep(step: string): PathStep {
   return pathStep(matchers, isHidden);
 }
 
+/** All but the hidden ones. None if there is no such folder. */
+export async function filesUnder(volume: VolumeReader, folder: string): Promise<ScanFile[]> {
+  const steps: PathStep[] = [...stepsOf(folder), anyFolders, { matches: (name) => !isHidden(name) }];
+  return sortedByPath(filesAmong(await findEntries(volume, steps))).map((file) => ({ ...file, virtualValues: [] }));
+}
+
 /** The files of a SQL path: a file, everything under a folder, or what a glob matches. A folder may be empty. */
 export async function matchLocation(volume: VolumeReader, location: string): Promise<ScanFile[]> {
   const path = localPath(location);
@@ -225,10 +231,8 @@ export async function matchLocation(volume: VolumeReader, location: string): Pro
   const steps = exact ? written : written.map(globStep);
   const entries = exact ? [exact] : await findEntries(volume, steps);
   const found = [filesAmong(entries)];
-  for (const folder of entries.filter((entry) => entry.kind === "folder")) {
-    const everything: PathStep[] = [...stepsOf(folder.path), anyFolders, { matches: (name) => !isHidden(name) }];
-    found.push(filesAmong(await findEntries(volume, everything)));
-  }
+  for (const folder of entries.filter((entry) => entry.kind === "folder"))
+    found.push(await filesUnder(volume, folder.path));
   const files = sortedByPath(found.flat()).map((file) => ({ ...file, virtualValues: [] }));
   if (exact || files.length > 0) return files;
   const error = (steps.every((step) => typeof step === "string") ? fileNotFound : noFilesMatch)(volume.describe(path));

@@ -1,6 +1,8 @@
 // Finds files on a volume, and says what is near when there are none.
+
 import { limitExceeded } from "#lib/errors/codes/compile.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
+import { isHidden } from "#lib/volume/path.ts";
 import type { Entry, FileVersion, VolumeReader } from "#lib/volume/volume.ts";
 
 /** One step of a path: a name, a test of names, or any number of visible folders. */
@@ -13,11 +15,6 @@ const maxFolderDepth = 32;
 
 export function nameOf(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
-}
-
-/** Hadoop's convention for markers, checksums and unfinished output. */
-export function isHidden(name: string): boolean {
-  return /^[._]/.test(name);
 }
 
 export async function findEntries(volume: VolumeReader, steps: readonly PathStep[]): Promise<Entry[]> {

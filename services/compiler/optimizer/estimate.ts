@@ -123,7 +123,14 @@ function rowsRead({ source: { files }, statistics }: Scan): number {
   return files.flatMap(({ sections = [] }) => sections).reduce((rows, { from, to }) => rows + to - from, 0);
 }
 
-function ofScan({ reads, source, statistics }: Scan): Estimate {
+/** A column with many values is taken to have gained more as the table grew. */
+function analyzedDistinct(analysis: Scan["analysis"], field: number, rows: number): number | undefined {
+  const distinct = analysis?.distinct[field];
+  if (!analysis || !distinct) return undefined;
+  return distinct > analysis.rows / 10 ? (distinct * rows) / analysis.rows : distinct;
+}
+
+function ofScan({ reads, source, statistics, analysis }: Scan): Estimate {
   const rows = Math.max(statistics?.rows ?? 1, 1);
   const estimate = (column: Column, field: number): ColumnEstimate => {
     const virtual = field - source.fields.length;
@@ -136,7 +143,7 @@ function ofScan({ reads, source, statistics }: Scan): Estimate {
       min !== undefined && max !== undefined && (isInteger(column.type) || column.type.kind === "date")
         ? max - min + 1
         : undefined;
-    const distinct = known.distinct ?? steps;
+    const distinct = (virtual < 0 ? analyzedDistinct(analysis, field, rows) : undefined) ?? known.distinct ?? steps;
     return {
       min,
       max,

@@ -43,7 +43,6 @@ function searchSql(key: string, bounds: readonly string[], step = 1): string {
 
 /** The bounds of ranges must be known. */
 export function storedPartitionOf(keys: readonly Expr[], { kind, partitions, bounds }: Partitioning): Expr {
-  if (kind === "given") return present(keys[0]);
   const emit: Operation["emit"] = (args, self) =>
     kind === "hash"
       ? bucketSql(keysOf(args, self), partitions)

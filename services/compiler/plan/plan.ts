@@ -26,6 +26,10 @@ export interface Scan {
   readonly runs?: Readonly<Record<string, Run>> | undefined;
   /** How many of those that hold rows are read, where a filter has ruled some out. */
   readonly kept?: Readonly<Partial<Record<"partitions" | "row groups", readonly [read: number, of: number]>>>;
+  /** What ANALYZE counted of the whole table, with `distinct` by field. */
+  readonly analysis?:
+    | { readonly rows: number; readonly distinct: Readonly<Record<number, number | undefined>> }
+    | undefined;
   /** Known once files are pruned. */
   readonly statistics?: Statistics;
   readonly prunedFiles?: number;

@@ -25,7 +25,7 @@ export interface CompilerParts {
 }
 
 type Compilation = InputOf<(typeof compilerApi)["explain"]>;
-type Compile = (job: JobSource, catalog: CatalogSnapshot) => Promise<JobPlan>;
+type Compile = (job: JobSource, catalog: CatalogSnapshot, endsSession?: boolean) => Promise<JobPlan>;
 
 const maxBytesPerVertex = 2 ** 30;
 /** Each round keeps the answers of the last, so only a new folder to look into can spoil it. */
@@ -73,10 +73,12 @@ export function compilerService({ metadata, cache, kernels, scratch }: CompilerP
     const { workers, partitions } = request;
     const layout = { workers, partitions, maxBytesPerVertex };
     const environment = { workspace: { volume, kernels, scratch }, parameters, layout, now: new Date(now), signal };
-    const compile: Compile = async (job, catalog) => {
+    const compile: Compile = async (job, catalog, endsSession) => {
       const plan = await job.compile({
         ...environment,
         catalog,
+        endsSession,
+        settings: request.settings,
         job: { ...request.job, account: snapshot.catalog.vc },
       });
       return partitions === undefined ? { ...plan, adaptation: defaultAdaptation } : plan;
@@ -97,7 +99,8 @@ export function compilerService({ metadata, cache, kernels, scratch }: CompilerP
     compile: (request, call) =>
       atOneMoment(request, request.now, call, async (jobs, catalog, compile) => {
         const job = jobs[request.statement];
-        return { statements: jobs.length, plan: job && (await compile(job, catalog)) };
+        const endsSession = !request.settings?.session_id && job === jobs.at(-1);
+        return { statements: jobs.length, plan: job && (await compile(job, catalog, endsSession)) };
       }),
     explain: (request, call) =>
       atOneMoment(request, Date.now(), call, async (jobs, first, compile) => {

@@ -3,7 +3,7 @@
 import { present } from "#lib/errors/assert.ts";
 import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { canConcatenate } from "#lib/formats/format.ts";
-import type { JobOutput } from "#lib/plan/output.ts";
+import { isSplit, type JobOutput } from "#lib/plan/output.ts";
 import { scannedBytes } from "#lib/plan/scan.ts";
 import { Estimator } from "../optimizer/estimate.ts";
 import { type ColumnSet, isOver, neededOfInputs } from "../plan/columns.ts";
@@ -120,7 +120,7 @@ export function distribute(
   const sinks = program.sinks.map((sink, index) => {
     const output = present(outputs[index]);
     const rows = place(sink.plan, neededBySink(sink), definitions, placer);
-    const partitioning = output.clustering?.partitioning;
+    const partitioning = !isSplit(output) && output.clustering?.partitioning;
     const placed = partitioning
       ? partitionedSink(rows, sink, partitioning, placer)
       : forSink(rows, sink, output, placer);
@@ -130,8 +130,9 @@ export function distribute(
   return { width, estimator, shared, sinks };
 }
 
-function forSink(placed: Placed, sink: Sink, { format, target }: JobOutput, placer: Placer): Placed {
-  if (target.kind === "split") return broughtTogether(placed, sink.columns.slice(-1), placer);
+function forSink(placed: Placed, sink: Sink, output: JobOutput, placer: Placer): Placed {
+  const { format, target } = output;
+  if (isSplit(output)) return broughtTogether(placed, sink.columns.slice(-1), placer);
   if (target.kind === "file" && !canConcatenate(format)) return gathered(placed, placer);
   return sink.order.length > 0 ? sortedAcrossVertices(placed, sink.order, neededBySink(sink), placer) : placed;
 }

@@ -14,6 +14,7 @@ import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { CallOptions, OutputOf } from "#lib/http/rpc.ts";
 import { filesScannedBy, type OutputParts } from "#lib/plan/commit.ts";
 import type { WorkerId } from "#lib/plan/launcher.ts";
+import { analysisLines, planField } from "#lib/plan/plan-lines.ts";
 import type { JobProgress, StageReport } from "#lib/plan/report.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { delay } from "#lib/time/delay.ts";
@@ -144,12 +145,12 @@ export class ClaimedJob {
 
   private async compile(statement: number, partitions = this.request.partitions): Promise<Statement | undefined> {
     const { roster } = this.manager;
-    const { name, language, script, files, parameters } = this.request;
+    const { name, language, script, files, parameters, settings } = this.request;
     const standing = this.manager.crew ? undefined : roster.live.length;
     const [now, workers] = [Date.now(), planWidth(standing, this.claim.settings, this.request.tokens)];
     const { id, priority, tokens, submitted } = this.info;
     const job = { id, priority, tokens, submitted };
-    const input = { name, language, script, files, parameters, partitions, workers, statement, now, job };
+    const input = { name, language, script, files, parameters, settings, partitions, workers, statement, now, job };
     const credentials = { token: this.tokens.compiler, vc: this.info.vc };
     const { plan, statements } = await compileSomewhere(roster, input, credentials, this.ended, (m) => this.note(m));
     for (const warning of plan?.warnings ?? []) this.note(warning, true);
@@ -160,7 +161,8 @@ export class ClaimedJob {
     const { roster } = this.manager;
     const { epoch } = this.info;
     const last = statement === statements - 1;
-    const keepsResults = last && this.request.interactive === true;
+    const answers = last && this.request.interactive === true;
+    const keepsResults = answers && !plan.analyzed;
     const { maxJoinGrowth } = withVcDefaults(this.claim.settings);
     const order = { epoch, serial: this.nextAttempt, statement, plan, keepsResults, maxJoinGrowth };
     const launcher = new ClusterLauncher(this, order);
@@ -180,7 +182,10 @@ export class ClaimedJob {
     const commit = async (parts: OutputParts): Promise<void> => {
       this.stages = machine.report();
       const holderOf = keepsResults ? launcher.holderOf.bind(launcher) : undefined;
-      await this.commit(statement, last, changesOf(plan, parts, holderOf));
+      const changes = changesOf(plan, parts, holderOf);
+      const listed = answers && plan.analyzed && analysisLines(plan, this.stages, performance.now() - started);
+      if (listed) changes.results.push({ fields: [planField], parts: [], listed });
+      await this.commit(statement, last, changes);
     };
     const run = new JobRun(machine, {
       launcher,

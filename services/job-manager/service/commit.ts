@@ -1,7 +1,16 @@
 import type { JobCommit } from "#lib/cluster/job.ts";
 import { piecesOf } from "#lib/cluster/worker-api.ts";
 import { present } from "#lib/errors/assert.ts";
-import { filesScannedBy, isMemberOf, memberOf, type OutputParts, splitFiles, tableWriteOf } from "#lib/plan/commit.ts";
+import {
+  analysisWriteOf,
+  filesScannedBy,
+  isMemberOf,
+  memberOf,
+  type OutputParts,
+  splitFiles,
+  tableWriteOf,
+} from "#lib/plan/commit.ts";
+import { folderWriteOf } from "#lib/plan/folder-write.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
 import { normalizePath } from "#lib/volume/path.ts";
@@ -54,6 +63,16 @@ export function changesOf(
       case "split":
         for (const part of splitFiles(target.pattern, parts))
           changes.files.push({ path: part.path, pieces: piecesOf(part) });
+        break;
+      case "folder": {
+        const { files, replaced, tableWrites } = folderWriteOf(target, parts);
+        for (const part of files) changes.files.push({ path: part.path, pieces: piecesOf(part) });
+        changes.replaced = [...(changes.replaced ?? []), ...replaced];
+        changes.tableWrites.push(...tableWrites);
+        break;
+      }
+      case "analysis":
+        changes.tableWrites.push(analysisWriteOf(target, parts));
         break;
       case "table":
         changes.tableWrites.push(

@@ -109,8 +109,9 @@ export const jobHandlers: Handlers<Names> = {
       if (member?.role !== "vertex") throw resultLost(id);
       return `${member.url}/results/${id}/${encodeURIComponent(name)}`;
     };
-    const results = job.results.map(({ fields, parts }) => ({
+    const results = job.results.map(({ fields, parts, listed }) => ({
       fields,
+      listed,
       parts: parts.map(({ worker, name, rows, bytes }) => ({ url: urlOf(worker, name), rows, bytes })),
     }));
     return { token: await tokenOf(session.running, job, "results", Date.now() + 144 * briefTokenMs), results };

@@ -69,6 +69,7 @@ export const streamHandlers: Handlers<Names> = {
       catalog,
       tables: catalog === knownCatalog ? undefined : view.tables,
       objects: catalog === knownCatalog || tablesOnly ? undefined : view.objects,
+      trash: catalog === knownCatalog || tablesOnly ? undefined : view.trash,
     };
   },
 

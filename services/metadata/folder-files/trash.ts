@@ -16,13 +16,26 @@ function bytesAt(local: string): number {
   return readdirSync(local).reduce((sum, name) => sum + bytesAt(join(local, name)), 0);
 }
 
+export const trashFolder = `/${storeFolderName}/trash`;
+
+export function newEntryId(): string {
+  return randomBytes(6).toString("hex");
+}
+
+/** Makes an entry's own folder, with its record. */
+export async function beginEntry(own: string, entry: TrashEntry): Promise<void> {
+  // What lay in a private folder must not become readable by being here.
+  mkdirSync(own, { mode: 0o700 });
+  await writeSynced(join(own, "entry.json"), JSON.stringify({ version: formatVersion, ...entry }));
+}
+
 /** Whoever changes it holds the root's lock. */
 export class Trash {
   private readonly folder: string;
   private latest = 0;
 
   constructor(private readonly root: string) {
-    this.folder = join(root, storeFolderName, "trash");
+    this.folder = join(root, trashFolder);
   }
 
   contentOf({ id }: Pick<TrashEntry, "id">): string {
@@ -41,7 +54,7 @@ export class Trash {
     const local = join(this.root, path);
     // Entries of one millisecond keep their order.
     this.latest = Math.max(Date.now(), this.latest + 1);
-    const entry = { id: randomBytes(6).toString("hex"), kind, path, size: bytesAt(local), removed: this.latest };
+    const entry = { id: newEntryId(), kind, path, size: bytesAt(local), removed: this.latest };
     const content = this.contentOf(entry);
     const own = dirname(content);
     const copy = async (): Promise<void> => {
@@ -49,11 +62,9 @@ export class Trash {
       if (lstatSync(local).isFile()) await sync(`${content}.part`);
       renameSync(`${content}.part`, content);
     };
-    // What lay in a private folder must not become readable by being here.
     mkdirSync(this.folder, { recursive: true });
-    mkdirSync(own, { mode: 0o700 });
     try {
-      await writeSynced(join(own, "entry.json"), JSON.stringify({ version: formatVersion, ...entry }));
+      await beginEntry(own, entry);
       for (const folder of [own, this.folder]) await sync(folder);
       if (how === "move") renameSync(local, content);
       else await (how === "link" ? link(local, content).catch(copy) : copy());

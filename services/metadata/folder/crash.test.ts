@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { contentsOf, temporaryFolder } from "#lib/volume/testing/folders.ts";
 import { bundle, start } from "#lib/volume/testing/processes.ts";
-import { commit, create, file, fileSet, insert, storeAt } from "../testing/jobs.ts";
+import { Trash } from "../folder-files/trash.ts";
+import { commit, create, file, fileSet, insert, replaceFolder, storeAt } from "../testing/jobs.ts";
 
 const writer = bundle(join(import.meta.dirname, "../testing/writer.ts"));
 const startWriter = (orders) => start(process.execPath, [writer, JSON.stringify(orders)]);
@@ -12,7 +13,7 @@ const isPublished = (root) => existsSync(join(root, ".orrery/log/000000000001"))
 
 /** A root with earlier outputs, some of them behind a link to another file system. */
 function setUp() {
-  const root = temporaryFolder({ one: "old" });
+  const root = temporaryFolder({ one: "old", "dir/a": "old" });
   const far = temporaryFolder({ "00000": "old", "00001": "old" }, "/dev/shm");
   expect(statSync(far).dev).not.toBe(statSync(root).dev);
   symlinkSync(far, join(root, "far"));
@@ -21,10 +22,16 @@ function setUp() {
 
 const job = {
   changes: [create("t")],
-  outputs: [file("/one", "new"), file("/made/two", "new"), fileSet("/far/{*}", "new"), insert("t", "row")],
+  outputs: [
+    file("/one", "new"),
+    file("/made/two", "new"),
+    fileSet("/far/{*}", "new"),
+    insert("t", "row"),
+    replaceFolder("/dir", ["/dir/a"], "new"),
+  ],
 };
-const before = { one: "old", "00000": "old", "00001": "old" };
-const after = { one: "new", "made/two": "new", "00000": "new" };
+const before = { one: "old", "dir/a": "old", "00000": "old", "00001": "old" };
+const after = { one: "new", "dir/p00000": "new", "made/two": "new", "00000": "new" };
 
 test("a writer killed at any step has committed all or nothing, and leaves no litter", async () => {
   const outcomes = new Set();
@@ -40,6 +47,8 @@ test("a writer killed at any step has committed all or nothing, and leaves no li
     const table = (await store.latest()).state.tables.get("t");
     expect(table !== undefined).toBe(published);
     if (table) await store.volume.localPath(table.files[0]);
+    const trash = new Trash(root);
+    expect(trash.list().map((entry) => contentsOf(trash.contentOf(entry)))).toEqual(published ? [{ a: "old" }] : []);
     const staging = join(root, ".orrery/staging");
     expect(existsSync(staging) ? readdirSync(staging) : []).toEqual([]);
     if (stdout === "done\n") break;

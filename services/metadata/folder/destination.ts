@@ -21,7 +21,10 @@ export interface Destination {
 const maxNameBytes = 255;
 const stickyBit = 0o1000;
 
-function lookUp(stat: (path: string) => Stats, path: string): Stats | undefined {
+const followed = (path: string): Stats => statSync(path);
+const unfollowed = (path: string): Stats => lstatSync(path);
+
+function lookUp<T>(stat: (path: string) => T, path: string): T | undefined {
   try {
     return stat(path);
   } catch (error) {
@@ -36,18 +39,19 @@ function inspect(volume: FolderVolume, path: string): Destination {
   if (path.split("/").some((name) => Buffer.byteLength(name) > maxNameBytes)) throw refuse("name too long");
 
   let folder = posix.dirname(path);
-  while (folder !== "/" && !lookUp(lstatSync, join(volume.root, folder))) folder = posix.dirname(folder);
+  while (folder !== "/" && !lookUp(unfollowed, join(volume.root, folder))) folder = posix.dirname(folder);
   const localFolder = join(volume.root, folder);
-  const folderStats = lookUp(statSync, localFolder);
+  const folderStats = lookUp(followed, localFolder);
   if (!folderStats) throw refuse(`${localFolder} is a broken link`);
   if (!folderStats.isDirectory()) throw refuse(`${localFolder} is a file, not a folder`);
   accessSync(localFolder, constants.R_OK | constants.W_OK | constants.X_OK);
 
-  const content = lookUp(statSync, local);
+  const content = lookUp(followed, local);
   if (content?.isDirectory()) throw refuse("it is a folder");
   if (content && !content.isFile()) throw refuse("it is a pipe, socket or device, not a file");
-  if (content) accessSync(local, constants.W_OK);
-  const entry = lookUp(lstatSync, local);
+  // Another job's commit may remove it at any moment.
+  lookUp((file) => accessSync(file, constants.W_OK), local);
+  const entry = lookUp(unfollowed, local);
   if (entry && folderStats.mode & stickyBit && ![0, entry.uid, folderStats.uid].includes(process.getuid?.() ?? 0)) {
     throw refuse("it belongs to another user");
   }
@@ -88,7 +92,7 @@ export function checkDestinations(volume: FolderVolume, paths: readonly string[]
 export function membersOf(volume: FolderVolume, pattern: string): string[] {
   const folder = posix.dirname(pattern);
   const local = join(volume.root, folder);
-  if (!lookUp(statSync, local)) return [];
+  if (!lookUp(followed, local)) return [];
   return readdirSync(local, { withFileTypes: true })
     .filter((entry) => !entry.isDirectory())
     .map(({ name }) => posix.join(folder, name))

@@ -12,6 +12,7 @@ import { checkDestinations, type Destination, destinationOf, membersOf } from ".
 import type { FolderStore } from "./folder-store.ts";
 import { syncFoldersAbove } from "./intent.ts";
 import { assembleOutputs, type NewFile } from "./outputs.ts";
+import { type Outdated, outdatedFiles } from "./replaced.ts";
 import { Staging } from "./staging.ts";
 
 /** One job's dealings with a plain folder: a place for its parts, and one atomic commit. */
@@ -55,7 +56,12 @@ export class FolderJob implements Committer {
 
   private async publish(parts: OutputParts, signal: AbortSignal | undefined): Promise<void> {
     const { store, plan } = this;
-    const { userFiles, tableFiles, tableWrites } = await assembleOutputs(this.id, plan.outputs, parts, signal);
+    const { userFiles, tableFiles, tableWrites, replaced } = await assembleOutputs(
+      this.id,
+      plan.outputs,
+      parts,
+      signal,
+    );
     const userPaths = userFiles.map(({ path }) => path);
     const moves = await this.stage([...userFiles, ...tableFiles]);
     // Each round checks against a folder in which every earlier commit is whole, and counts only if none came between.
@@ -64,7 +70,8 @@ export class FolderJob implements Committer {
       let intent: Intent | undefined;
       try {
         await this.checkInputs();
-        intent = this.intentFor(moves, checkDestinations(store.volume, userPaths));
+        const outdated = this.staging && (await outdatedFiles(store.volume, this.staging, replaced));
+        intent = this.intentFor(moves, checkDestinations(store.volume, userPaths), outdated);
       } catch (error) {
         if ((await store.latest()).position === base.position) throw error;
         continue;
@@ -101,7 +108,11 @@ export class FolderJob implements Committer {
     return moves;
   }
 
-  private intentFor(moves: Intent["moves"], written: readonly Destination[]): Intent | undefined {
+  private intentFor(
+    moves: Intent["moves"],
+    written: readonly Destination[],
+    outdated: Outdated | undefined,
+  ): Intent | undefined {
     const { staging } = this;
     if (!staging) return undefined;
     const { volume } = this.store;
@@ -113,7 +124,8 @@ export class FolderJob implements Committer {
       .map((path) => destinationOf(volume, path))
       .filter(({ realPath }) => !kept.has(realPath))
       .map(({ path, folder }, index) => ({ from: path, to: posix.join(staging.near(folder), `removed-${index}`) }));
-    return { moves, removals, stagingFolders: staging.folders };
+    const trashed = outdated?.trashed.length ? outdated.trashed : undefined;
+    return { moves, removals: [...removals, ...(outdated?.removals ?? [])], trashed, stagingFolders: staging.folders };
   }
 
   private async checkInputs(): Promise<void> {

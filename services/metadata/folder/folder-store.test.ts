@@ -9,8 +9,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { emptyCatalog, previewCatalog } from "#lib/catalog/state.ts";
+import { trashMs } from "#lib/catalog/trash.ts";
 import { FileLog } from "#lib/log/file-log.ts";
 import { contentsOf, temporaryFolder } from "#lib/volume/testing/folders.ts";
 import { commit, create, drop, file, fileSet, insert, overwrite, planOf, storeAt } from "../testing/jobs.ts";
@@ -147,6 +148,10 @@ test("a table's old files outlive it by the grace period, and an external table'
   await storeAt(root).recover();
   expect(tableFiles()).toEqual(["a", "b", "c"]);
   await commit(storeAt(root, 0), { changes: [create("v")] });
+  expect(tableFiles(), "what was overwritten is in the trash").toEqual(["a", "c"]);
+  vi.setSystemTime(Date.now() + trashMs);
+  onTestFinished(() => void vi.useRealTimers());
+  for (const name of ["w", "x"]) await commit(storeAt(root, 0), { changes: [create(name)] });
   expect(tableFiles()).toEqual(["c"]);
   expect((await store.latest()).state.retired).toEqual([]);
   expect(contentsOf(root)).toEqual({ "raw.csv": "mine" });
@@ -165,7 +170,7 @@ test("a start reads the snapshot and not the history before it, also in a copy o
 
 test("a transaction of a newer version is refused", async () => {
   const { root, store } = setUp();
-  await new FileLog(join(root, ".orrery/log")).append({ position: 1, body: '{"version":3}' });
+  await new FileLog(join(root, ".orrery/log")).append({ position: 1, body: '{"version":99}' });
   await expect(store.recover()).rejects.toMatchObject({ code: "STORE_TOO_NEW" });
 });
 

@@ -24,18 +24,22 @@ export async function syncFoldersAbove(root: string, paths: readonly string[]): 
   for (const folder of folders) await sync(join(root, folder)).catch(tolerate);
 }
 
-export async function finishIntent(root: string, { moves, removals, stagingFolders }: Intent): Promise<void> {
+export async function finishIntent(
+  root: string,
+  { moves, removals, trashed = [], stagingFolders }: Intent,
+): Promise<void> {
   const local = (path: string): string => join(root, path);
   const exists = (path: string): boolean => lstatSync(local(path), { throwIfNoEntry: false }) !== undefined;
-  for (const { from, to } of moves) {
+  const move = ({ from, to }: Intent["moves"][number]): void => {
     try {
-      if (!exists(from)) continue;
+      if (!exists(from)) return;
       mkdirSync(dirname(local(to)), { recursive: true });
       renameSync(local(from), local(to));
     } catch (error) {
       if (exists(from)) throw error;
     }
-  }
+  };
+  moves.forEach(move);
   for (const { from, to } of removals) {
     try {
       if (!exists(to) && !lstatSync(local(from)).isDirectory()) renameSync(local(from), local(to));
@@ -43,6 +47,11 @@ export async function finishIntent(root: string, { moves, removals, stagingFolde
       if (!isAbsent(error)) throw error;
     }
   }
-  await syncFoldersAbove(root, [...moves.map(({ to }) => to), ...removals.map(({ from }) => from)]);
+  await syncFoldersAbove(root, [...moves.map(({ to }) => to), ...removals.flatMap(({ from, to }) => [from, to])]);
+  trashed.forEach(move);
+  await syncFoldersAbove(
+    root,
+    trashed.map(({ to }) => to),
+  );
   for (const folder of stagingFolders) removeFolder(local(folder));
 }

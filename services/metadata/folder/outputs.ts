@@ -1,4 +1,5 @@
 // Turns the parts that vertices wrote into the files that a commit publishes.
+
 import { createReadStream, createWriteStream, rmSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { TableWrite } from "#lib/catalog/transaction.ts";
@@ -6,8 +7,9 @@ import { present } from "#lib/errors/assert.ts";
 import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { cannotWrite } from "#lib/errors/codes/store.ts";
 import { canConcatenate } from "#lib/formats/format.ts";
-import { memberOf, type OutputParts, splitFiles, tableWriteOf } from "#lib/plan/commit.ts";
-import type { JobOutput, OutputPart } from "#lib/plan/output.ts";
+import { analysisWriteOf, memberOf, type OutputParts, splitFiles, tableWriteOf } from "#lib/plan/commit.ts";
+import { folderWriteOf } from "#lib/plan/folder-write.ts";
+import type { JobOutput, OutputPart, ReplacedFolder } from "#lib/plan/output.ts";
 import { immutableVersion, tableFolder } from "#lib/volume/folder-volume.ts";
 import { normalizePath } from "#lib/volume/path.ts";
 
@@ -21,6 +23,7 @@ export interface AssembledOutputs {
   readonly userFiles: NewFile[];
   readonly tableFiles: NewFile[];
   readonly tableWrites: TableWrite[];
+  readonly replaced: ReplacedFolder[];
 }
 
 /** A path that each file or file set is sure to write, known before the job runs. Refuses an expiry. */
@@ -54,7 +57,7 @@ export async function assembleOutputs(
   allParts: OutputParts,
   signal: AbortSignal | undefined,
 ): Promise<AssembledOutputs> {
-  const assembled: AssembledOutputs = { userFiles: [], tableFiles: [], tableWrites: [] };
+  const assembled: AssembledOutputs = { userFiles: [], tableFiles: [], tableWrites: [], replaced: [] };
   for (const [output, { target, format }] of outputs.entries()) {
     const parts = present(allParts[output], "an output's parts");
     switch (target.kind) {
@@ -71,6 +74,16 @@ export async function assembleOutputs(
         break;
       case "split":
         assembled.userFiles.push(...splitFiles(target.pattern, parts));
+        break;
+      case "folder": {
+        const { files, replaced, tableWrites } = folderWriteOf(target, parts);
+        assembled.userFiles.push(...files);
+        assembled.replaced.push(...replaced);
+        assembled.tableWrites.push(...tableWrites);
+        break;
+      }
+      case "analysis":
+        assembled.tableWrites.push(analysisWriteOf(target, parts));
         break;
       case "table": {
         const write = tableWriteOf(target, parts, ({ location }, part) => {

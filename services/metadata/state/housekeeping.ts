@@ -1,6 +1,8 @@
 // What goes when its time is up. Finding it takes a search, so a command only confirms what `dueIn` has found.
+import { hasExpired, trashMs } from "#lib/catalog/trash.ts";
 import { hasEnded } from "#lib/cluster/job.ts";
 import { present } from "#lib/errors/assert.ts";
+import { changeCatalog } from "./commit.ts";
 import { command, type Input } from "./context.ts";
 import { disown } from "./extents.ts";
 import type { SnapshotPlace } from "./rows.ts";
@@ -9,7 +11,6 @@ import { purgeEntry } from "./streams.ts";
 import { destroy, retire } from "./tree.ts";
 
 const dayMs = 86_400_000;
-const trashMs = 7 * dayMs;
 const historyMs = 30 * dayMs;
 const keptJobs = { queries: 1000, jobs: 10_000 };
 const maxPerCommand = 5000;
@@ -59,6 +60,12 @@ const chores = {
     candidates: (state) => idsOf(state.tables.trash.values()),
     isDue: (state, now) => (id) => (state.tables.trash.get(id)?.removed ?? Infinity) + trashMs <= now,
     run: purgeEntry,
+  },
+  trashedTables: {
+    candidates: (state) => idsOf(state.tables.catalogs.values()),
+    isDue: (state, now) => (vc) =>
+      state.tables.catalogs.get(vc)?.trash?.some((entry) => hasExpired(entry, now)) ?? false,
+    run: (state, vc) => changeCatalog(state, vc, { catalogChanges: [], tableWrites: [] }),
   },
   retired: {
     candidates: (state) => idsOf(state.tables.retired.values()),

@@ -1,8 +1,5 @@
 // A job's record: submitted, claimed by one manager after another, and ended by whichever record comes first.
-import { catalogOf } from "#lib/catalog/editor.ts";
-import { applyTransaction } from "#lib/catalog/state.ts";
-import type { TableWrite } from "#lib/catalog/transaction.ts";
-import { describePath } from "#lib/cluster/access.ts";
+
 import {
   hasEnded,
   type JobCommit,
@@ -16,17 +13,12 @@ import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, badRequest, forbidden, notFound, unavailable } from "#lib/errors/codes/cluster.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { queueFull } from "#lib/errors/codes/job.ts";
-import { cannotWrite, inputChanged } from "#lib/errors/codes/store.ts";
-import { isMemberOf } from "#lib/plan/commit.ts";
-import { joinPieces, lengthOf, type Piece } from "#lib/store/layout.ts";
-import { tableFolder } from "#lib/volume/folder-volume.ts";
+import { commitFiles, commitTables, committedStream } from "./commit.ts";
 import { type Context, command, type Input } from "./context.ts";
-import { accept, disown } from "./extents.ts";
-import type { Entry, Job } from "./rows.ts";
+import { disown } from "./extents.ts";
+import type { Job } from "./rows.ts";
 import { openGroupOf, type State } from "./state.ts";
-import { replacedAt } from "./streams.ts";
-import { attach, childOf, find, newStream, ownSteps, pathOf, retire, versionOf } from "./tree.ts";
-import { tableOrigin } from "./view.ts";
+import { retire } from "./tree.ts";
 
 const maxOpenQueries = 10_000;
 const maxEpochs = 25;
@@ -77,78 +69,6 @@ export function end(state: State, job: Job, phase: JobPhase, error?: JobInfo["er
   return state.tables.jobs.set(
     noting(state, ended, `${phase.toLowerCase()}${error && phase === "Failed" ? `: ${error.message}` : ""}`),
   );
-}
-
-function committedStream(context: Context, name: string, pieces: readonly Piece[], lifetimeMs?: number): Entry {
-  accept(context, pieces);
-  return newStream(context, name, joinPieces(pieces), lifetimeMs);
-}
-
-function commitFiles(context: Context, { files, fileSets, inputs }: JobCommit): string[] {
-  const { state } = context;
-  const { vc } = context.caller;
-  const read = new Map(inputs.map((input) => [input.path, input]));
-  const replace = (path: string, entry: Entry | undefined): void => {
-    const input = read.get(path);
-    if (
-      input &&
-      (!entry || input.version !== versionOf(state, entry.id) || input.size !== lengthOf(entry.pieces ?? []))
-    ) {
-      throw inputChanged(describePath(vc, path)).hinting("run the job again");
-    }
-    read.delete(path);
-    if (entry) retire(state, entry.id);
-  };
-  for (const pattern of fileSets) {
-    const steps = ownSteps(vc, pattern);
-    const folder = find(state, vc, steps.slice(0, -1));
-    for (const name of folder ? state.namesIn(folder.id) : []) {
-      const [path, entry] = [pathOf([...steps.slice(0, -1), name]), childOf(state, present(folder).id, name)];
-      if (entry?.pieces && isMemberOf(pathOf(steps), path)) replace(path, entry);
-    }
-  }
-  const written = new Set<string>();
-  for (const { path, pieces, lifetimeMs } of files) {
-    const steps = ownSteps(vc, path);
-    if (written.has(pathOf(steps))) throw cannotWrite(describePath(vc, pathOf(steps)), "two outputs have this path");
-    written.add(pathOf(steps));
-    replace(pathOf(steps), replacedAt(state, vc, steps, true));
-    attach(context, committedStream(context, "", pieces, lifetimeMs), steps);
-  }
-  return [...written];
-}
-
-function commitTables(context: Context, { catalogChanges, tableWrites, tableFiles }: JobCommit): void {
-  const { state, caller } = context;
-  if (catalogChanges.length + tableWrites.length === 0) return;
-  const catalog = state.tables.catalogs.get(caller.vc);
-  const { tables, objects } = catalogOf(catalog?.tables, catalog?.objects);
-  for (const { name } of [...tableWrites, ...catalogChanges.filter((change) => change.kind === "drop-table")]) {
-    const owner = /^([^.]+)\./.exec(name)?.[1];
-    const isForeign = state.tables.grants.get(caller.vc)?.grants.some(({ from }) => from === owner);
-    if (isForeign && !tables.has(name)) throw forbidden(`change the table "${name}", which was granted for reading`);
-  }
-  const stored = tableWrites.map(
-    (write): TableWrite => ({
-      ...write,
-      files: write.files.map((file) => {
-        const pieces = Object.hasOwn(tableFiles, file.version) ? tableFiles[file.version] : undefined;
-        if (!pieces || lengthOf(pieces) !== file.size) throw badRequest("a table's file has no pieces of its size");
-        const { id } = committedStream(context, tableOrigin(write.tableId), pieces);
-        return { ...file, path: `${tableFolder}/${id}.parquet`, version: id };
-      }),
-    }),
-  );
-  const transaction = { job: caller.id, time: state.time, catalogChanges, tableWrites: stored, collected: [] };
-  const next = applyTransaction({ tables, objects, retired: [], lastIntent: undefined }, transaction);
-  for (const { path } of next.retired) retire(state, path.slice(tableFolder.length + 1, -".parquet".length));
-  state.tables.catalogs.set({
-    id: caller.vc,
-    revision: state.position + state.settings.revision,
-    tables: [...next.tables.values()],
-    objects: [...next.objects.values()],
-  });
-  state.revise();
 }
 
 /** Returns the id of the job that stands for the request. */
@@ -234,8 +154,11 @@ export const jobCommands = {
     const { state } = context;
     const job = present(context.caller.job);
     if (commit.statement !== job.statements) return {};
-    const { files, fileSets, catalogChanges, tableWrites, results } = commit;
-    if (!job.mayWrite && [files, fileSets, catalogChanges, tableWrites].some((changes) => changes.length > 0)) {
+    const { files, fileSets, replaced = [], catalogChanges, tableWrites, results } = commit;
+    if (
+      !job.mayWrite &&
+      [files, fileSets, replaced, catalogChanges, tableWrites].some((changes) => changes.length > 0)
+    ) {
       throw forbidden("write: that takes the role writer");
     }
     const outputs = [...new Set([...job.outputs, ...commitFiles(context, commit)])].slice(0, maxOutputs);

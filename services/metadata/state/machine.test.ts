@@ -184,5 +184,5 @@ test("a snapshot is of one moment, and one that is cut short or too new is refus
   put("/a");
   expect([...snapshotLines(await restoreSnapshot(lazy))]).toEqual(lines);
   await expect(restoreSnapshot(lines.slice(0, -1))).rejects.toMatchObject({ code: "STORE_DAMAGED" });
-  await expect(restoreSnapshot(['{"version":4}'])).rejects.toMatchObject({ code: "STORE_TOO_NEW" });
+  await expect(restoreSnapshot(['{"version":99}'])).rejects.toMatchObject({ code: "STORE_TOO_NEW" });
 });

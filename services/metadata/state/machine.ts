@@ -17,7 +17,7 @@ import { streamCommands } from "./streams.ts";
 import type { RowTable } from "./table.ts";
 
 /** Of records and snapshots. It must rise whenever a command comes to mean something else. */
-export const formatVersion = 3;
+export const formatVersion = 4;
 
 export const commands = {
   ...streamCommands,

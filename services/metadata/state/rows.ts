@@ -1,7 +1,9 @@
 // What the cluster's metadata holds. Rows never change in place, so a snapshot can be written while commits go on.
 // Times are those of the log's records, in milliseconds since 1970.
+
 import type { CatalogObject } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
+import type { TrashedRows } from "#lib/catalog/trash.ts";
 import type { Grant, TokenInfo } from "#lib/cluster/access.ts";
 import type { JobCommit, JobInfo, JobRequest } from "#lib/cluster/job.ts";
 import type { VcSettings } from "#lib/cluster/virtual-cluster.ts";
@@ -96,6 +98,7 @@ export interface Rows {
     readonly revision: number;
     readonly tables: readonly Table[];
     readonly objects?: readonly CatalogObject[];
+    readonly trash?: readonly TrashedRows[];
   };
   jobs: Job;
   /** The last is the one that signs. A key is its salt together with the cluster's secret. */

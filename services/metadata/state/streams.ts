@@ -47,7 +47,7 @@ export function trashOf(state: State, vc: string): TrashEntry[] {
   return [...state.tables.trash.values()].flatMap(({ vc: owner, ...entry }) => (owner === vc ? entry : []));
 }
 
-function toTrash(state: State, entry: Entry): TrashEntry {
+export function toTrash(state: State, entry: Entry): TrashEntry {
   let size = 0;
   for (const { pieces = [] } of subtreeOf(state, entry)) size += lengthOf(pieces);
   const { id, vc, name: path, pieces } = detach(state, entry);

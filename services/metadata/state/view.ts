@@ -1,8 +1,10 @@
 // What one virtual cluster sees: its own tree and tables, and under /vc what others have granted it.
+
 import { posix } from "node:path";
 import type { CatalogEntry } from "#lib/catalog/names.ts";
 import type { CatalogObject } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
+import type { TrashedRows } from "#lib/catalog/trash.ts";
 import { describePath, type Grant } from "#lib/cluster/access.ts";
 import { notFound } from "#lib/errors/codes/cluster.ts";
 import type { FileInfo } from "#lib/volume/files.ts";
@@ -85,12 +87,14 @@ export class View {
   }
 
   get tables(): Table[] {
-    const foreign = this.owners().flatMap((owner) =>
-      this.grantedTables(owner).map(({ external, ...table }) => ({
+    const foreign = this.owners().flatMap((owner) => {
+      const seen = (path: string): string => posix.join("/", foreignFolder, owner, path);
+      return this.grantedTables(owner).map(({ external, folders, ...table }) => ({
         ...grantedBy(owner, table),
-        external: external && { ...external, location: posix.join("/", foreignFolder, owner, external.location) },
-      })),
-    );
+        external: external && { ...external, location: seen(external.location) },
+        folders: folders && Object.fromEntries(Object.entries(folders).map(([key, path]) => [key, seen(path)])),
+      }));
+    });
     return [...foreign, ...(this.state.tables.catalogs.get(this.vc)?.tables ?? [])];
   }
 
@@ -102,6 +106,10 @@ export class View {
       return modules.map((module) => grantedBy(owner, module));
     });
     return [...foreign, ...objectsOf(this.vc)];
+  }
+
+  get trash(): TrashedRows[] {
+    return [...(this.state.tables.catalogs.get(this.vc)?.trash ?? [])];
   }
 
   private owners(): string[] {
@@ -118,8 +126,8 @@ export class View {
   }
 
   private grantedPaths(owner: string): string[] {
-    const locations = this.grantedTables(owner).flatMap(({ external }) =>
-      external ? pathOf(stepsOf(external.location)) : [],
+    const locations = this.grantedTables(owner).flatMap(({ external, folders = {} }) =>
+      external ? [pathOf(stepsOf(external.location)), ...Object.values(folders)] : [],
     );
     return [...this.granted(owner, "path"), ...locations];
   }

@@ -12,6 +12,10 @@ export const overwrite = (name, replacesVersion, ...parts) => ({
   target: { kind: "table", name, tableId: name, replacesVersion },
   parts,
 });
+export const replaceFolder = (path, seen, ...parts) => ({
+  target: { kind: "folder", path, name: "p{*}", seen },
+  parts,
+});
 export const create = (name, { id = name, ifNotExists = false, external } = {}) => ({
   kind: "create-table",
   table: { id, name, columns: [], external },

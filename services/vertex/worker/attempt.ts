@@ -10,7 +10,8 @@ import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { KernelPool } from "#lib/kernel/pool.ts";
 import type { AttemptResult, Span } from "#lib/plan/attempt.ts";
 import type { JobPlan, Stage } from "#lib/plan/job-plan.ts";
-import type { JobOutput, OutputPart } from "#lib/plan/output.ts";
+import type { OutputPart } from "#lib/plan/output.ts";
+import { targetName } from "#lib/plan/output.ts";
 import { writeStream } from "#lib/store/writer.ts";
 import type { FileCache } from "#lib/volume/cache.ts";
 import { CacheReader, streamOpener } from "#lib/volume/cache-reader.ts";
@@ -163,7 +164,7 @@ export class WorkerAttempt {
       this.resultNames.push(name);
       return [{ ...part, location: name }];
     }
-    const options = { target: labelOf(target), affinity: part.affinity, signal: this.stopper.signal };
+    const options = { target: targetName(target), affinity: part.affinity, signal: this.stopper.signal };
     const isUnused = part.bytes === 0 || (target.kind === "table" && part.rows === 0);
     const pieces = isUnused ? [] : await writeStream(metadata, chunksOf(part.location, part.bytes), options);
     return [{ ...part, location: locationOf(pieces) }];
@@ -180,8 +181,4 @@ function volumeOf(reader: CacheReader, pull: InputPull): VolumeReader {
     fetch: async (file, ranges, signal) => (pull.pathOf(file) ? undefined : reader.fetch(file, ranges, signal)),
     describe: reader.describe,
   };
-}
-
-function labelOf(target: Exclude<JobOutput["target"], { kind: "result" }>): string {
-  return target.kind === "table" ? `table ${target.name}` : target.kind === "file" ? target.path : target.pattern;
 }

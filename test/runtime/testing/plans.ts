@@ -44,7 +44,7 @@ export function planOf(...stages) {
     const steps = [{ sql, reads: inputs.map(({ name }) => name), columns: columnsOf(columns), into }];
     return { name: `s${index}`, vertices, repeatable, inputs, steps, estimate: { rows: 0, bytes: 0 }, operators: [] };
   };
-  return { version: 1, stages: stages.map(stageOf), outputs, catalogChanges: [] };
+  return { version: 2, stages: stages.map(stageOf), outputs, catalogChanges: [] };
 }
 
 export function sourceOf(plan) {

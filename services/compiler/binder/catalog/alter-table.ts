@@ -1,31 +1,28 @@
 // ALTER TABLE, TRUNCATE, RENAME, CREATE CLUSTERED INDEX and statistics.
-import { seenFiles } from "#lib/catalog/editor.ts";
-import { type Partition, partitionKey, type Table, type TableDefinition } from "#lib/catalog/table.ts";
+import { filesOf, seenFiles } from "#lib/catalog/editor.ts";
+import { definitionOf, type Partition, type Table, type TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
-import { alreadyExists, invalidQuery, limitExceeded, unknownName } from "#lib/errors/codes/compile.ts";
+import { alreadyExists, invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
 import type { AlterTable, Name, TableLayout, TypedColumn } from "../../syntax/ast.ts";
 import { defaultOf } from "../by-name.ts";
 import type { Binding } from "../context.ts";
 import { refuseDuplicates, requireColumn } from "../scope.ts";
 import { bindField } from "../types.ts";
 import { laidOut } from "./layout.ts";
-import { findTable, freeTablePlace, managedTable, refuseGranted, unknownTable } from "./lookup.ts";
+import { checkFreePlace, findTable, managedTable, newPlace, refuseGranted, unknownTable } from "./lookup.ts";
 import { bindPartition, describePartition, existingPartition } from "./partitions.ts";
 import { discardNewRows, storedRows } from "./table-rows.ts";
 
-const maxTablePartitions = 100_000;
-
 type Action<Name> = AlterTable & { readonly action: Name };
 
-function redefine(
-  { version, files, partitions, ...table }: Table,
-  changes: Partial<TableDefinition>,
-  { catalog }: Binding,
-): void {
-  catalog.change({ kind: "alter-table", table: { ...table, ...changes, revision: (table.revision ?? 0) + 1 } });
+export function redefine(table: Table, changes: Partial<TableDefinition>, { catalog }: Binding): void {
+  catalog.change({
+    kind: "alter-table",
+    table: { ...definitionOf(table), ...changes, revision: (table.revision ?? 0) + 1 },
+  });
 }
 
-function nextColumnId({ columns, nextColumnId = 0 }: Table): number {
+export function nextColumnId({ columns, nextColumnId = 0 }: Table): number {
   return columns.reduce((next, { id }) => Math.max(next, id + 1), nextColumnId);
 }
 
@@ -47,12 +44,13 @@ function addColumns(table: Table, columns: readonly TypedColumn[], binding: Bind
   redefine(table, { columns: [...table.columns, ...added] }, binding);
 }
 
-function dropColumns(table: Table, names: readonly Name[], binding: Binding): void {
+export function dropColumns(table: Table, names: readonly Name[], binding: Binding): void {
   const { clustered, partitionedBy = [], statistics = [] } = table;
   const uses = {
     "the distribution": clustered?.keys ?? [],
     "the clustered index": clustered?.sortedBy.map(({ column }) => column) ?? [],
     "the partitioning": partitionedBy,
+    "a constraint": table.constraints?.flatMap(({ columns }) => columns) ?? [],
     statistics: statistics.flatMap(({ columns }) => columns),
   };
   const dropped = names.map((name) => {
@@ -66,16 +64,21 @@ function dropColumns(table: Table, names: readonly Name[], binding: Binding): vo
   redefine(table, { columns, nextColumnId: nextColumnId(table) }, binding);
 }
 
-function emptyFiles(table: Table, partition: Partition | undefined, { catalog }: Binding): void {
-  const seen = seenFiles(present(catalog.tables.get(table.name)), partition);
-  catalog.change({ kind: "truncate", name: table.name, tableId: table.id, partition, seen });
+/** Without a `cause`, the files cannot be restored. */
+export function emptyFiles(
+  table: Table,
+  partition: Partition | undefined,
+  cause: "truncated" | "overwritten" | undefined,
+  { catalog }: Binding,
+): void {
+  const seen = seenFiles(filesOf(present(catalog.tables.get(table.name)), partition));
+  catalog.change({ kind: "truncate", name: table.name, tableId: table.id, partition, seen, cause });
 }
 
 /** Writes the stored rows again, as one file for each bucket of each partition. */
-function rebuild(table: Table, partition: Partition | undefined, binding: Binding): void {
-  const { files: all } = present(binding.catalog.tables.get(table.name));
-  const files = all.filter((file) => !partition || partitionKey(file.partition ?? []) === partitionKey(partition));
-  emptyFiles(table, partition, binding);
+export function rebuild(table: Table, partition: Partition | undefined, binding: Binding): void {
+  const files = filesOf(present(binding.catalog.tables.get(table.name)), partition);
+  emptyFiles(table, partition, undefined, binding);
   if (files.length === 0) return;
   const partitions = files.flatMap((file) => (file.partition ? [file.partition] : []));
   binding.catalog.add(table.id, { relation: storedRows(table, files, binding), columns: table.columns, partitions });
@@ -105,13 +108,11 @@ async function changePartitions(
       catalog.hasPartition(table, partition),
     ];
     if (action === "drop partitions") {
-      if (exists) catalog.change({ kind: "drop-partition", ...change, ifExists: lenient });
+      if (exists) catalog.change({ kind: "drop-partition", ...change, ifExists: lenient, toTrash: true });
       discardNewRows(table, partition, binding);
     } else if (!exists) catalog.change({ kind: "add-partition", ...change, ifNotExists: lenient });
     else if (!lenient) throw alreadyExists("partition", describePartition(table, partition)).at(values.span);
   }
-  if ((catalog.tables.get(table.name)?.partitions?.length ?? 0) > maxTablePartitions)
-    throw limitExceeded("the number of a table's partitions", maxTablePartitions);
 }
 
 function changeStatistics(
@@ -136,8 +137,9 @@ function rename({ table: name, to, ifExists, ifNotExists }: Action<"rename">, bi
   if (!table && ifExists) return;
   if (!table) throw unknownTable(name, binding);
   refuseGranted("table", table);
-  const place = freeTablePlace(to, ifNotExists, binding);
-  if (place) binding.catalog.change({ kind: "rename-table", name: table.name, tableId: table.id, to: place });
+  const place = newPlace(to, binding);
+  if (checkFreePlace(place, ifNotExists, to, binding))
+    binding.catalog.change({ kind: "rename-table", name: table.name, tableId: table.id, to: place });
 }
 
 export async function bindAlterTable(node: AlterTable, binding: Binding): Promise<void> {
@@ -163,7 +165,7 @@ export async function bindAlterTable(node: AlterTable, binding: Binding): Promis
         const partition = values && (await existingPartition(values, table, binding));
         if (node.action === "rebuild") rebuild(table, partition, binding);
         else {
-          emptyFiles(table, partition, binding);
+          emptyFiles(table, partition, "truncated", binding);
           discardNewRows(table, partition, binding);
         }
       }

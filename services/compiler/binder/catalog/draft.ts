@@ -11,8 +11,10 @@ export interface NewRows {
   readonly shared?: NamedRowset;
   /** What the relation's columns stand for. */
   readonly columns: readonly TableColumn[];
-  /** Every row belongs to one of these, where the table has partitions. */
-  readonly partitions: readonly Partition[];
+  /** Every row belongs to one of these, where the table has partitions. Unset, to any. */
+  readonly partitions: readonly Partition[] | undefined;
+  /** They replace the table's rows or, if it has partitions, those of the ones that are written. */
+  readonly overwrites?: boolean;
 }
 
 /** The catalog as the job's statements so far leave it. */
@@ -20,8 +22,6 @@ export class CatalogDraft extends CatalogEditor {
   readonly changes: CatalogChange[] = [];
   /** By the table's id. */
   readonly newRows = new Map<string, NewRows[]>();
-  /** The tables whose rows INSERT OVERWRITE replaces, with their versions. */
-  readonly overwritten = new Map<string, number>();
   private readonly creations = new Map<string, { ifNotExists: boolean }>();
 
   change(change: CatalogChange): void {

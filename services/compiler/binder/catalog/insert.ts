@@ -1,64 +1,111 @@
 import type { Partition, Table, TableColumn } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { noPartition } from "#lib/errors/codes/catalog.ts";
-import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
+import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { nullValue } from "#lib/errors/codes/evaluation.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { type Field, types } from "#lib/types/data-type.ts";
 import { type Expr, literal, trueLiteral } from "../../plan/expr.ts";
 import { caseWhen, coalesce, fail, isNull, not } from "../../plan/operations.ts";
 import { filter } from "../../plan/plan.ts";
-import type { Insert } from "../../syntax/ast.ts";
+import type { Insert, Name } from "../../syntax/ast.ts";
 import { type Binding, rootContext } from "../context.ts";
 import { bindRootQuery } from "../job.ts";
 import { type NamedColumn, type Relation, refuseDuplicates, requireColumn } from "../scope.ts";
 import { bindValues, heldValue } from "../set-operation.ts";
 import { resolveSources } from "../sources.ts";
-import { managedTable } from "./lookup.ts";
-import { describePartition, existingPartition, numbered, partitionColumns } from "./partitions.ts";
-import { partitionKeysOf, rowsOver } from "./table-rows.ts";
+import { managedTable, writableTable } from "./lookup.ts";
+import { bindSpec, isWhole, type PartialPartition } from "./partition-spec.ts";
+import { describePartition, existingPartition, numbered, partitionColumns, partitionKeysOf } from "./partitions.ts";
+import { defaultOfColumn } from "./stored-sql.ts";
+import { rowsOver } from "./table-rows.ts";
 
-export async function bindInsert(node: Insert, binding: Binding): Promise<void> {
-  const { catalog } = binding;
-  const table = managedTable(node.table, "INSERT into", binding);
-  const keys = partitionColumns(table);
-  if (node.overwrite && keys.length > 0)
-    throw notSupported("INSERT OVERWRITE of a partitioned table").at(node.table.span);
-  if (node.strays && keys.length === 0)
-    throw invalidQuery(`the table "${table.name}" has no partitions`).at(node.table.span);
-  const partition = node.partition && (await existingPartition(node.partition, table, binding));
-  refuseDuplicates("column", node.columns);
-  const listed = node.columns.map((name) => requireColumn(table.columns, name));
-  // With a PARTITION, the query may leave its columns out.
-  const targetsFor = (given: number): readonly TableColumn[] => {
-    if (listed.length > 0) return listed;
-    return partition && given !== table.columns.length
-      ? table.columns.filter((each) => !keys.includes(each))
-      : table.columns;
-  };
+export function listedColumns(names: readonly Name[], table: Table): TableColumn[] | undefined {
+  refuseDuplicates("column", names);
+  return names.length > 0 ? names.map((name) => requireColumn(table.columns, name)) : undefined;
+}
 
-  const { query } = node;
+/** `targetsFor` says where so many values go. */
+async function insertedRows(
+  node: Insert,
+  targetsFor: (given: number) => readonly TableColumn[],
+  binding: Binding,
+): Promise<{ relation: Relation; targets: readonly TableColumn[] }> {
+  const { query, defaults } = node;
   let relation: Relation;
   if (query.body.kind === "values" && !query.limit && !query.offset && query.commonTables.length === 0) {
     await resolveSources(query, binding);
     const targets = targetsFor(present(query.body.rows[0]).items.length);
-    relation = bindValues(query.body, rootContext(binding), (expr, index) => {
+    const fallbacks = defaults?.size ? await Promise.all(targets.map((each) => defaultOfColumn(each, binding))) : [];
+    relation = bindValues(query.body, rootContext(binding), (expr, index, { span }) => {
       const target = targets[index];
-      return target ? assign(expr, target, binding) : expr;
+      return target ? (defaults?.has(span.start) ? present(fallbacks[index]) : assign(expr, target, binding)) : expr;
     });
   } else relation = await bindRootQuery(query, binding);
 
   const given = relation.columns.length;
   const targets = targetsFor(given);
-  if (
-    given > targets.length ||
-    (given < targets.length && (listed.length > 0 || binding.library.dialect === "scope"))
-  ) {
+  const isStrict = node.columns.length > 0 || binding.library.dialect === "scope";
+  if (given > targets.length || (given < targets.length && isStrict))
     throw invalidQuery(`INSERT has ${given} value(s) for ${targets.length} column(s)`).at(query.span);
+  return { relation, targets };
+}
+
+interface Insertion {
+  readonly targets: readonly TableColumn[];
+  readonly overwrite?: boolean;
+  readonly fixed?: PartialPartition;
+}
+
+/** As SQL does it: into any table, making the partitions that the rows need. */
+export async function insertRows(
+  relation: Relation,
+  table: Table,
+  insertion: Insertion,
+  binding: Binding,
+): Promise<void> {
+  const { targets, overwrite = false, fixed = [] } = insertion;
+  const rows = await asTableRows(relation, table, targets, binding, fixed);
+  const partition = fixed.length > 0 && isWhole(fixed) ? fixed : undefined;
+  if (table.external) {
+    const { externalWrite } = await import("./external/write.ts");
+    binding.writes.push(await externalWrite(rows, table, { overwrite, partition }, binding));
+    return;
   }
-  const rows = asTableRows(relation, table, targets, binding, partition);
+  const partitions = table.partitionedBy ? partition && [partition] : [];
+  binding.catalog.add(table.id, { relation: rows, columns: table.columns, partitions, overwrites: overwrite });
+}
+
+async function bindSqlInsert(node: Insert, binding: Binding): Promise<void> {
+  const table = writableTable(node.table, binding);
+  const fixed = node.spec ? await bindSpec(node.spec, table, binding) : [];
+  const named = partitionColumns(table).filter((_, at) => fixed[at] !== undefined);
+  const all = listedColumns(node.columns, table) ?? table.columns.filter((column) => !named.includes(column));
+  const twice = named.find((column) => all.includes(column));
+  if (twice) throw invalidQuery(`PARTITION gives "${twice.name}" its value already`);
+  const { relation, targets } = await insertedRows(node, () => all, binding);
+  const lacking =
+    node.columns.length === 0 &&
+    targets.slice(relation.columns.length).find(({ id }) => table.partitionedBy?.includes(id));
+  if (lacking) throw invalidQuery(`INSERT has no value for the partition column "${lacking.name}"`).at(node.query.span);
+  return insertRows(relation, table, { targets, overwrite: node.overwrite, fixed }, binding);
+}
+
+export async function bindInsert(node: Insert, binding: Binding): Promise<void> {
+  if (binding.library.dialect === "sql") return bindSqlInsert(node, binding);
+  const { catalog } = binding;
+  const table = managedTable(node.table, "INSERT into", binding);
+  const keys = partitionColumns(table);
+  if (node.strays && keys.length === 0)
+    throw invalidQuery(`the table "${table.name}" has no partitions`).at(node.table.span);
+  const partition = node.partition && (await existingPartition(node.partition, table, binding));
+  const listed = listedColumns(node.columns, table);
+  // With a PARTITION, the query may leave its columns out.
+  const targetsFor = (given: number): readonly TableColumn[] =>
+    listed ?? table.columns.filter((each) => !partition || given === table.columns.length || !keys.includes(each));
+  const { relation, targets } = await insertedRows(node, targetsFor, binding);
+  const rows = await asTableRows(relation, table, targets, binding, partition);
   catalog.insistOn(table.id);
-  if (node.overwrite) catalog.overwritten.set(table.id, table.version);
   if (keys.length === 0 || (partition && !keys.some((key) => targets.includes(key)))) {
     catalog.add(table.id, { relation: rows, columns: table.columns, partitions: partition ? [partition] : [] });
     return;
@@ -119,29 +166,39 @@ function assign(expr: Expr, target: Field, { library }: Binding): Expr {
   }
 }
 
-/** What `target`, a column of `holder`, gets from `source`. Without one it gets null. */
-export function assignedValue(source: NamedColumn | undefined, target: Field, holder: string, binding: Binding): Expr {
-  const value = source ? assign(heldValue(source), target, binding) : literal(null, target.type);
+/** What `target`, a column of `holder`, gets of a value. */
+export function checkedValue(expr: Expr, target: Field, holder: string, binding: Binding): Expr {
+  const value = assign(expr, target, binding);
   if (target.nullable) return value;
   const refusal = literal(`the column "${target.name}" of ${holder} cannot be null`, types.text);
   return coalesce(value, fail(nullValue, refusal, target.type));
 }
 
-/** The relation's columns go to `targets` in order. The table's other columns get the partition's value, or null. */
-export function asTableRows(
+export function assignedValue(source: NamedColumn, target: Field, holder: string, binding: Binding): Expr {
+  return checkedValue(heldValue(source), target, holder, binding);
+}
+
+/** The relation's columns go to `targets` in order. The table's others get the partition's value, or their default. */
+export async function asTableRows(
   relation: Relation,
   table: Table,
   targets: readonly TableColumn[],
   binding: Binding,
-  partition: Partition = [],
-): Relation {
+  partition: PartialPartition = [],
+): Promise<Relation> {
   const keys = partitionColumns(table);
-  const values = table.columns.map((column) => {
+  const values: Expr[] = [];
+  for (const column of table.columns) {
     const [source, fixed] = [relation.columns[targets.indexOf(column)], partition[keys.indexOf(column)]];
-    if (!source && fixed !== undefined) return literal(fixed, column.type);
-    // A null fits no partition, which is for ON INTEGRITY VIOLATION to settle.
-    const target = keys.includes(column) ? { ...column, nullable: true } : column;
-    return assignedValue(source, target, `table "${table.name}"`, binding);
-  });
+    const value = source
+      ? heldValue(source)
+      : fixed === undefined
+        ? await defaultOfColumn(column, binding)
+        : literal(fixed, column.type);
+    // In U-SQL a null fits no partition, which is for ON INTEGRITY VIOLATION to settle.
+    const target =
+      keys.includes(column) && binding.library.dialect === "scope" ? { ...column, nullable: true } : column;
+    values.push(checkedValue(value, target, `table "${table.name}"`, binding));
+  }
   return { ...rowsOver(relation.plan, values, table, binding), order: relation.order };
 }

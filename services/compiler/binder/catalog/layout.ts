@@ -18,12 +18,16 @@ function asClusterClause(index: IndexClause, { columns }: TableDefinition): Clus
   return key ? index : { ...index, keys: index.sortedBy.map(({ name }) => name) };
 }
 
-function partitionIds(names: readonly Name[], { columns }: TableDefinition): number[] {
+function partitionIds(
+  names: readonly Name[],
+  { columns }: TableDefinition,
+  { library: { dialect } }: Binding,
+): number[] {
   refuseDuplicates("column", names);
   return names.map((name) => {
     const { id, type } = requireColumn(columns, name);
-    if (canPartitionBy(type) && !isFloat(type) && type.kind !== "bytes") return id;
-    throw typeMismatch(`PARTITIONED BY cannot take "${name.text}", of type ${typeName(type, "scope")}`).at(name.span);
+    if (canPartitionBy(type) && (dialect === "sql" || !isFloat(type)) && type.kind !== "bytes") return id;
+    throw typeMismatch(`PARTITIONED BY cannot take "${name.text}", of type ${typeName(type, dialect)}`).at(name.span);
   });
 }
 
@@ -33,7 +37,10 @@ export async function laidOut(
   binding: Binding,
 ): Promise<TableDefinition> {
   if (partitionedBy && table.partitionedBy) throw invalidQuery(`the table "${table.name}" is partitioned already`);
-  const partitioned = { ...table, ...(partitionedBy && { partitionedBy: partitionIds(partitionedBy, table) }) };
+  const partitioned = {
+    ...table,
+    ...(partitionedBy && { partitionedBy: partitionIds(partitionedBy, table, binding) }),
+  };
   const clause = index ? asClusterClause(index, table) : clustered;
   if (!clause?.keys.length) return partitioned;
   const { partitioning, sortedBy } = await bindClustering(clause, table.columns, binding);

@@ -1,5 +1,15 @@
 // From a name in a script to what the catalog holds under it.
-import { type CatalogEntry, defaultHome, type Home, type Place, placed, schemaName } from "#lib/catalog/names.ts";
+import {
+  type CatalogEntry,
+  defaultHome,
+  type Home,
+  isSameHome,
+  isTemporary,
+  type Place,
+  placed,
+  publicSchema,
+  schemaName,
+} from "#lib/catalog/names.ts";
 import { type CatalogObject, type ObjectKind, objectKey } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
@@ -28,16 +38,37 @@ function spelled(kind: "database" | "schema", prefix: string, { text, exact }: N
   return alike?.name.slice(prefix.length) ?? text;
 }
 
+/** Tajo and Hive call the first one `default`. */
+export function databaseNamed(name: Name, binding: Binding): string {
+  const database = spelled("database", "", name, binding);
+  return database === "default" && !binding.catalog.hasDatabase(database) ? defaultHome.database : database;
+}
+
+export function schemaIn(database: string, name: Name, binding: Binding): Home {
+  const home = { database, schema: spelled("schema", `${database}.`, name, binding) };
+  if (binding.catalog.hasSchema(home)) return isTemporary(home) ? { database, schema: "pg_temp" } : home;
+  const session = name.text === "pg_temp" && binding.path?.find(isTemporary);
+  return session || (home.schema === publicSchema ? { ...defaultHome, database } : home);
+}
+
 /** Of `[[database.]schema]`. It may not exist. */
 export function homeOf(qualifiers: readonly Name[], binding: Binding): Home {
   const [schema, named] = [qualifiers.at(-1), qualifiers.at(-2)];
   if (!schema) return binding.home;
-  const database = named ? spelled("database", "", named, binding) : binding.home.database;
-  const home = { database, schema: spelled("schema", `${database}.`, schema, binding) };
+  const home = schemaIn(named ? databaseNamed(named, binding) : binding.home.database, schema, binding);
   if (named || binding.library.dialect !== "sql" || binding.catalog.hasSchema(home)) return home;
   // Tajo and Hive write `database.table`.
-  const other = spelled("database", "", schema, binding);
+  const other = databaseNamed(schema, binding);
   return binding.catalog.hasDatabase(other) ? { ...defaultHome, database: other } : home;
+}
+
+/** The database that a name such as `[database.]usql.tables` describes. */
+export function systemDatabase(name: ObjectName, binding: Binding): string {
+  const named = partsOf(name).at(-3);
+  const database = named ? databaseNamed(named, binding) : binding.home.database;
+  const missing = missingHome({ ...defaultHome, database }, binding);
+  if (missing) throw missing;
+  return database;
 }
 
 export function missingHome(home: Home, binding: Binding): OrreryError | undefined {
@@ -80,35 +111,52 @@ function find<T extends CatalogEntry>(
   return undefined;
 }
 
+/** Tables and views share their names, so the first schema of the path that has either hides the others. */
+function onPath(name: ObjectName, binding: Binding): Binding {
+  const { path = [], catalog } = binding;
+  const holds = (at: Binding): unknown =>
+    find(name, catalog.tables, "", at) ?? find(name, catalog.objects, objectKey({ kind: "view", name: "" }), at);
+  const places = partsOf(name).length === 1 ? path.map((home) => ({ ...binding, home })) : [];
+  return places.find(holds) ?? binding;
+}
+
 export function findTable(name: ObjectName, binding: Binding): Table | undefined {
-  return find(name, binding.catalog.tables, "", binding);
+  return find(name, binding.catalog.tables, "", onPath(name, binding));
 }
 
 export function findObject(kind: ObjectKind, name: ObjectName, binding: Binding): CatalogObject | undefined {
   const { objects } = binding.catalog;
-  if (kind === "database") return objects.get(objectKey({ kind, name: name.text }));
+  if (kind === "database") return objects.get(objectKey({ kind, name: spelled("database", "", name, binding) }));
   if (kind === "schema") return objects.get(objectKey({ kind, name: schemaName(homeOf(partsOf(name), binding)) }));
-  return find(name, objects, objectKey({ kind, name: "" }), binding);
+  return find(name, objects, objectKey({ kind, name: "" }), kind === "view" ? onPath(name, binding) : binding);
 }
 
-/** The name and home of something new. */
-export function newPlace(name: ObjectName, binding: Binding): Place {
+/** The name and home of something new. `forced` is the only home that it may have. */
+export function newPlace(name: ObjectName, binding: Binding, forced?: Home): Place {
   const parts = partsOf(name);
   if (parts.length > 3) throw forbidden("create anything in another virtual cluster").at(name.span);
-  const home = homeOf(parts.slice(0, -1), binding);
+  const home = forced && parts.length === 1 ? forced : homeOf(parts.slice(0, -1), binding);
+  if (forced && !isSameHome(home, forced))
+    throw invalidQuery("what is temporary cannot be put in a schema").at(name.span);
   const missing = missingHome(home, binding);
   if (missing) throw missing.at(name.span);
   return placed(home, present(parts.at(-1)).text);
 }
 
-/** Undefined where a table has the name and `mayExist` allows that. */
-export function freeTablePlace(name: ObjectName, mayExist: boolean, binding: Binding): Place | undefined {
-  const { tables, objects } = binding.catalog;
-  const place = newPlace(name, binding);
-  if (objects.has(objectKey({ kind: "view", ...place }))) throw alreadyExists("view", place.name).at(name.span);
-  if (!tables.has(place.name)) return place;
-  if (mayExist) return undefined;
-  throw alreadyExists("table", place.name).at(name.span);
+/** False where a table has the place and `mayExist` allows that. */
+export function checkFreePlace(
+  place: Place,
+  mayExist: boolean,
+  { span }: Name,
+  { catalog }: Binding,
+  hint?: string,
+): boolean {
+  const isView = catalog.objects.has(objectKey({ kind: "view", ...place }));
+  if (!isView && !catalog.tables.has(place.name)) return true;
+  if (mayExist && !isView) return false;
+  throw alreadyExists(isView ? "view" : "table", place.name)
+    .at(span)
+    .hinting(hint);
 }
 
 export function unknownObject(
@@ -147,7 +195,7 @@ export function unknownTable(name: ObjectName, binding: Binding, otherNames: rea
   if (findObject("view", name, binding)) return invalidQuery(`"${name.text}" is a view, not a table`).at(name.span);
   const views = objectsOf("view", binding).map((view) => view.name);
   const candidates = [...otherNames, ...binding.rowsets.keys(), ...binding.catalog.tables.keys(), ...views].filter(
-    Boolean,
+    (other) => other && !other.includes(".pg_temp_"),
   );
   const error = unknownObject(name.text.startsWith("@") ? "rowset" : "table", name, candidates, binding);
   if (findObject("function", name, binding)) return error.hinting(`it is a function: call it as ${name.text}(...)`);
@@ -159,11 +207,16 @@ export function refuseGranted(kind: string, { owner, name }: CatalogEntry): void
   if (owner !== undefined) throw forbidden(`change the ${kind} "${name}", which was granted for reading`);
 }
 
-/** A table whose rows and definition the job may change by `statement`. */
-export function managedTable(name: ObjectName, statement: string, binding: Binding): Table {
+export function writableTable(name: ObjectName, binding: Binding): Table {
   const table = findTable(name, binding);
   if (!table) throw unknownTable(name, binding);
   refuseGranted("table", table);
-  if (table.external) throw notSupported(`${statement} an external table`).at(name.span);
+  return table;
+}
+
+/** A table whose rows and definition a script of SCOPE's may change by `statement`. */
+export function managedTable(name: ObjectName, statement: string, binding: Binding): Table {
+  const table = writableTable(name, binding);
+  if (table.external) throw notSupported(`${statement} an external table`).at(name.span).hinting("SQL can");
   return table;
 }

@@ -1,7 +1,9 @@
 // CREATE and DROP of all that is not a table, and USE.
+
 import { randomUUID } from "node:crypto";
-import { defaultHome, type Place, schemaName } from "#lib/catalog/names.ts";
-import { type CatalogObject, objectKey } from "#lib/catalog/object.ts";
+import { defaultHome, type Place, publicSchema, schemaName } from "#lib/catalog/names.ts";
+import { type CatalogObject, type ObjectKind, objectKey } from "#lib/catalog/object.ts";
+import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, invalidQuery, limitExceeded, notSupported } from "#lib/errors/codes/compile.ts";
 import { readPackage } from "#lib/user-code/package.ts";
 import type { CreateObject, DropObject, ObjectName, Use } from "../../syntax/ast.ts";
@@ -9,6 +11,7 @@ import { placeholdersIn } from "../../syntax/scope/script-tokens.ts";
 import type { Binding } from "../context.ts";
 import { checkDefinition } from "../script/definitions.ts";
 import {
+  databaseNamed,
   findObject,
   homeOf,
   missingHome,
@@ -18,11 +21,12 @@ import {
   refuseGranted,
   requireObject,
 } from "./lookup.ts";
+import { dropDependents } from "./views.ts";
 
 /** Every compilation loads the whole catalog. */
 const maxModuleBytes = { one: 8 * 2 ** 20, all: 32 * 2 ** 20 };
 
-export const systemSchema = "usql";
+const systemSchemas = /^(?:usql$|information_schema$|pg_)/;
 
 function checkParts(sort: string, name: ObjectName): void {
   const parts = partsOf(name);
@@ -36,16 +40,23 @@ function placeOf({ name, definition: { sort } }: CreateObject, binding: Binding)
   if (sort !== "database" && sort !== "schema") return newPlace(name, binding);
   checkParts(sort, name);
   if (sort === "database") return { name: name.text };
-  const home = homeOf(partsOf(name), binding);
+  const [schema, database] = partsOf(name).toReversed();
+  const home = {
+    database: database ? databaseNamed(database, binding) : binding.home.database,
+    schema: present(schema).text,
+  };
   const missing = missingHome({ ...home, schema: defaultHome.schema }, binding);
   if (missing) throw missing.at(name.span);
-  if (home.schema === systemSchema)
-    throw invalidQuery(`the schema ${systemSchema} describes the catalog`).at(name.span);
+  if (systemSchemas.test(home.schema))
+    throw invalidQuery(`the schema ${home.schema} describes the catalog`).at(name.span);
   return { name: schemaName(home), home };
 }
 
-function isBuiltIn(sort: string, name: ObjectName): boolean {
-  return partsOf(name).at(-1)?.text === { database: defaultHome.database, schema: defaultHome.schema }[sort];
+function isBuiltIn(sort: ObjectKind, name: ObjectName, binding: Binding): boolean {
+  const { text } = present(partsOf(name).at(-1));
+  const isAlias = binding.library.dialect === "sql" && !findObject(sort, name, binding);
+  if (sort === "schema") return text === defaultHome.schema || (isAlias && text === publicSchema);
+  return sort === "database" && (text === defaultHome.database || (isAlias && text === "default"));
 }
 
 async function definitionOf(node: CreateObject, name: string, binding: Binding): Promise<CatalogObject["definition"]> {
@@ -72,7 +83,10 @@ export async function bindCreate(node: CreateObject, binding: Binding): Promise<
   const place = placeOf(node, binding);
   const kind = definition.sort;
   if (kind === "view" && catalog.tables.has(place.name)) throw alreadyExists("table", place.name).at(node.name.span);
-  if (ifPresent !== "replace" && (isBuiltIn(kind, node.name) || catalog.objects.has(objectKey({ kind, ...place })))) {
+  if (
+    ifPresent !== "replace" &&
+    (isBuiltIn(kind, node.name, binding) || catalog.objects.has(objectKey({ kind, ...place })))
+  ) {
     if (ifPresent === "keep") return;
     throw alreadyExists(kind, place.name).at(node.name.span);
   }
@@ -83,15 +97,30 @@ export async function bindCreate(node: CreateObject, binding: Binding): Promise<
     await checkDefinition(definition, object, binding);
 }
 
-export function bindDrop({ sort, name, ifExists }: DropObject, binding: Binding): void {
+/** Returns the names of the tables and views that went. */
+export function dropObject({ sort, name, ifExists }: Omit<DropObject, "kind">, binding: Binding): string[] {
   if (sort === "database" || sort === "schema") checkParts(sort, name);
-  if (isBuiltIn(sort, name)) throw invalidQuery(`the ${sort} "${name.text}" cannot be dropped`).at(name.span);
+  if (isBuiltIn(sort, name, binding)) throw invalidQuery(`the ${sort} "${name.text}" cannot be dropped`).at(name.span);
   const object = ifExists ? findObject(sort, name, binding) : requireObject(sort, name, binding);
-  if (!object) return;
+  if (!object) return [];
   refuseGranted(sort, object);
   const member = sort === "schema" && binding.catalog.memberOf(object);
   if (member) throw invalidQuery(`the schema "${object.name}" still holds "${member.name}"`).at(name.span);
-  binding.catalog.change({ kind: "drop", object: { kind: sort, name: object.name, id: object.id }, ifExists });
+  const relations = [...binding.catalog.tables.values(), ...objectsOf("view", binding)];
+  const gone = relations.filter(
+    (each) => each === object || (sort === "database" && each.home?.database === object.name),
+  );
+  binding.catalog.change({
+    kind: "drop",
+    object: { kind: sort, name: object.name, id: object.id },
+    ifExists,
+    toTrash: true,
+  });
+  return gone.map((each) => each.name);
+}
+
+export function bindDrop(node: DropObject, binding: Binding): void {
+  dropDependents(dropObject(node, binding), false, binding);
 }
 
 export function bindUse({ name, isSchema }: Use, binding: Binding): void {

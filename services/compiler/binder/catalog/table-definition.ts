@@ -1,111 +1,188 @@
 // CREATE TABLE and DROP TABLE.
 import { randomUUID } from "node:crypto";
-import type { TableDefinition } from "#lib/catalog/table.ts";
+import { isTemporary } from "#lib/catalog/names.ts";
+import type { Table, TableColumn, TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
-import { type Field, types } from "#lib/types/data-type.ts";
-import { describeFiles } from "../../files/describe.ts";
-import { matchLocation } from "../../files/file-set.ts";
-import type { CreateTable, DropTable, FileReference } from "../../syntax/ast.ts";
+import { cannotWrite } from "#lib/errors/codes/store.ts";
+import { types } from "#lib/types/data-type.ts";
+import { filesUnder } from "../../files/file-set.ts";
+import type { CreateTable, DropTable, Name, SqlColumn } from "../../syntax/ast.ts";
 import { type Binding, blamingAsync } from "../context.ts";
 import { bindRootQuery, fieldsOf } from "../job.ts";
 import { renamed } from "../query.ts";
-import { refuseDuplicates } from "../scope.ts";
+import { findColumn, type Relation, refuseDuplicates } from "../scope.ts";
+import { dropTemporary, sessionHome } from "../session/session.ts";
 import { bindField } from "../types.ts";
-import { asTableRows } from "./insert.ts";
+import { withConstraint } from "./constraints.ts";
+import { describeExternal, mayBecomeFolder } from "./external/definition.ts";
+import { addFoundPartitions, locationOf } from "./external/partitions.ts";
+import { insertRows } from "./insert.ts";
 import { laidOut } from "./layout.ts";
-import { findTable, freeTablePlace, refuseGranted, unknownTable } from "./lookup.ts";
+import { checkFreePlace, findTable, newPlace, refuseGranted, unknownTable } from "./lookup.ts";
+import { defaultOfColumn, textAt } from "./stored-sql.ts";
+import { checkDependents, dropDependents } from "./views.ts";
+
+type Column = Omit<TableColumn, "id">;
+
+export async function declaredColumn(node: SqlColumn, binding: Binding): Promise<Column> {
+  const { name, type, comment } = node;
+  if (!type) throw invalidQuery(`the column "${name.text}" needs a type`).at(name.span);
+  const fallback = node.default && { default: textAt(node.default, binding) };
+  const column = { ...bindField(name, type, binding), ...fallback, ...(comment !== undefined && { comment }) };
+  await blamingAsync(name.span, () => defaultOfColumn({ ...column, id: 0 }, binding));
+  return column;
+}
+
+/** A partition column with a type names one of the query's, or else stands for one of its last. */
+async function selectedColumns(node: CreateTable, selected: Relation, binding: Binding): Promise<Column[]> {
+  const { columns: listed, partitionColumns: keys = [] } = node;
+  const fields = fieldsOf({
+    ...selected,
+    columns: renamed(
+      selected.columns,
+      listed.map(({ name }) => name),
+    ),
+  });
+  const declared = new Map(listed.entries());
+  for (const [at, key] of keys.entries()) {
+    const named = findColumn(fields, key.name);
+    const position = named ? fields.indexOf(named) : fields.length - keys.length + at;
+    if (!key.type) continue;
+    if (position < 0 || declared.has(position))
+      throw invalidQuery(`the query has no value for the partition column "${key.name.text}"`).at(key.name.span);
+    declared.set(position, key);
+  }
+  return Promise.all(
+    fields.map((field, at) => {
+      const own = declared.get(at);
+      return own?.type
+        ? declaredColumn(own, binding)
+        : field.type.kind === "null"
+          ? { ...field, type: types.text }
+          : field;
+    }),
+  );
+}
+
+/** Undefined where the files must tell. */
+async function statedColumns(node: CreateTable, binding: Binding): Promise<Column[] | undefined> {
+  if (!node.like)
+    return node.columns.length > 0 ? Promise.all(node.columns.map((each) => declaredColumn(each, binding))) : undefined;
+  const model = findTable(node.like, binding);
+  if (!model) throw unknownTable(node.like, binding);
+  return model.columns.map(({ name, type, nullable }) => ({ name, type, nullable }));
+}
+
+type Shape = Pick<TableDefinition, "external"> & {
+  readonly columns: readonly Column[];
+  readonly keys: readonly Name[];
+};
+
+async function shapeOf(node: CreateTable, selected: Relation | undefined, binding: Binding): Promise<Shape> {
+  const { location, partitionColumns = [], using, options, span } = node;
+  const keys = partitionColumns.map(({ name }) => name);
+  const stated = await (selected ? selectedColumns(node, selected, binding) : statedColumns(node, binding));
+  const further = selected
+    ? []
+    : await Promise.all(partitionColumns.filter(({ type }) => type).map((each) => declaredColumn(each, binding)));
+  if (!location) {
+    if (node.external) throw invalidQuery("an external table needs a LOCATION");
+    if (!stated) throw invalidQuery("a table needs columns, or AS and a query");
+    if ((using && using.text !== "parquet") || options.length > 0)
+      binding.warnings.push("a table without a LOCATION is stored as Parquet, whatever its format and options say");
+    return { columns: [...stated, ...further], keys };
+  }
+  if (node.clustered) throw notSupported("CLUSTERED BY on an external table").at(node.clustered.span);
+  const inFiles = (columns: readonly Column[]): Column[] =>
+    columns.filter((column) => !keys.some((key) => findColumn([column], key)));
+  const held = stated && inFiles(stated).map(({ name, type, nullable }) => ({ name, type, nullable }));
+  if (held?.length === 0) throw invalidQuery("the files need a column that is no partition column");
+  const format = using ?? (selected && { text: "parquet", exact: true, span });
+  const { external, fields, implied } = await describeExternal({ location, using: format, options }, held, binding);
+  if (stated) return { external, columns: [...stated, ...further], keys };
+  const found = [...fields, ...implied].filter(
+    (field) => !further.some(({ name }) => name === field.name.toLowerCase()),
+  );
+  if (keys.length > 0 || implied.length === 0) return { external, columns: [...found, ...further], keys };
+  return {
+    external: { ...external, discovers: true },
+    columns: found,
+    keys: implied.map(({ name }) => ({ text: name, exact: true, span })),
+  };
+}
+
+async function checkFolder(table: Table, fills: boolean, { surroundings, warnings }: Binding): Promise<void> {
+  const { volume } = surroundings.workspace;
+  const path = locationOf(table);
+  const entry = await volume.stat(path);
+  if (table.partitionedBy && !table.external?.discovers && (entry ? entry.kind === "file" : !mayBecomeFolder(path)))
+    throw invalidQuery("the LOCATION of a partitioned table is a folder");
+  if (fills && (await filesUnder(volume, path)).length > 0)
+    throw cannotWrite(volume.describe(path), "it has files already").hinting(
+      "create the table, and then INSERT OVERWRITE",
+    );
+  if (!fills && !entry && mayBecomeFolder(path))
+    warnings.push(`there is no folder ${volume.describe(path)} yet; INSERT makes it`);
+}
 
 export async function bindCreateTable(node: CreateTable, binding: Binding): Promise<void> {
-  const { query, location, ifNotExists } = node;
+  const { query, ifNotExists, comment } = node;
   const { catalog } = binding;
-  const place = freeTablePlace(node.name, ifNotExists, binding);
-  if (!place) return;
+  const place = newPlace(node.name, binding, node.temporary ? sessionHome(binding) : undefined);
+  if (!checkFreePlace(place, ifNotExists || !!node.replaces, node.name, binding) && ifNotExists) return;
+  if (query && node.partitionedBy)
+    throw notSupported("PARTITIONED BY in CREATE TABLE AS").hinting("create the table, add its partitions and INSERT");
   refuseDuplicates(
     "column",
     node.columns.map((column) => column.name),
   );
-  const define = (fields: readonly Field[]): TableDefinition => ({
+  const selected = query && (await bindRootQuery(query, binding));
+  const { columns, keys, external } = await shapeOf(node, selected, binding);
+  refuseDuplicates(
+    "column",
+    columns.map(({ name }) => ({ text: name, span: query?.span ?? node.span })),
+  );
+
+  const plain = {
     id: randomUUID(),
     ...place,
     created: binding.now,
-    columns: fields.map((field, id) => ({ ...field, type: field.type.kind === "null" ? types.text : field.type, id })),
-  });
-  const create = (table: TableDefinition): void => catalog.change({ kind: "create-table", table, ifNotExists });
-
-  if (node.external || location) {
-    if (!location) throw invalidQuery("an external table needs a LOCATION");
-    if (node.clustered) throw notSupported("CLUSTERED BY on an external table").at(node.clustered.span);
-    if (query) throw notSupported("CREATE TABLE AS with a LOCATION").at(location.span);
-    const { fields, format } = await describeExternal(node, location, binding);
-    return create({ ...define(fields), external: { location: location.location, format } });
-  }
-  if (node.using && node.using.text !== "parquet")
-    throw notSupported(`a managed table USING ${node.using.text}`).at(node.using.span);
-  if (node.options[0]) throw notSupported("an option on a managed table").at(node.options[0].name.span);
-  if (!query) {
-    if (node.columns.length === 0) throw invalidQuery("a table needs columns, or AS and a query");
-    return create(await laidOut(define(declaredFields(node, binding)), node, binding));
-  }
-  if (node.partitionedBy)
-    throw notSupported("PARTITIONED BY in CREATE TABLE AS").hinting("create the table, add its partitions and INSERT");
-
-  const selected = await bindRootQuery(query, binding);
-  if (selected.columns.length === 0) throw invalidQuery("a table needs columns").at(query.span);
-  const relation = {
-    ...selected,
-    columns: renamed(
-      selected.columns,
-      node.columns.map((column) => column.name),
-    ),
+    columns: columns.map((column, id) => ({ ...column, id })),
   };
-  const fields = fieldsOf(relation).map((field, index) => {
-    const declared = node.columns[index];
-    return declared?.type ? bindField(declared.name, declared.type, binding) : field;
-  });
-  refuseDuplicates(
-    "column",
-    fields.map((field) => ({ text: field.name, span: query.span })),
+  const layout = keys.length > 0 ? { ...node, partitionedBy: keys } : node;
+  let definition = await laidOut(
+    { ...plain, ...(external && { external }), ...(comment !== undefined && { comment }) },
+    layout,
+    binding,
   );
-  create(await laidOut(define(fields), node, binding));
+  for (const constraint of node.constraints ?? []) definition = await withConstraint(definition, constraint, binding);
+  if (isTemporary(place.home)) dropTemporary(false, binding);
+  const replaced = catalog.tables.get(place.name);
+  if (replaced)
+    catalog.change({ kind: "drop-table", name: replaced.name, tableId: replaced.id, ifExists: true, toTrash: true });
+  // If another job creates it first, files in the user's folder could not be taken back.
+  catalog.change({
+    kind: "create-table",
+    table: definition,
+    ifNotExists: ifNotExists && !(external && (selected || keys.length > 0)),
+  });
   const table = present(catalog.tables.get(place.name));
-  catalog.add(table.id, {
-    relation: asTableRows(selected, table, table.columns, binding),
-    columns: table.columns,
-    partitions: [],
-  });
+  if (external) await checkFolder(table, selected !== undefined, binding);
+  if (keys.length > 0) await addFoundPartitions(table, binding);
+  if (selected && !node.empty) await insertRows(selected, table, { targets: table.columns }, binding);
+  if (replaced) await checkDependents(place.name, binding);
 }
 
-function declaredFields({ columns }: CreateTable, binding: Binding): Field[] {
-  return columns.map(({ name, type }) => {
-    if (!type) throw invalidQuery(`the column "${name.text}" needs a type`).at(name.span);
-    return bindField(name, type, binding);
-  });
-}
-
-async function describeExternal(
-  node: CreateTable,
-  { location, span }: FileReference,
-  binding: Binding,
-): ReturnType<typeof describeFiles> {
-  const { workspace, signal } = binding.surroundings;
-  refuseDuplicates(
-    "option",
-    node.options.map(({ name }) => name),
-  );
-  const options = new Map(node.options.map(({ name, value }) => [name.text, value]));
-  const declared = node.columns.length > 0 ? declaredFields(node, binding) : undefined;
-  const files = await blamingAsync(span, () => matchLocation(workspace.volume, location));
-  return describeFiles(workspace, files, { using: node.using?.text, options, declared }, signal);
-}
-
-export function bindDropTable({ names, ifExists }: DropTable, binding: Binding): void {
+export function bindDropTable({ names, ifExists, cascade, purge }: DropTable, binding: Binding): void {
   refuseDuplicates("table", names);
-  for (const name of names) {
+  const gone = names.flatMap((name) => {
     const table = findTable(name, binding);
     if (!table && !ifExists) throw unknownTable(name, binding);
-    if (!table) continue;
+    if (!table) return [];
     refuseGranted("table", table);
-    binding.catalog.change({ kind: "drop-table", name: table.name, tableId: table.id, ifExists });
-  }
+    binding.catalog.change({ kind: "drop-table", name: table.name, tableId: table.id, ifExists, toTrash: !purge });
+    return table.name;
+  });
+  dropDependents(gone, cascade, binding);
 }

@@ -1,4 +1,5 @@
 // A table's rows as a job sees them: those in its files, and those that the job adds.
+
 import {
   clusteringOf,
   type Partition,
@@ -8,25 +9,18 @@ import {
   type TableFile,
 } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
-import type { Clustering } from "#lib/plan/clustering.ts";
-import { types } from "#lib/types/data-type.ts";
-import { hashVersion } from "#lib/types/partition-keys.ts";
-import { matchLocation } from "../../files/file-set.ts";
 import { outputOf } from "../../plan/columns.ts";
-import { type Column, call, type Expr, literal, type Operation } from "../../plan/expr.ts";
+import { type Expr, literal } from "../../plan/expr.ts";
 import { coalesce, not } from "../../plan/operations.ts";
-import { storedPartitionOf } from "../../plan/partitions.ts";
-import { compute, filter, type Plan } from "../../plan/plan.ts";
-import type { Sink } from "../../plan/program.ts";
-import { inLayout } from "../clustering.ts";
+import { filter, type Plan } from "../../plan/plan.ts";
 import type { Binding, NamedRowset, ResolvedSource } from "../context.ts";
-import { inOrder } from "../extract.ts";
-import { sinkOf, type Write } from "../job.ts";
+import { sinkOf } from "../job.ts";
 import { Projection } from "../projection.ts";
 import { scan, shareRowset } from "../query.ts";
 import type { Relation } from "../scope.ts";
 import type { NewRows } from "./draft.ts";
-import { isInPartition, numbered, partitionColumns } from "./partitions.ts";
+import { externalSource } from "./external/rows.ts";
+import { isInPartition, partitionColumns, partitionKeysOf } from "./partitions.ts";
 
 function storedSource(table: Table, stored: readonly TableFile[]): ResolvedSource {
   const clustering = clusteringOf(table);
@@ -57,6 +51,12 @@ function storedSource(table: Table, stored: readonly TableFile[]): ResolvedSourc
   };
 }
 
+function analyzed(source: ResolvedSource, { analysis, columns }: Table): ResolvedSource {
+  if (!analysis) return source;
+  const counts = source.columns.map(({ field }, at) => [field, analysis.distinct[present(columns[at]).id]]);
+  return { ...source, analysis: { rows: analysis.rows, distinct: Object.fromEntries(counts) } };
+}
+
 /** `values` are those of the table's columns. */
 export function rowsOver(plan: Plan, values: readonly Expr[], table: Table, { ids }: Binding): Relation {
   const projection = new Projection(ids, outputOf(plan));
@@ -69,7 +69,7 @@ export function rowsOver(plan: Plan, values: readonly Expr[], table: Table, { id
 }
 
 export function storedRows(table: Table, files: readonly TableFile[], binding: Binding): Relation {
-  const { plan, columns } = scan(storedSource(table, files), binding);
+  const { plan, columns } = scan(analyzed(storedSource(table, files), table), binding);
   const values = table.columns.map(({ added, type }, index) => {
     const { column } = present(columns[index]);
     return typeof added?.fill === "string" ? coalesce(column, literal(added.fill, type)) : column;
@@ -94,24 +94,31 @@ function united(relations: readonly Relation[], { ids }: Binding): Relation {
   return { plan, columns, order: [] };
 }
 
-function merged(batches: readonly NewRows[], table: Table, binding: Binding): NewRows {
-  const partitions = new Map(
-    batches.flatMap((rows) => rows.partitions.map((each) => [partitionKey(each), each] as const)),
-  );
+export function merged(batches: readonly NewRows[], table: Table, binding: Binding): NewRows {
+  const named = batches.flatMap((rows) => rows.partitions ?? []);
+  const partitions = [...new Map(named.map((each) => [partitionKey(each), each])).values()];
   const relation = united(
     batches.map((rows) => current(rows, table, binding)),
     binding,
   );
-  return { relation, columns: table.columns, partitions: [...partitions.values()] };
+  const [isKnown, overwrites] = [batches.every((rows) => rows.partitions), batches.some((rows) => rows.overwrites)];
+  return { relation, columns: table.columns, partitions: isKnown ? partitions : undefined, overwrites };
+}
+
+/** The stored rows with those that the job has added, for writing them all again. */
+export function currentRows(table: Table, binding: Binding): NewRows & { readonly isEmpty: boolean } {
+  const { files, columns } = table;
+  const added = binding.catalog.newRows.get(table.id) ?? [];
+  const partitions = files.flatMap(({ partition }) => (partition ? [partition] : []));
+  const stored = { relation: storedRows(table, files, binding), columns, partitions };
+  return { ...merged([stored, ...added], table, binding), isEmpty: files.length + added.length === 0 };
 }
 
 export async function tableRowset(table: Table, name: NamedRowset["name"], binding: Binding): Promise<NamedRowset> {
   const { external, id } = table;
   if (external) {
-    const files = await matchLocation(binding.surroundings.workspace.volume, external.location);
-    const fields = table.columns.map(({ name, type, nullable }) => ({ name, type, nullable }));
-    const source = { format: external.format, fields, virtualFields: [], files };
-    return { name, use: () => scan({ name: table.name, columns: inOrder(fields), source }, binding) };
+    const source = analyzed(await externalSource(table, binding), table);
+    return { name, use: () => scan(source, binding) };
   }
   const stored = (): Relation => storedRows(table, table.files, binding);
   const batches = binding.catalog.newRows.get(id) ?? [];
@@ -122,81 +129,19 @@ export async function tableRowset(table: Table, name: NamedRowset["name"], bindi
   return { name, use: () => (table.files.length > 0 ? united([stored(), shared.use()], binding) : shared.use()) };
 }
 
-export function partitionKeysOf({ columns }: Relation, table: Table): Column[] {
-  return partitionColumns(table).map((column) => present(columns[table.columns.indexOf(column)]).column);
-}
-
 /** Takes back what the job has added to the table, or to one partition. */
 export function discardNewRows(table: Table, partition: Partition | undefined, binding: Binding): void {
   const { newRows } = binding.catalog;
   const kept = (newRows.get(table.id) ?? []).flatMap((rows): NewRows[] => {
     if (!partition) return [];
-    const partitions = rows.partitions.filter((other) => other.some((value, index) => value !== partition[index]));
-    if (partitions.length === rows.partitions.length) return [rows];
+    const partitions = present(rows.partitions).filter((other) =>
+      other.some((value, index) => value !== partition[index]),
+    );
+    if (partitions.length === rows.partitions?.length) return [rows];
     if (partitions.length === 0) return [];
     const relation = current(rows, table, binding);
     const plan = filter(relation.plan, [not(isInPartition(partitionKeysOf(relation, table), partition))]);
     return [{ relation: { ...relation, plan }, columns: table.columns, partitions }];
   });
   newRows.set(table.id, kept);
-}
-
-const slotOperation: Operation = {
-  name: "slot",
-  total: true,
-  emit: ([bucket, count, number]) => `(${bucket} * ${count} + ${number})`,
-};
-
-/** Numbers each pair of a bucket and a partition, so that one pass writes a file for each that has rows. */
-function inSlots(
-  { relation, partitions }: NewRows,
-  table: Table,
-  binding: Binding,
-): { sink: Sink; clustering: Clustering } {
-  const { partitioning, sortedBy } = clusteringOf(table) ?? { sortedBy: [] };
-  const { columns, order } = sinkOf(relation);
-  const { plan, number } = numbered(relation.plan, partitionKeysOf(relation, table), partitions, binding);
-  const keys = partitioning?.keys.map((key) => present(columns[key])) ?? [];
-  const bucket = partitioning ? storedPartitionOf(keys, partitioning) : literal(0, types.int32);
-  const slot = binding.ids.column("slot", types.int32);
-  const expr = call(slotOperation, [bucket, literal(partitions.length, types.int32), number], types.int32);
-  const slots = (partitioning?.partitions ?? 1) * partitions.length;
-  return {
-    sink: { plan: compute(plan, [{ column: slot, expr }]), columns: [...columns, slot], order },
-    clustering: {
-      partitioning: { kind: "given", hashVersion, keys: [columns.length], partitions: slots, group: table.id },
-      sortedBy,
-    },
-  };
-}
-
-function tableWrite(rows: NewRows, table: Table, binding: Binding): Write {
-  const { partitions } = rows;
-  const isSpread = partitions.length > 1;
-  const { sink, clustering } = isSpread
-    ? inSlots(rows, table, binding)
-    : { sink: sinkOf(rows.relation), clustering: clusteringOf(table) };
-  const fields = [...storedFields(table), ...(isSpread ? [{ name: "slot", type: types.int32, nullable: false }] : [])];
-  const replacesVersion = binding.catalog.overwritten.get(table.id);
-  const target = {
-    kind: "table",
-    name: table.name,
-    tableId: table.id,
-    ...(table.revision && { revision: table.revision }),
-    ...(table.partitionedBy && { partitions: [...partitions], unclustered: !table.clustered }),
-    ...(replacesVersion !== undefined && { replacesVersion }),
-  } as const;
-  return {
-    sink: inLayout(sink, clustering),
-    output: { format: { kind: "parquet", internal: true }, fields, clustering, target },
-  };
-}
-
-/** One for each table that is still there. */
-export function tableWrites(binding: Binding): Write[] {
-  const { newRows, tables } = binding.catalog;
-  return [...tables.values()].flatMap((table) => {
-    const batches = newRows.get(table.id) ?? [];
-    return batches.length > 0 ? tableWrite(merged(batches, table, binding), table, binding) : [];
-  });
 }

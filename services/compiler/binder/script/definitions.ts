@@ -29,6 +29,8 @@ export interface Found<Sort = Definition> {
   readonly label: string;
   readonly script: Source;
   readonly home: Home;
+  /** Unset is SCOPE. */
+  readonly dialect?: "sql";
   /** Where DECLARE made it. It sees the modules, aliases and other declared objects there. */
   readonly outer?: Binding;
 }
@@ -46,7 +48,7 @@ export async function within<T>(script: Source, work: () => Promise<T> | T): Pro
 }
 
 export async function enter(
-  { script, home, outer, label }: Omit<Found, "definition">,
+  { script, home, outer, label, dialect }: Omit<Found, "definition">,
   caller: Binding,
 ): Promise<Binding> {
   if (caller.depth >= maxDepth) throw limitExceeded(`the depth of calls at ${label}`, maxDepth);
@@ -54,12 +56,16 @@ export async function enter(
   const binding = {
     ...caller,
     ...emptyScope(),
-    // SQL reads SCOPE's views too.
-    library: (await import("../../functions/scope/library.ts")).scopeLibrary,
+    // Each dialect reads the other's views too.
+    library: dialect
+      ? (await import("../../functions/sql/library.ts")).sqlLibrary
+      : (await import("../../functions/scope/library.ts")).scopeLibrary,
     modules: outer?.modules ?? caller.modules.forScript(script),
     typeAliases: new Map(outer?.typeAliases),
     script,
     home,
+    path: undefined,
+    uses: undefined,
     outer,
     hasReturned: false,
     depth: caller.depth + 1,

@@ -13,6 +13,7 @@ import type {
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
 import type { Output } from "./files.ts";
 import type { FileReference, Query } from "./query.ts";
+import type { ConstraintDefinition, FormatOption, PartitionSpec, SqlColumn } from "./sql-statement.ts";
 
 /** `CLUSTERED BY ... SORTED BY ... INTO ...`. Without keys, the rows are only sorted. */
 export interface ClusterClause extends Node {
@@ -27,10 +28,18 @@ export interface CreateTable extends Node, TableLayout {
   readonly name: ObjectName;
   readonly external: boolean;
   readonly ifNotExists: boolean;
-  /** In CREATE TABLE AS, a column may have no type. */
-  readonly columns: readonly { readonly name: Name; readonly type: TypeName | undefined }[];
+  readonly temporary?: boolean;
+  readonly replaces?: boolean;
+  readonly columns: readonly SqlColumn[];
+  /** SQL's. One with a type is a further column, and one without names a column. */
+  readonly partitionColumns?: readonly SqlColumn[] | undefined;
+  readonly constraints?: readonly ConstraintDefinition[];
+  readonly like?: ObjectName | undefined;
+  readonly comment?: string | undefined;
+  /** WITH NO DATA. */
+  readonly empty?: boolean;
   readonly using: Name | undefined;
-  readonly options: readonly { readonly name: Name; readonly value: string }[];
+  readonly options: readonly FormatOption[];
   readonly location: FileReference | undefined;
   readonly clustered: ClusterClause | undefined;
   readonly query: Query | undefined;
@@ -42,6 +51,9 @@ export interface Insert extends Node {
   readonly overwrite: boolean;
   readonly columns: readonly Name[];
   readonly partition?: PartitionValues | undefined;
+  readonly spec?: PartitionSpec | undefined;
+  /** Where the items of VALUES begin that were written as DEFAULT. */
+  readonly defaults?: ReadonlySet<number>;
   /** ON INTEGRITY VIOLATION: what becomes of rows that fit no partition. */
   readonly strays?: PartitionValues | "ignore" | undefined;
   readonly query: Query;
@@ -51,9 +63,9 @@ export interface DropTable extends Node {
   readonly kind: "drop-table";
   readonly names: readonly ObjectName[];
   readonly ifExists: boolean;
+  readonly cascade?: boolean;
+  readonly purge?: boolean;
 }
-
-export type SqlStatement = Query | CreateTable | Insert | DropTable | ModuleReference | CreateObject | DropObject;
 
 export interface Declare extends Node {
   readonly kind: "declare";

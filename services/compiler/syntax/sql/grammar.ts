@@ -10,18 +10,11 @@ export const sqlGrammar: Grammar = {
   dialect: "sql",
   reserved: sqlReserved,
   unsupported: new Map([
-    ..."UPDATE DELETE MERGE ALTER TRUNCATE COPY SET BEGIN COMMIT ROLLBACK ANALYZE EXPLAIN COLLATE DEFAULT RETURNING UNIQUE REFERENCES CHECK"
+    ..."UPDATE DELETE MERGE PREPARE EXECUTE SAVEPOINT GRANT REVOKE VACUUM INHERITS COLLATE RETURNING"
       .split(" ")
       .map((keyword) => [keyword, keyword] as const),
     ["SIMILAR", "SIMILAR TO"],
-    ["PRIMARY", "PRIMARY KEY"],
-    ["PARTITION", "a partitioned table"],
-    ["VIEW", "a view"],
     ["INDEX", "an index"],
-    ["DATABASE", "a database"],
-    ["SCHEMA", "a schema"],
-    ["TEMP", "a temporary table"],
-    ["TEMPORARY", "a temporary table"],
   ]),
   expression: parseSqlExpression,
   ownQuery: (parser) => (parser.accept("TABLE") ? parseNamedSource(parser) : undefined),

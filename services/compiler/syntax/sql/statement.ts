@@ -1,15 +1,17 @@
-import type { ClusterClause, CreateTable, DropTable, Insert, SqlStatement } from "../ast.ts";
+import type { Span } from "#lib/errors/source.ts";
+import type { Explain, Expression, Query, SqlStatement } from "../ast.ts";
 import { parseModuleStatement, parseObjectName } from "../catalog.ts";
-import { parseClusterClause } from "../cluster.ts";
-import { parseColumnNames } from "../from.ts";
 import { type Token, tokenize } from "../lexer.ts";
 import { checkDepth } from "../limits.ts";
 import { Parser } from "../parser.ts";
-import { atQuery, parseQuery } from "../query.ts";
+import { parseQuery } from "../query.ts";
 import { parseModuleReference } from "../user-code.ts";
-import { parseFile, parseTableName, sqlGrammar } from "./grammar.ts";
+import { sqlGrammar } from "./grammar.ts";
+import { parseAlter, parseAnalyze, parseComment, parseRepair, parseTruncate } from "./statements/alter.ts";
+import { parseCopy, parseInsert } from "./statements/insert.ts";
+import { parseCreate, parseDrop, parsePurge, parseRestore } from "./statements/objects.ts";
+import { parseDescribe, parseShow, sessionParsers } from "./statements/session.ts";
 import { sqlLexRules } from "./tokens.ts";
-import { parseSqlType } from "./types.ts";
 
 /** The tokens of each statement or #TS block. Splitting needs no parsing, so one bad statement does not spoil the rest. */
 export function splitSqlStatements(text: string): Token[][] {
@@ -22,93 +24,95 @@ export function splitSqlStatements(text: string): Token[][] {
   return statements.filter((tokens) => tokens.length > 0);
 }
 
-export function parseSqlStatement(tokens: readonly Token[]): SqlStatement {
-  const parser = new Parser(tokens, sqlGrammar);
-  let statement: SqlStatement;
+/** By the first word, which each is called after. */
+const parsers: Readonly<Record<string, (parser: Parser, first: Span) => SqlStatement>> = {
+  ...sessionParsers,
+  ALTER: parseAlter,
+  ANALYSE: parseAnalyze,
+  ANALYZE: parseAnalyze,
+  COMMENT: parseComment,
+  COPY: parseCopy,
+  CREATE: parseCreate,
+  DESC: parseDescribe,
+  DESCRIBE: parseDescribe,
+  DROP: parseDrop,
+  EXPLAIN: parseExplain,
+  INSERT: parseInsert,
+  MSCK: parseRepair,
+  PURGE: parsePurge,
+  RESTORE: parseRestore,
+  SHOW: parseShow,
+  TRUNCATE: parseTruncate,
+};
+
+function parseStatement(parser: Parser): SqlStatement {
   const module = parseModuleStatement(parser);
-  if (module) statement = module;
-  else if (parser.at("CREATE")) statement = parseCreateTable(parser);
-  else if (parser.at("REFERENCE")) statement = parseModuleReference(parser, () => parseObjectName(parser, "a module"));
-  else if (parser.at("INSERT")) statement = parseInsert(parser);
-  else if (parser.at("DROP")) statement = parseDropTable(parser);
-  else if (["SELECT", "WITH", "VALUES", "TABLE", "("].some((text) => parser.at(text))) statement = parseQuery(parser);
-  else throw parser.unexpected("a statement");
-  if (parser.peek().kind !== "end") throw parser.unexpected("the end of the statement");
-  return checkDepth(statement);
+  if (module) return module;
+  if (["SELECT", "WITH", "VALUES", "TABLE", "("].some((text) => parser.at(text))) return parseQuery(parser);
+  if (parser.at("REFERENCE")) return parseModuleReference(parser, () => parseObjectName(parser, "a module"));
+  const [, parse] = Object.entries(parsers).find(([word]) => parser.at(word)) ?? [];
+  if (!parse) throw parser.unexpected("a statement");
+  return parse(parser, parser.next());
 }
 
-function parseCreateTable(parser: Parser): CreateTable {
-  const first = parser.next();
-  if (parser.at("OR", "REPLACE")) throw parser.refuse("CREATE OR REPLACE");
-  const external = parser.accept("EXTERNAL");
-  parser.expect("TABLE");
-  const ifNotExists = parser.accept("IF", "NOT", "EXISTS");
-  const name = parseTableName(parser);
-  const columns = parser.at("(") ? parser.bracketed(() => parser.list(() => parseColumnDefinition(parser))) : [];
-  // Hive puts the layout before the format, and Spark after it.
-  const early = parseClustered(parser);
-  const using = parser.accept("USING") ? parser.label("a format") : undefined;
-  const options = parser.accept("WITH") ? parser.bracketed(() => parser.list(() => parseOption(parser))) : [];
-  const clustered = early ?? parseClustered(parser);
-  const location = parser.accept("LOCATION") ? parseFile(parser) : undefined;
-  const query = parser.accept("AS") ? parseQuery(parser) : undefined;
-  const span = parser.spanFrom(first);
-  return {
-    kind: "create-table",
-    name,
-    external,
-    ifNotExists,
-    columns,
-    using,
-    options,
-    clustered,
-    location,
-    query,
-    span,
+function parseExplain(parser: Parser, first: Span): Explain {
+  const chosen = new Set<string>();
+  const option = (): void => {
+    const name = parser.acceptOneOf("ANALYZE", "VERBOSE", "COSTS", "TIMING", "SUMMARY", "BUFFERS", "FORMAT");
+    if (!name) throw parser.unexpected("ANALYZE or VERBOSE");
+    if (name === "FORMAT") parser.expect("TEXT");
+    else if (!/FALSE|OFF/.test(parser.acceptOneOf("TRUE", "ON", "FALSE", "OFF") ?? "")) chosen.add(name);
   };
+  if (parser.at("(") && !/^(?:SELECT|WITH|VALUES|TABLE|\()$/.test(parser.keyword(1)))
+    parser.bracketed(() => parser.list(option));
+  else for (const name of ["GLOBAL", "ANALYZE", "VERBOSE"]) if (parser.accept(name)) chosen.add(name);
+  const start = parser.peek();
+  const statement = parser.nested(() => parseStatement(parser));
+  if (statement.kind === "explain" || statement.kind === "session" || statement.kind === "module")
+    throw parser.refuse("EXPLAIN of this statement").at(parser.spanFrom(start));
+  const [analyze, verbose] = [chosen.has("ANALYZE"), chosen.has("VERBOSE")];
+  return { kind: "explain", analyze, verbose, statement, span: parser.spanFrom(first) };
 }
 
-function parseClustered(parser: Parser): ClusterClause | undefined {
-  return parser.at("CLUSTERED") ? parseClusterClause(parser) : undefined;
+function parseWhole<T>(tokens: readonly Token[], parse: (parser: Parser) => T): T {
+  const parser = new Parser(tokens, sqlGrammar);
+  const node = parse(parser);
+  if (parser.peek().kind !== "end") throw parser.unexpected("the end of the statement");
+  checkDepth(node as SqlStatement);
+  return node;
 }
 
-function parseColumnDefinition(parser: Parser): CreateTable["columns"][number] {
-  if (parser.at("PRIMARY", "KEY") || parser.at("UNIQUE", "(") || parser.at("FOREIGN", "KEY"))
-    throw parser.refuse("a table constraint");
-  const name = parser.name("a column name");
-  if (parser.at(",") || parser.at(")")) return { name, type: undefined };
-  const type = parseSqlType(parser);
-  const required = !parser.accept("NULL") && parser.accept("NOT", "NULL");
-  return { name, type: { ...type, nullable: !required } };
+export function parseSqlStatement(tokens: readonly Token[]): SqlStatement {
+  return parseWhole(tokens, parseStatement);
 }
 
-function parseOption(parser: Parser): CreateTable["options"][number] {
-  const span = parser.peek();
-  const name = span.kind === "string" ? { text: parser.next().text, exact: true, span } : parser.label("an option");
-  parser.expect("=");
-  const { kind, text } = parser.peek();
-  if (kind !== "string" && kind !== "number" && kind !== "word") throw parser.unexpected("the option's value");
-  parser.next();
-  return { name, value: kind === "word" ? text.toLowerCase() : text };
+/** A view's text in the catalog. */
+export function parseStoredQuery(text: string): Query {
+  return parseWhole(tokenize(text, sqlLexRules), parseQuery);
 }
 
-function parseInsert(parser: Parser): Insert {
-  const first = parser.next();
-  const overwrite = parser.accept("OVERWRITE");
-  if (overwrite) parser.accept("INTO");
-  else parser.expect("INTO");
-  parser.accept("TABLE");
-  const table = parseTableName(parser);
-  const columns = atQuery(parser) ? [] : parseColumnNames(parser);
-  return { kind: "insert", table, overwrite, columns, query: parseQuery(parser), span: parser.spanFrom(first) };
+/** The text of a default or a check. */
+export function parseStoredExpression(text: string): Expression {
+  return parseWhole(tokenize(text, sqlLexRules), (parser) => parser.expression());
 }
 
-function parseDropTable(parser: Parser): DropTable {
-  const first = parser.next();
-  parser.expect("TABLE");
-  const ifExists = parser.accept("IF", "EXISTS");
-  const names = parser.list(() => parseTableName(parser));
-  // Nothing can depend on a table, so both mean the same.
-  parser.acceptOneOf("CASCADE", "RESTRICT");
-  return { kind: "drop-table", names, ifExists, span: parser.spanFrom(first) };
+/** As PostgreSQL's command tags name it. */
+export function commandOf(statement: SqlStatement): string {
+  switch (statement.kind) {
+    case "query":
+      return "SELECT";
+    case "module":
+      return "REFERENCE MODULE";
+    case "create":
+      return `CREATE ${statement.definition.sort.toUpperCase()}`;
+    case "drop":
+    case "drop-objects":
+      return `DROP ${statement.sort.toUpperCase()}`;
+    case "export":
+      return statement.mode === "file" ? "COPY" : "INSERT";
+    case "import":
+      return "COPY";
+    default:
+      return "command" in statement ? statement.command : statement.kind.replace("-", " ").toUpperCase();
+  }
 }

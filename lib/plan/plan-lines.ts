@@ -1,9 +1,11 @@
-import type { CatalogChange } from "#lib/catalog/change.ts";
-import { present } from "#lib/errors/assert.ts";
-import type { JobPlan, Stage, StageInput, Step } from "#lib/plan/job-plan.ts";
-import type { JobOutput } from "#lib/plan/output.ts";
-import { tableFolder } from "#lib/volume/folder-volume.ts";
-import { counted, size } from "./printable.ts";
+import type { CatalogChange } from "../catalog/change.ts";
+import { present } from "../errors/assert.ts";
+import { counted, size } from "../text/amounts.ts";
+import { type Field, types } from "../types/data-type.ts";
+import { tableFolder } from "../volume/folder-volume.ts";
+import type { JobPlan, Stage, StageInput, Step } from "./job-plan.ts";
+import { type JobOutput, targetName } from "./output.ts";
+import type { StageReport } from "./report.ts";
 
 const mostFilesNamed = 3;
 
@@ -18,18 +20,12 @@ function inputText(input: StageInput, plan: JobPlan): string {
   return `${counted(files.length, "file")}, ${total}${names.length > 0 ? `: ${names.join(", ")}` : ""}`;
 }
 
+export const planField: Field = { name: "QUERY PLAN", type: types.text, nullable: false };
+
 function targetText({ target }: JobOutput): string {
-  switch (target.kind) {
-    case "result":
-      return "the result";
-    case "file":
-      return target.path;
-    case "file-set":
-    case "split":
-      return target.pattern;
-    case "table":
-      return `table ${target.name}${target.replacesVersion === undefined ? "" : ", replacing its rows"}`;
-  }
+  if (target.kind === "analysis") return `the statistics of ${targetName(target)}`;
+  const replaces = "seen" in target ? target.seen : "replacesVersion" in target && target.replacesVersion !== undefined;
+  return `${targetName(target)}${replaces ? ", replacing its rows" : ""}`;
 }
 
 function intoText({ into }: Step, plan: JobPlan): string {
@@ -49,12 +45,20 @@ function changeText(change: CatalogChange): string {
   const verb = change.kind.replace("-", " ");
   if ("object" in change) return `${verb} ${change.object.kind} ${change.object.name}`;
   if ("table" in change) return `${verb} ${change.table.name}`;
+  if (change.kind === "purge") return `purge ${counted(change.entries.length, "entry", "entries")} of the trash`;
+  if (change.kind === "restore") return `restore ${change.to.name}`;
+  if (change.kind === "expect") return `check that no other job has changed ${change.name}`;
   if ("to" in change) return `${verb} ${change.name} to ${change.to.name}`;
   const partition = "partition" in change && change.partition;
   return partition ? `${verb} (${partition.join(", ")}) of ${change.name}` : `${verb} ${change.name}`;
 }
 
-function stageLines(stage: Stage, plan: JobPlan, code: boolean): string[] {
+function outcomeText({ vertices, attempts, rowsOut, bytesIn, bytesShuffled }: StageReport): string {
+  const ran = `${counted(vertices, "vertex", "vertices")} in ${counted(attempts, "attempt")}`;
+  return `  actual: ${counted(rowsOut, "row")}, ${size(bytesIn)} read, ${size(bytesShuffled)} shuffled, ${ran}`;
+}
+
+function stageLines(stage: Stage, plan: JobPlan, code: boolean, report: StageReport | undefined): string[] {
   const estimate = `about ${counted(stage.estimate.rows, "row")}, ${size(stage.estimate.bytes)}`;
   const codeOf = (step: Step): string[] => [
     `  code for ${intoText(step, plan)}`,
@@ -62,6 +66,7 @@ function stageLines(stage: Stage, plan: JobPlan, code: boolean): string[] {
   ];
   return [
     `stage ${stage.name}: ${counted(stage.vertices, "vertex", "vertices")}, ${estimate}`,
+    ...(report ? [outcomeText(report)] : []),
     ...stage.inputs.map((input) => `  reads ${inputText(input, plan)}${code ? ` as ${input.name}` : ""}`),
     ...stage.steps.filter(({ into }) => into.kind !== "table").map((step) => `  writes ${intoText(step, plan)}`),
     ...stage.operators.map((line) => `    ${line}`),
@@ -70,12 +75,27 @@ function stageLines(stage: Stage, plan: JobPlan, code: boolean): string[] {
 }
 
 /** A plan for people, with a blank line between stages. */
-export function planLines(plan: JobPlan, { code }: { readonly code: boolean }): string[] {
+export function planLines(
+  plan: JobPlan,
+  { code = false, reports = [] }: { readonly code?: boolean; readonly reports?: readonly StageReport[] },
+): string[] {
   const blocks = [
     plan.warnings ?? [],
     plan.catalogChanges.map(changeText),
-    ...plan.stages.map((stage) => stageLines(stage, plan, code)),
+    ...plan.stages.map((stage) =>
+      stageLines(
+        stage,
+        plan,
+        code,
+        reports.find(({ name }) => name === stage.name),
+      ),
+    ),
   ];
   const lines = blocks.filter((block) => block.length > 0).flatMap((block) => ["", ...block]);
   return lines.length > 0 ? lines.slice(1) : ["nothing to do"];
+}
+
+/** The result of EXPLAIN ANALYZE, a line a row. */
+export function analysisLines(plan: JobPlan, reports: readonly StageReport[], ms: number): string[] {
+  return [...planLines(plan, { reports }), "", `Execution Time: ${ms.toFixed(1)} ms`];
 }

@@ -1,20 +1,18 @@
 // usql.tables and its like: the catalog as rows, with U-SQL's names for the columns.
+
 import { createHash } from "node:crypto";
-import { type CatalogEntry, defaultHome, type Home, localName, schemaName } from "#lib/catalog/names.ts";
-import { partitionKey, type Table } from "#lib/catalog/table.ts";
+import { type CatalogEntry, defaultHome, type Home, isTemporary, localName, schemaName } from "#lib/catalog/names.ts";
+import { type Partition, partitionKey, type Table } from "#lib/catalog/table.ts";
 import { unknownName } from "#lib/errors/codes/compile.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { type DataType, type Field, isNested, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
-import { systemTypes } from "../../functions/scope/types.ts";
-import { falseLiteral, literal } from "../../plan/expr.ts";
-import { filter } from "../../plan/plan.ts";
-import type { ObjectName } from "../../syntax/ast.ts";
-import type { Binding, NamedRowset } from "../context.ts";
-import { fieldsOfColumns, parseStored } from "../script/definitions.ts";
-import { homeOf, missingHome, objectsOf, partsOf } from "./lookup.ts";
-
-type Cell = string | number | boolean | null | undefined;
+import { systemTypes } from "../../../functions/scope/types.ts";
+import type { ObjectName } from "../../../syntax/ast.ts";
+import type { Binding, NamedRowset } from "../../context.ts";
+import { fieldsOfColumns, parseStored } from "../../script/definitions.ts";
+import { objectsOf, partsOf, systemDatabase } from "../lookup.ts";
+import { type Cell, listing } from "./listing.ts";
 
 /** One database's part of the catalog. */
 interface Contents {
@@ -44,7 +42,7 @@ function guidOf(...names: readonly string[]): string {
 
 const schemaGuid = (home: Home = defaultHome): string => guidOf("schema", schemaName(home));
 const typeGuid = (type: DataType): string => guidOf("type", typeName(type, "scope"));
-const partitionGuid = ({ id }: Table, partition: string[]): string => guidOf(id, partitionKey(partition));
+const partitionGuid = ({ id }: Table, partition: Partition): string => guidOf(id, partitionKey(partition));
 const positionOf = ({ columns }: Table, id: number): number => columns.findIndex((column) => column.id === id) + 1;
 
 const objectColumns = "object_id_guid name:text schema_id_guid type:text type_desc:text create_date modify_date";
@@ -195,11 +193,12 @@ const views: Readonly<Record<string, SystemView>> = {
 };
 
 async function contentsOf(database: string, binding: Binding): Promise<Contents> {
-  const isOwn = ({ home = defaultHome, owner }: CatalogEntry): boolean => home.database === database && !owner;
+  const isOwn = ({ home = defaultHome, owner }: CatalogEntry): boolean =>
+    home.database === database && !owner && !isTemporary(home);
   const tableTypes = [];
   for (const type of objectsOf("type", binding).filter(isOwn)) {
     const { definition } = await parseStored(type);
-    const library = (await import("../../functions/scope/library.ts")).scopeLibrary;
+    const library = (await import("../../../functions/scope/library.ts")).scopeLibrary;
     if (definition.sort === "type")
       tableTypes.push({ ...type, columns: fieldsOfColumns(definition.columns, { ...binding, library }) });
   }
@@ -217,27 +216,11 @@ async function contentsOf(database: string, binding: Binding): Promise<Contents>
   };
 }
 
-export async function systemView(name: ObjectName, binding: Binding): Promise<NamedRowset> {
-  const parts = partsOf(name);
-  const [{ database }, wanted] = [homeOf(parts.slice(0, -1), binding), parts.at(-1)?.text ?? ""];
-  const missing = missingHome({ ...defaultHome, database }, binding);
-  if (missing) throw missing;
+export async function usqlView(name: ObjectName, binding: Binding): Promise<NamedRowset> {
+  const [database, wanted] = [systemDatabase(name, binding), partsOf(name).at(-1)?.text ?? ""];
   const view = Object.hasOwn(views, wanted) && views[wanted];
   if (!view) throw unknownName("catalog view", name.text).hinting(didYouMean(wanted, Object.keys(views)));
   const cells = view.rows(await contentsOf(database, binding));
-  return {
-    name,
-    use() {
-      const columns = view.columns.split(" ").map((written) => {
-        const [label = "", kind = label.endsWith("_guid") ? "uuid" : "timestamp"] = written.split(":");
-        return binding.ids.column(label, types[kind as keyof typeof types]);
-      });
-      // VALUES needs a row.
-      const rows = (cells.length > 0 ? cells : [[]]).map((row) =>
-        columns.map(({ type }, at) => literal(row[at] ?? null, type)),
-      );
-      const plan = filter({ kind: "values", columns, rows }, cells.length > 0 ? [] : [falseLiteral]);
-      return { plan, columns: columns.map((column) => ({ name: column.name, column })), order: [] };
-    },
-  };
+  const kindOf = (column: string): string => (column.endsWith("_guid") ? "uuid" : "timestamp");
+  return { name, use: () => listing(view.columns, cells, binding, kindOf) };
 }

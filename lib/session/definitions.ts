@@ -1,0 +1,121 @@
+// What SET accepts. A setting that would change results is either obeyed or held to one value.
+import { badOption, unknownName } from "../errors/codes/compile.ts";
+import { didYouMean } from "../errors/suggest.ts";
+import { maxPartitions } from "../plan/clustering.ts";
+import type { Settings } from "./settings.ts";
+
+interface Definition {
+  readonly fallback: string;
+  /** How SHOW spells the name, where that has capitals. */
+  readonly shown?: string;
+  /** The value as it is kept, or undefined if it is refused. Without this, it cannot be set. */
+  read?(text: string): string | undefined;
+  readonly takes?: string;
+}
+
+export const postgresVersion = "15.0";
+
+const free = (fallback: string): Definition => ({ fallback, read: (text) => text });
+
+function held(fallback: string, spellings: RegExp): Definition {
+  return { fallback, read: (text) => (spellings.test(text) ? fallback : undefined), takes: `only ${fallback}` };
+}
+
+const on = held("on", /^(?:on|true|yes|1)$/i);
+
+function readTimeZone(text: string): string | undefined {
+  // A bare number counts hours east, as ISO does. Any other offset counts west, as POSIX and Etc/GMT do.
+  const [, prefix, hours, minutes] = /^(UTC|GMT)?([+-]?\d\d?)(:00)?$/i.exec(text) ?? [];
+  const west = Number(hours) * (prefix || minutes ? 1 : -1);
+  const name = hours ? `Etc/GMT${west < 0 ? "" : "+"}${west}` : text;
+  if (/^(?:UTC|GMT|Etc\/UTC|Etc\/GMT\+0)$/i.test(name)) return "UTC";
+  // ICU also knows such short names as PST and IST, with meanings of its own.
+  if (/^[a-z]{3}$/i.test(name) && !/^(?:[EMH]ST|[CEMW]ET|UCT|PRC|RO[CK])$/i.test(name)) return undefined;
+  try {
+    const known = new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions().timeZone;
+    return /^[+-]/.test(known) ? undefined : known.toLowerCase() === name.toLowerCase() ? known : name;
+  } catch {
+    return undefined;
+  }
+}
+
+const definitions: Readonly<Record<string, Definition>> = {
+  application_name: free(""),
+  array_nulls: on,
+  bytea_output: held("hex", /^hex$/i),
+  client_encoding: held("UTF8", /^(?:utf-?8|unicode)$/i),
+  client_min_messages: free("notice"),
+  database: free("master"),
+  datestyle: { ...held("ISO, MDY", /^(?:(?:iso|mdy|us|default)[\s,]*)+$/i), shown: "DateStyle" },
+  default_transaction_isolation: held("read committed", /^read (?:un)?committed$/i),
+  extra_float_digits: { fallback: "1", read: (text) => /^[123]$/.exec(text)?.[0], takes: "1, 2 or 3" },
+  integer_datetimes: { fallback: "on" },
+  intervalstyle: { ...held("postgres", /^postgres$/i), shown: "IntervalStyle" },
+  lc_collate: { fallback: "C" },
+  lc_ctype: { fallback: "C.UTF-8" },
+  max_identifier_length: { fallback: "63" },
+  partitions: {
+    fallback: "auto",
+    read: (text) => (text === "auto" || (/^[1-9]\d*$/.test(text) && Number(text) <= maxPartitions) ? text : undefined),
+    takes: `auto, or a whole number from 1 to ${maxPartitions}`,
+  },
+  search_path: free("public"),
+  server_encoding: { fallback: "UTF8" },
+  server_version: { fallback: postgresVersion },
+  server_version_num: { fallback: "150000" },
+  standard_conforming_strings: on,
+  statement_timeout: held("0", /^0(?:ms|s)?$/),
+  timezone: {
+    fallback: "UTC",
+    shown: "TimeZone",
+    read: readTimeZone,
+    takes: "a name such as 'Europe/Oslo', or whole hours",
+  },
+  transaction_isolation: held("read committed", /^read (?:un)?committed$/i),
+  transaction_read_only: { fallback: "off" },
+};
+
+/** The session keeps these for itself. */
+const unlisted: Readonly<Record<string, RegExp>> = { session_id: /^[\da-f-]{1,36}$/, transaction: /^open$/ };
+
+/** An application's own, which have a dot, and those that only tune another engine. They are kept, and do nothing. */
+const idle =
+  /\.|^(?:enable_|jit|geqo|(?:max|min|force|debug)_parallel|parallel_|log_|idle_)|(?:work_mem|_cost|_collapse_limit)$|^(?:lock_timeout|row_security|check_function_bodies|xmloption|synchronous_commit|default_(?:tablespace|table_access_method|statistics_target))$/;
+
+function definitionOf(name: string): Definition {
+  const known = Object.hasOwn(definitions, name) ? definitions[name] : undefined;
+  if (known || idle.test(name)) return known ?? free("");
+  throw unknownName("setting", name).hinting(didYouMean(name, Object.keys(definitions)) ?? "see SHOW ALL");
+}
+
+/** The value as it is kept. Null, for the default, suits every setting that can be changed. */
+export function checkSetting<Text extends string | null>(name: string, text: Text): Text | string {
+  const { read, takes } = definitionOf(name);
+  if (!read) throw badOption(`the setting ${name} cannot be changed`);
+  const value = text === null ? text : read(text);
+  if (value === undefined) throw badOption(`the setting ${name} takes ${takes}, not '${text}'`);
+  return value;
+}
+
+/** Of a request. */
+export function checkSettings(given: Settings): Settings {
+  return Object.fromEntries(
+    Object.entries(given).map(([written, text]) => {
+      const name = written.toLowerCase();
+      return [name, Object.hasOwn(unlisted, name) && unlisted[name]?.test(text) ? text : checkSetting(name, text)];
+    }),
+  );
+}
+
+export function showSetting(name: string, settings: Settings): { name: string; value: string } {
+  const { shown = name, fallback } = definitionOf(name);
+  return { name: shown, value: settings[name] ?? fallback };
+}
+
+export function allSettings(settings: Settings): { name: string; value: string }[] {
+  const names = new Set([...Object.keys(definitions), ...Object.keys(settings)]);
+  return [...names]
+    .filter((name) => !Object.hasOwn(unlisted, name))
+    .sort()
+    .map((name) => showSetting(name, settings));
+}

@@ -1,0 +1,31 @@
+// A session is only its settings. Whoever runs its statements keeps them, and sends them with each.
+
+/** By lower-case name. */
+export type Settings = Readonly<Record<string, string>>;
+
+/** Null goes back to the default. The name `*` stands for all that SET can change. */
+export type SettingChanges = Readonly<Record<string, string | null>>;
+
+/** What says who and where the session is. RESET ALL leaves these. */
+const identity = ["database", "session_id", "transaction"];
+
+/** `initial` is what the session began with. */
+export function applySettings(settings: Settings, changes: SettingChanges, initial: Settings = {}): Settings {
+  const kept = Object.entries(settings).filter(([name]) => !("*" in changes) || identity.includes(name));
+  const next = new Map([...Object.entries(initial), ...kept]);
+  for (const [name, value] of Object.entries(changes)) {
+    const now = value ?? (Object.hasOwn(initial, name) ? initial[name] : undefined);
+    if (now === undefined) next.delete(name);
+    else next.set(name, now);
+  }
+  return Object.fromEntries(next);
+}
+
+/** The changes that do what both do in turn. */
+export function chained(first: SettingChanges, second: SettingChanges): SettingChanges {
+  const kept = Object.entries(first).filter(([name]) => !("*" in second) || identity.includes(name));
+  return { ...Object.fromEntries(kept), ...second };
+}
+
+/** A session that has made temporary tables runs this as it ends. */
+export const closingStatement = "DISCARD TEMP";

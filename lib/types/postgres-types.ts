@@ -1,0 +1,56 @@
+// The type of PostgreSQL's that stands for each of ours.
+import type { DataType } from "./data-type.ts";
+
+export interface PostgresType {
+  readonly oid: number;
+  /** As in pg_type, such as `int4`. */
+  readonly name: string;
+  /** Such as `integer`. */
+  readonly standardName: string;
+}
+
+/** The oid, that of its array, and its name in the standard. */
+export const postgresTypes = {
+  bool: [16, 1000, "boolean"],
+  bytea: [17, 1001, "bytea"],
+  int8: [20, 1016, "bigint"],
+  int2: [21, 1005, "smallint"],
+  int4: [23, 1007, "integer"],
+  text: [25, 1009, "text"],
+  json: [114, 199, "json"],
+  float4: [700, 1021, "real"],
+  float8: [701, 1022, "double precision"],
+  varchar: [1043, 1015, "character varying"],
+  date: [1082, 1182, "date"],
+  time: [1083, 1183, "time without time zone"],
+  timestamp: [1114, 1115, "timestamp without time zone"],
+  timestamptz: [1184, 1185, "timestamp with time zone"],
+  interval: [1186, 1187, "interval"],
+  numeric: [1700, 1231, "numeric"],
+  record: [2249, 2287, "record"],
+  uuid: [2950, 2951, "uuid"],
+  jsonb: [3802, 3807, "jsonb"],
+} as const;
+
+type TypeName = keyof typeof postgresTypes;
+
+/** A kind that is missing here has its own name there, or else is text. */
+const names: Partial<Record<DataType["kind"], TypeName>> = {
+  ...{ boolean: "bool", bytes: "bytea", decimal: "numeric", float32: "float4", float64: "float8" },
+  ...{ int8: "int2", int16: "int2", int32: "int4", int64: "int8" },
+  ...{ uint8: "int2", uint16: "int4", uint32: "int8", uint64: "numeric" },
+};
+
+function nameOf(type: DataType): TypeName {
+  if (type.kind === "array") return nameOf(type.element);
+  if (type.kind === "text" && type.maxLength !== undefined) return "varchar";
+  return names[type.kind] ?? (type.kind in postgresTypes ? (type.kind as TypeName) : "text");
+}
+
+export function postgresTypeOf(type: DataType): PostgresType {
+  const name = nameOf(type);
+  const [oid, arrayOid, standardName] = postgresTypes[name];
+  return type.kind === "array"
+    ? { oid: arrayOid, name: `_${name}`, standardName: `${standardName}[]` }
+    : { oid, name, standardName };
+}

@@ -1,0 +1,129 @@
+// SQL's ALTER TABLE, TRUNCATE, ANALYZE and COMMENT.
+import { defaultHome, isTemporary, localName, placed } from "#lib/catalog/names.ts";
+import type { CatalogObject } from "#lib/catalog/object.ts";
+import type { Table } from "#lib/catalog/table.ts";
+import { present } from "#lib/errors/assert.ts";
+import { alreadyExists, invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
+import type { ChangeTables, ObjectName, TableChange } from "../../syntax/ast.ts";
+import { type Binding, blamingAsync } from "../context.ts";
+import { changeColumns } from "./alter-columns.ts";
+import { emptyFiles, rebuild } from "./alter-table.ts";
+import { analyze } from "./analyze.ts";
+import { changeLocation } from "./external/definition.ts";
+import { addFoundPartitions, folderFor, refuseDiscovered } from "./external/partitions.ts";
+import {
+  checkFreePlace,
+  findObject,
+  findTable,
+  homeOf,
+  missingHome,
+  newPlace,
+  partsOf,
+  refuseGranted,
+  unknownTable,
+} from "./lookup.ts";
+import { bindWholeSpec, matchingPartitions } from "./partition-spec.ts";
+import { describePartition } from "./partitions.ts";
+import { checkDependents } from "./views.ts";
+
+type Move = TableChange & { readonly action: "rename" | "schema" };
+
+function placeAfter(entry: Table | CatalogObject, { action, to }: Move, binding: Binding): ReturnType<typeof placed> {
+  const { home = defaultHome } = entry;
+  if (action === "rename") return newPlace(to, binding, partsOf(to).length === 1 ? home : undefined);
+  const next = homeOf(partsOf(to), binding);
+  const missing = missingHome(next, binding);
+  if (missing) throw missing.at(to.span);
+  if (isTemporary(home)) throw invalidQuery("what is temporary cannot move to another schema");
+  return placed(next, localName(entry));
+}
+
+async function changeView(view: CatalogObject, change: TableChange, binding: Binding): Promise<void> {
+  const { catalog } = binding;
+  if (change.action === "comment" && !change.name)
+    return catalog.change({ kind: "create", object: { ...view, comment: change.comment }, ifPresent: "replace" });
+  if (change.action !== "rename" && change.action !== "schema")
+    throw invalidQuery(`"${view.name}" is a view, not a table`);
+  if (!view.bound) throw notSupported("moving a view of SCOPE's");
+  const { home, ...object } = view;
+  const place = placeAfter(view, change, binding);
+  checkFreePlace(place, false, change.to, binding);
+  catalog.change({ kind: "drop", object: { kind: "view", name: view.name, id: view.id }, ifExists: false });
+  catalog.change({ kind: "create", object: { ...object, ...place }, ifPresent: "fail" });
+  await checkDependents(view.name, binding);
+}
+
+function refuseExternal({ external }: Table, statement: string): void {
+  if (external) throw notSupported(`${statement} an external table`).hinting("INSERT OVERWRITE replaces its files");
+}
+
+async function changeTable(table: Table, change: TableChange, binding: Binding): Promise<void> {
+  const { catalog } = binding;
+  const own = { name: table.name, tableId: table.id };
+  switch (change.action) {
+    case "rename":
+    case "schema": {
+      const to = placeAfter(table, change, binding);
+      checkFreePlace(to, false, change.to, binding);
+      catalog.change({ kind: "rename-table", ...own, to });
+      return checkDependents(table.name, binding);
+    }
+    case "location":
+      return changeLocation(table, change.location, binding);
+    case "add partition": {
+      refuseDiscovered(table);
+      const partition = await bindWholeSpec(change.partition, table, binding);
+      const folder = await folderFor(table, partition, change.location, binding);
+      if (!catalog.hasPartition(table, partition))
+        return catalog.change({ kind: "add-partition", ...own, partition, folder, ifNotExists: change.lenient });
+      if (change.lenient) return;
+      throw alreadyExists("partition", describePartition(table, partition));
+    }
+    case "drop partition":
+      refuseDiscovered(table);
+      for (const partition of await matchingPartitions(change.partition, table, change.lenient, binding))
+        catalog.change({ kind: "drop-partition", ...own, partition, ifExists: change.lenient, toTrash: !change.purge });
+      return;
+    case "repair":
+      if (!table.partitionedBy) throw invalidQuery(`the table "${table.name}" has no partitions`);
+      return addFoundPartitions(table, binding);
+    case "truncate": {
+      refuseExternal(table, "truncating");
+      const partitions = change.partition
+        ? await matchingPartitions(change.partition, table, false, binding)
+        : [undefined];
+      for (const partition of partitions) emptyFiles(table, partition, "truncated", binding);
+      return;
+    }
+    case "rebuild":
+      refuseExternal(table, "rebuilding");
+      return rebuild(table, undefined, binding);
+    case "analyze":
+      return analyze(table, binding);
+    default:
+      await changeColumns(table, change, binding);
+      if (/column|type/.test(change.action))
+        await checkDependents(table.name, binding, "cascade" in change && change.cascade);
+  }
+}
+
+async function changeNamed(name: ObjectName, { changes, ifExists }: ChangeTables, binding: Binding): Promise<void> {
+  for (const change of changes) {
+    const [table, view] = [findTable(name, binding), findObject("view", name, binding)];
+    if (!table && !view && ifExists) return;
+    if (!table && !view) throw unknownTable(name, binding);
+    if (table) refuseGranted("table", table);
+    await blamingAsync(change.span, () =>
+      table ? changeTable(table, change, binding) : changeView(present(view), change, binding),
+    );
+  }
+}
+
+export async function bindChangeTables(node: ChangeTables, binding: Binding): Promise<void> {
+  for (const name of node.tables) await changeNamed(name, node, binding);
+  if (node.tables.length > 0) return;
+  for (const table of binding.catalog.tables.values()) {
+    const { owner, home = defaultHome } = table;
+    if (!owner && !isTemporary(home) && home.database === binding.home.database) await analyze(table, binding);
+  }
+}

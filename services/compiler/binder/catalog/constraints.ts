@@ -1,0 +1,132 @@
+// CHECK, UNIQUE and PRIMARY KEY: their definitions, and the tests that a table's new rows must pass.
+import { seenFiles } from "#lib/catalog/editor.ts";
+import { localName } from "#lib/catalog/names.ts";
+import type { Constraint, Table, TableDefinition } from "#lib/catalog/table.ts";
+import { present } from "#lib/errors/assert.ts";
+import { checkViolated, duplicateKey } from "#lib/errors/codes/catalog.ts";
+import { alreadyExists, invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
+import { types } from "#lib/types/data-type.ts";
+import { printText } from "#lib/types/print-text.ts";
+import { columnsIn } from "../../plan/columns.ts";
+import { type Column, call, type Expr, literal, type Operation, trueLiteral } from "../../plan/expr.ts";
+import { and, caseWhen, compare, count, fail, isNull, not, or } from "../../plan/operations.ts";
+import { filter, type Plan } from "../../plan/plan.ts";
+import type { ConstraintDefinition } from "../../syntax/ast.ts";
+import type { Binding } from "../context.ts";
+import { type NamedColumn, type Relation, refuseDuplicates, requireColumn, Scope } from "../scope.ts";
+import { bindStoredExpression, textAt } from "./stored-sql.ts";
+import { storedRows } from "./table-rows.ts";
+
+function bindCheck(text: string, name: string, columns: readonly NamedColumn[], binding: Binding): Promise<Expr> {
+  return bindStoredExpression(text, `the check "${name}"`, types.boolean, binding, new Scope([], columns, undefined));
+}
+
+/** As PostgreSQL names one. */
+function freeName({ sort, columns }: ConstraintDefinition, table: TableDefinition): string {
+  const ending =
+    sort === "primary key" ? ["pkey"] : [...columns.map(({ text }) => text), sort === "check" ? sort : "key"];
+  for (let number = 0; ; number++) {
+    const name = [localName(table), ...ending].join("_") + (number || "");
+    if (!table.constraints?.some((other) => other.name === name)) return name;
+  }
+}
+
+export async function withConstraint(
+  table: TableDefinition,
+  node: ConstraintDefinition,
+  binding: Binding,
+): Promise<TableDefinition> {
+  const { sort: kind, span } = node;
+  const { constraints = [], partitionedBy = [] } = table;
+  if (table.external) throw notSupported("a constraint on files that others may write").at(span);
+  const name = node.name?.text ?? freeName(node, table);
+  if (constraints.some((other) => other.name === name)) throw alreadyExists("constraint", name).at(span);
+  if (node.check) {
+    const text = textAt(node.check, binding);
+    const all = table.columns.map(({ id, name, type }) => ({ id, name, column: binding.ids.column(name, type) }));
+    const mentioned = columnsIn(await bindCheck(text, name, all, binding));
+    const used = all.filter(({ column }) => mentioned.has(column.id));
+    const check = { text, names: used.map((each) => each.name) };
+    return { ...table, constraints: [...constraints, { name, kind, columns: used.map(({ id }) => id), check }] };
+  }
+  refuseDuplicates("column", node.columns);
+  const ids = node.columns.map((column) => requireColumn(table.columns, column).id);
+  if (partitionedBy.some((id) => !ids.includes(id)))
+    throw invalidQuery("a key of a partitioned table must hold all of its partition columns").at(span);
+  const isPrimary = kind === "primary key";
+  if (isPrimary && constraints.some((other) => other.kind === kind))
+    throw invalidQuery("a table can have only one primary key").at(span);
+  const columns = table.columns.map((each) =>
+    isPrimary && ids.includes(each.id) ? { ...each, nullable: false } : each,
+  );
+  return { ...table, columns, constraints: [...constraints, { name, kind, columns: ids }] };
+}
+
+/** Its first argument, and the others as `(1, a)`. */
+const withValues: Operation = {
+  name: "message with values",
+  total: true,
+  emit([message, ...values], { args }) {
+    const texts = values.map((sql, at) => `COALESCE(${printText(sql, present(args[at + 1]).type, "sql")}, 'null')`);
+    return `concat(${message}, '(', concat_ws(', ', NULL, ${[...texts, "NULL"].join(", ")}), ')')`;
+  },
+};
+
+/** As a filter, the test holds even where nothing reads the columns. */
+function refusing(plan: Plan, broken: Expr, kind: { code: string }, message: string, values: readonly Column[]): Plan {
+  const text = call(withValues, [literal(message, types.text), ...values], types.text);
+  return filter(plan, [caseWhen([[broken, fail(kind, text, types.boolean)]], trueLiteral)]);
+}
+
+function keysOf({ columns }: Relation, table: Table, constraint: Constraint): Column[] {
+  return constraint.columns.map((id) => present(columns[table.columns.findIndex((each) => each.id === id)]).column);
+}
+
+function uniquely(rows: Relation, table: Table, constraint: Constraint, joinsStored: boolean, binding: Binding): Plan {
+  const keys = keysOf(rows, table, constraint);
+  const copies = binding.ids.column("copies", types.int64);
+  const reductions = [{ column: copies, reducer: count, args: [] }];
+  const counted: Plan = { kind: "window", input: rows.plan, partitionBy: keys, order: [], reductions };
+  const repeats = [and([compare(">", copies, literal(1, types.int64)), ...keys.map((key) => not(isNull(key)))])];
+  if (joinsStored && table.files.length > 0) {
+    const stored = storedRows(table, table.files, binding);
+    const equal = keysOf(stored, table, constraint).map((key, at) => compare("=", key, present(keys[at])));
+    repeats.push({
+      kind: "subquery",
+      mode: "any",
+      plan: filter(stored.plan, equal),
+      value: trueLiteral,
+      type: types.boolean,
+    });
+  }
+  const names = constraint.columns.map((id) => table.columns.find((each) => each.id === id)?.name).join(", ");
+  const message = `the key "${constraint.name}" of table "${table.name}" would be repeated: (${names}) = `;
+  return refusing(counted, or(repeats), duplicateKey, message, keys);
+}
+
+/** `joinsStored` is false where the rows replace all that they could clash with. */
+export async function constrained(
+  rows: Relation,
+  table: Table,
+  joinsStored: boolean,
+  binding: Binding,
+): Promise<Relation> {
+  let { plan } = rows;
+  const { constraints = [], name, id: tableId } = table;
+  for (const constraint of constraints) {
+    const { check } = constraint;
+    if (!check) {
+      plan = uniquely({ ...rows, plan }, table, constraint, joinsStored, binding);
+      continue;
+    }
+    const keys = keysOf(rows, table, constraint);
+    const named = keys.map((column, at) => ({ name: present(check.names[at]), column }));
+    const holds = await bindCheck(check.text, constraint.name, named, binding);
+    const message = `a row breaks the check "${constraint.name}" of table "${name}": (${check.names.join(", ")}) = `;
+    plan = refusing(plan, not(holds), checkViolated, message, keys);
+  }
+  const isOwn = !binding.surroundings.catalog.tables.has(name);
+  if (joinsStored && !isOwn && constraints.some(({ check }) => !check))
+    binding.catalog.change({ kind: "expect", name, tableId, seen: seenFiles(table.files) });
+  return { ...rows, plan };
+}

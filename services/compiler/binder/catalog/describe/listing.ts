@@ -1,0 +1,29 @@
+// Facts about the catalog, as rows.
+import { type Field, types } from "#lib/types/data-type.ts";
+import { falseLiteral, literal } from "../../../plan/expr.ts";
+import { filter } from "../../../plan/plan.ts";
+import type { Binding } from "../../context.ts";
+import type { Relation } from "../../scope.ts";
+
+export type Cell = string | number | boolean | null | undefined;
+
+/** `columns` lists `name:type`, where the type is a kind of DataType. `kindOf` gives it where it is left out. */
+export function listing(
+  columns: string | readonly Field[],
+  cells: readonly (readonly Cell[])[],
+  { ids }: Binding,
+  kindOf = (_name: string): string => "text",
+): Relation {
+  const fieldOf = (written: string): Omit<Field, "nullable"> => {
+    const [name = "", kind = kindOf(name)] = written.split(":");
+    return { name, type: types[kind as keyof typeof types] };
+  };
+  const fields = typeof columns === "string" ? columns.split(/\s+/).map(fieldOf) : columns;
+  const listed = fields.map(({ name, type }) => ids.column(name, type));
+  // VALUES needs a row.
+  const rows = (cells.length > 0 ? cells : [[]]).map((row) =>
+    listed.map(({ type }, at) => literal(row[at] ?? null, type)),
+  );
+  const plan = filter({ kind: "values", columns: listed, rows }, cells.length > 0 ? [] : [falseLiteral]);
+  return { plan, columns: listed.map((column) => ({ name: column.name, column })), order: [] };
+}

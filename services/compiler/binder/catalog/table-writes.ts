@@ -1,0 +1,62 @@
+// The outputs that give managed tables the rows that a job has added.
+import { filesByPartition, seenFiles } from "#lib/catalog/editor.ts";
+import { clusteringOf, partitionKey, storedFields, type Table } from "#lib/catalog/table.ts";
+import { present } from "#lib/errors/assert.ts";
+import type { JobOutput } from "#lib/plan/output.ts";
+import { storedPartitionOf } from "../../plan/partitions.ts";
+import { inLayout } from "../clustering.ts";
+import type { Binding } from "../context.ts";
+import { sinkOf, type Write } from "../job.ts";
+import { constrained } from "./constraints.ts";
+import type { NewRows } from "./draft.ts";
+import { byPartition, partitionKeysOf } from "./partitions.ts";
+import { merged } from "./table-rows.ts";
+
+type TableTarget = Extract<JobOutput["target"], { kind: "table" }>;
+
+function replacing(table: Table, { partition }: Partial<TableTarget>): Partial<TableTarget> {
+  if (!table.partitionedBy) return { replacesVersion: table.version };
+  const held = [...filesByPartition(table)].filter(([key]) => !partition || key === partitionKey(partition));
+  return { seen: Object.fromEntries(held.map(([key, files]) => [key, seenFiles(files)])) };
+}
+
+async function tableWrite(
+  { relation, partitions, overwrites }: NewRows,
+  table: Table,
+  binding: Binding,
+): Promise<Write> {
+  const { name, id: tableId, revision, partitionedBy } = table;
+  const rows = await constrained(relation, table, !overwrites, binding);
+  const clustering = clusteringOf(table);
+  const isSpread = partitionedBy && partitions?.length !== 1;
+  const placing = partitionedBy && {
+    ...(isSpread ? { byPartition: true } : { partition: partitions?.[0] }),
+    // In U-SQL a partition is added before it gets rows.
+    addsPartitions: binding.library.dialect === "sql",
+  };
+  const target = { kind: "table", name, tableId, ...(revision && { revision }), ...placing } as const;
+  let sink = inLayout(sinkOf(rows), clustering);
+  if (isSpread) {
+    const { partitioning } = clustering ?? {};
+    const bucket =
+      partitioning &&
+      storedPartitionOf(
+        partitioning.keys.map((key) => present(sink.columns[key])),
+        partitioning,
+      );
+    sink = byPartition(sink, [...partitionKeysOf(rows, table), ...(bucket ? [bucket] : [])], binding);
+  }
+  const output = { format: { kind: "parquet", internal: true }, fields: storedFields(table), clustering } as const;
+  return { sink, output: { ...output, target: { ...target, ...(overwrites && replacing(table, target)) } } };
+}
+
+/** One for each table that is still there. */
+export async function tableWrites(binding: Binding): Promise<Write[]> {
+  const { newRows, tables } = binding.catalog;
+  const writes: Write[] = [];
+  for (const table of tables.values()) {
+    const batches = newRows.get(table.id) ?? [];
+    if (batches.length > 0) writes.push(await tableWrite(merged(batches, table, binding), table, binding));
+  }
+  return writes;
+}

@@ -1,0 +1,43 @@
+// COPY, and INSERT INTO LOCATION.
+
+import { describeFiles } from "../files/describe.ts";
+import { localPath, matchLocation, outputTarget } from "../files/file-set.ts";
+import { namedWriteFormat } from "../files/write-formats.ts";
+import type { Export, Import } from "../syntax/ast.ts";
+import { optionValues } from "./catalog/external/definition.ts";
+import { folderTarget } from "./catalog/external/write.ts";
+import { insertRows, listedColumns } from "./catalog/insert.ts";
+import { writableTable } from "./catalog/lookup.ts";
+import { type Binding, blamingAsync } from "./context.ts";
+import { inOrder } from "./extract.ts";
+import { bindRootQuery, fieldsOf, sinkOf } from "./job.ts";
+import { scan } from "./query.ts";
+import { requireColumn } from "./scope.ts";
+
+export async function bindExport(node: Export, binding: Binding): Promise<void> {
+  const { mode, using, location, columns = [] } = node;
+  const whole = await bindRootQuery(node.query, binding);
+  const relation =
+    columns.length > 0 ? { ...whole, columns: columns.map((name) => requireColumn(whole.columns, name)) } : whole;
+  const [fields, path] = [fieldsOf(relation), localPath(location.location)];
+  const options = [...optionValues(node)].map(([name, value]) => ({ name, value }));
+  const format = namedWriteFormat(using?.text ?? (mode === "file" ? undefined : "text"), options, path, fields);
+  const target = await blamingAsync(location.span, async () => {
+    if (mode !== "file") return folderTarget(path, format, mode === "overwrite" ? [path] : [], binding);
+    return path.includes("{*}") ? outputTarget(path) : ({ kind: "file", path } as const);
+  });
+  binding.writes.push({ sink: sinkOf(relation), output: { format, fields, target } });
+}
+
+export async function bindImport(node: Import, binding: Binding): Promise<void> {
+  const { workspace, signal } = binding.surroundings;
+  const { location, span } = node.location;
+  const table = writableTable(node.table, binding);
+  const targets = listedColumns(node.columns, table) ?? table.columns;
+  const declared = targets.map(({ name, type }) => ({ name, type, nullable: true }));
+  const files = await blamingAsync(span, () => matchLocation(workspace.volume, location));
+  const request = { using: node.using?.text, options: optionValues(node), declared };
+  const { format, fields } = await describeFiles(workspace, files, request, signal);
+  const source = { format, fields, virtualFields: [], files };
+  await insertRows(scan({ name: location, columns: inOrder(fields), source }, binding), table, { targets }, binding);
+}

@@ -1,0 +1,164 @@
+// The statements that only SQL has.
+import type { Span } from "#lib/errors/source.ts";
+import type { SettingChanges } from "#lib/session/settings.ts";
+import type { ModuleReference } from "../user-code.ts";
+import type { CreateObject, DropObject, ObjectName } from "./catalog.ts";
+import type { Expression, Name, Node, TypeName } from "./expression.ts";
+import type { FileReference, Query } from "./query.ts";
+import type { CreateTable, DropTable, Insert } from "./statement.ts";
+
+export interface FormatOption {
+  readonly name: Name;
+  readonly value: string;
+}
+
+export interface SqlColumn {
+  readonly name: Name;
+  /** In CREATE TABLE AS, a column may have none. */
+  readonly type: TypeName | undefined;
+  /** Where its expression lies. The catalog keeps the text. */
+  readonly default?: Span | undefined;
+  readonly comment?: string | undefined;
+}
+
+export interface ConstraintDefinition extends Node {
+  readonly name: Name | undefined;
+  readonly sort: "primary key" | "unique" | "check";
+  /** For a check, the column that it was written beside, if any. */
+  readonly columns: readonly Name[];
+  readonly check?: Span;
+}
+
+/** `(day = '2027-01-03', shop)`. A column without a value gets it from each row. */
+export interface PartitionSpec extends Node {
+  readonly items: readonly { readonly name: Name; readonly value: Expression | undefined }[];
+}
+
+/** `lenient` stands for IF [NOT] EXISTS. */
+export type TableChange = Node &
+  (
+    | { readonly action: "add column"; readonly column: SqlColumn; readonly lenient: boolean }
+    | { readonly action: "drop column"; readonly name: Name; readonly lenient: boolean; readonly cascade: boolean }
+    | { readonly action: "rename column"; readonly name: Name; readonly to: Name }
+    | { readonly action: "type"; readonly name: Name; readonly type: TypeName; readonly using: Expression | undefined }
+    | { readonly action: "nullable"; readonly name: Name; readonly nullable: boolean }
+    | { readonly action: "default"; readonly name: Name; readonly default: Span | undefined }
+    | { readonly action: "comment"; readonly name: Name | undefined; readonly comment: string | undefined }
+    | { readonly action: "add constraint"; readonly constraint: ConstraintDefinition }
+    | { readonly action: "drop constraint"; readonly name: Name; readonly lenient: boolean }
+    | { readonly action: "rename"; readonly to: ObjectName }
+    | { readonly action: "schema"; readonly to: ObjectName }
+    | { readonly action: "location"; readonly location: FileReference }
+    | {
+        readonly action: "add partition";
+        readonly partition: PartitionSpec;
+        readonly location: FileReference | undefined;
+        readonly lenient: boolean;
+      }
+    | {
+        readonly action: "drop partition";
+        readonly partition: PartitionSpec;
+        readonly lenient: boolean;
+        readonly purge: boolean;
+      }
+    | { readonly action: "truncate"; readonly partition: PartitionSpec | undefined }
+    | { readonly action: "repair" | "rebuild" | "analyze" }
+  );
+
+/** ALTER TABLE, and the statements that do the same to several tables. No table at all means every one. */
+export interface ChangeTables extends Node {
+  readonly kind: "change-tables";
+  readonly command: string;
+  readonly tables: readonly ObjectName[];
+  readonly ifExists: boolean;
+  readonly changes: readonly TableChange[];
+}
+
+export interface CreateView extends Node, Pick<CreateObject, "name" | "ifPresent"> {
+  readonly kind: "create-view";
+  readonly temporary: boolean;
+  readonly columns: readonly Name[];
+  readonly query: Span;
+}
+
+export interface DropObjects extends Node, Pick<DropObject, "sort" | "ifExists"> {
+  readonly kind: "drop-objects";
+  readonly names: readonly ObjectName[];
+  readonly cascade: boolean;
+}
+
+export interface FileFormat {
+  readonly using: Name | undefined;
+  readonly options: readonly FormatOption[];
+  readonly location: FileReference;
+}
+
+/** COPY TO a file, or Tajo's INSERT INTO LOCATION. */
+export interface Export extends Node, FileFormat {
+  readonly kind: "export";
+  readonly mode: "file" | "add" | "overwrite";
+  readonly query: Query;
+  /** Of `COPY table (columns)`. */
+  readonly columns?: readonly Name[];
+}
+
+export interface Import extends Node, FileFormat {
+  readonly kind: "import";
+  readonly table: ObjectName;
+  readonly columns: readonly Name[];
+}
+
+export interface Restore extends Node {
+  readonly kind: "restore";
+  readonly table: ObjectName;
+  readonly partition: PartitionSpec | undefined;
+  readonly entry: string | undefined;
+  readonly as: ObjectName | undefined;
+}
+
+export interface Purge extends Node {
+  readonly kind: "purge";
+  /** Unset for the whole trash. */
+  readonly table: ObjectName | undefined;
+}
+
+/** SET, RESET, USE, BEGIN and their like. */
+export interface SessionStatement extends Node {
+  readonly kind: "session";
+  readonly command: string;
+  readonly changes: SettingChanges;
+  readonly dropsTemporary?: boolean;
+}
+
+export type Show = Node & { readonly kind: "show" } & (
+    | { readonly what: "setting"; readonly name: string }
+    | { readonly what: "all" | "databases" | "schemas" | "trash" }
+    | { readonly what: "tables"; readonly schema: ObjectName | undefined }
+    | { readonly what: "columns" | "partitions"; readonly table: ObjectName }
+  );
+
+export interface Explain extends Node {
+  readonly kind: "explain";
+  readonly analyze: boolean;
+  readonly verbose: boolean;
+  readonly statement: Exclude<SqlStatement, Explain>;
+}
+
+export type SqlStatement =
+  | Query
+  | CreateTable
+  | Insert
+  | DropTable
+  | ModuleReference
+  | CreateObject
+  | DropObject
+  | ChangeTables
+  | CreateView
+  | DropObjects
+  | Export
+  | Import
+  | Restore
+  | Purge
+  | SessionStatement
+  | Show
+  | Explain;

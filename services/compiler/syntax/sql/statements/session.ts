@@ -1,0 +1,132 @@
+// SET, SHOW, USE, and the statements of transactions.
+import { OrreryError } from "#lib/errors/error.ts";
+import type { Span } from "#lib/errors/source.ts";
+import { checkSetting } from "#lib/session/definitions.ts";
+import type { SettingChanges } from "#lib/session/settings.ts";
+import type { SessionStatement, Show } from "../../ast.ts";
+import { parseObjectName } from "../../catalog.ts";
+import type { Parser } from "../../parser.ts";
+import { parseTableName } from "../grammar.ts";
+
+function parseSettingName(parser: Parser): string {
+  if (parser.accept("TIME", "ZONE")) return "timezone";
+  if (parser.accept("TRANSACTION", "ISOLATION", "LEVEL")) return "transaction_isolation";
+  const alias = parser.acceptOneOf("SCHEMA", "NAMES", "CATALOG");
+  if (alias) return { SCHEMA: "search_path", NAMES: "client_encoding", CATALOG: "database" }[alias];
+  const parts = [parser.label("a setting").text];
+  while (parser.accept(".")) parts.push(parser.label("a setting").text);
+  return parts.join(".").toLowerCase();
+}
+
+function parseValue(parser: Parser, name: string): string {
+  const sign = parser.acceptOneOf("-", "+") ?? "";
+  const { kind, text } = parser.peek();
+  if (kind === "number" || kind === "string") return sign + parser.next().text;
+  const { text: word, exact } = parser.label("a value");
+  if (name === "search_path" && exact) return `"${word.replaceAll('"', '""')}"`;
+  return name === "timezone" ? text : word;
+}
+
+function changed(name: string, text: string | null, span: Span): SettingChanges {
+  try {
+    return { [name]: checkSetting(name, text) };
+  } catch (error) {
+    throw error instanceof OrreryError ? error.at(span) : error;
+  }
+}
+
+/** Each statement sees what was committed before it began. */
+function parseTransactionModes(parser: Parser): void {
+  while (parser.peek().kind !== "end") {
+    if (parser.accept("ISOLATION", "LEVEL")) {
+      if (!parser.accept("READ")) throw parser.refuse("an isolation level above READ COMMITTED");
+      if (!parser.accept("UNCOMMITTED")) parser.expect("COMMITTED");
+    } else {
+      parser.expect("READ");
+      if (!parser.accept("ONLY")) parser.expect("WRITE");
+    }
+    parser.accept(",");
+  }
+}
+
+function parseSet(parser: Parser): SettingChanges {
+  if (parser.at("LOCAL")) throw parser.refuse("SET LOCAL");
+  parser.accept("SESSION");
+  if (parser.accept("TRANSACTION") || parser.accept("CHARACTERISTICS", "AS", "TRANSACTION")) {
+    parseTransactionModes(parser);
+    return {};
+  }
+  const first = parser.peek();
+  const name = parseSettingName(parser);
+  parser.acceptOneOf("=", "TO");
+  const isDefault = parser.accept("DEFAULT") || (name === "timezone" && parser.accept("LOCAL"));
+  const text = isDefault ? null : parser.list(() => parseValue(parser, name)).join(", ");
+  return changed(name, text, parser.spanFrom(first));
+}
+
+function parseReset(parser: Parser): SettingChanges {
+  const first = parser.peek();
+  return parser.accept("ALL") ? { "*": null } : changed(parseSettingName(parser), null, parser.spanFrom(first));
+}
+
+function parseUse(parser: Parser): SettingChanges {
+  const isSchema = parser.keyword(1) !== "" && parser.acceptOneOf("DATABASE", "SCHEMA") === "SCHEMA";
+  if (isSchema) return { search_path: parseValue(parser, "search_path") };
+  const database = parser.label("a database").text;
+  return { database, search_path: parser.accept(".") ? parseValue(parser, "search_path") : null };
+}
+
+function parseBegin(parser: Parser): SettingChanges {
+  parser.acceptOneOf("WORK", "TRANSACTION");
+  parseTransactionModes(parser);
+  return { transaction: "open" };
+}
+
+function parseEnd(parser: Parser): SettingChanges {
+  parser.acceptOneOf("WORK", "TRANSACTION");
+  if (parser.at("TO")) throw parser.refuse("a savepoint");
+  return { transaction: null };
+}
+
+type SessionParser = (parser: Parser, first: Span) => SessionStatement;
+
+function statement(command: string, parse: (parser: Parser) => SettingChanges): SessionParser {
+  return (parser, first) => ({ kind: "session", command, changes: parse(parser), span: parser.spanFrom(first) });
+}
+
+export const sessionParsers: Readonly<Record<string, SessionParser>> = {
+  SET: statement("SET", parseSet),
+  RESET: statement("RESET", parseReset),
+  USE: statement("USE", parseUse),
+  BEGIN: statement("BEGIN", parseBegin),
+  START: statement("START TRANSACTION", parseBegin),
+  COMMIT: statement("COMMIT", parseEnd),
+  END: statement("COMMIT", parseEnd),
+  ROLLBACK: statement("ROLLBACK", parseEnd),
+  ABORT: statement("ROLLBACK", parseEnd),
+  DISCARD(parser, first) {
+    const all = parser.accept("ALL");
+    if (!all && !parser.accept("TEMPORARY")) parser.expect("TEMP");
+    const [command, changes]: [string, SettingChanges] = all ? ["DISCARD ALL", { "*": null }] : ["DISCARD TEMP", {}];
+    return { kind: "session", command, changes, dropsTemporary: true, span: parser.spanFrom(first) };
+  },
+};
+
+export function parseDescribe(parser: Parser, first: Span): Show {
+  parser.accept("TABLE");
+  return { kind: "show", what: "columns", table: parseTableName(parser), span: parser.spanFrom(first) };
+}
+
+export function parseShow(parser: Parser, first: Span): Show {
+  const [kind, span] = ["show" as const, first];
+  const listed = parser.acceptOneOf("ALL", "DATABASES", "SCHEMAS", "TRASH");
+  if (listed) return { kind, what: listed.toLowerCase() as Lowercase<typeof listed>, span };
+  if (parser.accept("TABLES")) {
+    const schema = parser.acceptOneOf("FROM", "IN") && parseObjectName(parser, "a schema or database");
+    return { kind, what: "tables", schema, span };
+  }
+  if (parser.accept("COLUMNS", "FROM") || parser.accept("COLUMNS", "IN")) return parseDescribe(parser, first);
+  if (parser.peek(1).kind !== "end" && parser.accept("PARTITIONS"))
+    return { kind, what: "partitions", table: parseTableName(parser), span };
+  return { kind, what: "setting", name: parseSettingName(parser), span: parser.spanFrom(first) };
+}

@@ -1,0 +1,151 @@
+// CREATE TABLE, and the clauses that other statements share with it.
+import type { Span } from "#lib/errors/source.ts";
+import type {
+  ClusterClause,
+  ConstraintDefinition,
+  CreateTable,
+  FileFormat,
+  FormatOption,
+  Name,
+  PartitionSpec,
+  SqlColumn,
+} from "../../ast.ts";
+import { parseClusterClause } from "../../cluster.ts";
+import { parseColumnNames } from "../../from.ts";
+import type { Parser } from "../../parser.ts";
+import { parseQuery } from "../../query.ts";
+import { parseArithmetic } from "../expression.ts";
+import { parseFile, parseTableName } from "../grammar.ts";
+import { parseSqlType } from "../types.ts";
+
+/** Where the text that `parse` reads lies. */
+export function spanOf(parser: Parser, parse: (parser: Parser) => unknown): Span {
+  const first = parser.peek();
+  parse(parser);
+  return parser.spanFrom(first);
+}
+
+export function parsePartitionSpec(parser: Parser): PartitionSpec {
+  const first = parser.peek();
+  parser.expect("PARTITION");
+  const item = (): PartitionSpec["items"][number] => ({
+    name: parser.name("a partition column"),
+    value: parser.accept("=") ? parser.expression() : undefined,
+  });
+  return { items: parser.bracketed(() => parser.list(item)), span: parser.spanFrom(first) };
+}
+
+export function atConstraint(parser: Parser): boolean {
+  const opens = ["UNIQUE", "CHECK"].some((word) => parser.at(word, "("));
+  return opens || parser.at("CONSTRAINT") || parser.at("PRIMARY", "KEY") || parser.at("FOREIGN", "KEY");
+}
+
+/** `column` is the one that it stands beside. */
+export function parseConstraint(parser: Parser, column?: Name): ConstraintDefinition {
+  const first = parser.peek();
+  const name = parser.accept("CONSTRAINT") ? parser.name("a name for the constraint") : undefined;
+  if (parser.at("FOREIGN") || parser.at("REFERENCES")) throw parser.refuse("a foreign key");
+  if (parser.accept("CHECK")) {
+    const check = parser.bracketed(() => spanOf(parser, () => parser.expression()));
+    return { name, sort: "check", columns: column ? [column] : [], check, span: parser.spanFrom(first) };
+  }
+  const sort = parser.accept("UNIQUE") ? "unique" : "primary key";
+  if (sort !== "unique") parser.expect("PRIMARY", "KEY");
+  if (!column && !parser.at("(")) throw parser.unexpected('"("');
+  return { name, sort, columns: column ? [column] : parseColumnNames(parser), span: parser.spanFrom(first) };
+}
+
+/** Its constraints are added to `constraints`. */
+export function parseColumnDefinition(parser: Parser, constraints: ConstraintDefinition[]): SqlColumn {
+  const name = parser.name("a column name");
+  if (parser.at(",") || parser.at(")")) return { name, type: undefined };
+  const type = parseSqlType(parser);
+  let column: SqlColumn = { name, type: { ...type, nullable: true } };
+  for (;;) {
+    if (parser.accept("NOT", "NULL")) column = { ...column, type: { ...type, nullable: false } };
+    else if (parser.accept("DEFAULT")) column = { ...column, default: spanOf(parser, parseArithmetic) };
+    else if (parser.accept("COMMENT")) column = { ...column, comment: parser.string("a comment").text };
+    else if (atConstraint(parser) || parser.at("UNIQUE") || parser.at("REFERENCES"))
+      constraints.push(parseConstraint(parser, name));
+    else if (parser.at("GENERATED")) throw parser.refuse("a generated column");
+    else if (!parser.accept("NULL")) return column;
+  }
+}
+
+function parseOption(parser: Parser): FormatOption {
+  const span = parser.peek();
+  const name = span.kind === "string" ? { text: parser.next().text, exact: true, span } : parser.label("an option");
+  if (!parser.accept("=") && (parser.at(",") || parser.at(")"))) return { name, value: "true" };
+  const { kind, text } = parser.peek();
+  if (kind !== "string" && kind !== "number" && kind !== "word") throw parser.unexpected("the option's value");
+  parser.next();
+  return { name, value: kind === "word" ? text.toLowerCase() : text };
+}
+
+export function parseOptions(parser: Parser): FormatOption[] {
+  return parser.bracketed(() => parser.list(() => parseOption(parser)));
+}
+
+type Clauses = Partial<Omit<FileFormat, "options">> &
+  Pick<CreateTable, "partitionColumns" | "comment"> & { options: FormatOption[]; clustered?: ClusterClause };
+
+/** Hive's `ROW FORMAT DELIMITED`, as Tajo's options. */
+function parseRowFormat(parser: Parser): FormatOption[] {
+  if (!parser.accept("DELIMITED")) throw parser.refuse("ROW FORMAT SERDE").hinting("name the format with USING");
+  const clauses = { "FIELDS TERMINATED BY": "text.delimiter", "NULL DEFINED AS": "text.null" };
+  return Object.entries(clauses).flatMap(([words, text]) => {
+    if (!parser.accept(...(words.split(" ") as [string]))) return [];
+    const span = parser.string("a quoted text");
+    return { name: { text, exact: true, span }, value: span.text };
+  });
+}
+
+/** In any order, since Tajo, Hive and Spark differ in it. */
+export function parseClauses(parser: Parser): Clauses {
+  let clauses: Clauses = { options: [] };
+  for (;;) {
+    const { using, clustered, partitionColumns, location } = clauses;
+    if (!using && (parser.accept("USING") || parser.accept("STORED", "AS"))) {
+      const format = parser.label("a format");
+      clauses = { ...clauses, using: format.text === "textfile" ? { ...format, text: "text" } : format };
+    } else if (parser.keyword(1) === "(" && parser.acceptOneOf("WITH", "OPTIONS", "TBLPROPERTIES"))
+      clauses.options.push(...parseOptions(parser));
+    else if (parser.accept("ROW", "FORMAT")) clauses.options.push(...parseRowFormat(parser));
+    else if (parser.accept("COMMENT")) clauses = { ...clauses, comment: parser.string("a comment").text };
+    else if (!clustered && parser.at("CLUSTERED")) clauses = { ...clauses, clustered: parseClusterClause(parser) };
+    else if (!location && parser.accept("LOCATION")) clauses = { ...clauses, location: parseFile(parser) };
+    else if (!partitionColumns && (parser.accept("PARTITION", "BY") || parser.accept("PARTITIONED", "BY"))) {
+      if (["RANGE", "LIST", "HASH"].includes(parser.keyword()))
+        throw parser.refuse(`PARTITION BY ${parser.keyword()}`).hinting("write PARTITION BY COLUMN (name type)");
+      parser.accept("COLUMN");
+      const constraints: ConstraintDefinition[] = [];
+      const columns = parser.bracketed(() => parser.list(() => parseColumnDefinition(parser, constraints)));
+      if (constraints[0]) throw parser.refuse("a constraint among partition columns").at(constraints[0].span);
+      clauses = { ...clauses, partitionColumns: columns };
+    } else return clauses;
+  }
+}
+
+/** After `CREATE ... TABLE`. */
+export function parseCreateTable(
+  parser: Parser,
+  first: Span,
+  modifiers: Pick<CreateTable, "external" | "temporary" | "replaces">,
+): CreateTable {
+  const ifNotExists = parser.accept("IF", "NOT", "EXISTS");
+  const name = parseTableName(parser);
+  const [columns, constraints]: [SqlColumn[], ConstraintDefinition[]] = [[], []];
+  const isLike = parser.accept("LIKE");
+  const like = isLike || parser.accept("(", "LIKE") ? parseTableName(parser) : undefined;
+  if (like && !isLike) parser.expect(")");
+  const element = (): unknown =>
+    atConstraint(parser)
+      ? constraints.push(parseConstraint(parser))
+      : columns.push(parseColumnDefinition(parser, constraints));
+  if (!like && parser.at("(")) parser.bracketed(() => parser.list(element));
+  const { using, location, clustered, ...clauses } = parseClauses(parser);
+  const query = !like && parser.accept("AS") ? parseQuery(parser) : undefined;
+  const empty = query !== undefined && !parser.accept("WITH", "DATA") && parser.accept("WITH", "NO", "DATA");
+  const parts = { name, ifNotExists, columns, constraints, like, using, location, clustered, query, empty };
+  return { kind: "create-table", ...modifiers, ...parts, ...clauses, span: parser.spanFrom(first) };
+}
