@@ -1,4 +1,4 @@
-.PHONY: build demo servers soak test test-layouts test-formats lint format bench kind-up kind-down e2e
+.PHONY: build demo servers soak test test-layouts test-formats test-tpcds lint format bench kind-up kind-down e2e
 
 BIN := node_modules/.bin
 
@@ -45,6 +45,10 @@ soak: node_modules/.package-lock.json servers
 # Needs FORMATS, a folder of files that other systems wrote.
 test-formats: node_modules/.package-lock.json
 	FORMATS=$(abspath $(FORMATS)) $(BIN)/vitest run --project formats
+
+# Needs TPCDS, a folder with queries/NAME.sql and tables/NAME.parquet.
+test-tpcds: node_modules/.package-lock.json
+	TPCDS=$(abspath $(TPCDS)) $(BIN)/vitest run --project tpcds
 
 # For example: make bench ARGS="--scale 10"
 bench: build

@@ -20,6 +20,7 @@ export default defineConfig({
     projects: [
       { test: { ...limits, name: "main", include: ["{lib,services,cli,bench,test}/**/*.test.ts"] } },
       { test: { ...limits, name: "formats", include: ["e2e/formats/*.test.ts"] } },
+      { test: { ...limits, name: "tpcds", include: ["e2e/tpcds/*.test.ts"] } },
       { test: { ...limits, name: "soak", include: ["e2e/soak/*.test.ts"] } },
       {
         test: {

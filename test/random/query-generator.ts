@@ -1,4 +1,4 @@
-// Random queries that mean the same to Orrery, DuckDB and PostgreSQL, and have exactly one right answer.
+// Random queries that mean the same to Orrery and PostgreSQL, and have exactly one right answer.
 import { type Column, type Kind, tables } from "./tables.ts";
 
 export class Dice {
@@ -49,14 +49,7 @@ const literals: Record<Kind, string[]> = {
 export class QueryGenerator {
   private names = 0;
 
-  /**
-   * `beyondKernel` adds what bare DuckDB refuses or gets wrong: NOT IN of several columns, and subqueries and an
-   * enclosing query's columns in outer joins.
-   */
-  constructor(
-    private readonly dice: Dice,
-    private readonly beyondKernel = false,
-  ) {}
+  constructor(private readonly dice: Dice) {}
 
   statement() {
     const { sql, columns } = this.query([], 3);
@@ -92,35 +85,78 @@ export class QueryGenerator {
     const { items, tail } = dice.chance(35) ? this.grouped(wanted, place) : this.plain(wanted, place);
     const columns = wanted.map((kind) => ({ name: this.name(), kind }));
     const list = items.map((item, index) => `${item} AS ${columns[index]?.name}`).join(", ");
-    const limit = dice.chance(12) ? ` ${this.totalOrder(columns)} LIMIT ${dice.below(6)} OFFSET ${dice.below(3)}` : "";
     const filter = where.length > 0 ? ` WHERE ${where.join(" AND ")}` : "";
+    const select = (modifier: string) => `SELECT ${modifier}${list} FROM ${from.sql}${filter}${tail}`;
+    if (dice.chance(5))
+      return { sql: `${select(`DISTINCT ON (${columns[0]?.name}) `)} ${this.totalOrder(columns)}`, columns };
     return {
-      sql: `SELECT ${dice.chance(12) ? "DISTINCT " : ""}${list} FROM ${from.sql}${filter}${tail}${limit}`,
+      sql: select(dice.chance(12) ? "DISTINCT " : "") + (dice.chance(15) ? this.limit(columns, outer) : ""),
       columns,
     };
   }
 
+  private limit(columns: Column[], outer: Column[]) {
+    const { dice } = this;
+    const varying = outer.find(({ kind }) => kind === "small");
+    const count = varying && dice.chance(25) ? `(CASE WHEN ${varying.name} > 0 THEN 1 ELSE 3 END)` : dice.below(6);
+    if (dice.chance(30)) return ` ${this.totalOrder(columns.slice(0, 1))} FETCH FIRST ${count} ROWS WITH TIES`;
+    return ` ${this.totalOrder(columns)} LIMIT ${count} OFFSET ${dice.below(3)}`;
+  }
+
   private plain(wanted: Kind[], place: Place) {
-    return {
-      items: wanted.map((kind) => (this.dice.chance(12) ? this.window(kind, place) : this.value(kind, place, 2))),
-      tail: "",
+    const { dice } = this;
+    const item = (kind: Kind, at: number) => {
+      // Two functions that count rows could each put equal rows in another order.
+      if (dice.chance(15)) return at === 0 && dice.chance(40) ? this.byPosition(kind, place) : this.window(kind, place);
+      return dice.chance(4) ? `unnest(${this.array(kind, place)})` : this.value(kind, place, 2);
     };
+    return { items: wanted.map(item), tail: "" };
+  }
+
+  private array(kind: Kind, place: Place) {
+    return `ARRAY[${this.dice.times(1, 3, () => this.value(kind, place, 0)).join(", ")}]`;
   }
 
   private grouped(wanted: Kind[], place: Place) {
     const { dice } = this;
-    const keys = dice.times(0, 2, () => dice.pick(place.columns));
+    const keys = dice.times(0, 3, () => dice.pick(place.columns));
+    const names = keys.map(({ name }) => name);
     const item = (kind: Kind) => {
       const key = keys.find((candidate) => candidate.kind === kind);
-      return key && dice.chance(50) ? key.name : this.aggregate(kind, place);
+      if (key && dice.chance(50)) return dice.chance(10) ? `(SELECT ${key.name})` : key.name;
+      if (kind === "small" && keys.length > 0 && dice.chance(15)) return `GROUPING(${names.join(", ")})`;
+      const reduced = dice.chance(12) ? this.orderedAggregate(kind, place) : this.aggregate(kind, place);
+      if (dice.chance(8)) return `max(${reduced}) OVER (${key ? `PARTITION BY ${key.name}` : ""})`;
+      // Without a grouping of its own, the query around it might have no aggregate at all.
+      return keys.length > 0 && dice.chance(10) ? `(SELECT ${reduced})` : reduced;
     };
     const having = dice.chance(25)
       ? ` HAVING ${this.aggregate("small", place)} ${dice.pick(comparisons)} ${dice.pick(literals.small)}`
       : "";
-    return {
-      items: wanted.map(item),
-      tail: `${keys.length > 0 ? ` GROUP BY ${keys.map(({ name }) => name).join(", ")}` : ""}${having}`,
-    };
+    return { items: wanted.map(item), tail: `${keys.length > 0 ? ` GROUP BY ${this.grouping(names)}` : ""}${having}` };
+  }
+
+  private grouping(keys: string[]) {
+    const { dice } = this;
+    const [all, some] = [keys.join(", "), () => `(${keys.filter(() => dice.chance(50)).join(", ")})`];
+    if (dice.chance(60)) return all;
+    const sets = [`ROLLUP (${all})`, `CUBE (${all})`, `GROUPING SETS (${[all, ...dice.times(1, 2, some)].join(", ")})`];
+    return `${dice.pick(["", "DISTINCT "])}${dice.pick(sets)}${dice.chance(20) ? `, ${some()}` : ""}`;
+  }
+
+  private orderedAggregate(kind: Kind, { columns }: Place) {
+    const { dice } = this;
+    const value = this.value(kind, { columns, outer: [], depth: 0 }, 0);
+    const order = `ORDER BY ${value} ${dice.pick(["ASC", "DESC"])}`;
+    const within = (call: string) => `${call} WITHIN GROUP (${order})`;
+    const share = dice.pick([0, 0.25, 0.5, 1]);
+    const forms = [within(`percentile_disc(${share})`), within("mode()"), `(array_agg(${value} ${order}))[2]`];
+    if (kind === "text") forms.push(`string_agg(${value}, '-' ${order})`);
+    if (kind === "small") {
+      forms.push(`CAST(${within(`percentile_cont(${share})`)} AS numeric(14,4))`);
+      forms.push(within(`${dice.pick(["rank", "dense_rank"])}(1)`));
+    }
+    return dice.pick(forms);
   }
 
   private aggregate(kind: Kind, { columns }: Place, windowed = false) {
@@ -137,32 +173,104 @@ export class QueryGenerator {
   private window(kind: Kind, place: Place) {
     const { dice } = this;
     const partition = dice.chance(75) ? `PARTITION BY ${dice.pick(place.columns).name}` : "";
-    const order = dice.chance(60) ? this.totalOrder([dice.pick(place.columns)]) : "";
+    const key = dice.chance(70) ? dice.pick(place.columns) : undefined;
     const call =
-      kind === "small" && dice.chance(40) ? dice.pick(["rank()", "dense_rank()"]) : this.aggregate(kind, place, true);
-    return `${call} OVER (${partition} ${order})`;
+      kind === "small" && dice.chance(30) ? dice.pick(["rank()", "dense_rank()"]) : this.aggregate(kind, place, true);
+    const offsets = { small: ["1", "2"], date: ["INTERVAL '1 day'", "INTERVAL '40 hours'"] }[key?.kind];
+    const measured = offsets && dice.chance(50) ? this.frame("RANGE", offsets) : this.frame("GROUPS");
+    return `${call} OVER (${partition} ${key ? `${this.totalOrder([key])} ${dice.chance(60) ? measured : ""}` : ""})`;
+  }
+
+  private frame(unit: string, offsets = ["0", "1", "2"]) {
+    const { dice } = this;
+    const bound = (at: number) =>
+      [
+        "UNBOUNDED PRECEDING",
+        `${dice.pick(offsets)} PRECEDING`,
+        "CURRENT ROW",
+        `${dice.pick(offsets)} FOLLOWING`,
+        "UNBOUNDED FOLLOWING",
+      ][at];
+    const start = dice.below(4);
+    const end = Math.max(1, start + dice.below(5 - start));
+    const excluded = dice.pick(["NO OTHERS", "NO OTHERS", "CURRENT ROW", "GROUP", "TIES"]);
+    return `${unit} BETWEEN ${bound(start)} AND ${bound(end)} EXCLUDE ${excluded}`;
+  }
+
+  /** Sorted by every column, so only equal rows can change places. */
+  private byPosition(kind: Kind, place: Place) {
+    const { dice } = this;
+    const value = this.value(kind, { ...place, depth: 0 }, 0);
+    const calls = [
+      `lag(${value})`,
+      `lead(${value}, 2)`,
+      `first_value(${value})`,
+      `last_value(${value})`,
+      `nth_value(${value}, 2)`,
+      this.aggregate(kind, place, true),
+    ];
+    if (kind === "small") calls.push("row_number()", "ntile(3)");
+    const partition = dice.chance(60) ? `PARTITION BY ${dice.pick(place.columns).name}` : "";
+    return `${dice.pick(calls)} OVER (${partition} ${this.totalOrder(place.columns)} ${this.frame("ROWS")})`;
   }
 
   private from(outer: Column[], depth: number, joins: number): Query {
     const { dice } = this;
     if (joins === 0) return this.source(outer, depth);
     const type = dice.pick(["INNER", "INNER", "LEFT", "LEFT", "RIGHT", "FULL"]);
-    const isFree = type === "INNER" || this.beyondKernel;
-    const visible = isFree ? outer : [];
-    const left = this.from(visible, depth, joins - 1);
-    const lateral = depth > 0 && isFree && (type === "INNER" || type === "LEFT") && dice.chance(10);
-    const right = lateral ? this.derived([...outer, ...left.columns], depth) : this.source(visible, depth);
+    const left = this.from(outer, depth, joins - 1);
+    const lateral = depth > 0 && (type === "INNER" || type === "LEFT") && dice.chance(20);
+    const seen = [...outer, ...left.columns];
+    const right = !lateral
+      ? this.source(outer, depth)
+      : dice.chance(50)
+        ? this.derived(seen, depth)
+        : this.rowFunction(seen);
     const columns = [...left.columns, ...right.columns];
     const link = lateral ? "true" : this.link(left.columns, right.columns, type === "FULL");
-    const more =
-      (!lateral || this.beyondKernel) && dice.chance(35)
-        ? ` AND ${this.condition({ columns, outer: visible, depth: isFree && type !== "FULL" ? depth : 0 }, 1)}`
-        : "";
+    const more = dice.chance(35) ? ` AND ${this.condition({ columns, outer, depth }, 1)}` : "";
     return { sql: `${left.sql} ${type} JOIN ${lateral ? "LATERAL " : ""}${right.sql} ON ${link}${more}`, columns };
+  }
+
+  private rowFunction(columns: Column[]): Query {
+    const { dice } = this;
+    const [kind, place] = [dice.pick(kinds), { columns, outer: [], depth: 0 }];
+    const series = `generate_series(CASE WHEN ${this.condition(place, 0)} THEN 1 END, 3, ${dice.pick([1, 2, -1])})`;
+    const [sql, made] = dice.pick([
+      [series, ["small"]],
+      [`unnest(${this.array(kind, place)}) WITH ORDINALITY`, [kind, "small"]],
+      [`ROWS FROM (${series}, unnest(${this.array(kind, place)}))`, ["small", kind]],
+    ]);
+    const named = made.map((kind) => ({ name: this.name(), kind }));
+    const source = this.aliased(sql, named);
+    return { ...source, sql: `${source.sql} (${named.map(({ name }) => name).join(", ")})` };
+  }
+
+  /** A few rounds of a walk through a table. */
+  private recursive(outer: Column[], depth: number): Query {
+    const { dice } = this;
+    const [name, all] = [this.name(), dice.chance(40)];
+    const columns: Column[] = [this.name(), this.name()].map((name) => ({ name, kind: "small" }));
+    const first = this.query(outer, depth - 1, ["small"]);
+    const own = this.aliased(name, columns);
+    const table = dice.pick(tables.filter(({ rows }) => !all || rows < 10));
+    const other = this.aliased(table.name, table.columns);
+    const place = { columns: [...own.columns, ...other.columns], outer, depth: depth - 1 };
+    const round = own.columns[1]?.name;
+    const start = `SELECT CAST(${first.columns[0]?.name} AS numeric(20,4)), 0 FROM (${first.sql}) ${this.name()}`;
+    const joined = `${own.sql} ${dice.pick(["INNER", "LEFT"])} JOIN ${other.sql} ON ${this.link(own.columns, other.columns, true)}`;
+    const next = `SELECT ${dice.chance(20) ? "DISTINCT " : ""}CAST(${this.value("small", place, 1)} AS numeric(20,4)), ${round} + 1
+      FROM ${joined} WHERE ${round} < 2${dice.chance(50) ? ` AND ${this.condition(place, 1)}` : ""}`;
+    const names = columns.map((column) => column.name).join(", ");
+    return this.aliased(
+      `(WITH RECURSIVE ${name} (${names}) AS (${start} UNION ${all ? "ALL " : ""}${next}) TABLE ${name})`,
+      columns,
+    );
   }
 
   private source(outer: Column[], depth: number): Query {
     if (depth > 0 && this.dice.chance(25)) return this.derived(outer, depth);
+    if (depth > 0 && this.dice.chance(6)) return this.recursive(outer, depth);
     const table = this.dice.pick(tables.filter(({ rows }) => rows > 0 || this.dice.chance(30)));
     return this.aliased(table.name, table.columns);
   }
@@ -206,6 +314,7 @@ export class QueryGenerator {
     if (form === 3 && place.depth > 0) {
       const { sql, columns } = this.subquery(place, [kind]);
       const [column] = columns;
+      if (dice.chance(10)) return `(ARRAY(SELECT * FROM (${sql}) ${this.name()} ${this.totalOrder(columns)}))[2]`;
       if (dice.chance(30)) return `(SELECT * FROM (${sql}) ${this.name()} ${this.totalOrder(columns)} LIMIT 1)`;
       return `(SELECT ${dice.pick(kind === "small" ? ["count", "sum", "min"] : ["min", "max"])}(${column?.name}) FROM (${sql}) ${this.name()})`;
     }
@@ -229,7 +338,7 @@ export class QueryGenerator {
     if (form < 8) return `(${smaller()} ${dice.pick(["AND", "OR", "OR"])} ${smaller()})`;
     if (form === 8) return dice.pick([`NOT (${smaller()})`, `((${smaller()}) IS NULL)`]);
     if (form < 11) return `${not}EXISTS (${this.subquery(place).sql})`;
-    if (form === 11 && this.beyondKernel)
+    if (form === 11)
       return `(${value()}, ${this.value("small", place, 0)}) ${not}IN (${this.subquery(place, [kind, "small"]).sql})`;
     if (form < 13) return `${value()} ${not}IN (${this.subquery(place, [kind]).sql})`;
     return `${value()} ${dice.pick(comparisons)} ${dice.pick(["ANY", "ALL"])} (${this.subquery(place, [kind]).sql})`;

@@ -1,64 +1,51 @@
-import { join } from "node:path";
-import { DuckDBInstance } from "@duckdb/node-api";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { temporaryFolder } from "#lib/volume/testing/folders.ts";
-import { layouts, openEngine, query } from "../testing/engine.ts";
+import { layouts, openEngine, query, runsAllLayouts } from "../testing/engine.ts";
+import { startPostgres } from "../testing/postgres.ts";
 import { Dice, QueryGenerator } from "./query-generator.ts";
-import { creationSql, tables } from "./tables.ts";
+import { creationSql } from "./tables.ts";
 
 // For a longer run: SEEDS=200 FIRST_SEED=1000 npx vitest run test/random
 const firstSeed = Number(process.env.FIRST_SEED ?? 1);
 const seeds = Array.from({ length: Number(process.env.SEEDS ?? 2) }, (_, index) => firstSeed + index);
-const queriesPerSeed = 20;
+const queriesPerSeed = 25;
+const [[, oneVertex], ...spread] = Object.entries(layouts);
 
-/** The engines give a sum of decimals different scales, which changes no value. */
+let postgres: Awaited<ReturnType<typeof startPostgres>>;
+
+beforeAll(async () => {
+  postgres = await startPostgres();
+});
+
+afterAll(() => postgres.stop());
+
+/** A column of Orrery's has one scale, and a value of PostgreSQL's its own. That changes no value. */
 function comparable(rows, ordered: boolean) {
-  const lines = rows.map((row) =>
-    JSON.stringify(row.map((cell) => (cell === null ? null : String(cell).replace(/\.0*$|(\.\d*?)0+$/, "$1")))),
-  );
+  const lines = rows.map((row) => JSON.stringify(row.map((cell) => cell?.replace(/\.0*$|(\.\d*?)0+$/, "$1"))));
   return ordered ? lines : lines.sort();
 }
 
-/** The same Parquet files, under the same names, for Orrery and for one bare kernel. */
-async function setUp(dice: Dice) {
-  const root = temporaryFolder();
-  const instance = await DuckDBInstance.create(":memory:");
-  onTestFinished(() => instance.closeSync());
-  const kernel = await instance.connect();
-  // The kernel's optimiser has faults of its own, and the referee must not share any with Orrery.
-  await kernel.run("PRAGMA disable_optimizer");
-  const engine = await openEngine(root);
-  for (const sql of creationSql(dice)) await kernel.run(sql);
-  for (const { name } of tables) {
-    await kernel.run(`COPY ${name} TO '${join(root, `${name}.parquet`)}'`);
-    await query(engine, `CREATE EXTERNAL TABLE ${name} USING parquet LOCATION '/${name}.parquet'`);
-  }
-  return { kernel, engine };
+/** PostgreSQL gives up on a FULL join whose equality it has folded away. */
+function unlessBeyondPostgres(error) {
+  if (!error.message.startsWith("FULL JOIN is only supported")) throw error;
 }
 
-test.each(seeds)("every layout agrees with a single kernel (seed %i)", async (seed) => {
+test.each(seeds)("every layout agrees with PostgreSQL (seed %i)", async (seed) => {
   const dice = new Dice(seed);
-  const { kernel, engine } = await setUp(dice);
-  for (let count = 0; count < queriesPerSeed; count++) {
-    const { sql, ordered } = new QueryGenerator(dice).statement();
-    const expected = comparable((await kernel.runAndReadAll(sql)).getRows(), ordered);
-    for (const [name, layout] of Object.entries(layouts)) {
-      expect(comparable(await query(engine, sql, layout), ordered), `${name}: ${sql}`).toEqual(expected);
-    }
-  }
-});
+  const [referee, engine] = [await postgres.connect(), await openEngine(temporaryFolder())];
+  await referee.query("SET search_path = pg_temp");
+  for (const sql of creationSql(dice)) await Promise.all([referee.query(sql), query(engine, sql)]);
 
-test.each(seeds.slice(0, Math.ceil(seeds.length / 2)))(
-  "layouts agree on what the kernel cannot referee (seed %i)",
-  async (seed) => {
-    const dice = new Dice(-seed);
-    const { engine } = await setUp(dice);
-    for (let count = 0; count < queriesPerSeed; count++) {
-      const { sql, ordered } = new QueryGenerator(dice, true).statement();
-      const expected = comparable(await query(engine, sql), ordered);
-      for (const name of ["3 partitions", "by cost"]) {
-        expect(comparable(await query(engine, sql, layouts[name]), ordered), `${name}: ${sql}`).toEqual(expected);
-      }
+  for (let count = 0; count < queriesPerSeed; ) {
+    const { sql, ordered } = new QueryGenerator(dice).statement();
+    const answer = await referee.query({ text: sql, rowMode: "array" }).catch(unlessBeyondPostgres);
+    if (!answer) continue;
+    const inTurn = runsAllLayouts ? spread : [spread[count % spread.length]];
+    for (const [name, layout] of [["one vertex", oneVertex], ...inTurn]) {
+      const rows = await query(engine, sql, layout).then((rows) => comparable(rows, ordered), String);
+      expect.soft(rows, `${name}: ${sql}`).toEqual(comparable(answer.rows, ordered));
     }
-  },
-);
+    count++;
+  }
+  await referee.end();
+});
