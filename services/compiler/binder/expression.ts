@@ -24,7 +24,7 @@ import { bindSetCall, givesRows, refuseAggregateClauses, type SetCalls } from ".
 import { bindArraySubquery, bindExists, bindQuantified, bindRowSubquery, bindScalarSubquery } from "./subquery.ts";
 import { admitsNull, bindType, resolveAlias } from "./types.ts";
 import { bindUserFunction, userAggregate } from "./user-code/functions.ts";
-import { bindStar, isStar, wholeRow } from "./whole-row.ts";
+import { bindStar, isStar, qualifiedRange, wholeRow } from "./whole-row.ts";
 
 export interface ExprContext extends QueryContext {
   readonly scope: Scope;
@@ -157,6 +157,8 @@ function bindMember(node: MemberExpression, context: ExprContext): Expr {
   if (range && !shadowed) return mention(requireColumn(range.columns, name), node.span, context);
 
   if (binding.library.dialect === "scope") return bindDotNetMember(node, context);
+  const table = qualifiedRange(receiver, scope);
+  if (table) return mention(requireColumn(table.columns, name), node.span, context);
   const root = rootName(receiver);
   if (root && !scope.findColumn(root)) scope.range(root);
   const value = bindExpr(receiver, context);

@@ -41,7 +41,8 @@ export function bindFrom(node: syntax.FromItem, context: QueryContext, beside = 
       : bindBody(source, node.lateral ? { ...context, outer: beside } : context);
   const columns = renamed(relation.columns, node.columnAliases);
   const plan = node.sample ? bindTableSample(node.sample, relation, context) : relation.plan;
-  return { ...relation, plan, columns, ranges: [{ name: node.alias ?? impliedAlias(source), columns }] };
+  const table = source.kind === "table" && !node.alias ? { schema: source.name.parts?.at(-2) } : undefined;
+  return { ...relation, plan, columns, ranges: [{ name: node.alias ?? impliedAlias(source), columns, table }] };
 }
 
 function reshape(node: Reshaping, left: BoundFrom, context: QueryContext): BoundFrom {

@@ -11,7 +11,7 @@ import { recordOf } from "../functions/core/nested.ts";
 import type { Library } from "../functions/library.ts";
 import { columnsInAll } from "../plan/columns.ts";
 import { type Expr, falseLiteral, literal, type Reducer, trueLiteral } from "../plan/expr.ts";
-import { caseWhen, coalesce, count, isNull, kernelReducer, not } from "../plan/operations.ts";
+import { caseWhen, coalesce, count, isNull, not } from "../plan/operations.ts";
 import type { Ordering } from "./reductions.ts";
 
 export interface OrderedSetCall {
@@ -19,12 +19,7 @@ export interface OrderedSetCall {
   readonly direct: readonly Expr[];
   readonly order: readonly Ordering[];
   readonly library: Library;
-  reduce(
-    reducer: Reducer,
-    args: readonly Expr[],
-    type: DataType,
-    more?: { distinct?: true; order?: readonly Ordering[] },
-  ): Expr;
+  reduce(reducer: Reducer, args: readonly Expr[], type: DataType, more?: { distinct?: true }): Expr;
 }
 
 function onlyKey({ direct, order: [key, second] }: OrderedSetCall, name: string, arity: number): Ordering {
@@ -144,8 +139,9 @@ export const orderedSetFunctions: ReadonlyMap<string, (call: OrderedSetCall) => 
     ),
     // Among equally frequent values the kernel takes the first that it meets.
     mode(call) {
-      const { expr } = onlyKey(call, "mode", 0);
-      return call.reduce(kernelReducer("mode"), [expr], expr.type, { order: call.order });
+      const { expr, descending } = onlyKey(call, "mode", 0);
+      const sorted = call.reduce(sortedValues(descending), [expr], arrayOf(expr.type));
+      return lower("mode", [sorted], expr.type, (list) => `list_mode(${list})`, total);
     },
     rank: (call) => next(countWhere(call, precedes(call, falseLiteral))),
     dense_rank: (call) =>

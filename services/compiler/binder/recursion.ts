@@ -5,7 +5,7 @@ import { type DataType, maxDecimalPrecision, types } from "#lib/types/data-type.
 import { sameKernelType } from "#lib/types/forms.ts";
 import { outputOf } from "../plan/columns.ts";
 import { type Column, call, type Expr, literal } from "../plan/expr.ts";
-import { anyValue, caseWhen, fail } from "../plan/operations.ts";
+import { caseWhen, fail } from "../plan/operations.ts";
 import { aggregate, filter, join, type Plan, type Recursive, type Working } from "../plan/plan.ts";
 import { openRecursions } from "../plan/recursion.ts";
 import { inputsOf, subqueryPlansOf } from "../plan/traverse.ts";
@@ -100,7 +100,8 @@ function bindUnion(table: CommonTable, union: SetOperation, context: QueryContex
       commonTables: context.commonTables.with(own, { name: table.name, use }),
     });
     if (uses === 0) return undefined;
-    checkUse(step.plan, id, table);
+    // PostgreSQL lets a common table inside the recursive part stand for the round anywhere.
+    if (last.kind !== "query" || last.commonTables.length === 0) checkUse(step.plan, id, table);
 
     const rows = [
       { exprs: values, span: union.span },
@@ -170,9 +171,8 @@ function withRound(plan: Plan, working: Working, { ids }: Binding): { plan: Plan
   const round = present(working.columns.at(-1));
   if (outputOf(plan).has(round.id)) return { plan, round };
   const again = { ...working, columns: working.columns.map((column) => ids.like(column)) };
-  const column = ids.like(round);
-  const reduction = { column, reducer: anyValue, args: again.columns.slice(-1) };
-  return { plan: join("inner", plan, aggregate(again, [], [reduction])), round: column };
+  const column = present(again.columns.at(-1));
+  return { plan: join("inner", plan, aggregate(again, [column])), round: column };
 }
 
 /** In these places a round's rows would stand for the whole table, to another effect. */

@@ -47,11 +47,13 @@ export class Reductions {
     return [...this.byKey.values()];
   }
 
-  /** What lists values, and states no order, takes them as they come. */
+  /** What lists values, and states no order, takes them as they come. With DISTINCT, it sorts them. */
   private inInputOrder(reduction: PendingReduction, type: DataType): PendingReduction {
     const { reducer, window, order, distinct } = reduction;
     const lists = reducer.orderSensitive && !reducer.merge && !reducer.user && !isNumeric(type);
-    return lists && !window && !distinct && order.length === 0 ? { ...reduction, order: this.inputOrder } : reduction;
+    if (!lists || window || order.length > 0) return reduction;
+    const sorted = reduction.args.map((expr) => ({ expr, descending: false, nullsFirst: false }));
+    return { ...reduction, order: distinct ? sorted.filter(({ expr }) => expr.kind !== "literal") : this.inputOrder };
   }
 
   add(written: PendingReduction, type: DataType): Column {

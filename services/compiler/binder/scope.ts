@@ -29,6 +29,8 @@ export interface Relation {
 export interface Range {
   readonly name: Name | undefined;
   readonly columns: readonly NamedColumn[];
+  /** Set for a table without an alias: the schema that it was named with, if any. */
+  readonly table?: { readonly schema: Name | undefined } | undefined;
   /** Set for a function that gives single values. Its name then stands for the value, not for a row. */
   readonly scalar?: boolean | undefined;
   /** Set under an outer join: true, or null where the join found no row. */
@@ -90,6 +92,12 @@ export class Scope {
     const [match, other] = matchName(this.ranges, (range) => range.name?.text, name);
     if (other) throw ambiguousName("table", name.text).at(name.span).hinting("give each an alias");
     return match ?? this.outer?.findRange(name);
+  }
+
+  /** `schema.table`. */
+  findTable(schema: Name, name: Name): Range | undefined {
+    const inSchema = this.ranges.filter(({ table }) => table && (table.schema ?? schema).text === schema.text);
+    return matchName(inSchema, (range) => range.name?.text, name)[0] ?? this.outer?.findTable(schema, name);
   }
 
   range(name: Name): Range {

@@ -14,7 +14,7 @@ import { bindFrom } from "./from.ts";
 import { type Grouped, type GroupKey, group } from "./grouping.ts";
 import { Projection } from "./projection.ts";
 import { ordering, Reductions, sortKeys } from "./reductions.ts";
-import { matchName, type Relation, Scope } from "./scope.ts";
+import { matchName, type NamedColumn, type Relation, Scope } from "./scope.ts";
 import { bindSelectList, type SelectedItem } from "./select-list.ts";
 import { SetCalls } from "./set-functions.ts";
 import { addWindows } from "./window-nodes.ts";
@@ -58,46 +58,46 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
   const groups = keys.length > 0 || groupingSets !== undefined || having !== undefined || aggregates.pending.length > 0;
   const grouped: Grouped = groups
     ? group(
-        sets.expand(
-          filtered,
-          keys.map(({ expr }) => expr),
-        ),
+        sets.expand(filtered, { neededBy: keys.map(({ expr }) => expr) }),
         keys,
         { aggregates, windows, mentions, columns: scope.columns, groupingSets },
         ids,
       )
     : { plan: filtered, lift: (expr) => expr };
   const kept = filter(grouped.plan, having ? [grouped.lift(having)] : []);
-  const windowed = sets.expand(
-    addWindows(kept, groups ? [] : inputOrder, windows, grouped.lift, ids),
-    undefined,
-    grouped.lift,
-  );
-  const projection = new Projection(ids, outputOf(windowed));
-  const toColumn = (expr: Expr, name?: string): Column => projection.column(library.settle(grouped.lift(expr)), name);
-  const columns = items.map(({ name, expr, nullable }) => ({
-    name,
-    nullable,
-    column: toColumn(expr, name),
-    written: expr.kind === "literal" && grouped.lift(expr) === expr ? expr : undefined,
-  }));
-  const order = sortKeys(orderings, toColumn);
-  const distinctKeys = distinctOn.map((expr) => toColumn(expr));
-  const plan = filter(
-    projection.over(windowed),
-    lateHaving
-      ? [
-          lateHaving(
-            columns.map(({ column }) => column),
-            grouped.lift,
-          ),
-        ]
-      : [],
-  );
+  const windowed = addWindows(kept, groups ? [] : inputOrder, windows, grouped.lift, ids);
 
-  if (distinctKeys.length > 0) return { plan: firstOfEach(plan, distinctKeys, order, ids), columns, order };
-  if (!node.distinct) return { plan, columns, order: order.length > 0 || groups ? order : from.order };
+  const sortsBy = [...orderings.map(({ expr }) => expr), ...distinctOn];
+  // Functions that give rows come last, and keep their rows in order, unless those are sorted or compared.
+  const expandsLast = sets.hasPending() && !sets.hasPending(sortsBy) && !(node.distinct && distinctOn.length === 0);
+  const rows = expandsLast ? windowed : sets.expand(windowed, { lift: grouped.lift });
+  const projection = new Projection(ids, outputOf(rows));
+  const columnIn = (own: Projection) => (expr: Expr, name?: string) =>
+    own.column(library.settle(grouped.lift(expr)), name);
+  const selectedIn = (own: Projection): NamedColumn[] =>
+    items.map(({ name, expr, nullable }) => ({
+      name,
+      nullable,
+      column: columnIn(own)(expr, name),
+      written: expr.kind === "literal" && grouped.lift(expr) === expr ? expr : undefined,
+    }));
+  const columns = expandsLast ? [] : selectedIn(projection);
   const selected = columns.map(({ column }) => column);
+  const stated = sortKeys(orderings, columnIn(projection));
+  const distinctKeys = distinctOn.map((expr) => columnIn(projection)(expr));
+  const projected = filter(projection.over(rows), lateHaving ? [lateHaving(selected, grouped.lift)] : []);
+  const order = stated.length > 0 || groups || node.distinct ? stated : from.order;
+  const preference = order.length > 0 || groups ? order : from.order;
+  const plan = distinctKeys.length > 0 ? firstOfEach(projected, distinctKeys, preference, ids) : projected;
+
+  if (expandsLast) {
+    const ordinals: Column[] = [];
+    const expanded = sets.expand(plan, { lift: grouped.lift, ordinals: order.length > 0 ? ordinals : undefined });
+    const last = new Projection(ids, outputOf(expanded));
+    const byOrdinal = ordinals.map((column) => ({ column, descending: false, nullsFirst: false }));
+    return { columns: selectedIn(last), plan: last.over(expanded), order: [...order, ...byOrdinal] };
+  }
+  if (!node.distinct || distinctKeys.length > 0) return { plan, columns, order };
   const stray = orderBy[order.findIndex((key) => !selected.some((column) => column.id === key.column.id))];
   if (stray) throw invalidQuery("with SELECT DISTINCT, ORDER BY may use only what is selected").at(stray.expr.span);
   return { plan: aggregate(plan, selected), columns, order };

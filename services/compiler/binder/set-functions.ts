@@ -109,6 +109,15 @@ export function expandCalls(input: Plan, calls: readonly SetCall[], ids: Ids, or
   );
 }
 
+interface Expansion {
+  /** Only the calls that these need. */
+  readonly neededBy?: readonly Expr[];
+  /** Restates an argument over the plan. */
+  readonly lift?: (expr: Expr) => Expr;
+  /** Gains the columns that number the rows made of one row. */
+  readonly ordinals?: Column[] | undefined;
+}
+
 /** Collects the calls of one SELECT. Those that are written alike are one. */
 export class SetCalls {
   private readonly pending = new Map<string, SetCall>();
@@ -122,9 +131,15 @@ export class SetCalls {
     return known.element;
   }
 
-  /** Makes the rows of the calls that `exprs` need, or of all that are left. A call's arguments go before it. */
-  expand(input: Plan, exprs?: readonly Expr[], lift = (expr: Expr): Expr => expr): Plan {
-    const wanted = exprs && columnSet(columnsInAll(exprs));
+  /** Whether a call is left to expand that `exprs` mention, or any at all. */
+  hasPending(exprs?: readonly Expr[]): boolean {
+    const elements = columnSet([...this.pending.values()].map(({ element }) => element));
+    return exprs ? exprs.some((expr) => mentionsAny(expr, elements)) : elements.size > 0;
+  }
+
+  /** Makes the rows of the calls that are left. A call's arguments go before it. */
+  expand(input: Plan, { neededBy, lift = (expr) => expr, ordinals }: Expansion): Plan {
+    const wanted = neededBy && columnSet(columnsInAll(neededBy));
     let calls: SetCall[] = [];
     for (const [key, each] of [...this.pending].reverse()) {
       if (wanted && !wanted.has(each.element.id)) continue;
@@ -136,7 +151,8 @@ export class SetCalls {
     while (calls.length > 0) {
       const unmade = columnSet(calls.map(({ element }) => element));
       const level = calls.filter(({ inputs }) => !inputs.some(({ expr }) => mentionsAny(expr, unmade)));
-      plan = expandCalls(plan, level, this.ids);
+      ordinals?.push(this.ids.column("ordinality", types.int64));
+      plan = expandCalls(plan, level, this.ids, ordinals?.at(-1));
       calls = calls.filter((each) => !level.includes(each));
     }
     return plan;

@@ -7,7 +7,7 @@ import { type Expr, literal } from "../plan/expr.ts";
 import { caseWhen } from "../plan/operations.ts";
 import type { Expression, MemberExpression, Name } from "../syntax/ast.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
-import type { Range } from "./scope.ts";
+import type { Range, Scope } from "./scope.ts";
 
 /** `t.*` or `(record).*`. */
 export function isStar(node: Expression): node is MemberExpression & { readonly name: { readonly text: "*" } } {
@@ -28,8 +28,17 @@ export function wholeRow(name: Name, context: ExprContext): Expr | undefined {
   return range ? rowOf(range, name.span, context) : undefined;
 }
 
+/** The table that `[database.]schema.table` names. */
+export function qualifiedRange(node: Expression, scope: Scope): Range | undefined {
+  if (node.kind !== "member") return undefined;
+  const { receiver } = node;
+  const root = receiver.kind === "member" ? receiver.receiver : receiver;
+  if (root.kind !== "name" || scope.findColumn(root.name)) return undefined;
+  return scope.findTable(receiver.kind === "member" ? receiver.name : root.name, node.name);
+}
+
 function starredRange({ receiver }: MemberExpression, { scope }: ExprContext): Range | undefined {
-  if (receiver.kind !== "name") return undefined;
+  if (receiver.kind !== "name") return qualifiedRange(receiver, scope);
   return scope.findColumn(receiver.name) ? scope.findRange(receiver.name) : scope.range(receiver.name);
 }
 

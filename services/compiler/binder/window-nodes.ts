@@ -1,16 +1,17 @@
 import { outputOf } from "../plan/columns.ts";
 import type { Column, Expr } from "../plan/expr.ts";
 import { kernelReducer } from "../plan/operations.ts";
-import type { Plan, Window } from "../plan/plan.ts";
+import type { Frame, Plan, Window } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import { Projection } from "./projection.ts";
 import { type Ordering, type Reductions, sortKeys, structureKey, toReduction } from "./reductions.ts";
 
 const countsRows = /^(?:row_number|ntile|lag|lead)$/;
 const ranksRows = /^(?:(?:dense_|percent_)?rank|cume_dist)$/;
+const allRows: Frame = { unit: "rows", start: { kind: "unbounded preceding" }, end: { kind: "unbounded following" } };
 const firstValue = kernelReducer("first_value", { orderSensitive: true });
 
-/** A node for each way of parting and sorting the rows. What counts rows, and states no order, takes them in `inputOrder`. */
+/** A node for each way of parting and sorting the rows. What counts or lists rows, and states no order, takes them in `inputOrder`. */
 export function addWindows(
   input: Plan,
   inputOrder: readonly Ordering[],
@@ -25,13 +26,15 @@ export function addWindows(
   for (const pending of windows.pending) {
     const { partitionBy: parts = [], order: stated = [], frame } = pending.window ?? {};
     const { name } = pending.reducer;
-    const inherits = stated.length === 0 && (frame?.unit === "rows" || countsRows.test(name));
+    const picks = !frame && /^(?:first_value|last_value|nth_value|array_agg|string_agg)\b/.test(name);
+    const inherits =
+      stated.length === 0 && inputOrder.length > 0 && (frame?.unit === "rows" || countsRows.test(name) || picks);
     const partitionBy = parts.map(toColumn);
     const order = sortKeys(inherits ? inputOrder : stated, toColumn);
     const node = { kind: "window", partitionBy, order } as const;
     const reduction = {
       ...toReduction(pending, toColumn),
-      frame: countsRows.test(name) || ranksRows.test(name) ? undefined : frame,
+      frame: countsRows.test(name) || ranksRows.test(name) ? undefined : (frame ?? (inherits ? allRows : undefined)),
     };
     const [tiles] = reduction.args;
     // The first row of a partition decides how many tiles it has.
