@@ -7,7 +7,7 @@ import { creationSql } from "./tables.ts";
 
 // For a longer run: SEEDS=200 FIRST_SEED=1000 npx vitest run test/random
 const firstSeed = Number(process.env.FIRST_SEED ?? 1);
-const seeds = Array.from({ length: Number(process.env.SEEDS ?? 2) }, (_, index) => firstSeed + index);
+const seeds = Array.from({ length: Number(process.env.SEEDS ?? 3) }, (_, index) => firstSeed + index);
 const queriesPerSeed = 25;
 const [[, oneVertex], ...spread] = Object.entries(layouts);
 

@@ -202,10 +202,13 @@ function ofJoin(join: Join, left: Estimate, right: Estimate): Estimate {
   const pairs = keys.map((key) => [valuesOf(key.left, left), valuesOf(key.right, right)] as const);
   const [leftKeys, rightKeys] = [pairs.map(([own]) => own), pairs.map(([, own]) => own)];
   // Keys that cover the same range are a key and its foreign key, and a count from a range overstates the latter.
-  let domain = (pairs.every(([a, b]) => spanAlike(a, b)) ? Math.min : Math.max)(
-    domainOf(leftKeys),
-    domainOf(rightKeys),
+  // A count from one row group understates it, so a side whose key is unique has the last word.
+  const unique = [leftKeys, rightKeys].filter(
+    ([key, second]) => key && !second && !key.guessed && key.distinct >= key.tableRows,
   );
+  let domain = pairs.every(([a, b]) => spanAlike(a, b))
+    ? Math.min(...(unique.length > 0 ? unique : [leftKeys, rightKeys]).map(domainOf))
+    : Math.max(domainOf(leftKeys), domainOf(rightKeys));
   // Two uses of one rowset have the same values left, not independent samples of the domain.
   if (pairs.every(([a, b]) => a.origin !== undefined && a.origin === b.origin)) {
     domain = Math.max(

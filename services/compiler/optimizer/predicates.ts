@@ -109,10 +109,21 @@ export function simplifyCondition(expr: Expr): Expr {
   if (first && second && !third && argsOf(expr, coalesceOperation) && isLiteral(second, false))
     return simplifyCondition(first);
   const compared = asComparison(expr);
+  const decided = compared && byLabels(compared);
+  if (decided) return decided;
   if (compared?.symbol !== "==") return expr;
   const pair = [compared, mirrored(compared)].find(({ right }) => right.kind === "literal");
   if (!pair) return expr;
   return isLiteral(pair.right, null) ? isNull(pair.left) : compare("=", pair.left, pair.right);
+}
+
+/** Two texts, as where a condition has reached the branch of a union that one of them labels. */
+function byLabels({ symbol, left, right }: Compared): Expr | undefined {
+  const [a, b] = [left, right].map((side) =>
+    side.kind === "literal" && side.type.kind === "text" ? side.value : null,
+  );
+  if (a === null || b === null || (symbol !== "=" && symbol !== "<>")) return undefined;
+  return (a === b) === (symbol === "=") ? trueLiteral : falseLiteral;
 }
 
 function negationOf(expr: Expr): Expr | undefined {

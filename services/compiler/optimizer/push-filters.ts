@@ -6,7 +6,7 @@ import { type Compute, filter, type Plan, type Shared, singleRow } from "../plan
 import type { SharedRowset } from "../plan/program.ts";
 import { exprsOf, hasSubquery, mapInputs, substitute, visitPlan } from "../plan/traverse.ts";
 import type { Pass } from "./pass.ts";
-import { isMovable, simplifyCondition, withoutRepeats } from "./predicates.ts";
+import { impliedOver, isMovable, simplifyCondition, withoutRepeats } from "./predicates.ts";
 import { splitAtJoin } from "./push-into-join.ts";
 
 /** Substituting definitions into a condition repeats their work, and along a chain could double its size at each step. */
@@ -60,10 +60,11 @@ function push(plan: Plan, conditions: readonly Expr[], want: Want): Plan {
   const passOver = (columns: ColumnSet, drops = false): Plan => {
     const passes = (condition: Expr): boolean =>
       columns.size > 0 && !(drops && canFail(condition)) && isMovable(condition) && isOver(condition, columns);
-    return below(
-      conditions.filter(passes),
-      conditions.filter((condition) => !passes(condition)),
+    const kept = conditions.filter((condition) => !passes(condition));
+    const implied = kept.flatMap((each) =>
+      conjuncts(impliedOver(each, columns, (part) => passes(part) && !canFail(part))),
     );
+    return below([...conditions.filter(passes), ...implied], kept);
   };
   switch (plan.kind) {
     case "filter":
