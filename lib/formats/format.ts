@@ -131,7 +131,7 @@ export const writeFormatSchema = z.discriminatedUnion("kind", [
   /** The user's outputter, and how it sees the fields. */
   z.object({ kind: z.literal("user"), call: userCallSchema, columns: z.array(crossingSchema) }),
   /** A query's result: a line per row, each a JSON array of nulls and of values as PostgreSQL prints them. */
-  z.object({ kind: z.literal("result") }),
+  z.object({ kind: z.literal("result"), timeZone: z.optional(z.string()) }),
 ]);
 export type WriteFormat = z.infer<typeof writeFormatSchema>;
 

@@ -11,6 +11,7 @@ import type { DataType, Field } from "../types/data-type.ts";
 import { kernelType } from "../types/forms.ts";
 import { printText } from "../types/print-text.ts";
 import { toStored } from "../types/stored.ts";
+import { sessionZone } from "../types/zones.ts";
 import type { FileIo } from "./file-io.ts";
 import type { TextWriteFormat, WriteFormat } from "./format.ts";
 import { fromUtf8 } from "./text/encodings.ts";
@@ -82,7 +83,7 @@ function write(
       return copy(items.join(", "), part.localPath, `${parquet}, WRITE_BLOOM_FILTER false`);
     }
     case "result": {
-      const texts = values.map(({ sql, type }) => printText(sql, type, "sql"));
+      const texts = values.map(({ sql, type }) => printText(sql, type, "sql", sessionZone(format.timeZone ?? "UTC")));
       return copy(`CAST(to_json([${texts.join(", ")}]) AS VARCHAR)`, part.localPath, asLines("\n", false));
     }
     case "json":

@@ -9,7 +9,8 @@ import { cancelled } from "../errors/codes/evaluation.ts";
 import { OrreryError } from "../errors/error.ts";
 import { systemCode } from "../errors/system.ts";
 import { maxCodeDepth, translateKernelError } from "./errors.ts";
-import { quoteText } from "./sql.ts";
+import { registerRoutines } from "./routines.ts";
+import { quoteText, routineFunction } from "./sql.ts";
 
 export interface KernelBudget {
   /** For the whole attempt. The kernel's own limit is lower, since that covers only its buffers. */
@@ -116,7 +117,7 @@ export class Kernel {
 
   /** Runs generated SQL whose result is small. Fails with one of our errors. */
   query(sql: string): Promise<KernelRows> {
-    return this.running(async () => {
+    return this.running(sql, async () => {
       const reader = await this.connection.runAndReadAll(sql);
       return { names: reader.columnNames(), types: reader.columnTypes(), rows: reader.getRows() };
     });
@@ -128,7 +129,7 @@ export class Kernel {
 
   /** For a result of any size, which comes in order. */
   stream(sql: string, take: (chunk: DuckDBDataChunk) => void): Promise<void> {
-    return this.running(async () => {
+    return this.running(sql, async () => {
       const result = await this.connection.stream(sql);
       for (let next = result.fetchChunk(), chunk = await next; chunk?.rowCount; chunk = await next) {
         next = result.fetchChunk();
@@ -138,7 +139,11 @@ export class Kernel {
     });
   }
 
-  private async running<T>(work: () => Promise<T>): Promise<T> {
+  private async running<T>(sql: string, work: () => Promise<T>): Promise<T> {
+    if (!this.functions.has(routineFunction) && sql.includes(routineFunction)) {
+      await registerRoutines(this.connection);
+      this.functions.add(routineFunction);
+    }
     if (this.signal?.aborted) throw cancelled();
     let repeat: NodeJS.Timeout | undefined;
     // An interrupt that arrives before the query has started is lost, so keep sending it.

@@ -1,4 +1,5 @@
 // The only ways that a name, a text or an error enters generated SQL.
+import type { RoutineName } from "../routines/table.ts";
 
 export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
@@ -29,4 +30,11 @@ export function once(valueSql: string, body: (value: string) => string): string 
   if (/^(?:[\w.]+|'[^']{0,64}'|CAST\('[^']{0,64}' AS [\w(),]+\))$/.test(valueSql)) return body(valueSql);
   const name = lambdaName();
   return `invoke(lambda ${name}: ${body(name)}, ${valueSql})`;
+}
+
+export const routineFunction = "orrery_routine";
+
+/** SQL that calls one of lib/routines on texts, and gives a text. */
+export function routineSql(name: RoutineName, ...args: string[]): string {
+  return `${routineFunction}('${name}', ${args.join(", ")})`;
 }

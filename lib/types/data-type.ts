@@ -21,6 +21,8 @@ const simpleKinds = [
   "timestamptz",
   "interval",
   "uuid",
+  "json",
+  "jsonb",
 ] as const;
 
 export type SimpleKind = (typeof simpleKinds)[number];
@@ -33,10 +35,19 @@ export interface DecimalType {
   readonly trimmed?: boolean;
 }
 
+/** What a cast to a type of time, or a column of it, keeps of a value. */
+export interface TimeLimits {
+  /** Of the seconds. */
+  readonly places?: number;
+  /** Of an interval: `day`, `hour to minute`. */
+  readonly qualifier?: string;
+}
+
 /** The types of both dialects. `null` is the type of a bare NULL; `char` is C#'s one character. */
 export type DataType =
-  | { readonly kind: SimpleKind }
-  | { readonly kind: "text"; readonly maxLength?: number }
+  | ({ readonly kind: SimpleKind } & TimeLimits)
+  /** SQL's char(n) is `padded`: it is held without its trailing spaces, and printed with them. */
+  | { readonly kind: "text"; readonly maxLength?: number; readonly padded?: boolean }
   | DecimalType
   | { readonly kind: "array"; readonly element: DataType }
   | { readonly kind: "map"; readonly key: DataType; readonly value: DataType }
@@ -44,8 +55,8 @@ export type DataType =
 
 export const dataTypeSchema: z.ZodMiniType<DataType> = z.lazy(() =>
   z.union([
-    z.object({ kind: z.enum(simpleKinds) }),
-    z.object({ kind: z.literal("text"), maxLength: z.optional(z.int()) }),
+    z.object({ kind: z.enum(simpleKinds), places: z.optional(z.int()), qualifier: z.optional(z.string()) }),
+    z.object({ kind: z.literal("text"), maxLength: z.optional(z.int()), padded: z.optional(z.boolean()) }),
     z.object({ kind: z.literal("decimal"), precision: z.int(), scale: z.int(), trimmed: z.optional(z.boolean()) }),
     z.object({ kind: z.literal("array"), element: dataTypeSchema }),
     z.object({ kind: z.literal("map"), key: dataTypeSchema, value: dataTypeSchema }),
@@ -83,6 +94,23 @@ export function isNumeric(type: DataType): boolean {
   return isInteger(type) || isFloat(type) || type.kind === "decimal";
 }
 
+export function isJson(type: DataType): boolean {
+  return type.kind === "json" || type.kind === "jsonb";
+}
+
 export function isNested(type: DataType): boolean {
   return type.kind === "array" || type.kind === "map" || type.kind === "record";
+}
+
+export function dimensionsOf(type: DataType): number {
+  return type.kind === "array" ? 1 + dimensionsOf(type.element) : 0;
+}
+
+/** What an array of any number of dimensions is made of. */
+export function innermost(type: DataType): DataType {
+  return type.kind === "array" ? innermost(type.element) : type;
+}
+
+export function withInnermost(type: DataType, element: DataType): DataType {
+  return type.kind === "array" ? arrayOf(withInnermost(type.element, element)) : element;
 }

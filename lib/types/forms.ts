@@ -32,6 +32,8 @@ const simpleForms: Record<SimpleKind, Forms> = {
   timestamptz: { kernel: "TIMESTAMPTZ", sql: "timestamptz", scope: "DateTime", width: 8 },
   interval: { kernel: "INTERVAL", sql: "interval", scope: "TimeSpan", width: 16 },
   uuid: { kernel: "UUID", sql: "uuid", scope: "Guid", width: 16 },
+  json: { kernel: "VARCHAR", sql: "json", scope: "json", width: 96 },
+  jsonb: { kernel: "VARCHAR", sql: "jsonb", scope: "jsonb", width: 96 },
 };
 
 function formsOf(type: DataType): Forms {
@@ -39,7 +41,7 @@ function formsOf(type: DataType): Forms {
     case "text":
       return {
         kernel: "VARCHAR",
-        sql: type.maxLength ? `varchar(${type.maxLength})` : "text",
+        sql: type.maxLength ? `${type.padded ? "char" : "varchar"}(${type.maxLength})` : "text",
         scope: "string",
         width: 24,
       };

@@ -1,7 +1,7 @@
 // Dates, times and intervals from text. Each `text` is a plain name, which may be mentioned many times.
-import { once } from "../kernel/sql.ts";
+import { once, routineSql } from "../kernel/sql.ts";
 import type { Dialect } from "./forms.ts";
-import { groups, matches, microsPer, patternSql, trimSpace, tryCast } from "./text-sql.ts";
+import { groups, matches, microsPer, trimSpace, tryCast } from "./text-sql.ts";
 
 const isoDay = String.raw`[1-9]\d{3}-\d\d-\d\d`;
 const isoClock = String.raw`[ T](?:[01]\d|2[0-3]):\d\d:\d\d`;
@@ -94,35 +94,8 @@ export function parseTime(text: string): string {
   return `CASE WHEN ${matches(text, /[0-2]\d:\d\d:\d\d(?:\.\d{1,6})?/)} THEN ${tryCast(text, "TIME")} ELSE ${parsed} END`;
 }
 
-const amount = String.raw`[+-]?\d+(?:\.\d+)?`;
-const unit =
-  "(?:millenni(?:um|a)|centur(?:y|ies)|(?:decade|year|yr|month|mon|week|day|hour|hr|minute|min|second|sec" +
-  "|millisecond|msec|microsecond|usec)s?|ms|us|[ywdhms])";
-const writtenInterval = new RegExp(
-  String.raw`(?:${amount}\s*${unit}\s*)*(?:${amount}\s*${unit}|[+-]?\d+:[0-5]?\d(?::[0-5]?\d(?:\.\d+)?)?)`,
-);
-
-/** Other spellings, and how each becomes PostgreSQL's own. */
-const intervalRewrites: readonly (readonly [RegExp, string])[] = [
-  [/^\s*@?\s*|\s*(?:ago)?\s*$/, ""],
-  [/^(p[^t]*\d)m/, String.raw`\1mon`],
-  [/^p([^t]*)t?/, String.raw`\1`],
-  [/^(-?)(\d+)-(\d|1[01])\b/, String.raw`\1\2 years \1\3 mons`],
-  [/(^|[a-z]\s+)([+-]?\d+)\s+([+-]?\d+:)/, String.raw`\1\2 days \3`],
-  [/(^|[a-z]\s+)([+-]?[\d.]+)$/, String.raw`\1\2 s`],
-  [/([a-z])([+-]?\d)/, String.raw`\1 \2`],
-];
-
 export function parseInterval(text: string): string {
-  const rewritten = intervalRewrites.reduce(
-    (sql, [pattern, replacement]) => `regexp_replace(${sql}, ${patternSql(pattern)}, '${replacement}', 'g')`,
-    `lower(${text})`,
-  );
-  return once(rewritten, (written) => {
-    const value = tryCast(`replace(${written}, '+', '')`, "INTERVAL");
-    return `CASE WHEN NOT ${matches(written, writtenInterval)} THEN NULL
-      WHEN ${matches(text, /.*ago\s*/is)} THEN TRY(-${value}) ELSE ${value} END`;
-  });
+  return `CASE WHEN ${text} <> '' THEN CAST(TRY(${routineSql("parseInterval", text, "''")}) AS INTERVAL) END`;
 }
 
 /** .NET's `[-]d` or `[-][d.]hh:mm[:ss[.fffffff]]`. */

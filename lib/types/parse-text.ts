@@ -1,7 +1,7 @@
 // The kernel's own casts accept too much ('1.5' as an integer, '24-03-01' as a date), so each is guarded. Every cell of
 // a text file comes through here: the first arm of each CASE is the cheapest test that passes the usual spelling.
 import { notSupported } from "../errors/codes/compile.ts";
-import { lambdaName, once } from "../kernel/sql.ts";
+import { lambdaName, once, routineSql } from "../kernel/sql.ts";
 import { type DataType, isNested } from "./data-type.ts";
 import { type Dialect, kernelType, typeName } from "./forms.ts";
 import { parseDate, parseInterval, parseTime, parseTimeSpan, parseTimestamp } from "./parse-temporal.ts";
@@ -23,7 +23,11 @@ function parse(text: string, type: DataType, dialect: Dialect): string {
   switch (type.kind) {
     case "null":
       return `CAST(NULL AS ${target})`;
+    case "json":
+    case "jsonb":
+      return `TRY(${routineSql(type.kind, text)})`;
     case "text":
+      if (type.padded) return parseText(`rtrim(${text}, ' ')`, { ...type, padded: false }, dialect);
       return `CASE WHEN strlen(${text}) <= ${type.maxLength} THEN ${text}
         WHEN length(rtrim(${text}, ' ')) <= ${type.maxLength} THEN left(${text}, ${type.maxLength}) END`;
     case "char":

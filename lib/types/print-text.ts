@@ -3,12 +3,14 @@ import { type DataType, type DecimalType, isNested, maxDecimalPrecision } from "
 import { formatDateTime } from "./dotnet-format.ts";
 import type { Dialect } from "./forms.ts";
 import { asText, clockMicros, eachOf, joined, matches, microsPer } from "./text-sql.ts";
+import { localSql, type Zone } from "./zones.ts";
 
 /** Kernel SQL for a value's text as PostgreSQL prints it, or as a U-SQL outputter does. Null stays null. */
-export function printText(sql: string, type: DataType, dialect: Dialect): string {
+export function printText(sql: string, type: DataType, dialect: Dialect, zone: Zone = 0): string {
   const dotnet = dialect === "scope";
   switch (type.kind) {
     case "text":
+      return type.padded ? `rpad(${sql}, ${type.maxLength}, ' ')` : sql;
     case "char":
       return sql;
     case "boolean":
@@ -25,22 +27,25 @@ export function printText(sql: string, type: DataType, dialect: Dialect): string
     case "timestamp":
       return dotnet ? formatDateTime(sql, "O") : printMoment(sql);
     case "timestamptz":
-      return dotnet ? `(${formatDateTime(sql, "O")} || 'Z')` : printMoment(sql);
+      return dotnet ? `(${formatDateTime(sql, "O")} || 'Z')` : printInstant(sql, zone);
     case "time":
       return dotnet ? printTimeSpan(`epoch_us(${sql})`) : asText(sql);
     case "interval":
       return dotnet ? printTimeSpan(`epoch_us(${sql})`) : once(sql, printInterval);
     case "array":
-      return printList(sql, (item) => printElement(item, type.element, dialect));
+      return printList(sql, (item) => printElement(item, type.element, dialect, zone));
     case "map":
       return printList(`map_entries(${sql})`, (entry) =>
-        [printElement(`${entry}.key`, type.key, dialect), printElement(`${entry}.value`, type.value, dialect)].join(
-          " || '=' || ",
-        ),
+        [
+          printElement(`${entry}.key`, type.key, dialect, zone),
+          printElement(`${entry}.value`, type.value, dialect, zone),
+        ].join(" || '=' || "),
       );
     case "record":
       return once(sql, (record) => {
-        const fields = type.fields.map(({ name, type }) => printField(`${record}.${quoteName(name)}`, type, dialect));
+        const fields = type.fields.map(({ name, type }) =>
+          printField(`${record}.${quoteName(name)}`, type, dialect, zone),
+        );
         return `CASE WHEN ${record} IS NOT NULL THEN concat('(', ${fields.join(", ',', ")}, ')') END`;
       });
     default:
@@ -74,6 +79,17 @@ function printDecimal(sql: string, { precision, scale, trimmed }: DecimalType): 
         ? asText(`CAST(${sql} AS DECIMAL(${scale + 1},${scale}))`)
         : `replace(${asText(sql)}, '.', '0.')`;
   return trimmed && scale > 0 ? String.raw`regexp_replace(${text}, '\.?0*$', '')` : text;
+}
+
+function printInstant(sql: string, zone: Zone): string {
+  if (zone === 0) return printMoment(sql);
+  const withOffset = (instant: string, local: string): string =>
+    once(`(epoch_us(${local}) - epoch_us(${instant})) // 1000000`, (offset) => {
+      const clock = `printf('%02d:%02d:%02d', abs(${offset}) // 3600, abs(${offset}) // 60 % 60, abs(${offset}) % 60)`;
+      const shown = `CASE WHEN ${offset} < 0 THEN '-' ELSE '+' END || regexp_replace(${clock}, '(:00)+$', '')`;
+      return `${asText(local)} || COALESCE(${shown}, '')`;
+    });
+  return printMoment(once(sql, (instant) => once(localSql(instant, zone), (local) => withOffset(instant, local))));
 }
 
 function printMoment(sql: string): string {
@@ -115,8 +131,8 @@ function printList(sql: string, print: (item: string) => string): string {
 }
 
 /** Inside arrays and records PostgreSQL abbreviates booleans. */
-function printInner(sql: string, type: DataType, dialect: Dialect): string {
-  const text = printText(sql, type, dialect);
+function printInner(sql: string, type: DataType, dialect: Dialect, zone: Zone): string {
+  const text = printText(sql, type, dialect, zone);
   return type.kind === "boolean" && dialect === "sql" ? `left(${text}, 1)` : text;
 }
 
@@ -128,12 +144,12 @@ function quotedUnless(sql: string, bare: (text: string) => string, escaped: stri
   );
 }
 
-function printElement(sql: string, type: DataType, dialect: Dialect): string {
-  const inner = printInner(sql, type, dialect);
+function printElement(sql: string, type: DataType, dialect: Dialect, zone: Zone): string {
+  const inner = printInner(sql, type, dialect, zone);
   const bare = (text: string): string => `${matches(text, /[^\s,{}"\\]+/)} AND upper(${text}) <> 'NULL'`;
   return `COALESCE(${isNested(type) && type.kind !== "record" ? inner : quotedUnless(inner, bare, String.raw`\\\0`)}, 'NULL')`;
 }
 
-function printField(sql: string, type: DataType, dialect: Dialect): string {
-  return quotedUnless(printInner(sql, type, dialect), (text) => matches(text, /[^\s,()"\\]+/), String.raw`\0\0`);
+function printField(sql: string, type: DataType, dialect: Dialect, zone: Zone): string {
+  return quotedUnless(printInner(sql, type, dialect, zone), (text) => matches(text, /[^\s,()"\\]+/), String.raw`\0\0`);
 }

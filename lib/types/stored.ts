@@ -1,4 +1,5 @@
 // The form of values in shuffle files and internal Parquet. Tables keep it for good, so it may never change.
+// A json value is its text, and a jsonb value the one text that lib/routines/json/document.ts prints for it.
 import { lambdaName, once, quoteName } from "../kernel/sql.ts";
 import { type DataType, types } from "./data-type.ts";
 

@@ -89,6 +89,8 @@ export function wireType(type: DataType): DataType {
     case "time":
     case "interval":
     case "uuid":
+    case "json":
+    case "jsonb":
       return types.text;
     case "array":
       return { kind: "array", element: wireType(type.element) };

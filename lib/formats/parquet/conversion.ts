@@ -8,11 +8,13 @@ import {
   type Field,
   isFloat,
   isInteger,
+  isJson,
   isNumeric,
   maxDecimalPrecision,
   types,
 } from "../../types/data-type.ts";
 import { kernelType, sameKernelType, typeName } from "../../types/forms.ts";
+import { parseText } from "../../types/parse-text.ts";
 import type { ParquetColumn } from "./footers.ts";
 
 const integerTypes = [types.int8, types.uint8, types.int16, types.uint16, types.int32, types.uint32, types.int64];
@@ -33,6 +35,7 @@ function digitsOf(type: DataType): { whole: number; scale: number } {
 /** Whether `to` holds every value of `from`. */
 export function widens(from: DataType, to: DataType): boolean {
   if (from.kind === "null") return true;
+  if (isJson(to)) return from.kind === to.kind;
   if (isText(to)) return (isText(from) || from.kind === "uuid") && to.kind === "text" && !to.maxLength;
   if (from.kind === "array" && to.kind === "array") return widens(from.element, to.element);
   if (from.kind === "map" && to.kind === "map") return widens(from.key, to.key) && widens(from.value, to.value);
@@ -82,10 +85,12 @@ export function commonType(all: readonly DataType[]): DataType | undefined {
 export function checkedConversion(value: string, from: DataType, to: DataType): string | undefined {
   if (isText(to) && (isText(from) || from.kind === "bytes")) {
     const text = from.kind === "bytes" ? `TRY(decode(${value}))` : value;
+    if (to.kind === "text" && to.padded) return parseText(text, to, "sql");
     if (to.kind === "text")
       return to.maxLength ? `CASE WHEN length(${text}) <= ${to.maxLength} THEN ${text} END` : text;
     return `CASE WHEN length(${text}) = 1 THEN ${text} END`;
   }
+  if (isText(from) && isJson(to)) return parseText(value, to, "sql");
   if (isText(from) && to.kind === "bytes") return `encode(${value})`;
   if (!(isNumeric(from) && isNumeric(to)) && !(isMoment(from) && isMoment(to))) return undefined;
   // Between binary and decimal fractions, the same value is the one that is written the same.

@@ -21,6 +21,7 @@ import { bindDotNetMember } from "./csharp/members.ts";
 import { bindGroupForm, bindReduction, isGroupForm, type Reductions } from "./reductions.ts";
 import { type NamedColumn, requireColumn, type Scope } from "./scope.ts";
 import { bindSetCall, givesRows, refuseAggregateClauses, type SetCalls } from "./set-functions.ts";
+import { bindCastOperand, bindFields, bindNullTest, bindSqlArguments } from "./sql-values.ts";
 import { bindArraySubquery, bindExists, bindQuantified, bindRowSubquery, bindScalarSubquery } from "./subquery.ts";
 import { admitsNull, bindType, resolveAlias } from "./types.ts";
 import { bindUserFunction, userAggregate } from "./user-code/functions.ts";
@@ -90,13 +91,13 @@ function bindNode(node: Expression, context: ExprContext): Expr {
     case "operator":
       return bindOperator(node.symbol, node.operands, context);
     case "is-null":
-      if (node.operand.kind === "row") throw invalidQuery("test each field of a row for null on its own");
-      return isNull(library.settle(bindExpr(node.operand, context)));
+      return bindNullTest(node.operand, node.ofAnyField === true, context);
     case "case":
       return bindCase(node, context);
     case "cast": {
       const type = bindType(node.type, library, typeAliases);
-      const value = bindExpr(node.operand, context);
+      const value =
+        library.dialect === "sql" ? bindCastOperand(node.operand, type, context) : bindExpr(node.operand, context);
       return library.cast(
         context.wraps ? wrappingCast(value, type) : value,
         type,
@@ -110,6 +111,7 @@ function bindNode(node: Expression, context: ExprContext): Expr {
       return element && items.length === 0 ? library.cast(array, arrayOf(element), true) : array;
     }
     case "row":
+      if (library.dialect === "sql") return library.call("row", bindFields(node, context), context.binding);
       throw invalidQuery("a row of values can only be compared with another row");
     case "subquery":
       return bindScalarSubquery(node.query, context);
@@ -184,9 +186,14 @@ function bindCall(node: CallExpression, context: ExprContext): Expr {
     own || library.dialect === "sql" ? node.name.text : systemName(resolveAlias(node.name.text, typeAliases));
   if (node.typeArguments) throw typeMismatch(`${name} takes no type arguments`);
   const names = own ? [own.parameters.map((each) => each.name)] : parameterNames(name);
-  const args = bindAll(inOrder(node.args, name, names), context);
+  const args =
+    own || library.dialect !== "sql"
+      ? bindAll(inOrder(node.args, name, names), context)
+      : bindSqlArguments(node, context);
   const result = blaming(node.name.span, () =>
-    own ? bindUserFunction(own, args, library) : library.call(name, args, context.binding),
+    own
+      ? bindUserFunction(own, args, library)
+      : library.call(node.variadic ? `variadic ${name}` : name, args, context.binding),
   );
   refuseAggregateClauses(node);
   return result;
@@ -194,26 +201,28 @@ function bindCall(node: CallExpression, context: ExprContext): Expr {
 
 function bindOperator(symbol: string, nodes: readonly Expression[], context: ExprContext): Expr {
   const { library } = context.binding;
-  if (/^(?:AND|OR|&&|\?\?)$/.test(symbol) || (symbol === "||" && library.dialect === "scope"))
+  if (/^(?:AND|OR)$/.test(symbol) || (/^(?:&&|\|\||\?\?)$/.test(symbol) && library.dialect === "scope"))
     return bindShortCircuit(symbol, nodes, withLocals(context));
   const [first, ...others] = nodes;
-  if (first?.kind === "row") {
-    const left = bindAll(first.items, context);
+  const fieldByField =
+    !/BETWEEN|^\|\|$|ANY$|ALL$/.test(symbol) && others.every(({ kind }) => kind === "row" || kind === "subquery");
+  if (first?.kind === "row" && (fieldByField || library.dialect === "scope")) {
+    const left = bindFields(first, context);
     const fields = (node: Expression): Expr[] =>
-      node.kind === "subquery"
-        ? bindRowSubquery(node.query, context)
-        : bindAll(node.kind === "row" ? node.items : [node], context);
+      node.kind === "subquery" ? bindRowSubquery(node.query, context) : bindFields(node, context);
     return or(others.map((other) => compareRows(symbol === "IN" ? "=" : symbol, left, fields(other), library)));
   }
   const operands: Expr[] = [];
   for (const node of nodes) operands.push(bindExpr(node, context));
-  if (symbol !== "BETWEEN") {
+  if (!symbol.startsWith("BETWEEN")) {
     const result = library.operator({ "==": "=", "!=": "<>" }[symbol] ?? symbol, operands);
     return context.wraps ? wrapping(symbol, operands, result) : result;
   }
   const [value, low, high] = [present(operands[0]), present(operands[1]), present(operands[2])];
+  const between = (same: Expr, from: Expr, to: Expr): Expr =>
+    and([library.operator(">=", [same, from]), library.operator("<=", [same, to])]);
   return evaluatedOnce(value, (same) =>
-    and([library.operator(">=", [same, low]), library.operator("<=", [same, high])]),
+    symbol === "BETWEEN" ? between(same, low, high) : or([between(same, low, high), between(same, high, low)]),
   );
 }
 

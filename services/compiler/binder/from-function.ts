@@ -1,6 +1,7 @@
 // A function in FROM. It sees what stands to its left, with or without LATERAL.
 import { arrayOf, types } from "#lib/types/data-type.ts";
 import { recordField } from "../functions/core/nested.ts";
+import { inSession } from "../functions/core/session.ts";
 import { outputOf } from "../plan/columns.ts";
 import { call, type Expr, literal } from "../plan/expr.ts";
 import { singleRow } from "../plan/plan.ts";
@@ -8,8 +9,8 @@ import type { FunctionSource, Name } from "../syntax/ast.ts";
 import { blaming, type QueryContext } from "./context.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
 import { Projection } from "./projection.ts";
+import { postgresName } from "./result-names.ts";
 import { type NamedColumn, type Relation, Scope } from "./scope.ts";
-import { postgresName } from "./select-list.ts";
 import { expandCalls, givesRows, refuseAggregateClauses, type SetCall, setCall } from "./set-functions.ts";
 import { bindType } from "./types.ts";
 
@@ -25,7 +26,7 @@ function bindCalls({ expr, definitions }: Call, context: ExprContext): SetCall[]
     refuseAggregateClauses(expr);
     const [name, args] = [expr.name.text, argsOf(expr.args)];
     const each = name === "unnest" && args.length > 1 ? args.map((arg) => [arg]) : [args];
-    return each.map((own) => setCall(name, own, ids));
+    return each.map((own) => inSession(context.binding, () => setCall(name, own, ids)));
   }
   const value = library.settle(
     expr.kind === "call" && shape.length > 0

@@ -15,9 +15,9 @@ import { bindFunctionSource } from "./from-function.ts";
 import { bindPivot } from "./pivot.ts";
 import { Projection } from "./projection.ts";
 import { bindBody, renamed } from "./query.ts";
+import { postgresName } from "./result-names.ts";
 import { bindTableSample } from "./sample.ts";
 import { type NamedColumn, type Range, type Relation, refuseDuplicates, requireColumn, Scope } from "./scope.ts";
-import { postgresName } from "./select-list.ts";
 import { bindUserApply } from "./user-code/operators.ts";
 
 export interface BoundFrom extends Relation {

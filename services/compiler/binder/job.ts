@@ -2,6 +2,7 @@ import { defaultHome } from "#lib/catalog/names.ts";
 import type { Source } from "#lib/errors/source.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
 import type { Field } from "#lib/types/data-type.ts";
+import { inSessionOf } from "../functions/core/session.ts";
 import type { Library } from "../functions/library.ts";
 import { JobModules } from "../modules/job-modules.ts";
 import { Ids, type Sink } from "../plan/program.ts";
@@ -33,8 +34,8 @@ export function emptyScope(): Names {
 }
 
 export function startBinding(library: Library, surroundings: Surroundings, now: Date, script: Source): Binding {
-  return {
-    library,
+  const binding: Binding = {
+    library: inSessionOf(library, () => binding),
     surroundings,
     now: now.toISOString().replace("T", " ").replace("Z", ""),
     timeZone: "UTC",
@@ -55,6 +56,7 @@ export function startBinding(library: Library, surroundings: Surroundings, now: 
     outer: undefined,
     ...emptyScope(),
   };
+  return binding;
 }
 
 export async function bindRootQuery(query: Query, binding: Binding): Promise<Relation> {
@@ -70,7 +72,11 @@ export function sinkOf({ plan, columns, order }: Relation): Sink {
   return { plan, columns: columns.map(({ column }) => column), order };
 }
 
-export function returnRows(relation: Relation, { writes }: Binding): void {
-  const output = { format: { kind: "result" }, fields: fieldsOf(relation), target: { kind: "result" } } as const;
+export function returnRows(relation: Relation, { writes, timeZone }: Binding): void {
+  const output = {
+    format: { kind: "result", timeZone },
+    fields: fieldsOf(relation),
+    target: { kind: "result" },
+  } as const;
   writes.push({ sink: sinkOf(relation), output });
 }

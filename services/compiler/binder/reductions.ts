@@ -2,8 +2,10 @@
 
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { type DataType, isNumeric, types } from "#lib/types/data-type.ts";
+import { sortable } from "../functions/core/coercion.ts";
 import { usesOpenParameter } from "../functions/core/lambda.ts";
-import type { AggregateFunction } from "../functions/library.ts";
+import { inSession } from "../functions/core/session.ts";
+import type { AggregateFunction, Reduce } from "../functions/library.ts";
 import { typedArguments } from "../functions/scope/generics.ts";
 import { columnSet, columnsInAll } from "../plan/columns.ts";
 import { labelOf } from "../plan/describe.ts";
@@ -86,7 +88,7 @@ export function ordering(
   { binding }: Pick<ExprContext, "binding">,
 ): Ordering {
   const nullsFirst = nulls ? nulls === "first" : descending && binding.library.dialect === "sql";
-  return { expr: binding.library.settle(expr), descending, nullsFirst };
+  return { expr: sortable(binding.library.settle(expr)), descending, nullsFirst };
 }
 
 export function sortKeys(orderings: readonly Ordering[], toColumn: (expr: Expr) => Column): SortKey[] {
@@ -168,10 +170,11 @@ export function bindReduction(node: CallExpression, definition: AggregateFunctio
   }
   const collector = windows ?? aggregatesFor(filter ? [...parts, filter] : parts, context);
 
-  return definition.build(args, (reducer, reducerArgs, type) => {
+  const reduce: Reduce = (reducer, reducerArgs, type) => {
     const distinct = node.distinct === true && !reducer.ignoresDuplicates;
     return collector.add({ reducer, args: reducerArgs, distinct, filter, order, window }, type);
-  });
+  };
+  return inSession(context.binding, () => definition.build(args, reduce));
 }
 
 /** The arguments in their stated types. A percentile's are followed by its key, and whether that descends. */

@@ -4,6 +4,7 @@ import type { Expr } from "../plan/expr.ts";
 import type { Expression, SelectItem } from "../syntax/ast.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
 import { isNullable } from "./nullability.ts";
+import { postgresName } from "./result-names.ts";
 import { refuseDuplicates } from "./scope.ts";
 import { expandStar, isStar } from "./whole-row.ts";
 
@@ -52,27 +53,4 @@ function impliedName(node: Expression, bound: Expr, { scope, binding, outer }: E
   if (binding.library.dialect === "sql") return postgresName(node) ?? "?column?";
   if (outer) return `item at ${node.span.start}`;
   throw invalidQuery("this column needs a name").at(node.span).hinting("add AS and a name");
-}
-
-export function postgresName(node: Expression): string | undefined {
-  switch (node.kind) {
-    case "name":
-    case "member":
-    case "call":
-      return node.name.text;
-    case "cast":
-      return postgresName(node.operand) ?? node.type.name;
-    case "case":
-    case "array":
-    case "exists":
-      return node.kind;
-    case "array-subquery":
-      return "array";
-    case "subquery": {
-      const [item] = node.query.body.kind === "select" ? node.query.body.items : [];
-      return item?.kind === "item" ? (item.alias?.text ?? postgresName(item.expr)) : undefined;
-    }
-    default:
-      return undefined;
-  }
 }

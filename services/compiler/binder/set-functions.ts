@@ -4,6 +4,7 @@ import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { arrayOf, type DataType, types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
 import { recordField } from "../functions/core/nested.ts";
+import { inSession } from "../functions/core/session.ts";
 import { seriesOf } from "../functions/sql/series.ts";
 import { sqlSetFunctions } from "../functions/sql/set-functions.ts";
 import { columnSet, columnsInAll, mentionsAny } from "../plan/columns.ts";
@@ -171,7 +172,7 @@ export function bindSetCall(node: CallExpression, context: ExprContext): Expr {
   if (!sets) throw invalidQuery(`${name} gives rows, so it is not allowed in ${clause}`).hinting("call it in FROM");
   refuseAggregateClauses(node);
   const args = node.args.map((arg) => bindExpr(arg, context));
-  const element = blaming(node.name.span, () => sets.add(name, args));
+  const element = blaming(node.name.span, () => inSession(context.binding, () => sets.add(name, args)));
   const [only, other] = element.type.kind === "record" && name !== "unnest" ? element.type.fields : [];
   return only && !other ? recordField(element, only.name) : element;
 }

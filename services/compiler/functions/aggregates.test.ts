@@ -98,6 +98,18 @@ const cases = {
     ["covar_samp", int, [1, 3], "2", (x) => [x, x]],
     ["covar_pop", int, [1, 3], "1", (x) => [x, x]],
     ["corr", int, [1, 1], "null", (x) => [x, x]],
+    ["corr", double, [1, 2, 4, null], "1", (x) => [x, x]],
+    ["var_pop", double, [1, "inf", 3], "NaN"],
+    ["var_samp", double, [1e9 + 1, 1e9 + 3, 1e9 + 5, null], "4"],
+    ...Object.entries({ count: 2, avgx: 2, avgy: 2, sxx: 2, syy: 2, sxy: 2, slope: 1, intercept: 0, r2: 1 }).map(
+      ([name, value]) => [`regr_${name}`, int, [1, null, 3], String(value), (x) => [x, x]],
+    ),
+    ["bit_xor", int, [6, 3, 1], "4"],
+    ["json_agg", text, ["b", null], '["b", null]'],
+    ["jsonb_agg", money, [1.5], "[1.50]"],
+    ["json_object_agg", int, [10, 9], '{ "10" : 10, "9" : 9 }', (x) => [x, x]],
+    ["jsonb_object_agg", int, [10, 9], '{"9": 9, "10": 10}', (x) => [x, x]],
+    ["string_agg", text, ["a", null, "b"], "abb", (x) => [x, x]],
     ["string_agg", text, ["a", null, "b"], "a'b", (x) => [x, literal("'", text)]],
   ],
   scope: [

@@ -39,7 +39,8 @@ export interface Library {
   operator(symbol: string, operands: readonly Expr[]): Expr;
 
   /**
-   * SQL: a function's lower-case name. SCOPE: `Math.Round` or `DateTime.Now` for a static member, `new DateTime` for a
+   * SQL: a function's lower-case name, after `variadic ` if its last argument is written so.
+   * SCOPE: `Math.Round` or `DateTime.Now` for a static member, `new DateTime` for a
    * constructor. `args` is undefined for a property.
    */
   call(name: string, args: readonly Expr[] | undefined, context: CallContext): Expr;

@@ -63,6 +63,8 @@ const loose = {
   integer: types.int32,
   decimal: decimals[1],
   array: arrayOf(types.text),
+  anyarray: arrayOf(types.text),
+  record: { kind: "record", fields: [{ name: "a", type: types.int32 }] },
   map: { kind: "map", key: types.text, value: types.int32 },
 };
 
@@ -84,6 +86,14 @@ const lambdaBodies = [
 ];
 
 /** Arguments for the forms that take only what another member gives. */
+const unusualInSql = {
+  "date_trunc(text, timestamptz, text?)": ["'day'", "now()", "'Asia/Tokyo'"],
+  "array_fill(any, int32[], int32[]?)": ["1", "ARRAY[2]"],
+  "json_build_object(...any?)": ["1", "2"],
+  "jsonb_build_object(...any?)": ["1", "2"],
+  "jsonb_set_lax(jsonb, text[], jsonb, boolean?, text?)": ["'{}'", "'{a}'", "NULL"],
+  "digest(text, text)": ["'a'", "'sha1'"],
+};
 const unusual = {
   "[](GroupCollection, any)": ['Regex.Match("1", "1").Groups', "0"],
   "SqlMap.Create(array)": ["new[] {KeyValuePair.Create(1, 2)}"],
@@ -95,6 +105,7 @@ const unusual = {
 };
 
 function candidates(form) {
+  if (unusualInSql[form.signature]) return [unusualInSql[form.signature].map((text) => bind("sql", text))];
   if (unusual[form.signature]) return [unusual[form.signature].map((text) => bind("scope", text))];
   const argument = (parameter, constant) => {
     if (enumerations[parameter]) return literal(enumerations[parameter][0], types.text);

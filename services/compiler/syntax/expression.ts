@@ -86,10 +86,10 @@ export function parseMembership(parser: Parser, left: Expression, operand: () =>
     );
   }
   if (keyword === "BETWEEN") {
-    if (parser.at("SYMMETRIC")) throw parser.refuse("BETWEEN SYMMETRIC");
+    const symmetric = parser.isSql && parser.acceptOneOf("SYMMETRIC", "ASYMMETRIC") === "SYMMETRIC";
     const low = operand();
     parser.expect("AND");
-    return done("BETWEEN", [left, low, operand()]);
+    return done(symmetric ? "BETWEEN SYMMETRIC" : "BETWEEN", [left, low, operand()]);
   }
   const pattern = operand();
   return done(keyword, parser.accept("ESCAPE") ? [left, pattern, operand()] : [left, pattern]);

@@ -7,7 +7,7 @@ import type { Expr } from "../../plan/expr.ts";
 import { asDecimal } from "./conversions.ts";
 import { addDecimals, decimalRemainder, multiplyDecimals } from "./decimal.ts";
 import { divideDecimals, nonZero } from "./decimal-division.ts";
-import { checked, isGiven, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
+import { type Check, checked, isGiven, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
 import { bitsOf, isUnsigned } from "./numbers.ts";
 
 export type ArithmeticSymbol = "+" | "-" | "*" | "/" | "%";
@@ -41,7 +41,11 @@ export function arithmetic(symbol: ArithmeticSymbol, a: Expr, b: Expr, dialect: 
   }
   const template: Template = (x, y) =>
     withoutOverflow(`${x} ${symbol} ${y}`, [x, y], message`${x} ${`'${symbol}'`} ${y}`);
-  return lower(symbol, [a, b], a.type, template, divides ? { checks: (_, divisor) => [nonZero(divisor)] } : {});
+  const checks = (dividend: string, divisor: string): Check[] => {
+    const [isZero, ...error] = nonZero(divisor);
+    return [[`${isZero} AND NOT isnan(${dividend})`, ...error]];
+  };
+  return lower(symbol, [a, b], a.type, template, divides ? { checks } : {});
 }
 
 /** PostgreSQL lets a float become infinite only from infinity. */

@@ -1,6 +1,16 @@
 // Brings several values to one type, by a dialect's rules.
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
-import { arrayOf, type DataType, isInteger, isNumeric, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
+import {
+  arrayOf,
+  type DataType,
+  innermost,
+  isInteger,
+  isJson,
+  isNumeric,
+  maxDecimalPrecision,
+  types,
+  withInnermost,
+} from "#lib/types/data-type.ts";
 import { type Dialect, kernelType, sameKernelType, typeName } from "#lib/types/forms.ts";
 import { tryCast } from "#lib/types/text-sql.ts";
 import { type Expr, literal, someExpr } from "../../plan/expr.ts";
@@ -9,6 +19,8 @@ import { asDecimal, convert, isTextual, relabel } from "./conversions.ts";
 import { convertLiteral, decimalLiteral, isUntyped } from "./literals.ts";
 import { castTo, lower, total } from "./lowering.ts";
 import { decimalOf, digitsOf, holds, isExact, standardDecimal } from "./numbers.ts";
+import { routine } from "./routine.ts";
+import { likeLiteral } from "./sql-input.ts";
 
 export interface Rules {
   readonly dialect: Dialect;
@@ -30,6 +42,14 @@ function commonType(a: DataType, b: DataType, rules: Rules): DataType | undefine
     const element = commonType(a.element, b.element, rules);
     return element && arrayOf(element);
   }
+  if (isJson(a) || isJson(b)) return a.kind === b.kind ? a : undefined;
+  if (rules.dialect === "sql" && a.kind === "record" && b.kind === "record" && a.fields.length === b.fields.length) {
+    const fields = a.fields.flatMap(({ name, type }, at) => {
+      const common = commonType(type, b.fields[at]?.type ?? type, rules);
+      return common ? [{ name, type: common }] : [];
+    });
+    return fields.length === a.fields.length ? { kind: "record", fields } : undefined;
+  }
   const [first, second] = [moments.indexOf(a.kind), moments.indexOf(b.kind)];
   if (first >= 0 && second >= 0) return first > second ? a : b;
   if ([a, b].every(({ kind }) => kind === "time" || kind === "interval")) return a.kind === "interval" ? a : b;
@@ -49,7 +69,9 @@ function commonOf(exprs: readonly Expr[], rules: Rules, mismatch: Mismatch): Dat
 /** An untyped literal as a value of the type, except that it keeps its own length or digits. */
 export function adopt(expr: Expr, type: DataType, dialect: Dialect): Expr {
   if (!isUntyped(expr)) return expr;
+  if (type.kind === "text" && type.padded) return literal(expr.value?.replace(/ +$/, "") ?? null, types.text);
   if (type.kind === "null" || type.kind === "text") return literal(expr.value, types.text);
+  if (type.kind === "array") return convert(expr, likeLiteral(expr, type), dialect);
   if (type.kind !== "decimal") return convert(expr, type, dialect);
   return decimalLiteral(expr.value?.trim() ?? "") ?? convert(expr, standardDecimal, dialect);
 }
@@ -91,6 +113,12 @@ function clamp(expr: Expr, scale: number): Expr {
   return convertLiteral(expr, type, "sql") ?? lower("clamp", [expr], type, template, total);
 }
 
+/** A value that the kernel orders as the dialect orders this one. */
+export function sortable(expr: Expr): Expr {
+  if (expr.type.kind === "json") throw typeMismatch("json values cannot be compared").hinting("cast them to jsonb");
+  return expr.type.kind === "jsonb" ? routine("jsonbKey", [expr], types.text) : expr;
+}
+
 const incomparable: Mismatch = (a, b) => `cannot compare ${a} with ${b}`;
 
 /** Gives the values one kernel type without changing how they compare. Literals yield to columns where they can. */
@@ -98,6 +126,7 @@ export function comparable(exprs: readonly Expr[], rules: Rules): Expr[] {
   const { dialect } = rules;
   const typed = inContext(exprs, rules, incomparable);
   let type = commonOf(typed, rules, incomparable);
+  if (isJson(type)) return typed.map((expr) => sortable(convert(expr, type, dialect)));
   const computed = typed.filter((expr) => expr.kind !== "literal");
   const own = computed[0]?.type;
   if (own && computed.every((expr) => sameKernelType(expr.type, own))) {
@@ -143,7 +172,12 @@ export function settle(expr: Expr, dialect: Dialect): Expr {
   const { type } = expr;
   if (isUntyped(expr)) return literal(expr.value, type);
   if (type.kind === "null") return convert(expr, types.text, dialect);
-  if (type.kind === "array" && type.element.kind === "null") return convert(expr, arrayOf(types.text), dialect);
+  if (type.kind === "array" && innermost(type).kind === "null")
+    return convert(expr, withInnermost(type, types.text), dialect);
+  if (type.kind === "record" && dialect === "sql" && type.fields.some((field) => field.type.kind === "null")) {
+    const fields = type.fields.map((field) => (field.type.kind === "null" ? { ...field, type: types.text } : field));
+    return convert(expr, { kind: "record", fields }, dialect);
+  }
   const roomy = type.kind === "decimal" && type.trimmed && holds(standardDecimal, type);
   return roomy ? convert(expr, standardDecimal, dialect) : expr;
 }

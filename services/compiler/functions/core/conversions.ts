@@ -2,17 +2,23 @@
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName, quoteText, raise } from "#lib/kernel/sql.ts";
-import { type DataType, isFloat, isInteger, isNumeric, types } from "#lib/types/data-type.ts";
+import { type DataType, isFloat, isInteger, isJson, isNumeric, types } from "#lib/types/data-type.ts";
 import { type Dialect, kernelType, sameKernelType, typeName } from "#lib/types/forms.ts";
 import { parseText } from "#lib/types/parse-text.ts";
 import { printText } from "#lib/types/print-text.ts";
-import { asText, clockMicros, microsPer, tryCast } from "#lib/types/text-sql.ts";
+import { asText, clockMicros, matches, microsPer, tryCast } from "#lib/types/text-sql.ts";
+import { instantSql, localSql } from "#lib/types/zones.ts";
 import { exprSql } from "../../emit/expr-sql.ts";
 import { call, canFail, type Expr, exprKey, literal } from "../../plan/expr.ts";
-import { widen, widenOperation } from "../../plan/operations.ts";
+import { caseWhen, isNull, widen, widenOperation } from "../../plan/operations.ts";
+import { letValue } from "./lambda.ts";
 import { convertLiteral, decimalLiteral } from "./literals.ts";
 import { castTo, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
+import { recordField, recordOf } from "./nested.ts";
 import { bitsOf, decimalOf, digitsOf, holds, isExact, standardDecimal, tenTo, wholeDigits } from "./numbers.ts";
+import { routine } from "./routine.ts";
+import { currentZone, inZone } from "./session.ts";
+import { sqlInput } from "./sql-input.ts";
 
 /** The same value under exactly this type, which the kernel holds like its present one. */
 export function relabel(expr: Expr, type: DataType): Expr {
@@ -35,7 +41,10 @@ export function convert(expr: Expr, type: DataType, dialect: Dialect): Expr {
   if (from.kind === "array" && type.kind === "array") {
     return mapElements(expr, from.element, (element) => convert(element, type.element, dialect));
   }
-  if (from.kind === "text") return fromText(expr, type, dialect);
+  if (from.kind === "text") return (dialect === "sql" && sqlInput(expr, type)) || fromText(expr, type, dialect);
+  if (isJson(from) || isJson(type)) return convertJson(expr, type);
+  if (dialect === "sql" && from.kind === "record" && type.kind === "record")
+    return convertRecord(expr, from.fields, type);
   if (sameKernelType(from, type)) return expr;
   if (isNumeric(from) && isNumeric(type)) return convertNumber(expr, type, dialect);
   if (from.kind === "char" && isNumeric(type)) {
@@ -50,11 +59,13 @@ export function convert(expr: Expr, type: DataType, dialect: Dialect): Expr {
     return lower("character", [convert(expr, types.uint16, dialect)], type, character, total);
   }
   if (from.kind === "date" && type.kind === "timestamp") return widen(expr, type);
+  if (from.kind === "timestamp" && type.kind === "timestamptz") return toInstant(expr);
+  if (from.kind === "timestamptz" && type.kind === "timestamp") return toLocal(expr);
   const template =
     otherConversions[`${isInteger(from) ? "integer" : from.kind} ${isInteger(type) ? "integer" : type.kind}`];
   if (template) return lower("cast", [expr], type, template, total);
   if (from.kind === "timestamptz" || type.kind === "timestamptz") {
-    const bridged = otherConversions[`timestamp ${type.kind}`] && /^(?:date|timestamptz)$/.test(from.kind);
+    const bridged = /^(?:date|time|timestamptz)$/.test(type.kind) && /^(?:date|timestamptz)$/.test(from.kind);
     if (bridged) return convert(convert(expr, types.timestamp, dialect), type, dialect);
   }
   throw typeMismatch(`cannot convert ${typeName(from, dialect)} to ${typeName(type, dialect)}`);
@@ -62,16 +73,56 @@ export function convert(expr: Expr, type: DataType, dialect: Dialect): Expr {
 
 const asItIs: Template = (value) => value;
 
-// The job's zone is UTC, so the kernel's slow calendar is needed only for infinity.
+export function toLocal(instant: Expr, zone = currentZone()): Expr {
+  return lower(inZone("cast", zone), [instant], types.timestamp, (sql) => localSql(sql, zone), total);
+}
+
+export function toInstant(local: Expr, zone = currentZone()): Expr {
+  return lower(inZone("cast", zone), [local], types.timestamptz, (sql) => instantSql(sql, zone), total);
+}
+
+function convertJson(expr: Expr, type: DataType): Expr {
+  const from = expr.type;
+  if (from.kind === "json" && type.kind === "jsonb") return routine("jsonb", [expr], type);
+  if (isJson(from) && isJson(type)) return relabel(expr, type);
+  if (from.kind !== "jsonb" || !(isNumeric(type) || type.kind === "boolean"))
+    throw typeMismatch(`cannot convert ${typeName(from)} to ${typeName(type)}`);
+  const fits = type.kind === "boolean" ? /true|false/ : /[-\d.]+/;
+  const text = lower(`jsonb as ${type.kind}`, [expr], types.text, asItIs, {
+    checks: (json) => [
+      [
+        `NOT ${matches(json, fits)}`,
+        invalidValue,
+        message`the jsonb ${excerpt(json)} is no ${quoteText(typeName(type))}`,
+      ],
+    ],
+  });
+  return convert(isInteger(type) ? convert(text, standardDecimal, "sql") : text, type, "sql");
+}
+
+/** By position, whatever the fields are called. */
+function convertRecord(expr: Expr, from: readonly { name: string }[], type: DataType & { kind: "record" }): Expr {
+  if (typeName(expr.type) === typeName(type)) return expr;
+  if (from.length !== type.fields.length)
+    throw typeMismatch(`cannot convert ${typeName(expr.type)} to ${typeName(type)}`);
+  return letValue(expr, (record) => {
+    const fields = type.fields.map(({ name, type }, at) => {
+      const value = convert(recordField(record, from[at]?.name ?? name), type, "sql");
+      return [name, relabel(value, type)] as const;
+    });
+    return unlessNull(record, recordOf(fields));
+  });
+}
+
+export function unlessNull(value: Expr, result: Expr): Expr {
+  return caseWhen([[isNull(value), literal(null, result.type)]], result);
+}
+
 const otherConversions: Readonly<Record<string, Template>> = {
   "boolean integer": asItIs,
   "integer boolean": (number) => `${number} <> 0`,
   "timestamp date": asItIs,
   "timestamp time": (moment) => tryCast(moment, "TIME"),
-  "timestamp timestamptz": (moment) =>
-    `CASE WHEN isfinite(${moment}) THEN make_timestamptz(epoch_us(${moment})) ELSE CAST(${moment} AS TIMESTAMPTZ) END`,
-  "timestamptz timestamp": (moment) =>
-    `CASE WHEN isfinite(${moment}) THEN make_timestamp(epoch_us(${moment})) ELSE CAST(${moment} AS TIMESTAMP) END`,
   "time interval": (time) => `to_microseconds(epoch_us(${time}))`,
   "interval time": (interval) => `TIME '00:00' + to_microseconds(${clockMicros(interval)} % ${microsPer.day})`,
 };
@@ -80,13 +131,14 @@ export function toText(expr: Expr, dialect: Dialect): Expr {
   const { type } = expr;
   if (isTextual(type)) return expr;
   if (expr.kind === "literal" && (expr.value === null || isInteger(type))) return literal(expr.value, types.text);
-  const name = dialect === "sql" ? "text" : "Text";
+  const zone = typeName(type).includes("timestamptz") ? currentZone() : 0;
+  const name = inZone(dialect === "sql" ? "text" : "Text", zone);
   const trimmed = type.kind === "decimal" && type.trimmed;
   return lower(
     trimmed ? `trimmed ${name}` : name,
     [expr],
     types.text,
-    (value) => printText(value, type, dialect),
+    (value) => printText(value, type, dialect, zone),
     total,
   );
 }
@@ -94,7 +146,8 @@ export function toText(expr: Expr, dialect: Dialect): Expr {
 function limitLength(text: Expr, type: DataType & { kind: "text" }): Expr {
   const { maxLength } = type;
   const known = text.kind === "literal" ? text.value?.length : text.type.kind === "text" ? text.type.maxLength : 1;
-  if (!maxLength || (known !== undefined && known <= maxLength)) return text;
+  const trims = type.padded && !(text.type.kind === "text" && text.type.padded);
+  if (!maxLength || (known !== undefined && known <= maxLength && !trims)) return text;
   const tooLong = (value: string): string =>
     raise(outOfRange, message`value "${excerpt(value)}" is too long for type ${quoteText(typeName(type))}`);
   return lower(

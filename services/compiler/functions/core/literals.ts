@@ -5,6 +5,7 @@ import { type DataType, isFloat, isInteger, isNumeric, maxDecimalPrecision, type
 import type { Dialect } from "#lib/types/forms.ts";
 import { type Expr, type Literal, literal } from "../../plan/expr.ts";
 import { decimalOf, isExact, rangeOf } from "./numbers.ts";
+import { currentZone } from "./session.ts";
 
 /** The number `units` / 10^`scale`. */
 interface Exact {
@@ -75,7 +76,10 @@ function parsedLiteral(text: string, type: DataType, dialect: Dialect): Literal 
   if (isInteger(type)) return /^-?\d+$/.test(text) ? exactLiteral(text, type) : undefined;
   if (type.kind === "decimal") return /^-?[\d.]+$/.test(text) ? exactLiteral(text, type) : undefined;
   if (isFloat(type)) return floatLiteral(text, type);
-  if (isMoment(type)) return momentLiteral(text, type);
+  if (isMoment(type))
+    return type.kind === "timestamptz" && !text.endsWith("+00") && currentZone() !== 0
+      ? undefined
+      : momentLiteral(text, type);
   if (type.kind === "boolean") return when(/^(?:true|false)$/);
   if (type.kind === "uuid") return when(/^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/);
   if (type.kind !== "interval" || dialect !== "sql") return undefined;
@@ -88,7 +92,8 @@ export function convertLiteral(expr: Expr, type: DataType, dialect: Dialect): Li
   const { value, type: from } = expr;
   if (value === null) return literal(null, type);
   if (from.kind === "text") return parsedLiteral(value, type, dialect);
-  if (isMoment(from) && isMoment(type)) return momentLiteral(value, type);
+  const crossesZone = (from.kind === "timestamptz") !== (type.kind === "timestamptz") && currentZone() !== 0;
+  if (isMoment(from) && isMoment(type)) return crossesZone ? undefined : momentLiteral(value, type);
   if (isExact(from) && isExact(type)) return exactLiteral(value, type);
   if (!isNumeric(from) || !isFloat(type)) return undefined;
   const number = from.kind === "float32" ? Math.fround(Number(value)) : Number(value);

@@ -17,7 +17,7 @@ import { standardDecimal } from "./numbers.ts";
 /**
  * One form of a function, from a signature such as `lpad(text, int64, text?): text`, `concat(...any)`, `Math.PI` or,
  * for a member, `text#Trim()`. A parameter is a type's kind, an array of one (`char[]`), `any`, `array`, `map`,
- * `integer`, `decimal` (of any scale), the name of an enumeration or class, or a lambda: `Func`, or `Func2` of two.
+ * `anyarray` (which may also be null or quoted), `integer`, `decimal` (of any scale), the name of an enumeration or class, or a lambda: `Func`, or `Func2` of two.
  */
 export interface Row {
   readonly signature: string;
@@ -163,6 +163,8 @@ export class Overloads {
     if (members)
       return arg.kind === "literal" && arg.value?.split(", ").every((each) => members.includes(each)) ? -1 : never;
     if (parameter === "any") return 20;
+    if (parameter === "anyarray")
+      return arg.type.kind === "array" ? 0 : isUntyped(arg) || arg.type.kind === "null" ? 3 : never;
     if (parameter === "integer") return isInteger(arg.type) || arg.type.kind === "null" ? 0 : never;
     const type = typeOfParameter(parameter);
     if (!type) return arg.type.kind === parameter || isInstance(arg.type, parameter) ? 0 : never;

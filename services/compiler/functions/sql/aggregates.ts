@@ -1,28 +1,30 @@
 import { once, quoteText } from "#lib/kernel/sql.ts";
 import { decimal, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
-import { clockMicros } from "#lib/types/text-sql.ts";
-import { type Expr, isLiteral, type Reducer } from "../../plan/expr.ts";
+import { clockMicros, eachOf, joined } from "#lib/types/text-sql.ts";
+import type { Expr, Reducer } from "../../plan/expr.ts";
 import { exactSum } from "../../plan/operations.ts";
 import { convert } from "../core/conversions.ts";
-import { constant } from "../core/literals.ts";
-import { lower, type Template, total } from "../core/lowering.ts";
+import { kernel, lower, type Template, total } from "../core/lowering.ts";
+import { arrayOfItems } from "../core/nested.ts";
 import { tenTo } from "../core/numbers.ts";
 import {
   aggregateTable,
   averageExact,
   averageFloat,
+  collecting,
   commonAggregates,
   commonWindows,
   countOf,
   giving,
   type ReducerRow,
   selfMerging,
-  statistic,
   sumExact,
   sumFloat,
 } from "../core/reducers.ts";
 import type { Reduce } from "../library.ts";
+import { jsonAggregates } from "./json-builders.ts";
 import { sqlOperator } from "./operators.ts";
+import { statistics } from "./statistics.ts";
 import { sqlRules } from "./types.ts";
 
 /** The kernel cannot sum intervals, so months, days and microseconds share the digits of one number. */
@@ -47,14 +49,36 @@ function sumIntervals(reduce: Reduce, value: Expr): Expr {
   return lower("unpack", [sum], types.interval, unpack);
 }
 
-/** The separator is part of the reducer, since the kernel takes only a constant. */
 function stringAgg(reduce: Reduce, text: Expr, separator: Expr): Expr {
-  const between = quoteText(isLiteral(separator, null) ? "" : constant(separator, "the separator of string_agg"));
+  if (separator.kind !== "literal") return joinedByOwnSeparators(reduce, text, separator);
+  // The separator is part of the reducer, since the kernel takes only a constant.
+  const between = quoteText(separator.value ?? "");
   const emit: Reducer["emit"] = (args, apply) => apply("string_agg", [...args, between]);
   return reduce({ name: `string_agg ${between}`, orderSensitive: true, emit }, [text], types.text);
 }
 
-const statistics = { stddev: "stddev_samp", variance: "var_samp" };
+/** Each value but the first comes after its own row's separator. */
+function joinedByOwnSeparators(reduce: Reduce, text: Expr, separator: Expr): Expr {
+  const pairs = collecting("sql")(reduce, arrayOfItems([separator, text], sqlRules));
+  const template: Template = (all) =>
+    once(`list_filter(${all}, lambda pair: pair[2] IS NOT NULL)`, (given) => {
+      const rest = joined(eachOf(`${given}[2:]`, (pair) => `concat(${pair}[1], ${pair}[2])`));
+      return `${given}[1][2] || ${rest}`;
+    });
+  return lower("string_agg", [pairs], types.text, template, total);
+}
+
+function joinedBytes(reduce: Reduce, bytes: Expr, separator: Expr): Expr {
+  const hex = (value: Expr): Expr => lower("hex", [value], types.text, kernel("hex"), total);
+  return lower(
+    "unhex",
+    [joinedByOwnSeparators(reduce, hex(bytes), hex(separator))],
+    types.bytes,
+    kernel("unhex"),
+    total,
+  );
+}
+
 const logical = (name: string) => giving(selfMerging(name, { ignoresDuplicates: true }), types.boolean);
 
 const aggregates: readonly ReducerRow[] = [
@@ -77,17 +101,11 @@ const aggregates: readonly ReducerRow[] = [
       (reduce, value) => reduce(selfMerging(name, { ignoresDuplicates: true }), [value], value.type),
     ],
   ),
-  ...["stddev_samp", "stddev_pop", "var_samp", "var_pop"].map(
-    (name): ReducerRow => [`${name}(float64)`, statistic(name)],
-  ),
-  ...Object.entries(statistics).map(([name, same]): ReducerRow => [`${name}(float64)`, statistic(same)]),
-  ...["covar_samp", "covar_pop"].map((name): ReducerRow => [`${name}(float64, float64)`, statistic(name)]),
-  ["corr(float64, float64)", (reduce, y, x) => nullIfUndefined(statistic("corr")(reduce, y, x))],
+  ...statistics,
+  ["bit_xor(integer)", (reduce, value) => reduce(selfMerging("bit_xor", {}), [value], value.type)],
+  ["string_agg(bytes, bytes)", joinedBytes],
+  ...jsonAggregates,
   ["string_agg(text, text)", stringAgg],
 ];
-
-function nullIfUndefined(value: Expr): Expr {
-  return lower("unless NaN", [value], value.type, (x) => `CASE WHEN NOT isnan(${x}) THEN ${x} END`, total);
-}
 
 export const sqlAggregates = aggregateTable(sqlRules, aggregates, commonWindows(sqlRules));

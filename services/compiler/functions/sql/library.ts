@@ -3,22 +3,43 @@ import { types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { settle, unify } from "../core/coercion.ts";
-import { arrayOfItems, recordField } from "../core/nested.ts";
+import { constant } from "../core/literals.ts";
+import { recordField, recordOf } from "../core/nested.ts";
 import { Overloads } from "../core/overloads.ts";
+import { localNow } from "../core/session.ts";
 import type { CallContext, Library } from "../library.ts";
 import { sqlAggregates } from "./aggregates.ts";
+import { arrayFunctions } from "./array-functions.ts";
+import { arrayConstructor } from "./array-operators.ts";
+import { byteFunctions } from "./byte-functions.ts";
 import { formatFunctions } from "./format-functions.ts";
 import { generalFunctions } from "./general-functions.ts";
+import { jsonFunctions } from "./json-functions.ts";
 import { mathFunctions } from "./math-functions.ts";
 import { sqlOperator } from "./operators.ts";
 import { regexFunctions } from "./regex-functions.ts";
+import { tajoFunctions } from "./tajo-functions.ts";
 import { textFunctions } from "./text-functions.ts";
+import { fieldFunctions } from "./time-fields.ts";
 import { timeFunctions } from "./time-functions.ts";
-import { sqlAssign, sqlCast, sqlNumber, sqlRules, sqlType } from "./types.ts";
+import { sqlAssign, sqlCast, sqlNumber, sqlRules, sqlType, typeAsFunction } from "./types.ts";
+import { callVariadic } from "./variadic.ts";
 
 // `substring(text, '2')` is a pattern, so the regular expressions come first.
 export const sqlFunctions = new Overloads(
-  [...regexFunctions, ...textFunctions, ...mathFunctions, ...timeFunctions, ...formatFunctions, ...generalFunctions],
+  [
+    ...regexFunctions,
+    ...textFunctions,
+    ...mathFunctions,
+    ...timeFunctions,
+    ...fieldFunctions,
+    ...formatFunctions,
+    ...generalFunctions,
+    ...byteFunctions,
+    ...arrayFunctions,
+    ...jsonFunctions,
+    ...tajoFunctions,
+  ],
   sqlRules,
 );
 
@@ -29,19 +50,30 @@ export const clockFunctions: ReadonlyMap<string, (now: string) => Expr> = new Ma
   ["current_timestamp", instant],
   ["transaction_timestamp", instant],
   ["statement_timestamp", instant],
-  ["localtimestamp", (now) => literal(now, types.timestamp)],
-  ["current_date", (now) => literal(now.slice(0, 10), types.date)],
-  ["localtime", (now) => literal(now.slice(11), types.time)],
-  ["current_time", (now) => literal(now.slice(11), types.time)],
+  ["clock_timestamp", instant],
+  ["localtimestamp", () => literal(localNow(), types.timestamp)],
+  ["current_date", () => literal(localNow().slice(0, 10), types.date)],
+  ["localtime", () => literal(localNow().slice(11), types.time)],
+  ["current_time", () => literal(localNow().slice(11), types.time)],
 ]);
 
 function callFunction(name: string, args: readonly Expr[] = [], context: CallContext): Expr {
-  if (name === "array") return arrayOfItems(args, sqlRules);
+  if (name === "array") return arrayConstructor(args);
+  if (name === "row")
+    return recordOf(args.map((arg, at) => [`f${at + 1}`, arg.type.kind === "null" ? arg : settle(arg, "sql")]));
+  if (name.startsWith("variadic "))
+    return callVariadic(name.slice(9), args, (each, given) => callFunction(each, given, context));
+  const [only, other] = args;
+  const type = only && !other && !sqlFunctions.has(name) && typeAsFunction(name);
+  if (type) return sqlCast(only, type);
   const clock = clockFunctions.get(name);
   if (!clock) return sqlFunctions.call("function", name, args, [...clockFunctions.keys(), ...sqlAggregates.keys()]);
-  if (args.length > 0) throw invalidQuery(`${name} takes no arguments`);
-  return clock(context.now);
+  if (other || (only && !/^(?:current_|local)time/.test(name))) throw invalidQuery(`${name} takes no arguments`);
+  const reading = clock(context.now);
+  return only ? sqlCast(reading, sqlType(reading.type.kind, [Number(constant(only, "a precision"))])) : reading;
 }
+
+const prefixFunctions: Readonly<Record<string, string>> = { "@": "abs", "|/": "sqrt", "||/": "cbrt" };
 
 function field(record: Expr, name: string, args: readonly Expr[] | undefined): Expr {
   if (record.type.kind !== "record" || args) throw typeMismatch(`${typeName(record.type)} has no member "${name}"`);
@@ -52,7 +84,10 @@ export const sqlLibrary: Library = {
   dialect: "sql",
   number: sqlNumber,
   type: sqlType,
-  operator: sqlOperator,
+  operator: (symbol, operands) =>
+    prefixFunctions[symbol]
+      ? sqlFunctions.call("operator", prefixFunctions[symbol], operands)
+      : sqlOperator(symbol, operands),
   call: callFunction,
   member: field,
   aggregates: sqlAggregates,

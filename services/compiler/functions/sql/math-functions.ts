@@ -1,12 +1,15 @@
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
+import { once } from "#lib/kernel/sql.ts";
 import { types } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { arithmetic, decimalArithmetic, withoutOverflow } from "../core/arithmetic.ts";
-import { toBareDecimal } from "../core/conversions.ts";
+import { unify } from "../core/coercion.ts";
+import { toBareDecimal, toText } from "../core/conversions.ts";
 import { decimalRemainder, roundDecimal, roundDecimalBy } from "../core/decimal.ts";
 import { isGiven, kernel, lower, message, type Template, type Traits, total } from "../core/lowering.ts";
-import { decimalOf } from "../core/numbers.ts";
+import { decimalOf, digitsOf, tenTo } from "../core/numbers.ts";
 import { alias, type Row, row, rule } from "../core/overloads.ts";
+import { sqlRules } from "./types.ts";
 
 export function power(base: Expr, exponent: Expr): Expr {
   const template: Template = (x, y) => withoutOverflow(`pow(${x}, ${y})`, [x, y], message`${x} ^ ${y}`);
@@ -55,6 +58,86 @@ function truncatedQuotient(a: Expr, b: Expr): Expr {
   return roundDecimal("round", decimalArithmetic("/", multiple, b, "sql"), 0);
 }
 
+const isInfinite: Template = (x) => `isinf(${x})`;
+
+/** Exact at multiples of 30 and 45 degrees, where the way through radians is off in the last digit. */
+function sineOf(degrees: string): string {
+  return once(`${degrees} % 360`, (angle) =>
+    once(
+      `sin(radians(${angle}))`,
+      (sine) =>
+        `CASE WHEN ${angle} % 90 = 0 OR abs(${angle}) % 180 IN (30, 150) THEN round(${sine}, 1) + 0 ELSE ${sine} END`,
+    ),
+  );
+}
+
+function ratioOf(name: "tand" | "cotd", above: Template, below: Template): Row {
+  const template: Template = (x) =>
+    once(`${above(x)} / ${below(x)}`, (ratio) => `CASE WHEN ${x} % 45 = 0 THEN round(${ratio}) + 0 ELSE ${ratio} END`);
+  return row(`${name}(float64): float64`, template, domain(name, isInfinite));
+}
+
+const cosineOf: Template = (x) => sineOf(`(90 - ${x} % 360)`);
+const inDegrees = (radians: string): string =>
+  once(
+    `degrees(${radians})`,
+    (angle) => `CASE WHEN round(${angle}, 13) % 15 = 0 AND abs(${angle}) > 1 THEN round(${angle}) ELSE ${angle} END`,
+  );
+
+const degreeFunctions: readonly Row[] = [
+  row("sind(float64): float64", sineOf, domain("sind", isInfinite)),
+  row("cosd(float64): float64", cosineOf, domain("cosd", isInfinite)),
+  ratioOf("tand", sineOf, cosineOf),
+  ratioOf("cotd", cosineOf, sineOf),
+  ...["asin", "acos"].map((name) =>
+    row(`${name}d(float64): float64`, (x) => inDegrees(`${name}(${x})`), domain(`${name}d`, beyondOne)),
+  ),
+  row("atand(float64): float64", (x) => inDegrees(`atan(${x})`), total),
+  row("atan2d(float64, float64): float64", (y, x) => inDegrees(`atan2(${y}, ${x})`), total),
+];
+
+function placesOf(name: string, value: Expr): Expr {
+  return lower(name, [toText(value, "sql")], types.int32, (text) => `strlen(split_part(${text}, '.', 2))`, total);
+}
+
+/** A decimal in steps of its last place. */
+const unitsOf: Template = (x) => `CAST(replace(CAST(${x} AS VARCHAR), '.', '') AS HUGEINT)`;
+
+function ofUnits(name: string, args: readonly Expr[]): Expr {
+  const unified = unify(args, name, sqlRules);
+  const { scale, trimmed } = digitsOf(unified[0]?.type ?? types.int32);
+  const template: Template = (a, b) =>
+    `CAST(${name}(${unitsOf(a)}, ${unitsOf(b)}) AS DECIMAL(38,0)) * ${tenTo(-scale)}`;
+  return lower(name, unified, decimalOf(38, scale, trimmed), template);
+}
+
+function bucket(x: string, low: string, high: string, count: string, before: string): string {
+  return `CASE WHEN ${count} IS NULL THEN NULL WHEN (${low} < ${high} AND ${x} < ${low}) OR (${low} > ${high} AND ${x} > ${low}) THEN 0
+    WHEN (${low} < ${high} AND ${x} >= ${high}) OR (${low} > ${high} AND ${x} <= ${high}) THEN ${count} + 1 ELSE ${before} + 1 END`;
+}
+
+const bucketChecks: Traits = {
+  checks: (x, low, high, count) => [
+    [
+      `${count} <= 0 OR ${low} = ${high} OR isnan(${x}) OR NOT isfinite(${low}) OR NOT isfinite(${high})`,
+      invalidValue,
+      "'width_bucket needs a number, two different finite bounds and a positive count'",
+    ],
+  ],
+};
+
+function exactBucket(value: Expr, from: Expr, to: Expr, buckets: Expr): Expr {
+  const template: Template = (x, low, high, count) =>
+    bucket(x, low, high, count, `(${unitsOf(x)} - ${unitsOf(low)}) * ${count} // (${unitsOf(high)} - ${unitsOf(low)})`);
+  return lower(
+    "width_bucket",
+    [...unify([value, from, to], "width_bucket", sqlRules), buckets],
+    types.int32,
+    template,
+    bucketChecks,
+  );
+}
+
 export const mathFunctions: readonly Row[] = alias(
   [
     ...rounding,
@@ -80,9 +163,34 @@ export const mathFunctions: readonly Row[] = alias(
         [`${base} <= 0 OR ${base} = 1 OR ${x} <= 0`, outOfRange, message`log(${base}, ${x}) is not defined`],
       ],
     }),
-    ...["sin", "cos", "tan"].map((name) => real(name, (x) => `isinf(${x})`)),
+    ...["sin", "cos", "tan"].map((name) => real(name, isInfinite)),
     ...["asin", "acos"].map((name) => real(name, beyondOne)),
     ...["atan", "cbrt", "sinh", "cosh", "tanh", "degrees", "radians"].map((name) => real(name)),
+    real("asinh"),
+    real("acosh", (x) => `${x} < 1`),
+    real("atanh", beyondOne),
+    row(
+      "cot(float64): float64",
+      (x) => `CASE WHEN ${x} = 0 THEN 'inf' ELSE 1 / tan(${x}) END`,
+      domain("cot", isInfinite),
+    ),
+    ...degreeFunctions,
+    rule("factorial(int64)", (count) =>
+      lower("factorial", [count], decimalOf(38, 0), (n) => `factorial(CAST(${n} AS INTEGER))`, {
+        checks: (n) => [[`${n} NOT BETWEEN 0 AND 33`, outOfRange, message`factorial takes 0 to 33, not ${n}`]],
+      }),
+    ),
+    rule("scale(decimal)", (value) => placesOf("scale", value)),
+    rule("min_scale(decimal)", (value) => placesOf("min_scale", toBareDecimal(value, "sql"))),
+    rule("trim_scale(decimal)", (value) => toBareDecimal(value, "sql")),
+    ...["gcd", "lcm"].map((name) => rule(`${name}(decimal, decimal)`, (...args) => ofUnits(name, args))),
+    rule("width_bucket(decimal, decimal, decimal, int64)", exactBucket),
+    row(
+      "width_bucket(float64, float64, float64, int64): int32",
+      (x, low, high, count) =>
+        bucket(x, low, high, count, `floor(${count} * ((${x} / 2 - ${low} / 2) / (${high} / 2 - ${low} / 2)))`),
+      bucketChecks,
+    ),
     row("atan2(float64, float64): float64", kernel("atan2"), total),
     row("pi(): float64", kernel("pi"), total),
     row("random(): float64", kernel("random"), { total: true, volatile: true }),

@@ -4,17 +4,20 @@ import { typeName } from "#lib/types/forms.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { and, type Comparison, inList, not, or } from "../../plan/operations.ts";
 import { arithmetic, bitwise, complement, decimalArithmetic, isArithmetic, negate, shift } from "../core/arithmetic.ts";
-import { comparable, comparePair, inContext, unify } from "../core/coercion.ts";
+import { comparable, comparePair, inContext } from "../core/coercion.ts";
 import { convert, isTextual, toText } from "../core/conversions.ts";
 import { isUntyped, textLiteral } from "../core/literals.ts";
-import { lower, lowerPlain, total } from "../core/lowering.ts";
-import { arrayOfItems } from "../core/nested.ts";
+import { kernel, lower, lowerPlain, total } from "../core/lowering.ts";
 import { commonNumber, isExact } from "../core/numbers.ts";
 import { alias, Overloads, row, rule } from "../core/overloads.ts";
+import { routine } from "../core/routine.ts";
 import { like } from "../core/text.ts";
+import { arrayOperator, quantified } from "./array-operators.ts";
+import { jsonOperators } from "./json-functions.ts";
 import { power } from "./math-functions.ts";
-import { regexMatch } from "./regex-functions.ts";
-import { timeOperators } from "./time-functions.ts";
+import { regexMatch, similarTo } from "./regex-functions.ts";
+import { withPadding } from "./text-functions.ts";
+import { timeOperators } from "./time-operators.ts";
 import { sqlAssign, sqlRules } from "./types.ts";
 
 const comparisonOf: Readonly<Record<string, Comparison>> = {
@@ -62,28 +65,16 @@ function prefixOperator(symbol: string, operand: Expr): Expr | undefined {
   return negate(isExact(value.type) ? convert(value, commonNumber(value.type, types.int16), "sql") : value);
 }
 
-function concatenateArrays(left: Expr, right: Expr): Expr {
-  const asArray = (expr: Expr): Expr =>
-    expr.type.kind === "array" || expr.type.kind === "null" || isUntyped(expr) ? expr : arrayOfItems([expr], sqlRules);
-  const [a = left, b = right] = unify([asArray(left), asArray(right)], "||", sqlRules);
-  const template = (x: string, y: string): string =>
-    `CASE WHEN ${x} IS NOT NULL OR ${y} IS NOT NULL THEN list_concat(${x}, ${y}) END`;
-  return lower("||", [a, b], a.type, template, { total: true, strict: false });
-}
-
 function concatenation(left: Expr, right: Expr): Expr | undefined {
   const operands = [left, right];
-  if (operands.some(({ type }) => type.kind === "array")) return concatenateArrays(left, right);
+  const isJsonb = ({ type }: Expr): boolean => type.kind === "jsonb";
+  if (operands.some(isJsonb) && operands.every((expr) => isJsonb(expr) || isUntyped(expr) || expr.type.kind === "null"))
+    return undefined;
   const binary = operands.every((expr) => expr.type.kind === "bytes" || isUntyped(expr));
   if (binary && !operands.every(isUntyped)) return undefined;
   if (!operands.some(({ type }) => isTextual(type) || type.kind === "null")) return undefined;
   const texts = operands.map((operand) => toText(operand, "sql"));
   return lowerPlain("||", texts, types.text, ([a, b]) => `(${a} || ${b})`, total);
-}
-
-function element(array: Expr, index: Expr): Expr {
-  const type = array.type.kind === "array" ? array.type.element : types.null;
-  return lower("[]", [array, index], type, (list, at) => `CASE WHEN ${at} > 0 THEN (${list})[${at}] END`, total);
 }
 
 function entry(map: Expr, key: Expr): Expr {
@@ -101,13 +92,23 @@ export const tabledOperators = new Overloads(
       rule("<<(integer, int64)", (value, count) => shift("<<", promote(value), count)),
       rule(">>(integer, int64)", (value, count) => shift(">>", promote(value), count)),
       row("||(bytes, bytes): bytes", (a, b) => `${a} || ${b}`, total),
-      rule("LIKE(text, text, text?)", (text, pattern, escaper = backslash) => like("LIKE", text, pattern, escaper)),
-      rule("ILIKE(text, text, text?)", (text, pattern, escaper = backslash) => like("ILIKE", text, pattern, escaper)),
+      rule("LIKE(text, text, text?)", (text, pattern, escaper = backslash) =>
+        like("LIKE", withPadding(text), pattern, escaper),
+      ),
+      rule("ILIKE(text, text, text?)", (text, pattern, escaper = backslash) =>
+        like("ILIKE", withPadding(text), pattern, escaper),
+      ),
       rule("~(text, text)", (text, pattern) => regexMatch(text, pattern, "")),
       rule("~*(text, text)", (text, pattern) => regexMatch(text, pattern, "i")),
       rule("!~(text, text)", (text, pattern) => not(regexMatch(text, pattern, ""))),
       rule("!~*(text, text)", (text, pattern) => not(regexMatch(text, pattern, "i"))),
-      rule("[](array, int64)", element),
+      rule("LIKE(bytes, bytes, bytes?)", (bytes, pattern, escaper) => {
+        const latin = (value: Expr): Expr => routine("fromEncoding", [value, textLiteral("latin1")], types.text);
+        return like("LIKE", latin(bytes), latin(pattern), escaper ? latin(escaper) : backslash);
+      }),
+      rule("SIMILAR TO(text, text, text?)", (text, pattern, escaper = backslash) => similarTo(text, pattern, escaper)),
+      row("^@(text, text): boolean", kernel("starts_with"), total),
+      ...jsonOperators,
       rule("[](map, any)", entry),
     ],
     { "~~": "LIKE", "~~*": "ILIKE" },
@@ -123,6 +124,11 @@ function direct(symbol: string, operands: readonly Expr[]): Expr | undefined {
   if (!left) return undefined;
   if (symbol === "NOT") return not(sqlAssign(left, types.boolean));
   if (!right) return prefixOperator(symbol, left);
+  const [, each, quantifier] = /^(.+) (ANY|ALL)$/.exec(symbol) ?? [];
+  if (each) return quantified(each, quantifier === "ALL", left, right, sqlOperator);
+  if (/^(?:!~~|NOT )/.test(symbol)) return not(sqlOperator(symbol.replace(/^!|^NOT /, ""), operands));
+  const ofArrays = arrayOperator(symbol, operands);
+  if (ofArrays) return ofArrays;
   if (symbol === "IN") {
     const [value = left, ...list] = comparable(operands, sqlRules);
     return inList(value, list);

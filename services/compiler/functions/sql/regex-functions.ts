@@ -1,115 +1,167 @@
-import { notSupported } from "#lib/errors/codes/compile.ts";
-import { invalidValue } from "#lib/errors/codes/evaluation.ts";
+// A constant pattern runs in the kernel's RE2 where that means the same as in PostgreSQL. Any other goes to a routine.
+import { OrreryError } from "#lib/errors/error.ts";
 import { quoteText } from "#lib/kernel/sql.ts";
-import { arrayOf, type DataType, types } from "#lib/types/data-type.ts";
+import { similarToRegex } from "#lib/routines/text/similar.ts";
+import { arrayOf, types } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
-import { constant, textLiteral } from "../core/literals.ts";
-import { type Check, isGiven, lower, message } from "../core/lowering.ts";
+import { textLiteral } from "../core/literals.ts";
+import { lower } from "../core/lowering.ts";
 import { type Row, rule } from "../core/overloads.ts";
-import { asciiWordsOnly, refuseEmptyMatches, translateRegex } from "../core/regex.ts";
+import { patternTokens, refuseEmptyMatches, translateRegex } from "../core/regex.ts";
+import { routine } from "../core/routine.ts";
+import { routineRow } from "./routine-row.ts";
+import { withPadding } from "./text-functions.ts";
 
-interface Pattern {
+interface KernelPattern {
   /** The translation as SQL, with its flags. */
   readonly sql: string;
-  /** Unknown unless the pattern is a constant. */
-  readonly groups: number | undefined;
+  readonly groups: number;
 }
 
-function flagsOf(flags: Expr | undefined, known: string): string {
-  const letters = flags ? constant(flags, "the flags of a regular expression") : "";
-  const unknown = [...letters].find((letter) => !known.includes(letter));
-  if (unknown) throw notSupported(`the regular expression flag "${unknown}" here`);
-  return letters;
+const [none, one] = [textLiteral(""), textLiteral("1")];
+const valueIn = (expr: Expr): string | undefined => (expr.kind === "literal" ? (expr.value ?? undefined) : undefined);
+
+/** Whether RE2's first match is also the longest, which PostgreSQL takes. */
+function hasOneReading(tokens: readonly string[]): boolean {
+  const quantified = (at: number): boolean => /^[*+?{]$/.test(tokens[at + 1] ?? "");
+  return !tokens.some((token, at) => token === "|" || (/^[)*+?}]$/.test(token) && quantified(at)));
 }
 
-/** A call on a text, a pattern and perhaps more. A pattern from a column cannot be translated, so it is checked. */
-function withPattern(
-  name: string,
-  args: readonly Expr[],
-  flags: string,
-  type: DataType,
-  body: (text: string, pattern: Pattern, ...rest: string[]) => string,
-): Expr {
-  const [, pattern] = args;
-  const prefix = `(?${flags.lastIndexOf("i") > flags.lastIndexOf("c") ? "i" : ""}${/[nm]/.test(flags) ? "m" : "s"})`;
-  const known = pattern && isGiven(pattern) ? translateRegex(constant(pattern, "a pattern"), "sql") : undefined;
-  const checks = (text: string, source: string): Check[] => {
-    if (known) return asciiWordsOnly(known, text);
-    const differs = String.raw`regexp_matches(${source}, '\\[bBwWzpPQ]|\[:')`;
-    return [
-      [differs, invalidValue, message`the pattern "${source}" has escapes or classes that only a constant may have`],
-    ];
-  };
-  const template = (text: string, source: string, ...rest: string[]): string =>
-    body(
-      text,
-      { sql: known ? quoteText(prefix + known.source) : `('${prefix}' || ${source})`, groups: known?.groups },
-      ...rest,
-    );
-  return lower(flags ? `${name}:${flags}` : name, args, type, template, { checks });
+/** `use` is what the caller needs of the pattern: whether it matches, its first match, or all. */
+function forKernel(pattern: Expr, flags: Expr, use: "test" | "first" | "all"): KernelPattern | undefined {
+  const [written, letters] = [valueIn(pattern), valueIn(flags)];
+  if (written === undefined || !/^[ig]*$/.test(letters ?? "?") || /^\*|\{,|\[[.=]|\[:[<>]|\\x/.test(written))
+    return undefined;
+  if (use !== "test" && !hasOneReading(patternTokens(written))) return undefined;
+  try {
+    if (use === "all") refuseEmptyMatches(written, "?");
+    const { source, groups, wordBoundary } = translateRegex(written, "sql");
+    return wordBoundary ? undefined : { sql: quoteText(`(?${letters?.includes("i") ? "i" : ""}s)${source}`), groups };
+  } catch (error) {
+    if (error instanceof OrreryError) return undefined;
+    throw error;
+  }
+}
+
+const isGlobal = (flags: Expr): boolean => valueIn(flags)?.includes("g") ?? false;
+
+function like(text: Expr, pattern: Expr, flags: Expr = none): Expr {
+  const known = !isGlobal(flags) && forKernel(pattern, flags, "test");
+  if (!known) return routine("regexTest", [text, pattern, flags], types.boolean);
+  return lower(
+    flags === none ? "~" : `~:${valueIn(flags)}`,
+    [text, pattern],
+    types.boolean,
+    (s) => `regexp_matches(${s}, ${known.sql})`,
+  );
 }
 
 export function regexMatch(text: Expr, pattern: Expr, flags: string): Expr {
-  return withPattern("~", [text, pattern], flags, types.boolean, (s, { sql }) => `regexp_matches(${s}, ${sql})`);
+  return like(withPadding(text), pattern, flags ? textLiteral(flags) : none);
 }
 
-/** The first match's groups, or the whole match if there are none. Unlike its others, this kernel function gives null. */
-function captures(text: string, { sql, groups = 0 }: Pattern): string[] {
-  const numbers = groups === 0 ? [0] : Array.from({ length: groups }, (_, index) => index + 1);
-  return numbers.map((group) => `regexp_extract_all(${text}, ${sql}, ${group})[1]`);
+function fromSimilar(pattern: Expr, escaper: Expr): Expr {
+  const [written, sign] = [valueIn(pattern), valueIn(escaper)];
+  if (written !== undefined && sign !== undefined) return textLiteral(similarToRegex(written, sign));
+  return routine("similarToRegex", [pattern, escaper], types.text);
 }
 
-function constantPattern(pattern: Expr, name: string): Expr {
-  return textLiteral(constant(pattern, `the pattern of ${name}`));
+export function similarTo(text: Expr, pattern: Expr, escaper: Expr): Expr {
+  return like(withPadding(text), fromSimilar(pattern, escaper));
 }
 
-function replace(text: Expr, pattern: Expr, replacement: Expr, flagsArg?: Expr): Expr {
-  const flags = flagsOf(flagsArg, "gicnms");
-  const global = flags.includes("g");
-  if (global && pattern.kind === "literal") {
-    refuseEmptyMatches(pattern.value ?? "", replacement.kind === "literal" ? (replacement.value ?? "") : "?");
-  }
-  return withPattern("regexp_replace", [text, pattern, replacement], flags, types.text, (s, { sql }, by) => {
-    // `\&` is the whole match, and a backslash before anything else but a digit or a backslash is itself.
-    const marked = String.raw`regexp_replace(${by}, '\\([\\&1-9]?)', '\\<\1>', 'g')`;
-    const rewritten = String.raw`regexp_replace(replace(replace(${marked}, '\<>', '\<\>'), '\<&>', '\<0>'), '\\<(.)>', '\\\1', 'g')`;
-    return `regexp_replace(${s}, ${sql}, ${rewritten}${global ? ", 'g'" : ""})`;
-  });
+/** Unlike its others, this kernel function gives null for no match. */
+const capture = (text: string, { sql }: KernelPattern, group: number): string =>
+  `regexp_extract_all(${text}, ${sql}, ${group})[1]`;
+
+function substring(
+  text: Expr,
+  pattern: Expr,
+  start: Expr = one,
+  nth: Expr = one,
+  flags: Expr = none,
+  group: Expr = textLiteral("0"),
+): Expr {
+  const args = [text, pattern, start, nth, flags, group];
+  const isPlain =
+    valueIn(start) === "1" && valueIn(nth) === "1" && /^[01]$/.test(valueIn(group) ?? "") && !isGlobal(flags);
+  const known = isPlain && forKernel(pattern, flags, "first");
+  if (!known) return routine("regexSubstring", args, types.text);
+  return lower("regexp_substr", args, types.text, (s) =>
+    capture(s, known, Math.min(known.groups, Number(valueIn(group)))),
+  );
+}
+
+function replace(text: Expr, pattern: Expr, replacement: Expr, flags: Expr = none): Expr {
+  const by = valueIn(replacement);
+  const known = by !== undefined && forKernel(pattern, flags, isGlobal(flags) ? "all" : "first");
+  if (!known) return routine("regexReplace", [text, pattern, replacement, flags, one, none], types.text);
+  // `\&` is the whole match, and a backslash before anything else but a digit or a backslash is itself.
+  const rewritten = by.replace(/\\([\\&1-9]?)/g, (all, sign) =>
+    sign === "&" ? "\\0" : sign === "" ? "\\\\" : Number(sign) > known.groups ? "" : all,
+  );
+  const template = (s: string): string =>
+    `regexp_replace(${s}, ${known.sql}, ${quoteText(rewritten)}${isGlobal(flags) ? ", 'g'" : ""})`;
+  return lower("regexp_replace", [text, pattern, replacement, flags], types.text, template);
+}
+
+/** The groups of the first match or, with the flag `g`, of each. */
+export function allMatches(text: Expr, pattern: Expr, flags: Expr = none): Expr {
+  return routine("regexMatches", [text, pattern, flags], arrayOf(arrayOf(types.text)));
+}
+
+function firstMatch(text: Expr, pattern: Expr, flags: Expr = none): Expr {
+  const known = !isGlobal(flags) && forKernel(pattern, flags, "first");
+  if (!known) return routine("regexMatch", [text, pattern, flags], arrayOf(types.text));
+  const numbers = known.groups === 0 ? [0] : Array.from({ length: known.groups }, (_, index) => index + 1);
+  const template = (s: string): string =>
+    `CASE WHEN regexp_matches(${s}, ${known.sql}) THEN [${numbers.map((group) => capture(s, known, group))}] END`;
+  return lower("regexp_match", [text, pattern, flags], arrayOf(types.text), template);
+}
+
+export function splitByPattern(text: Expr, pattern: Expr, flags: Expr = none): Expr {
+  const known = !isGlobal(flags) && /^[^$^]+$/.test(valueIn(pattern) ?? "") && forKernel(pattern, flags, "all");
+  if (!known) return routine("regexSplit", [text, pattern, flags], arrayOf(types.text));
+  return lower(
+    "regexp_split",
+    [text, pattern, flags],
+    arrayOf(types.text),
+    (s) => `regexp_split_to_array(${s}, ${known.sql})`,
+  );
+}
+
+function count(text: Expr, pattern: Expr, start: Expr = one, flags: Expr = none): Expr {
+  const known = valueIn(start) === "1" && !isGlobal(flags) && forKernel(pattern, flags, "all");
+  if (!known) return routine("regexCount", [text, pattern, start, flags], types.int32);
+  return lower(
+    "regexp_count",
+    [text, pattern, flags],
+    types.int32,
+    (s) => `len(regexp_extract_all(${s}, ${known.sql}))`,
+  );
 }
 
 export const regexFunctions: readonly Row[] = [
-  rule("regexp_like(text, text, text?)", (text, pattern, flags) => regexMatch(text, pattern, flagsOf(flags, "icnms"))),
+  rule("regexp_like(text, text, text?)", like),
   rule("regexp_replace(text, text, text, text?)", replace),
-  rule("substring(text, text)", (text, pattern) =>
-    withPattern(
-      "regexp group",
-      [text, constantPattern(pattern, "substring")],
-      "",
-      types.text,
-      (s, p) => `${captures(s, p)[0]}`,
-    ),
+  rule("regexp_replace(text, text, text, int64, int64?, text?)", (text, pattern, by, start, nth = none, flags = none) =>
+    routine("regexReplace", [text, pattern, by, flags, start, nth], types.text),
   ),
-  rule("regexp_substr(text, text)", (...args) =>
-    withPattern("regexp_substr", args, "", types.text, (s, { sql }) => `regexp_extract_all(${s}, ${sql})[1]`),
+  rule("substring(text, text)", (text, pattern) => substring(text, pattern, one, one, none, one)),
+  rule("substring(text, text, text)", (text, pattern, escaper) =>
+    substring(text, fromSimilar(pattern, escaper), one, one, none, one),
   ),
-  rule("regexp_count(text, text)", (text, pattern) => {
-    if (pattern.kind === "literal") refuseEmptyMatches(pattern.value ?? "", "?");
-    const count = (s: string, { sql }: Pattern): string => `len(regexp_extract_all(${s}, ${sql}))`;
-    return withPattern("regexp_count", [text, pattern], "", types.int32, count);
-  }),
-  rule("regexp_match(text, text, text?)", (text, pattern, flags) =>
-    withPattern(
-      "regexp_match",
-      [text, constantPattern(pattern, "regexp_match")],
-      flagsOf(flags, "icnms"),
-      arrayOf(types.text),
-      (s, p) => `CASE WHEN regexp_matches(${s}, ${p.sql}) THEN [${captures(s, p).join(", ")}] END`,
-    ),
+  rule("regexp_substr(text, text, int64?, int64?, text?, int64?)", substring),
+  routineRow(
+    "regexp_instr(text, text, int64?, int64?, int64?, text?, int64?): int32",
+    "regexPosition",
+    "1",
+    "1",
+    "0",
+    "",
+    "0",
   ),
-  rule("regexp_split_to_array(text, text, text?)", (text, pattern, flags) => {
-    if (pattern.kind === "literal") refuseEmptyMatches(pattern.value ?? "", "?");
-    const split = (s: string, { sql }: Pattern): string =>
-      `CASE WHEN ${sql} IS NOT NULL THEN regexp_split_to_array(${s}, ${sql}) END`;
-    return withPattern("regexp_split_to_array", [text, pattern], flagsOf(flags, "icnms"), arrayOf(types.text), split);
-  }),
+  rule("regexp_count(text, text, int64?, text?)", count),
+  rule("regexp_match(text, text, text?)", firstMatch),
+  rule("regexp_split_to_array(text, text, text?)", splitByPattern),
 ];

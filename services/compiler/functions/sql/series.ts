@@ -3,12 +3,15 @@ import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName, quoteText } from "#lib/kernel/sql.ts";
 import { arrayOf, type DataType, types } from "#lib/types/data-type.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
+import { caseWhen } from "../../plan/operations.ts";
 import { largestRowCount } from "../../plan/plan.ts";
 import { unify } from "../core/coercion.ts";
-import { convert } from "../core/conversions.ts";
+import { convert, toLocal } from "../core/conversions.ts";
+import { letValues } from "../core/lambda.ts";
 import { type Check, castTo, lower, type Template, total } from "../core/lowering.ts";
 import { digitsOf } from "../core/numbers.ts";
 import { type Row, rule } from "../core/overloads.ts";
+import { currentZone } from "../core/session.ts";
 import { sqlRules } from "./types.ts";
 
 export interface Series {
@@ -71,12 +74,31 @@ function moments(type: DataType): (...args: Expr[]) => Expr {
     });
 }
 
+/** Days and months are counted on the clocks of the session's zone. */
+function instants(from: Expr, to: Expr, step: Expr): Expr {
+  if (currentZone() === 0) return moments(types.timestamptz)(from, to, step);
+  return letValues([from, to, step], (first, last, stride) => {
+    const byClock = lower(
+      "by the clock",
+      [stride],
+      types.boolean,
+      (i) => `year(${i}) <> 0 OR month(${i}) <> 0 OR day(${i}) <> 0`,
+      total,
+    );
+    const local = moments(types.timestamp)(toLocal(first), toLocal(last), stride);
+    return caseWhen(
+      [[byClock, convert(local, arrayOf(types.timestamptz), "sql")]],
+      moments(types.timestamptz)(first, last, stride),
+    );
+  });
+}
+
 export const seriesFunctions: readonly Row[] = [
   ...["int32", "int64", "decimal"].map((type) => rule(`generate_series(${type}, ${type}, ${type}?)`, numbers)),
   // Dates give instants, as in PostgreSQL.
   rule("generate_series(date, date, interval)", (from, to, step) =>
-    moments(types.timestamptz)(convert(from, types.timestamptz, "sql"), convert(to, types.timestamptz, "sql"), step),
+    instants(convert(from, types.timestamptz, "sql"), convert(to, types.timestamptz, "sql"), step),
   ),
   rule("generate_series(timestamp, timestamp, interval)", moments(types.timestamp)),
-  rule("generate_series(timestamptz, timestamptz, interval)", moments(types.timestamptz)),
+  rule("generate_series(timestamptz, timestamptz, interval)", instants),
 ];

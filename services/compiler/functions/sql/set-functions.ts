@@ -6,6 +6,7 @@ import type { Expr } from "../../plan/expr.ts";
 import { lower, total } from "../core/lowering.ts";
 import { Overloads, rule } from "../core/overloads.ts";
 import { seriesFunctions } from "./series.ts";
+import { splittingFunctions } from "./splitting-functions.ts";
 import { sqlRules } from "./types.ts";
 
 /** An array of several dimensions gives the elements of its last. */
@@ -34,6 +35,7 @@ export const sqlSetFunctions = new Overloads(
     rule("unnest(array)", flattened),
     rule("generate_subscripts(array, int32, boolean?)", subscripts),
     ...seriesFunctions,
+    ...splittingFunctions,
   ],
   sqlRules,
 );

@@ -1,14 +1,20 @@
-import { notSupported } from "#lib/errors/codes/compile.ts";
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once } from "#lib/kernel/sql.ts";
-import { types } from "#lib/types/data-type.ts";
+import { arrayOf, types } from "#lib/types/data-type.ts";
+import { printText } from "#lib/types/print-text.ts";
 import { eachOf, joined } from "#lib/types/text-sql.ts";
 import type { Expr } from "../../plan/expr.ts";
-import { toText } from "../core/conversions.ts";
-import { constant } from "../core/literals.ts";
+import { coalesce, compare } from "../../plan/operations.ts";
+import { convert, toText } from "../core/conversions.ts";
+import { letValue } from "../core/lambda.ts";
+import { textLiteral } from "../core/literals.ts";
 import { kernel, lower, message, nullAware, type Template, total } from "../core/lowering.ts";
-import { alias, type Build, type Row, row, rule } from "../core/overloads.ts";
+import { arrayOfItems } from "../core/nested.ts";
+import { alias, type Row, row, rule } from "../core/overloads.ts";
+import { routine } from "../core/routine.ts";
 import { concatenate, isAscii, upperCase } from "../core/text.ts";
+import { routineRow } from "./routine-row.ts";
+import { sqlRules } from "./types.ts";
 
 /** The kernel refuses positions that no text could have. */
 const longest = 2 ** 31 - 1;
@@ -41,18 +47,23 @@ function pad(name: string): Row {
   );
 }
 
+/** Most functions see a char(n) without its trailing spaces. Patterns and printing see it with them. */
+export function withPadding(text: Expr): Expr {
+  const { type } = text;
+  if (type.kind !== "text" || !type.padded) return text;
+  return lower(`padded to ${type.maxLength}`, [text], types.text, (s) => printText(s, type, "sql"), total);
+}
+
 /** As concat prints it, which abbreviates booleans. */
 export function printed(value: Expr): Expr {
-  const text = toText(value, "sql");
+  const text = withPadding(toText(value, "sql"));
   return value.type.kind === "boolean" ? lower("initial", [text], types.text, (s) => `left(${s}, 1)`, total) : text;
 }
 
-function byFormat(name: string, type: typeof types.text, templates: Readonly<Record<string, Template>>): Build {
-  return (value, format) => {
-    const template = new Map(Object.entries(templates)).get(constant(format, `the format of ${name}`).toLowerCase());
-    if (!template) throw notSupported(`that format of ${name}`).hinting(`use ${Object.keys(templates).join(" or ")}`);
-    return lower(name, [value, format], type, template);
-  };
+function quoteLiteral(value: Expr): Expr {
+  const template: Template = (s) =>
+    String.raw`CASE WHEN contains(${s}, '\') THEN 'E''' ELSE '''' END || replace(replace(${s}, '\', '\\'), '''', '''''') || ''''`;
+  return lower("quote_literal", [toText(value, "sql")], types.text, template, total);
 }
 
 const split: Template = (s, at) => `CASE WHEN ${at} = '' THEN [${s}] ELSE string_split(${s}, ${at}) END`;
@@ -68,9 +79,9 @@ const capitalise: Template = (s) =>
 export const textFunctions: readonly Row[] = alias(
   [
     row("length(text): int32", kernel("length"), total),
-    row("length(bytes): int32", kernel("octet_length"), total),
-    row("octet_length(text): int32", kernel("strlen"), total),
-    row("octet_length(bytes): int32", kernel("octet_length"), total),
+    rule("octet_length(text)", (text) =>
+      lower("octet_length", [withPadding(text)], types.int32, kernel("strlen"), total),
+    ),
     row("bit_length(text): int32", kernel("bit_length"), total),
     row("lower(text): text", kernel("lower"), total),
     row("upper(text): text", upperCase, total),
@@ -79,6 +90,7 @@ export const textFunctions: readonly Row[] = alias(
     row("left(text, int64): text", (s, count) => `left(${s}, ${bounded(count)})`, total),
     row("right(text, int64): text", (s, count) => `right(${s}, ${bounded(count)})`, total),
     row("strpos(text, text): int32", kernel("strpos"), total),
+    row("position(text, text): int32", kernel("strpos"), total),
     row("starts_with(text, text): boolean", kernel("starts_with"), total),
     row("btrim(text, text?): text", (s, set = "' '") => `trim(${s}, ${set})`, total),
     row("ltrim(text, text?): text", (s, set = "' '") => `ltrim(${s}, ${set})`, total),
@@ -107,9 +119,11 @@ export const textFunctions: readonly Row[] = alias(
       { checks: (_s, _at, n) => [[`${n} = 0`, invalidValue, "'split_part counts fields from 1, not 0'"]] },
     ),
     row(
-      "string_to_array(text, text): text[]",
-      (s, at) =>
-        `CASE WHEN ${s} = '' THEN [] WHEN ${at} IS NULL THEN string_split(${s}, '') WHEN ${s} IS NOT NULL THEN ${split(s, at)} END`,
+      "string_to_array(text, text, text?): text[]",
+      (s, at, forNull) => {
+        const parts = `CASE WHEN ${s} = '' THEN CAST([] AS VARCHAR[]) WHEN ${at} IS NULL THEN string_split(${s}, '') WHEN ${s} IS NOT NULL THEN ${split(s, at)} END`;
+        return forNull ? eachOf(parts, (part) => `NULLIF(${part}, ${forNull})`) : parts;
+      },
       nullAware,
     ),
     rule("concat(...any)", (...values) => concatenate(values.map(printed))),
@@ -128,23 +142,24 @@ export const textFunctions: readonly Row[] = alias(
     }),
     row("to_hex(int32): text", (n) => `lower(hex(CAST(${n} AS BIGINT) & 4294967295))`, total),
     row("to_hex(int64): text", (n) => `lower(hex(${n}))`, total),
-    row("md5(text): text", kernel("md5"), total),
-    row("md5(bytes): text", kernel("md5"), total),
-    row("sha256(bytes): bytes", (bytes) => `unhex(sha256(${bytes}))`, total),
-    rule(
-      "encode(bytes, text)",
-      byFormat("encode", types.text, {
-        hex: (bytes) => `lower(hex(${bytes}))`,
-        base64: (bytes) => `regexp_replace(base64(${bytes}), '.{76}', '\\0\n', 'g')`,
-      }),
+    row("to_bin(int32): text", (n) => `bin(CAST(${n} AS BIGINT) & 4294967295)`, total),
+    row("to_bin(int64): text", kernel("bin"), total),
+    rule("format(text, ...any?)", (format, ...values) =>
+      routine(
+        "formatText",
+        [format, convert(arrayOfItems(values.map(printed), sqlRules), arrayOf(types.text), "sql")],
+        types.text,
+      ),
     ),
-    rule(
-      "decode(text, text)",
-      byFormat("decode", types.bytes, {
-        hex: (s) => `unhex(CASE WHEN strlen(${s}) % 2 = 1 THEN ${s} || '?' ELSE ${s} END)`,
-        base64: (s) => `from_base64(regexp_replace(${s}, '\\s', '', 'g'))`,
-      }),
+    routineRow("quote_ident(text): text", "quoteIdent"),
+    rule("quote_literal(any)", quoteLiteral),
+    rule("quote_nullable(any)", (value) => coalesce(quoteLiteral(value), textLiteral("NULL"))),
+    routineRow("parse_ident(text, boolean?): text[]", "parseIdent", "true"),
+    routineRow("normalize(text, text?): text", "normalize", "NFC"),
+    rule("is_normalized(text, text?)", (text, form = textLiteral("NFC")) =>
+      letValue(text, (same) => compare("=", same, routine("normalize", [same, form], types.text))),
     ),
+    routineRow("unistr(text): text", "unistr"),
   ],
   { char_length: "length", character_length: "length", substring: "substr", trim: "btrim" },
 );

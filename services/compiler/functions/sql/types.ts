@@ -2,21 +2,27 @@
 import { limitExceeded, notSupported, syntaxError, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import {
+  arrayOf,
   type DataType,
   decimal,
+  innermost,
   isFloat,
   isInteger,
+  isJson,
   isNumeric,
   maxDecimalPrecision,
   types,
+  withInnermost,
 } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
-import type { Expr } from "../../plan/expr.ts";
+import { type Expr, literal } from "../../plan/expr.ts";
 import type { Rules } from "../core/coercion.ts";
 import { convert, isTextual, mapElements, relabel, toBareDecimal, toText } from "../core/conversions.ts";
 import { decimalLiteral, exactLiteral, floatLiteral, isUntyped } from "../core/literals.ts";
 import { lower, total } from "../core/lowering.ts";
 import { bitsOf, commonNumber, holds, standardDecimal } from "../core/numbers.ts";
+import { likeLiteral } from "../core/sql-input.ts";
+import { isTimeType, withinLimits } from "./time-limits.ts";
 
 const spellings: readonly (readonly [DataType, string])[] = [
   [types.boolean, "boolean,bool"],
@@ -26,13 +32,14 @@ const spellings: readonly (readonly [DataType, string])[] = [
   [types.int64, "bigint,int8"],
   [types.uint8, "utinyint"],
   [types.uint16, "usmallint"],
-  [types.uint32, "uinteger"],
+  [types.uint32, "uinteger,oid"],
   [types.uint64, "ubigint"],
   [types.float32, "real,float4"],
   [types.float64, "double precision,double,float8,float"],
   [standardDecimal, "numeric,decimal,dec"],
-  [types.text, "text,string,varchar,character varying,char varying,bpchar"],
-  [{ kind: "text", maxLength: 1 }, "char,character"],
+  [types.text, "text,string,varchar,character varying,char varying,nchar varying,bpchar,name"],
+  [{ kind: "text", maxLength: 1, padded: true }, "char,character,nchar"],
+  [{ kind: "text", maxLength: 1 }, '"char"'],
   [types.bytes, "bytea,blob,binary"],
   [types.date, "date"],
   [types.time, "time,time without time zone"],
@@ -40,12 +47,25 @@ const spellings: readonly (readonly [DataType, string])[] = [
   [types.timestamptz, "timestamptz,timestamp with time zone"],
   [types.interval, "interval"],
   [types.uuid, "uuid"],
+  [types.json, "json"],
+  [types.jsonb, "jsonb"],
 ];
 
 const named = new Map(spellings.flatMap(([type, names]) => names.split(",").map((name) => [name, type] as const)));
 
+/** `int4(x)` and `text(x)` are casts. */
+export function typeAsFunction(name: string): DataType | undefined {
+  return /^(?:int[248]|float[48]|bool|text|name|numeric|timestamp(?:tz)?|time|interval|uuid|jsonb?|bytea)$/.test(name)
+    ? named.get(name)
+    : undefined;
+}
+
 export function sqlType(name: string, modifiers: readonly number[]): DataType {
-  const type = named.get(name.toLowerCase());
+  if (name.startsWith("_") && named.has(name.slice(1))) return arrayOf(sqlType(name.slice(1), modifiers));
+  const qualifier = /^interval (.+)/.exec(name)?.[1];
+  const type = qualifier ? ({ kind: "interval", qualifier } as const) : named.get(name.toLowerCase());
+  if (/^(?:timetz|bit|bit varying|varbit|money|inet|cidr|xml|point|jsonpath|tsvector)$/.test(name))
+    throw notSupported(`the type ${name}`);
   if (!type) throw unknownName("type", name).hinting(didYouMean(name, named.keys()));
   const [size, scale] = modifiers;
   if (size === undefined) return type;
@@ -54,12 +74,10 @@ export function sqlType(name: string, modifiers: readonly number[]): DataType {
     if (size > maxDecimalPrecision) throw limitExceeded(`the precision of ${written}`, maxDecimalPrecision);
     if (size >= 1 && (scale ?? 0) >= 0 && (scale ?? 0) <= size) return decimal(size, scale ?? 0);
   } else if (scale === undefined) {
-    if (type.kind === "text" && size >= 1) return { kind: "text", maxLength: size };
+    if (type.kind === "text" && size >= 1)
+      return { ...type, maxLength: size, ...(name === "bpchar" && { padded: true }) };
     if (name === "float" && size >= 1 && size <= 53) return size <= 24 ? types.float32 : type;
-    if (/^(?:time|interval)/.test(type.kind)) {
-      if (size >= 6) return type;
-      throw notSupported(`the type ${written}`).hinting("times keep microseconds: leave out the precision");
-    }
+    if (isTimeType(type) && size >= 0) return size >= 6 ? type : { ...type, places: size };
   }
   throw typeMismatch(`${written} is not a valid type`);
 }
@@ -90,17 +108,32 @@ function implicitCost({ type: from }: Expr, to: DataType): number | undefined {
 
 export const sqlRules: Rules = { dialect: "sql", implicitCost, commonNumber };
 
+function converted(expr: Expr, type: DataType): Expr {
+  if (!isTimeType(type)) return relabel(convert(expr, type, "sql"), type);
+  // A qualifier also says what unit a bare number has.
+  const value = convert(expr, type, "sql");
+  return withinLimits(value.kind === "literal" ? literal(value.value, types[type.kind]) : value, type);
+}
+
 export function sqlCast(expr: Expr, type: DataType): Expr {
   const from = expr.type;
   if (type.kind === "decimal" && type.trimmed) return toBareDecimal(expr, "sql");
-  if (type.kind === "array" && from.kind === "array" && type.element.kind === "text") {
-    return relabel(
-      mapElements(expr, from.element, (element) => sqlCast(element, type.element)),
-      type,
-    );
+  // PostgreSQL's array types do not count dimensions, so the value decides.
+  if (type.kind === "array" && from.kind === "array") {
+    const element =
+      from.element.kind === "array" ? type : from.element.kind === "null" ? type.element : innermost(type);
+    return mapElements(expr, from.element, (item) => sqlCast(item, element));
   }
-  if (type.kind !== "text" || !type.maxLength) return relabel(convert(expr, type, "sql"), type);
+  if (type.kind === "array" && from.kind === "text" && expr.kind === "literal" && expr.value !== null) {
+    return sqlCast(convert(expr, withInnermost(likeLiteral(expr, type), types.text), "sql"), type);
+  }
+  if (type.kind !== "text" || !type.maxLength) return converted(expr, type);
   const text = toText(expr, "sql");
+  if (type.padded) {
+    if (text.kind === "literal")
+      return literal(text.value && [...text.value].slice(0, type.maxLength).join("").replace(/ +$/, ""), type);
+    return lower(typeName(type), [text], type, (value) => `rtrim(left(${value}, ${type.maxLength}), ' ')`, total);
+  }
   if (text.kind === "literal" && (text.value?.length ?? 0) <= type.maxLength) return relabel(text, type);
   return lower(`first ${type.maxLength}`, [text], type, (value) => `left(${value}, ${type.maxLength})`, total);
 }
@@ -108,12 +141,13 @@ export function sqlCast(expr: Expr, type: DataType): Expr {
 function isAssignable(from: DataType, to: DataType): boolean {
   if (from.kind === "array" && to.kind === "array") return isAssignable(from.element, to.element);
   if (from.kind === "null" || isTextual(to) || from.kind === to.kind) return true;
+  if (isJson(from) && isJson(to)) return true;
   if (isNumeric(from) || isFloat(to)) return isNumeric(from) && isNumeric(to);
   return [from, to].every(({ kind }) => /^(?:date|time|interval)/.test(kind));
 }
 
 export function sqlAssign(expr: Expr, type: DataType): Expr {
-  if (isUntyped(expr) || isAssignable(expr.type, type)) return relabel(convert(expr, type, "sql"), type);
+  if (isUntyped(expr) || isAssignable(expr.type, type)) return converted(expr, type);
   const hint = type.kind === "boolean" ? undefined : `cast it: CAST(... AS ${typeName(type)})`;
   throw typeMismatch(`expected ${typeName(type)}, but the value is ${typeName(expr.type)}`).hinting(hint);
 }

@@ -28,6 +28,9 @@ const edges = {
   interval: ["'1 day 02:00:00'", "'0 days'", "'-100 years'"],
   uuid: ["'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'"],
   array: ["['1', NULL]", "[]"],
+  json: [`'{"1": [1]}'`, `' [null, "\\n"]'`, "'1e3'"],
+  jsonb: [`'{"1": [1]}'`, "'[]'", "'1.50'"],
+  record: ["{'a': 1}"],
   map: ["MAP {'1': 2}"],
 };
 

@@ -52,6 +52,8 @@ export interface CallExpression extends Node {
   readonly args: readonly Expression[];
   readonly typeArguments?: readonly TypeName[] | undefined;
   readonly distinct?: boolean;
+  /** The last argument is an array of arguments. */
+  readonly variadic?: boolean;
   /** The keys of `WITHIN GROUP (ORDER BY ...)`. */
   readonly within?: readonly OrderItem[] | undefined;
   readonly orderBy?: readonly OrderItem[];
@@ -100,7 +102,8 @@ export type Expression =
         | { readonly kind: "variable"; readonly name: string }
         /** AND and OR take any number of operands. */
         | { readonly kind: "operator"; readonly symbol: string; readonly operands: readonly Expression[] }
-        | { readonly kind: "is-null"; readonly operand: Expression }
+        /** A row IS NULL if all its fields are, and IS NOT NULL unless any is. */
+        | { readonly kind: "is-null"; readonly operand: Expression; readonly ofAnyField?: boolean }
         | { readonly kind: "cast"; readonly operand: Expression; readonly type: TypeName }
         | { readonly kind: "array"; readonly element: TypeName | undefined; readonly items: readonly Expression[] }
         | { readonly kind: "row"; readonly items: readonly Expression[] }

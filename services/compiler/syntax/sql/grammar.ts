@@ -10,10 +10,9 @@ export const sqlGrammar: Grammar = {
   dialect: "sql",
   reserved: sqlReserved,
   unsupported: new Map([
-    ..."UPDATE DELETE MERGE PREPARE EXECUTE SAVEPOINT GRANT REVOKE VACUUM INHERITS COLLATE RETURNING"
+    ..."UPDATE DELETE MERGE PREPARE EXECUTE SAVEPOINT GRANT REVOKE VACUUM INHERITS RETURNING"
       .split(" ")
       .map((keyword) => [keyword, keyword] as const),
-    ["SIMILAR", "SIMILAR TO"],
     ["INDEX", "an index"],
   ]),
   expression: parseSqlExpression,

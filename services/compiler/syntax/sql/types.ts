@@ -1,21 +1,59 @@
 import type { TypeName } from "../ast.ts";
 import type { Parser } from "../parser.ts";
 
-export function parseSqlType(parser: Parser): TypeName {
-  const first = parser.peek();
-  let name = parser.name("a type").text;
-  const secondWord = parser.acceptOneOf("PRECISION", "VARYING");
-  if (secondWord) name += ` ${secondWord.toLowerCase()}`;
+const units = ["YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"] as const;
+
+/** The built-in functions, types and operators may be named by their schema. */
+export function skipCatalogSchema(parser: Parser): void {
+  if (parser.peek().text.toLowerCase() !== "pg_catalog" || parser.keyword(1) !== ".") return;
+  parser.next();
+  parser.next();
+}
+
+function parseModifiers(parser: Parser): number[] {
   const modifier = (): number => {
     if (!/^\d+$/.test(parser.peek().text)) throw parser.unexpected("a whole number");
     return Number(parser.next().text);
   };
-  const modifiers = parser.at("(") ? parser.bracketed(() => parser.list(modifier)) : [];
+  return parser.at("(") ? parser.bracketed(() => parser.list(modifier)) : [];
+}
+
+/** Adds any `DAY TO SECOND(3)` to the type of an interval. */
+export function parseQualifier(parser: Parser, type: TypeName): TypeName {
+  const first = units.find((unit) => unit === parser.keyword());
+  if (type.name !== "interval" || !first) return type;
+  parser.next();
+  let [qualifier, modifiers]: [string, number[]] = [first, parseModifiers(parser)];
+  if (first !== "SECOND" && first !== "MONTH" && parser.accept("TO")) {
+    const allowed = first === "YEAR" ? (["MONTH"] as const) : units.slice(units.indexOf(first) + 1);
+    const last = parser.acceptOneOf(...allowed);
+    if (!last) throw parser.unexpected(allowed.join(" or "));
+    [qualifier, modifiers] = [`${first} TO ${last}`, parseModifiers(parser)];
+  }
+  // The standard's `DAY (3)` only limits the digits.
+  const places = qualifier.endsWith("SECOND") ? modifiers : [];
+  return { ...type, name: `interval ${qualifier.toLowerCase()}`, modifiers: places, span: parser.spanFrom(type.span) };
+}
+
+export function parseSqlType(parser: Parser): TypeName {
+  const first = parser.peek();
+  skipCatalogSchema(parser);
+  if (parser.keyword() === "NATIONAL") parser.next();
+  const written = parser.name("a type");
+  let name = written.exact && written.text === "char" ? '"char"' : written.text;
+  const secondWord = parser.acceptOneOf("PRECISION", "VARYING");
+  if (secondWord) name += ` ${secondWord.toLowerCase()}`;
+  const modifiers = parseModifiers(parser);
   if (parser.accept("WITH", "TIME", "ZONE")) name += "tz";
   else parser.accept("WITHOUT", "TIME", "ZONE");
 
-  let type: TypeName = { name, modifiers, arguments: [], nullable: true, span: parser.spanFrom(first) };
-  while (parser.accept("[", "]")) {
+  let type = parseQualifier(parser, { name, modifiers, arguments: [], nullable: true, span: parser.spanFrom(first) });
+  // As in PostgreSQL, a stated length means nothing.
+  for (let array = parser.accept("ARRAY"); array || parser.at("["); array = false) {
+    if (parser.accept("[")) {
+      if (parser.peek().kind === "number") parser.next();
+      parser.expect("]");
+    }
     type = { name: "[]", modifiers: [], arguments: [type], nullable: true, span: parser.spanFrom(first) };
   }
   return type;

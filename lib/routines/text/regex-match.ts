@@ -1,0 +1,139 @@
+// Matches as PostgreSQL does: the earliest match, and there the longest, or the shortest if the pattern begins lazily.
+// No state is tried twice at a position, so the work is the pattern's size times the text's, except with back-references.
+import { outOfRange } from "../../errors/codes/evaluation.ts";
+import { parseRegex, type Tree } from "./regex-syntax.ts";
+
+type State = { readonly id: number } & (
+  | { readonly kind: "end" }
+  | { readonly kind: "fork"; readonly ways: State[] }
+  | { readonly kind: "mark"; readonly slot: number; readonly next: State }
+  | { readonly kind: "look"; readonly tree: Tree & { kind: "look" }; readonly inner: State; readonly next: State }
+  | { readonly kind: "test"; readonly tree: Tree; readonly next: State }
+);
+
+/** The start and end of the match and of each group, in characters; -1 for a group that took no part. */
+export type Spans = readonly number[];
+
+const maxStates = 100_000;
+const maxSteps = 10_000_000;
+
+function prefersShortest(tree: Tree): boolean | undefined {
+  if (tree.kind === "sequence") return tree.parts.map(prefersShortest).find((each) => each !== undefined);
+  if (tree.kind === "repeat") return tree.lazy ?? prefersShortest(tree.body);
+  return tree.kind === "group" ? prefersShortest(tree.body) : tree.kind === "choice" ? false : undefined;
+}
+
+export class Regex {
+  readonly groups: number;
+  private readonly start: State;
+  private readonly shortest: boolean;
+  private readonly ignoresCase: boolean;
+  private readonly referenced = new Set<number>();
+  private states = 0;
+  private steps = 0;
+
+  constructor(pattern: string, flags: string) {
+    const { tree, groups, ignoresCase } = parseRegex(pattern, flags);
+    this.groups = groups;
+    this.ignoresCase = ignoresCase;
+    this.shortest = prefersShortest(tree) ?? false;
+    this.start = this.compile(tree, { id: this.states++, kind: "end" }, false);
+  }
+
+  /** Every match from a position on. After an empty one the search moves by a character. */
+  *matches(text: readonly string[], from = 0): Generator<Spans> {
+    this.steps = 0;
+    let tried = new Set<number | string>();
+    for (let at = from; at <= text.length; at++) {
+      const spans = this.run(this.start, text, at, 1, tried);
+      if (!spans) continue;
+      yield spans;
+      at = Math.max(at, (spans[1] ?? 0) - 1);
+      tried = new Set();
+    }
+  }
+
+  private compile(tree: Tree, next: State, backwards: boolean): State {
+    const id = this.states++;
+    if (id > maxStates) throw outOfRange("the regular expression is too complex");
+    const then = (after: State, part: Tree): State => this.compile(part, after, backwards);
+    switch (tree.kind) {
+      case "sequence":
+        return backwards ? tree.parts.reduce(then, next) : tree.parts.reduceRight(then, next);
+      case "choice":
+        return { id, kind: "fork", ways: tree.parts.map((part) => then(next, part)) };
+      case "group": {
+        const close: State = { id: this.states++, kind: "mark", slot: tree.number * 2 + 1, next };
+        return { id, kind: "mark", slot: tree.number * 2, next: then(close, tree.body) };
+      }
+      case "look":
+        return {
+          id,
+          kind: "look",
+          tree,
+          inner: this.compile(tree.body, { id: this.states++, kind: "end" }, tree.behind),
+          next,
+        };
+      case "repeat": {
+        const endless = !Number.isFinite(tree.max);
+        let state = next;
+        for (let round = endless ? 1 : tree.max - tree.min; round > 0; round--) {
+          const fork: State = { id: this.states++, kind: "fork", ways: [] };
+          const more = then(endless ? fork : state, tree.body);
+          fork.ways.push(...(tree.lazy ? [next, more] : [more, next]));
+          state = fork;
+        }
+        for (let round = 0; round < tree.min; round++) state = then(state, tree.body);
+        return state;
+      }
+      default:
+        if (tree.kind === "reference") this.referenced.add(tree.number * 2).add(tree.number * 2 + 1);
+        return { id, kind: "test", tree, next };
+    }
+  }
+
+  /** How many characters a test consumes; undefined if it fails. */
+  private length(tree: Tree, text: readonly string[], at: number, step: number, spans: Spans): number | undefined {
+    if (tree.kind === "anchor") return tree.test(text[at - 1] ?? "", text[at] ?? "") ? 0 : undefined;
+    if (tree.kind === "character") return tree.test.test(text[step > 0 ? at : at - 1] ?? "") ? 1 : undefined;
+    const slot = tree.kind === "reference" ? tree.number * 2 : 0;
+    const [from = -1, to = -1] = spans.slice(slot, slot + 2);
+    const [earlier, here] = [text.slice(from, to).join(""), text.slice(at, at + to - from).join("")];
+    const same = this.ignoresCase ? earlier.toLowerCase() === here.toLowerCase() : earlier === here;
+    return from >= 0 && to >= from && same ? to - from : undefined;
+  }
+
+  private run(
+    start: State,
+    text: readonly string[],
+    from: number,
+    step: number,
+    tried: Set<number | string>,
+  ): Spans | undefined {
+    let best: Spans | undefined;
+    const pending: [State, number, Spans][] = [[start, from, new Array(this.groups * 2 + 2).fill(-1)]];
+    for (let task = pending.pop(); task; task = pending.pop()) {
+      const [state, at, spans] = task;
+      if (++this.steps > maxSteps) throw outOfRange(`a regular expression may take ${maxSteps} steps on one text`);
+      if (this.shortest && best && at >= (best[1] ?? 0)) continue;
+      if (state.kind === "end") {
+        if (!best || this.shortest || at > (best[1] ?? 0)) best = [from, at, ...spans.slice(2)];
+        if (start !== this.start || (!this.shortest && at === text.length)) break;
+      } else if (state.kind === "fork") {
+        const place = at * this.states + state.id;
+        const key = this.referenced.size > 0 ? `${place} ${[...this.referenced].map((slot) => spans[slot])}` : place;
+        if (tried.has(key)) continue;
+        tried.add(key);
+        for (const way of state.ways.toReversed()) pending.push([way, at, spans]);
+      } else if (state.kind === "mark") pending.push([state.next, at, spans.with(state.slot, at)]);
+      else if (state.kind === "look") {
+        const found = this.run(state.inner, text, at, state.tree.behind ? -1 : 1, new Set());
+        if (!found === state.tree.negated) pending.push([state.next, at, spans]);
+      } else {
+        const length = this.length(state.tree, text, at, step, spans);
+        if (length !== undefined) pending.push([state.next, at + length * step, spans]);
+      }
+    }
+    return best;
+  }
+}

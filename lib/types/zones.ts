@@ -1,0 +1,116 @@
+// Time zones as PostgreSQL reads their names, and the kernel's SQL for clocks in them.
+import { invalidValue } from "../errors/codes/evaluation.ts";
+import { once, quoteText } from "../kernel/sql.ts";
+
+/** A place of the IANA database, or a fixed number of seconds east of Greenwich. */
+export type Zone = string | number;
+
+/** By hours east. An abbreviation has one meaning all year: PST in July is still 8 hours behind. */
+const abbreviations: readonly (readonly [number, string])[] = [
+  [0, "utc gmt ut uct z zulu wet"],
+  [1, "cet met mez bst wat wetdst"],
+  [2, "cest mest mesz metdst cetdst eet sast ist"],
+  [3, "eest eetdst eat idt fet"],
+  [4, "msd mut"],
+  [5, "pkt uzt"],
+  [6.5, "mmt"],
+  [7, "ict"],
+  [8, "hkt awst myt pht cct"],
+  [9, "jst kst"],
+  [9.5, "acst"],
+  [10, "aest"],
+  [10.5, "acdt"],
+  [11, "aedt"],
+  [12, "nzst nzt"],
+  [13, "nzdt"],
+  [-2, "brst"],
+  [-2.5, "ndt"],
+  [-3, "adt brt"],
+  [-3.5, "nst"],
+  [-4, "ast edt"],
+  [-5, "est cdt cot pet"],
+  [-6, "cst mdt"],
+  [-7, "mst pdt"],
+  [-8, "pst akdt"],
+  [-9, "akst"],
+  [-10, "hst"],
+];
+
+const known = new Map<string, Zone>(
+  abbreviations.flatMap(([hours, names]) => names.split(" ").map((name) => [name, hours * 3600] as const)),
+);
+known.set("msk", "Europe/Moscow").set("sgt", "Asia/Singapore").set("vet", "America/Caracas");
+
+export function isAbbreviation(name: string): boolean {
+  return known.has(name.toLowerCase());
+}
+
+const places = new Map<string, string>();
+
+function placeOf(name: string): string | undefined {
+  const folded = name.toLowerCase();
+  // ICU also knows three-letter names of its own, such as IST for India.
+  if (!places.has(folded) && /^[a-z](?![a-z]{2}$)/.test(folded)) {
+    try {
+      places.set(folded, new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions().timeZone);
+    } catch {
+      return undefined;
+    }
+  }
+  return places.get(folded);
+}
+
+/** An abbreviation, a place, or an offset as POSIX has it, where `UTC+3` and `+3` lie to the west. */
+export function findZone(name: string): Zone | undefined {
+  const posix = /^(?:[a-z]+|<[^>]*>)?([+-]?)(\d{1,3})(?::([0-5]?\d)(?::([0-5]?\d))?)?$/i.exec(name);
+  if (!posix) return known.get(name.toLowerCase()) ?? placeOf(name);
+  const [, sign, hours, minutes = 0, seconds = 0] = posix;
+  const west = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds);
+  return Number(hours) > 167 ? undefined : sign === "-" ? west : 0 - west;
+}
+
+export function zoneNamed(name: string): Zone {
+  const zone = findZone(name);
+  if (zone === undefined) throw invalidValue(`the time zone "${name}" is not known`);
+  return zone;
+}
+
+/** A session's zone, for which CET, EET, MET and WET are places with summer time. */
+export function sessionZone(name: string): Zone {
+  return /^[cemw]et$/i.test(name) ? name.toUpperCase() : zoneNamed(name);
+}
+
+/** Seconds east at an instant, which is in milliseconds since 1970. */
+export function offsetAt(zone: Zone, instant: number): number {
+  if (typeof zone === "number") return zone;
+  const shown = new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" }).format(instant);
+  const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(shown) ?? [];
+  return (sign === "-" ? -60 : 60) * (Number(hours) * 60 + Number(minutes));
+}
+
+// The kernel's calendar is slow, so a fixed zone needs it only for infinity.
+function shifted(sql: string, make: string, type: string, seconds: number): string {
+  const shift = seconds === 0 ? "" : ` + ${Math.round(seconds * 1e6)}`;
+  return once(
+    sql,
+    (moment) =>
+      `CASE WHEN isfinite(${moment}) THEN ${make}(epoch_us(${moment})${shift}) ELSE CAST(${moment} AS ${type}) END`,
+  );
+}
+
+/** What the zone's clocks show at an instant. */
+export function localSql(instant: string, zone: Zone): string {
+  if (typeof zone === "number") return shifted(instant, "make_timestamp", "TIMESTAMP", zone);
+  return `timezone(${quoteText(zone)}, ${instant})`;
+}
+
+/** The instant at which the zone's clocks show a time: the later of two, and an hour on for one that they skip. */
+export function instantSql(local: string, zone: Zone): string {
+  if (typeof zone === "number") return shifted(local, "make_timestamptz", "TIMESTAMPTZ", -zone);
+  return `timezone(${quoteText(zone)}, ${local})`;
+}
+
+/** Seconds east. Mentions its argument twice. */
+export function offsetSql(instant: string, zone: Zone): string {
+  return `((epoch_us(${localSql(instant, zone)}) - epoch_us(${instant})) // 1000000)`;
+}

@@ -1,0 +1,50 @@
+// Any conversion may depend on the session's zone or clock, so they are ambient while a library's method runs.
+// Lowerings write the zone into their SQL: a kernel is always in UTC.
+import { offsetAt, sessionZone, type Zone } from "#lib/types/zones.ts";
+import type { CallContext, Library } from "../library.ts";
+
+let active: CallContext | undefined;
+
+/** `work` must not wait, and a template that it makes must not ask for the zone later. */
+export function inSession<T>(context: CallContext, work: () => T): T {
+  const outer = active;
+  active = context;
+  try {
+    return work();
+  } finally {
+    active = outer;
+  }
+}
+
+export function currentZone(): Zone {
+  return active ? sessionZone(active.timeZone) : 0;
+}
+
+/** The name of an operation that depends on a zone. */
+export function inZone(name: string, zone: Zone): string {
+  return zone === 0 ? name : `${name} in ${zone}`;
+}
+
+/** The job's start on the clocks of the session's zone, some days later: `2024-03-01 08:30:00.000`. */
+export function localNow(days = 0): string {
+  const instant = active ? Date.parse(`${active.now}Z`) : Date.now();
+  const local = new Date(instant + offsetAt(currentZone(), instant) * 1000 + days * 864e5);
+  return local.toISOString().replace("T", " ").replace("Z", "");
+}
+
+/** SCOPE has no session, and is always in UTC. */
+export function inSessionOf(library: Library, context: () => CallContext): Library {
+  if (library.dialect !== "sql") return library;
+  const within =
+    <Args extends unknown[], T>(method: (...args: Args) => T) =>
+    (...args: Args): T =>
+      inSession(context(), () => method(...args));
+  return {
+    ...library,
+    operator: within(library.operator),
+    call: within(library.call),
+    cast: within(library.cast),
+    assign: within(library.assign),
+    unify: within(library.unify),
+  };
+}

@@ -1,0 +1,164 @@
+import { notSupported } from "#lib/errors/codes/compile.ts";
+import { outOfRange } from "#lib/errors/codes/evaluation.ts";
+import { lambdaName } from "#lib/kernel/sql.ts";
+import { arrayOf, type DataType, dimensionsOf, types, withInnermost } from "#lib/types/data-type.ts";
+import { eachOf, joined } from "#lib/types/text-sql.ts";
+import type { Expr } from "../../plan/expr.ts";
+import { settle } from "../core/coercion.ts";
+import { convert, mapElements } from "../core/conversions.ts";
+import { elementOf } from "../core/lambda.ts";
+import { isUntyped } from "../core/literals.ts";
+import { lower, message, nullAware, type Template, total } from "../core/lowering.ts";
+import { type Row, rule } from "../core/overloads.ts";
+import { asArray, concatenated, flattened, withElements } from "./array-operators.ts";
+import { printed } from "./text-functions.ts";
+
+function arrayToString(written: Expr, ...rest: Expr[]): Expr {
+  const array = flattened(asArray(written));
+  const template: Template = (list, between, filler) => {
+    const items = filler ? eachOf(list, (item) => `COALESCE(${item}, ${filler})`) : list;
+    return `CASE WHEN ${between} IS NOT NULL THEN ${joined(items, between)} END`;
+  };
+  return lower(
+    "array_to_string",
+    [mapElements(array, elementOf(array), printed), ...rest],
+    types.text,
+    template,
+    nullAware,
+  );
+}
+
+/** A function of the lengths of an array's dimensions. An empty array has none, and gives null. */
+function ofLengths(signature: string, type: DataType, body: (lengths: string[], dimension: string) => string): Row {
+  return rule(signature, (array, ...rest) => {
+    const template: Template = (list, dimension) => {
+      const lengths = Array.from(
+        { length: dimensionsOf(array.type) },
+        (_, depth) => `len(${list}${"[1]".repeat(depth)})`,
+      );
+      return `CASE WHEN ${lengths.at(-1)} > 0 THEN ${body(lengths, dimension)} END`;
+    };
+    return lower(signature, [array, ...rest], type, template, total);
+  });
+}
+
+const lengthOf = (lengths: string[], dimension: string): string =>
+  `CASE WHEN ${dimension} > 0 THEN [${lengths}][${dimension}] END`;
+
+/** A function of an array and an element that it may hold, where null equals null. */
+function ofElements(signature: string, result: (array: DataType) => DataType, template: Template): Row {
+  const form: Row = rule(signature, (array, element, ...rest) => {
+    const typed = withElements(form.name, array, element);
+    return lower(form.name, [...typed, ...rest], result(typed[0]?.type ?? types.null), template, nullAware);
+  });
+  return form;
+}
+
+const same = (type: DataType): DataType => type;
+
+function where(list: string, keep: (item: string) => string): string {
+  const item = lambdaName();
+  return `list_filter(${list}, lambda ${item}: ${keep(item)})`;
+}
+
+const positions = (list: string, value: string, from = "1"): string =>
+  where(`range(greatest(${from}, 1), len(${list}) + 1)`, (at) => `${list}[${at}] IS NOT DISTINCT FROM ${value}`);
+
+const maxFill = 2 ** 27;
+
+function fill(value: Expr, lengths: Expr, lowerBounds?: Expr): Expr {
+  const written = (array: Expr): readonly Expr[] | undefined =>
+    array.kind === "call" && array.operation.name === "array" ? array.args : undefined;
+  const counts = written(lengths);
+  if (!counts) throw notSupported("array_fill with lengths that are not written out");
+  if (lowerBounds && !written(lowerBounds)?.every((bound) => bound.kind === "literal" && bound.value === "1"))
+    throw notSupported("an array whose subscripts do not start at 1");
+  const element = settle(value, "sql");
+  const size = (sqls: readonly string[]): string => sqls.map((count) => `CAST(${count} AS DOUBLE)`).join(" * ") || "0";
+  const template: Template = (item, ...sqls) =>
+    `CASE WHEN ${size(sqls)} > 0 THEN ${sqls.reduceRight((inner, count) => `repeat([${inner}], ${count})`, sqls.length > 0 ? item : "NULL")} ELSE [] END`;
+  const type = counts.slice(1).reduce(arrayOf, arrayOf(element.type));
+  return lower("array_fill", [element, ...counts], type, template, {
+    strict: false,
+    checks: (_, ...sqls) => [
+      [
+        `NOT COALESCE(${size(sqls)} BETWEEN 0 AND ${maxFill}, false)`,
+        outOfRange,
+        `'array_fill makes 0 to ${maxFill} elements'`,
+      ],
+    ],
+  });
+}
+
+function trim(array: Expr, count: Expr): Expr {
+  return lower("trim_array", [array, count], array.type, (list, n) => `${list}[1:len(${list}) - ${n}]`, {
+    checks: (list, n) => [
+      [`${n} NOT BETWEEN 0 AND len(${list})`, outOfRange, message`the array has no ${n} elements to trim`],
+    ],
+  });
+}
+
+function bucketAmong(value: Expr, thresholds: Expr): Expr {
+  const template: Template = (list, x) =>
+    `CASE WHEN ${x} IS NOT NULL THEN len(${where(list, (bound) => `${bound} <= ${x}`)}) END`;
+  return lower("width_bucket", withElements("width_bucket", thresholds, value), types.int32, template, total);
+}
+
+function replace(written: Expr, ...values: Expr[]): Expr {
+  const array = asArray(
+    written,
+    values.find((value) => !isUntyped(value)),
+  );
+  const [flat = array, ...typed] = withElements("array_replace", flattened(array), ...values);
+  const type = withInnermost(array.type, elementOf(flat));
+  const replaced = (sql: string, of: DataType, from: string, to: string): string =>
+    of.kind === "array"
+      ? eachOf(sql, (item) => replaced(item, of.element, from, to))
+      : `CASE WHEN ${sql} IS NOT DISTINCT FROM ${from} THEN ${to} ELSE ${sql} END`;
+  return lower(
+    "array_replace",
+    [convert(array, type, "sql"), ...typed],
+    type,
+    (list, from, to) => replaced(list, type, from, to),
+    nullAware,
+  );
+}
+
+export const arrayFunctions: readonly Row[] = [
+  rule("cardinality(array)", (array) =>
+    lower("cardinality", [flattened(array)], types.int32, (list) => `len(${list})`, total),
+  ),
+  ofLengths("array_length(array, int64)", types.int32, lengthOf),
+  ofLengths("array_upper(array, int64)", types.int32, lengthOf),
+  ofLengths("array_lower(array, int64)", types.int32, (lengths, dimension) => `sign(${lengthOf(lengths, dimension)})`),
+  ofLengths("array_ndims(array)", types.int32, (lengths) => String(lengths.length)),
+  ofLengths("array_dims(array)", types.text, (lengths) =>
+    lengths.map((length) => `'[1:' || ${length} || ']'`).join(" || "),
+  ),
+  rule("array_to_string(anyarray, text, text?)", arrayToString),
+  rule("array_cat(anyarray, anyarray)", concatenated),
+  ofElements("array_append(anyarray, any)", same, (list, item) => `list_concat(${list}, [${item}])`),
+  rule("array_prepend(any, anyarray)", (item, array) => {
+    const typed = withElements("array_prepend", array, item);
+    return lower(
+      "array_prepend",
+      typed,
+      typed[0]?.type ?? types.null,
+      (list, first) => `list_concat([${first}], ${list})`,
+      nullAware,
+    );
+  }),
+  ofElements("array_remove(anyarray, any)", same, (list, value) =>
+    where(list, (item) => `${item} IS DISTINCT FROM ${value}`),
+  ),
+  rule("array_replace(anyarray, any, any)", replace),
+  ofElements(
+    "array_position(anyarray, any, int64?)",
+    () => types.int32,
+    (list, value, from) => `${positions(list, value, from)}[1]`,
+  ),
+  ofElements("array_positions(anyarray, any)", () => arrayOf(types.int32), positions),
+  rule("array_fill(any, int32[], int32[]?)", fill),
+  rule("trim_array(array, int64)", trim),
+  rule("width_bucket(any, anyarray)", bucketAmong),
+];
