@@ -1,5 +1,7 @@
+import { emptyCatalog } from "#lib/catalog/state.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { printText } from "#lib/types/print-text.ts";
+import { sessionZone } from "#lib/types/zones.ts";
 import { rootContext } from "../../binder/context.ts";
 import { bindExpr } from "../../binder/expression.ts";
 import { startBinding } from "../../binder/job.ts";
@@ -29,21 +31,27 @@ function parse(dialect, text) {
 }
 
 /** An expression over these columns, bound as a script's would be at 08:30 on 1 March 2024. */
-export function bind(dialect, text, columns = []) {
-  const binding = startBinding(libraries[dialect], { workspace: {}, catalog: {} }, new Date("2024-03-01T08:30:00Z"), {
-    name: "a test",
-    text,
-  });
+export function bind(dialect, text, columns = [], timeZone = "UTC") {
+  const binding = startBinding(
+    libraries[dialect],
+    { workspace: {}, catalog: emptyCatalog },
+    new Date("2024-03-01T08:30:00Z"),
+    {
+      name: "a test",
+      text,
+    },
+  );
+  binding.timeZone = timeZone;
   const named = columns.map((each) => ({ name: each.name, column: each }));
   const scope = new Scope([], named, undefined);
   return bindExpr(parse(dialect, text), { ...rootContext(binding), scope, clause: "a test" });
 }
 
 /** What a constant expression prints as: `null`, its text, or `!CODE message`. */
-export async function outcome(query, dialect, text) {
+export async function outcome(query, dialect, text, timeZone = "UTC") {
   try {
-    const expr = bind(dialect, text);
-    const [[value]] = await query(`SELECT ${printText(exprSql(expr), expr.type, dialect)}`);
+    const expr = bind(dialect, text, [], timeZone);
+    const [[value]] = await query(`SELECT ${printText(exprSql(expr), expr.type, dialect, sessionZone(timeZone))}`);
     return value === null ? "null" : value.replace(/^$|^\s.*|.*\s$/s, '"$&"').replaceAll("\n", "\\n");
   } catch (error) {
     if (!(error instanceof OrreryError)) throw error;
