@@ -8,6 +8,7 @@ const programs = {
   services: join("cli", "cluster", "service-main.ts"),
   "user-host": join("services", "vertex", "user-code", "host-main.ts"),
   "user-watchdog": join("services", "vertex", "user-code", "watchdog-main.ts"),
+  "format-thread": join("lib", "formats", "blocks", "thread-main.ts"),
 };
 
 /** The Kubernetes client is apart, so that a job's pods start without it. */

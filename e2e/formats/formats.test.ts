@@ -1,16 +1,12 @@
-// Reads files that other systems wrote. They stay outside the project: FORMATS names their folder.
-import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+// Reads the CSV and Parquet files that other systems wrote.
+import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "vitest";
 import { quoteText } from "#lib/kernel/sql.ts";
 import { temporaryFolder } from "#lib/volume/testing/folders.ts";
 import { openEngine, query } from "#test/testing/engine.ts";
-
-const root = process.env.FORMATS;
-if (!root) throw new Error("set FORMATS to the folder of sample files");
-const namesIn = (folder: string, ending: string) =>
-  readdirSync(join(root, folder)).flatMap((name) => (name.endsWith(ending) ? name.slice(0, -ending.length) : []));
+import { namesIn, root } from "./samples.ts";
 
 test.each(namesIn("csv-spectrum", ".csv"))("csv-spectrum/%s gives its JSON", async (name) => {
   const engine = await openEngine(root);

@@ -57,7 +57,13 @@ const textReadFormatSchema = z.object({
 });
 export type TextReadFormat = z.infer<typeof textReadFormatSchema>;
 
-const jsonSchema = z.object({ kind: z.literal("json"), codec });
+const jsonSchema = z.object({
+  kind: z.literal("json"),
+  codec,
+  /** The one field gets the text of each object. */
+  asDocuments: z.optional(z.boolean()),
+});
+export type JsonFormat = z.infer<typeof jsonSchema>;
 
 const orcSchema = z.object({
   kind: z.literal("orc"),
@@ -140,6 +146,6 @@ export function canConcatenate(format: WriteFormat): boolean {
   return format.kind !== "parquet" && format.kind !== "orc" && format.kind !== "user";
 }
 
-export function isGzipPath(path: string): boolean {
-  return /\.gz$/i.test(path);
+export function isDecoded(format: ReadFormat): format is DecodedFormat {
+  return format.kind !== "parquet" && format.kind !== "text" && format.kind !== "file-list";
 }

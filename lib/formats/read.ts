@@ -1,10 +1,9 @@
 import type { OrreryError } from "../errors/error.ts";
 import type { FileScan, Split } from "../plan/scan.ts";
 import type { FileIo } from "./file-io.ts";
-import { fileListReader } from "./file-list.ts";
-import { ParquetReader } from "./parquet/reader.ts";
-import { faultOf, firstFailing, type Omissions, probe, type ScanReader } from "./scan-sql.ts";
-import { TextReader } from "./text/reader.ts";
+import type { ReadFormat } from "./format.ts";
+import { formats, type OpenReader } from "./formats.ts";
+import { faultOf, firstFailing, type Omissions, probe } from "./scan-sql.ts";
 
 export interface OpenScan {
   /** A SELECT of the scan's columns under their aliases, in file order. */
@@ -17,13 +16,7 @@ export interface OpenScan {
 
 /** Prepares some splits of a scan for the kernel. Faults that show on the way are thrown, as `diagnose` words them. */
 export async function openScan(scan: FileScan, splits: readonly Split[], io: FileIo): Promise<OpenScan> {
-  const { format } = scan;
-  const reader: ScanReader =
-    format.kind === "parquet"
-      ? new ParquetReader(scan, format.internal, io)
-      : format.kind === "text"
-        ? new TextReader(scan, format, io)
-        : fileListReader(scan, io);
+  const reader = await (formats[scan.format.kind].read as OpenReader<ReadFormat>)(scan, scan.format, io);
   const diagnose = async (): Promise<OrreryError | undefined> => {
     const fails = (some: readonly Split[]): Promise<OrreryError | undefined> => probe(reader, some, io);
     if (splits.length === 0 || !(await fails(splits))) return undefined;

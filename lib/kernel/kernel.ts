@@ -39,6 +39,7 @@ export class KernelInstance {
 
   private constructor(
     private readonly instance: DuckDBInstance,
+    private readonly threads: number,
     private readonly rowGroupBytes: number,
     private readonly spillFolder: string,
   ) {}
@@ -75,13 +76,15 @@ export class KernelInstance {
     connection.closeSync();
     return new KernelInstance(
       instance,
+      threads,
       Math.min(maxRowGroupBytes, Math.floor(buffers / threads / rowGroupsPerThread)),
       spillFolder,
     );
   }
 
   async connect(signal?: AbortSignal): Promise<Kernel> {
-    return new Kernel(await this.instance.connect(), this.rowGroupBytes, this.spillFolder, this.functions, signal);
+    const { threads, rowGroupBytes, spillFolder, functions } = this;
+    return new Kernel(await this.instance.connect(), threads, rowGroupBytes, spillFolder, functions, signal);
   }
 
   close(): void {
@@ -105,8 +108,11 @@ process.on("exit", () => {
 
 /** One user's session on an instance. Its temporary tables are its own, and go when it closes. */
 export class Kernel {
+  private readonly cleanups: (() => void)[] = [];
+
   constructor(
     readonly connection: DuckDBConnection,
+    readonly threads: number,
     /** For Parquet's ROW_GROUP_SIZE_BYTES. A row group cannot spill, and by default only its rows are limited. */
     readonly rowGroupBytes: number,
     readonly spillFolder: string,
@@ -128,13 +134,13 @@ export class Kernel {
   }
 
   /** For a result of any size, which comes in order. */
-  stream(sql: string, take: (chunk: DuckDBDataChunk) => void): Promise<void> {
+  stream(sql: string, take: (chunk: DuckDBDataChunk) => unknown): Promise<void> {
     return this.running(sql, async () => {
       const result = await this.connection.stream(sql);
       for (let next = result.fetchChunk(), chunk = await next; chunk?.rowCount; chunk = await next) {
         next = result.fetchChunk();
         next.catch(() => undefined);
-        take(chunk);
+        await take(chunk);
       }
     });
   }
@@ -175,7 +181,12 @@ export class Kernel {
     await this.query("SET SESSION late_materialization_max_rows = 0");
   }
 
+  onClose(cleanup: () => void): void {
+    this.cleanups.push(cleanup);
+  }
+
   close(): void {
+    for (const cleanup of this.cleanups) cleanup();
     this.connection.closeSync();
   }
 }

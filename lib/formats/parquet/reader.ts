@@ -7,10 +7,10 @@ import { type FileScan, type ScanFile, type Split, wholeFile } from "../../plan/
 import type { Field } from "../../types/data-type.ts";
 import { kernelType, typeName } from "../../types/forms.ts";
 import { fromStored } from "../../types/stored.ts";
+import { checkedConversion, type Matched, matchColumn, widens } from "../conversion.ts";
 import { concurrentFetches, type FileIo } from "../file-io.ts";
 import { faultOf, neededFields, probe, runsOf, type ScanReader, selectList, unionOf } from "../scan-sql.ts";
 import { neededRanges } from "./chunks.ts";
-import { checkedConversion, type MatchedColumn, matchColumn, widens } from "./conversion.ts";
 import { type Footer, footersOf, type ParquetColumn, readParquet, unreadable } from "./footers.ts";
 
 /** Rows `from` up to `to` of a file. */
@@ -141,7 +141,7 @@ export class ParquetReader implements ScanReader {
     return `${readParquet(run.map(({ file }) => this.io.pathOf(file)))} AS stored(${names.join(", ")})`;
   }
 
-  private columnFor(field: Field, file: ScanFile, { columns }: Footer): MatchedColumn {
+  private columnFor(field: Field, file: ScanFile, { columns }: Footer): Matched<ParquetColumn> {
     if (!this.internal) return matchColumn(field, columns, this.io.nameOf(file));
     const position = columns.findIndex(({ name }) => name === field.name);
     // A table's earlier files lack the columns that were added later.

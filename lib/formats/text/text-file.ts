@@ -3,12 +3,13 @@ import { isUtf8 } from "node:buffer";
 import { createReadStream, createWriteStream, statSync } from "node:fs";
 import type { Transform } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { createGunzip } from "node:zlib";
 import { badEncoding, damagedFile } from "../../errors/codes/data.ts";
 import { cancelled } from "../../errors/codes/evaluation.ts";
 import type { FileVersion } from "../../volume/volume.ts";
+import { codecOfPath } from "../codecs/names.ts";
+import { decompressFile } from "../codecs/whole-files.ts";
 import type { FileIo } from "../file-io.ts";
-import { isGzipPath, type TextReadFormat } from "../format.ts";
+import type { TextReadFormat } from "../format.ts";
 import { markedEncoding, readsAsUtf8, toUtf8 } from "./encodings.ts";
 import { malformedRow, notUtf8, option } from "./faults.ts";
 import { bytesAt, type TextSource, walkRows } from "./rows.ts";
@@ -44,32 +45,31 @@ async function encodingOf(source: TextSource, format: TextReadFormat): Promise<s
 
 /** Whether the rows can only be reached from the file's first byte. */
 export async function isReadWhole(file: FileVersion, format: TextReadFormat, io: FileIo): Promise<boolean> {
-  return isGzipPath(file.path) || !readsAsUtf8(await encodingOf(storedSource(file, format, io), format));
+  return codecOfPath(file.path) !== undefined || !readsAsUtf8(await encodingOf(storedSource(file, format, io), format));
 }
 
 /** The file as local UTF-8 text. */
 export async function decodedSource(file: FileVersion, format: TextReadFormat, io: FileIo): Promise<TextSource> {
   const name = io.nameOf(file);
   let source = storedSource(file, format, io);
-  if (isGzipPath(file.path)) {
-    if (file.size === 0) throw damagedFile(name, "gzip", "it is empty");
-    source = await converted(source, createGunzip({ chunkSize: Math.min(chunkBytes, 8 * file.size + 64) }), name, io);
-  }
+  if (codecOfPath(file.path)) source = copyAt(await decompressFile(file, io), source);
   const encoding = await encodingOf(source, format);
-  return readsAsUtf8(encoding) ? source : converted(source, toUtf8(encoding, name), name, io);
+  return readsAsUtf8(encoding) ? source : converted(source, toUtf8(encoding, name), io);
 }
 
-async function converted(source: TextSource, step: Transform, name: string, io: FileIo): Promise<TextSource> {
+async function converted(source: TextSource, step: Transform, io: FileIo): Promise<TextSource> {
   await source.fetch(0, source.size);
   const path = io.temporaryPath();
   const input = createReadStream(source.path, { highWaterMark: Math.min(chunkBytes, source.size + 1) });
   try {
     await pipeline(input, step, createWriteStream(path), { signal: io.signal });
   } catch (error) {
-    if (io.signal?.aborted) throw cancelled();
-    const { code, message } = error as NodeJS.ErrnoException;
-    throw code?.startsWith("Z_") ? damagedFile(name, "gzip", message) : error;
+    throw io.signal?.aborted ? cancelled() : error;
   }
+  return copyAt(path, source);
+}
+
+function copyAt(path: string, source: TextSource): TextSource {
   return { ...source, path, size: statSync(path).size, fetch: async () => undefined };
 }
 
@@ -114,6 +114,9 @@ function refuseOtherContent(head: string, name: string, format: TextReadFormat):
   if (head.startsWith("\x1f\x8b")) refuse("it is gzip data", "give it a name that ends in .gz");
   if (head.startsWith("PK\x03\x04")) refuse("it is a zip archive or a workbook", "unpack it, or save it as CSV");
   if (head.startsWith("PAR1\x15")) refuse("it is a Parquet file", "read it as Parquet");
+  const hadoops = Object.entries({ SequenceFile: "SEQ\x06", RCFile: "RCF\x01", Avro: "Obj\x01" });
+  for (const [kind, magic] of hadoops)
+    if (head.startsWith(magic)) refuse(`it is in the format ${kind}`, `read it as ${kind}`);
   const zeros = [...head].map((byte) => (byte === "\0" ? "0" : "x")).join("");
   const little = zeros === "x0x0x0x0";
   if (little || zeros === "0x0x0x0x") {

@@ -1,8 +1,8 @@
 import { duplicateName, invalidQuery } from "#lib/errors/codes/compile.ts";
-import type { ReadFormat } from "#lib/formats/format.ts";
+import { isDecoded, type ReadFormat } from "#lib/formats/format.ts";
 import type { ScanFile } from "#lib/plan/scan.ts";
 import type { Field } from "#lib/types/data-type.ts";
-import { describeExtracted, describeFiles, impliedFormat } from "../files/describe.ts";
+import { describeAs, describeFiles, impliedFormat } from "../files/describe.ts";
 import {
   fieldsNamedIn,
   localPath,
@@ -12,7 +12,8 @@ import {
   type WrittenPath,
 } from "../files/file-set.ts";
 import { impliedPartitions } from "../files/hive-layout.ts";
-import { extractorFormat, type OptionValues } from "../files/options.ts";
+import type { OptionValues } from "../files/option-values.ts";
+import { extractorFormat } from "../files/options.ts";
 import { propertyTypes, withProperties } from "../files/properties.ts";
 import { type NamedRange, rangeType } from "../files/stream-set.ts";
 import { describeStreams, isStreamPath } from "../files/streams.ts";
@@ -136,11 +137,14 @@ export async function resolveExtract(node: Extract, binding: Binding): Promise<R
     ...found.virtualFields,
     ...computed.map(({ name, property }) => ({ name: name.text, type: propertyTypes[property], nullable: false })),
   ];
-  const { format, fields } = !open
-    ? { format: given, fields: found.fields }
-    : "kind" in using
-      ? { format: given, fields: blaming(using.span, () => extractedFields(using, binding)) }
-      : await describeExtracted(workspace, files, given, signal);
+  // A column that a file lacks would be read as null, so the files are asked for those that are declared.
+  const isDescribed = open || isDecoded(given);
+  const { format, fields } =
+    "kind" in using
+      ? { format: given, fields: open ? blaming(using.span, () => extractedFields(using, binding)) : found.fields }
+      : isDescribed
+        ? await describeAs(workspace, files, given, open ? undefined : found.fields, signal)
+        : { format: given, fields: found.fields };
   const stored = [...fields, ...virtualFields].map(({ name }) => name);
   const taken = open ? fields.find(({ name }) => listed.includes(name)) : undefined;
   if (taken)

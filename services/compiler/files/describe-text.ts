@@ -15,7 +15,9 @@ import { typeName } from "#lib/types/forms.ts";
 import { canParseText } from "#lib/types/parse-text.ts";
 import type { FileVersion } from "#lib/volume/volume.ts";
 import { inferTypes } from "./infer.ts";
-import { checkLayout, Options, type OptionValues } from "./options.ts";
+import { Options, type OptionValues, unescaped } from "./option-values.ts";
+import { checkLayout } from "./options.ts";
+import { codecIn, codecOptions } from "./table-formats.ts";
 
 interface TextDescription {
   readonly format: TextReadFormat;
@@ -37,6 +39,7 @@ const optionNames = [
   "trim",
   "decimal.separator",
   "date.order",
+  ...codecOptions,
 ];
 
 /** Other systems' names for our options. */
@@ -51,13 +54,6 @@ const synonyms: ReadonlyMap<string, string> = new Map(
     "skip.footer.line.count": "skip.last.rows",
   }),
 );
-
-/** Tajo's scripts spell characters as Java does. */
-function unescaped(value: string): string {
-  if (value === "\\t") return "\t";
-  const [, hex, octal] = /^\\(?:u([\da-f]{4})|([0-7]{3}))$/i.exec(value) ?? [];
-  return hex || octal ? String.fromCharCode(Number.parseInt(hex ?? octal ?? "", hex ? 16 : 8)) : value;
-}
 
 /** The format that a table's options ask for. `open` says that the columns are to come from the files. */
 export function tableFormat(using: string, values: OptionValues, open: boolean): TextReadFormat {
@@ -81,6 +77,7 @@ export function tableFormat(using: string, values: OptionValues, open: boolean):
     skipRows: options.count("skip.rows") ?? 0,
     skipLastRows: options.count("skip.last.rows"),
     header,
+    codec: codecIn(options),
     trailingDelimiter: using === "text",
     padded: options.flag("trim") ?? (open && using !== "text"),
     decimalMark: options.oneOf("decimal.separator", ".", ","),

@@ -184,7 +184,7 @@ test.each([
   ["a;b\n1,5;1\n2.5;1\n", {}, "has decimal points, and also decimal commas"],
   ["a,b\n1,2\n3\n", {}, "/t.csv, line 3: expected 2 fields but found 1"],
   ["a\n", { options: { heder: "true" } }, 'did you mean "header"?'],
-  ["a\n", { using: "orc" }, "NOT_SUPPORTED the format orc"],
+  ["a\n", { using: "orc" }, "it is not an ORC file"],
   ["a\n", { using: "parqet" }, 'did you mean "parquet"?'],
 ])("%j with %j is refused", async (content, request, message) => {
   expect(await folder.failure(csvTable(content, request))).toContain(message);

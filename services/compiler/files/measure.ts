@@ -1,13 +1,17 @@
 // Statistics of files for the optimiser, from their footers or a small sample.
 import { constants, gunzipSync } from "node:zlib";
+import { codecOfPath } from "#lib/formats/codecs/names.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
-import { isGzipPath, type ReadFormat, type TextReadFormat } from "#lib/formats/format.ts";
+import type { ReadFormat, TextReadFormat } from "#lib/formats/format.ts";
 import { readBytes } from "#lib/formats/local-bytes.ts";
 import { type Footer, loadFooters, mergeStated, nothingStated } from "#lib/formats/parquet/footers.ts";
 import type { ColumnStatistics, Statistics } from "#lib/plan/statistics.ts";
 import { type Field, isInteger } from "#lib/types/data-type.ts";
+import { typicalWidth } from "#lib/types/forms.ts";
 import type { FileVersion } from "#lib/volume/volume.ts";
 
+/** A guess, for the codecs that cannot decompress just the head of a file. */
+const compressedRowBytes = 30;
 const sampleBytes = 2 ** 15;
 /** Below this share of a row group's rows, its distinct values are taken to be all that there are. */
 const fewDistinctShare = 0.1;
@@ -20,8 +24,15 @@ export async function measureFiles(
   signal?: AbortSignal,
 ): Promise<Statistics> {
   if (format.kind === "file-list") return { rows: files.length, columns: [] };
-  if (format.kind === "text") {
-    return { rows: await estimateRows(workspace, format, files, signal), columns: fields.map(() => ({})) };
+  if (format.kind === "orc")
+    return (await import("./measure-blocks.ts")).measureBlocks(workspace, format, fields, files, signal);
+  if (format.kind !== "parquet") {
+    const rowBytes = fields.reduce((bytes, { type }) => bytes + typicalWidth(type) / 2, 1);
+    const rows =
+      format.kind === "text" || format.kind === "json"
+        ? await estimateRows(workspace, format.kind === "text" ? format : { skipRows: 0 }, files, signal)
+        : Math.ceil(files.reduce((bytes, { size }) => bytes + size, 0) / rowBytes);
+    return { rows, columns: fields.map(() => ({})) };
   }
   const footers = (await loadFooters(workspace, files, signal)).filter((footer) => footer.rows > 0);
   const rows = footers.reduce((total, footer) => total + footer.rows, 0);
@@ -58,20 +69,23 @@ function measureColumn(field: Field, footers: readonly Footer[], rows: number, g
 /** Plain and zipped files are each taken to be like the largest of their kind. */
 async function estimateRows(
   { volume }: Workspace,
-  format: TextReadFormat,
+  format: Pick<TextReadFormat, "rowDelimiter" | "skipRows" | "header">,
   files: readonly FileVersion[],
   signal: AbortSignal | undefined,
 ): Promise<number> {
   let rows = 0;
   for (const zipped of [false, true]) {
-    const alike = files.filter((file) => file.size > 0 && isGzipPath(file.path) === zipped);
+    const alike = files.filter((file) => file.size > 0 && (codecOfPath(file.path) !== undefined) === zipped);
     if (alike.length === 0) continue;
     const largest = alike.reduce((a, b) => (b.size > a.size ? b : a));
     const [path, end] = [await volume.localPath(largest), Math.min(largest.size, sampleBytes)];
     await volume.fetch(largest, [{ start: 0, end }], signal);
     const head = readBytes(path, 0, end);
     const text = (zipped ? unzipHead(head) : head).toString();
-    const lines = text.split(format.rowDelimiter ?? /\r\n?|\n/).filter(Boolean).length;
+    const isOpaque = zipped && codecOfPath(largest.path) !== "gzip";
+    const lines = isOpaque
+      ? head.length / compressedRowBytes
+      : text.split(format.rowDelimiter ?? /\r\n?|\n/).filter(Boolean).length;
     rows += (Math.max(lines, 1) / head.length) * alike.reduce((bytes, file) => bytes + file.size, 0);
   }
   const skipped = (format.skipRows + (format.header ? 1 : 0)) * files.length;

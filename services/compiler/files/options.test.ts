@@ -48,7 +48,7 @@ test("options become a format, and null asks for the default", () => {
 
 test.each([
   ["Extractors.CSV", {}, 'did you mean "Extractors.Csv"?'],
-  ["Extractors.Json", {}, "use one of Extractors.Text"],
+  ["Extractors.Spreadsheet", {}, "use one of Extractors.Parquet"],
   ["Extractors.Csv", { skipFirstRows: "1" }, 'did you mean "skipFirstNRows"?'],
   ["Extractors.Csv", { delimiter: ";" }, "use Extractors.Text"],
   ["Extractors.Csv", { dateOrder: "dmy" }, 'must be "DMY" or "MDY"'],

@@ -1,82 +1,19 @@
 // The options of extractors, outputters and tables, checked and turned into formats.
-import { badOption, duplicateName, notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
+import { badOption, notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
 import { shown } from "#lib/errors/codes/data.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { codecOfPath } from "#lib/formats/codecs/names.ts";
-import {
-  isGzipPath,
-  type ReadFormat,
-  type TextReadFormat,
-  type TextWriteFormat,
-  type WriteFormat,
-} from "#lib/formats/format.ts";
-import { encodingsByName } from "#lib/formats/text/encodings.ts";
+import type { ReadFormat, TextReadFormat, TextWriteFormat, WriteFormat } from "#lib/formats/format.ts";
 import { hashNull } from "#lib/formats/text/hash-escapes.ts";
 import { decimal, type Field, isNested, types } from "#lib/types/data-type.ts";
 import { formatDateTime } from "#lib/types/dotnet-format.ts";
 import { typeName } from "#lib/types/forms.ts";
-import { fitsParquet } from "#lib/types/stored.ts";
+import { Options, type OptionValues } from "./option-values.ts";
+import { type FormatName, formatNames, formatWith, isTextName, namedFormats } from "./table-formats.ts";
 import { isMoment } from "./virtual-values.ts";
-
-/** Constants as text, by the option's name. */
-export type OptionValues = ReadonlyMap<string, string | null>;
+import { checkCodec, withCodecOfPath, writable } from "./writable.ts";
 
 type TextLayout = Pick<TextReadFormat, "delimiter" | "rowDelimiter" | "quoting" | "escape" | "nullText">;
-
-/** Reads the options that one owner knows, and refuses all others. A null value asks for the default. */
-export class Options {
-  constructor(
-    owner: string,
-    private readonly values: OptionValues,
-    known: readonly string[],
-  ) {
-    const stranger = [...values.keys()].find((name) => !known.includes(name));
-    if (stranger === undefined) return;
-    throw badOption(`${owner} has no option "${stranger}"`).hinting(
-      didYouMean(stranger, known) ?? (known.length > 0 ? `its options are ${known.join(", ")}` : "it takes none"),
-    );
-  }
-
-  text(name: string): string | undefined {
-    return this.values.get(name) ?? undefined;
-  }
-
-  flag(name: string): boolean | undefined {
-    return this.checked(name, /^(?:true|false)$/i, "true or false", (text) => text.toLowerCase() === "true");
-  }
-
-  count(name: string): number | undefined {
-    return this.checked(name, /^\d{1,9}$/, "a whole number from 0 to 999,999,999", Number);
-  }
-
-  character(name: string): string | undefined {
-    return this.checked(name, /^[^\p{Surrogate}]$/u, "one character", String);
-  }
-
-  encoding(name: string): string | undefined {
-    const text = this.text(name);
-    if (text === undefined) return undefined;
-    const encoding = encodingsByName.get(text.toLowerCase());
-    if (encoding) return encoding;
-    throw notSupported(`the encoding ${text}`).hinting(
-      "the encodings are UTF-7, UTF-8, UTF-16, UTF-32, ASCII, ISO-8859-1 and windows-1250 to windows-1258",
-    );
-  }
-
-  oneOf<const Choice extends string>(name: string, ...choices: readonly Choice[]): Choice | undefined {
-    const text = this.text(name);
-    const choice = choices.find((each) => each === text);
-    if (choice !== undefined || text === undefined) return choice;
-    throw badOption(`the option ${name} must be ${choices.map(shown).join(" or ")}, not ${shown(text)}`);
-  }
-
-  checked<T>(name: string, shape: RegExp, expected: string, convert: (text: string) => T): T | undefined {
-    const text = this.text(name);
-    if (text === undefined) return undefined;
-    if (!shape.test(text)) throw badOption(`the option ${name} must be ${expected}, not ${shown(text)}`);
-    return convert(text);
-  }
-}
 
 /** Refuses special texts that could be mistaken for one another. */
 export function checkLayout({ delimiter, rowDelimiter, quoting, escape: sign, nullText }: TextLayout): void {
@@ -107,11 +44,11 @@ const layoutOptions = ["rowDelimiter", "encoding", "quoting", "escapeCharacter",
 /** The last part of a name such as `Extractors.Csv`. */
 function memberOf(name: string, family: string, what: string): string {
   if (name === `DefaultText${family.slice(0, -1)}`) return "Default";
-  const names = ["Text", "Csv", "Tsv", "Parquet"].map((member) => `${family}.${member}`);
+  const names = formatNames.map((format) => `${family}.${namedFormats[format].member}`);
   if (names.includes(name)) return name.slice(family.length + 1);
   const member = name.slice(name.lastIndexOf(".") + 1).toLowerCase();
   const guess = names.find((known) => known.toLowerCase().endsWith(`.${member}`));
-  const close = didYouMean(member, ["text", "csv", "tsv", "parquet"]) && didYouMean(name, names);
+  const close = didYouMean(member, formatNames) && didYouMean(name, names);
   throw unknownName(what, name).hinting(
     guess ? `did you mean "${guess}"?` : (close ?? `use one of ${names.join(", ")}`),
   );
@@ -154,10 +91,8 @@ const extractorOptions = [
 /** `open` says that the columns are to come from the files, whose layout is then also found out. */
 export function extractorFormat(name: string, values: OptionValues, open = false): ReadFormat {
   const member = memberOf(name, "Extractors", "extractor");
-  if (member === "Parquet") {
-    new Options(name, values, []);
-    return { kind: "parquet", internal: false };
-  }
+  const kind = member.toLowerCase() as FormatName;
+  if (member !== "Default" && !isTextName(kind)) return formatWith(kind, values, name);
   const options = textOptions(name, member, values, extractorOptions);
   const layout = textLayout(member, options);
   // A line end for a delimiter is the usual way to ask for whole lines.
@@ -186,17 +121,19 @@ export function outputterFormat(
   fields: readonly Field[],
 ): { format: WriteFormat; fields: Field[] } {
   const member = memberOf(name, "Outputters", "outputter");
-  if (member === "Parquet") {
-    const options = new Options(name, values, ["rowGroupRows", "rowGroupSize", "columnOptions"]);
+  const kind = member.toLowerCase() as FormatName;
+  if (kind === "parquet") {
+    const options = new Options(name, values, ["rowGroupRows", "rowGroupSize", "columnOptions", "compression"]);
     // Row groups are sized by the vertex's memory.
     for (const hint of ["rowGroupRows", "rowGroupSize"]) options.count(hint);
-    if (isGzipPath(path)) throw notSupported("gzip around Parquet").hinting("Parquet is compressed already");
-    checkParquetFields(fields);
-    return {
-      format: { kind: "parquet", internal: false },
-      fields: withColumnOptions(fields, options.text("columnOptions")),
-    };
+    const format = withCodecOfPath(
+      formatWith(kind, new Map([["compression", options.text("compression") ?? null]])),
+      path,
+    );
+    return { format: writable(format, fields), fields: withColumnOptions(fields, options.text("columnOptions")) };
   }
+  if (member !== "Default" && !isTextName(kind))
+    return { format: writable(withCodecOfPath(formatWith(kind, values, name), path), fields), fields: [...fields] };
   const options = textOptions(name, member, values, ["outputHeader", "dateTimeFormat"]);
   const nested = fields.find((field) => isNested(field.type));
   if (nested) {
@@ -210,10 +147,11 @@ export function outputterFormat(
   const header = options.flag("outputHeader") ?? false;
   const format = { ...textLayout(member, options), header, dateTimeFormat, codec: codecOfPath(path) };
   checkLayout(format);
+  checkCodec("text", format.codec);
   return { format, fields: [...fields] };
 }
 
-/** Each of the list is `position[:precision][.scale][~compression]`. Every column is compressed with Snappy. */
+/** Each of the list is `position[:precision][.scale][~compression]`. All columns are compressed alike. */
 function withColumnOptions(fields: readonly Field[], list: string | undefined): Field[] {
   const shape = /^\s*(\d+)(?::(micro|milli|days)|(?::(\d+))?(?:\.(\d+))?)(?:~(?:uncompressed|snappy|brotli|gzip))?\s*$/;
   const stored = [...fields];
@@ -235,19 +173,4 @@ function withColumnOptions(fields: readonly Field[], list: string | undefined): 
     stored[Number(position)] = { ...field, type: decimal(precision, scale) };
   }
   return stored;
-}
-
-export function checkParquetFields(fields: readonly Field[]): void {
-  const names = new Set<string>();
-  for (const { name, type } of fields) {
-    if (names.has(name.toLowerCase())) {
-      throw duplicateName("column", name).hinting("the columns of a Parquet file must differ by more than case");
-    }
-    names.add(name.toLowerCase());
-    if (!fitsParquet(type)) {
-      throw typeMismatch(`Parquet cannot hold "${name}", of type ${typeName(type)}, exactly`).hinting(
-        "write the interval as a number or as text",
-      );
-    }
-  }
 }

@@ -2,7 +2,7 @@
 import { badOption, duplicateName } from "#lib/errors/codes/compile.ts";
 import { shown } from "#lib/errors/codes/data.ts";
 import { encodingsByName } from "#lib/formats/text/encodings.ts";
-import type { OptionValues } from "./options.ts";
+import type { OptionValues } from "./option-values.ts";
 
 type Value = string | null;
 
@@ -25,7 +25,7 @@ export function withUnnamed(owner: string, unnamed: readonly Value[], named: Opt
 function byPosition(owner: string, values: readonly Value[]): [string, Value][] {
   const [first] = values;
   if (values.length === 1 && first && encodingsByName.has(first.toLowerCase())) return [["encoding", first]];
-  const names = owner.endsWith(".Parquet")
+  const names = !/\.(?:Text|Csv|Tsv)$/.test(owner)
     ? []
     : [
         ...(owner.endsWith(".Text") ? ["delimiter"] : []),

@@ -1,17 +1,16 @@
 // How SQL's statements write files.
 import { badOption, duplicateName, notSupported } from "#lib/errors/codes/compile.ts";
-import { codecOfPath, codecSpellings } from "#lib/formats/codecs/names.ts";
+import { codecSpellings } from "#lib/formats/codecs/names.ts";
 import type { ReadFormat, TextReadFormat, TextWriteFormat, WriteFormat } from "#lib/formats/format.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import { tableFormat } from "./describe-text.ts";
-import { checkParquetFields } from "./options.ts";
+import { formatNamed, formatOfPath, formatWith, isTextName, namedFormats } from "./table-formats.ts";
+import { checkCodec, withCodecOfPath, writable } from "./writable.ts";
 
 /** Writes what `format` reads back. */
 export function writeFormatOf(format: ReadFormat, fields: readonly Field[]): WriteFormat {
-  if (format.kind === "text") return textWriteFormat(format);
-  if (format.kind !== "parquet") throw notSupported(`writing the format ${format.kind}`);
-  checkParquetFields(fields);
-  return format;
+  if (format.kind === "file-list") throw notSupported("writing what your own extractor reads");
+  return format.kind === "text" ? textWriteFormat(format, fields) : writable(format, fields);
 }
 
 /** By the format's name, or else by the path's ending. */
@@ -26,20 +25,27 @@ export function namedWriteFormat(
     if (values.has(name)) throw duplicateName("option", name);
     values.set(name, value);
   }
-  const name = using?.toLowerCase() ?? /\.(parquet|csv|tsv)(?:\.gz)?$/.exec(path)?.[1];
-  if (!name) throw badOption(`the name of ${path} does not tell its format`);
-  if (name === "parquet") return writeFormatOf({ kind: name, internal: false }, fields);
-  return writeFormatOf({ ...tableFormat(name, values, false), codec: codecOfPath(path) }, fields);
+  const name = using === undefined ? formatOfPath(path) : formatNamed(using);
+  if (!name)
+    throw badOption(`the name of ${path} does not tell its format`).hinting(
+      "name the format, or end the name in .csv, .parquet or the like",
+    );
+  const format = isTextName(name) ? tableFormat(name, values, false) : formatWith(name, values);
+  return writeFormatOf(withCodecOfPath(format, path), fields);
 }
 
 /** With its dot, as in `.csv.gz`. */
 export function fileEndingOf(format: WriteFormat): string {
-  if (format.kind !== "text") return `.${format.kind}`;
-  const plain = format.delimiter === "\t" ? "tsv" : format.quoting ? "csv" : "tbl";
-  return `.${[plain, ...codecSpellings[format.codec ?? "none"].endings.slice(0, 1)].join(".")}`;
+  if (format.kind === "structured") return ".ss";
+  if (format.kind === "user" || format.kind === "result") return "";
+  const name =
+    format.kind !== "text" ? format.kind : format.delimiter === "\t" ? "tsv" : format.quoting ? "csv" : "text";
+  const [around] =
+    format.kind === "text" || format.kind === "json" ? codecSpellings[format.codec ?? "none"].endings : [];
+  return `.${namedFormats[name].endings[0]}${around ? `.${around}` : ""}`;
 }
 
-function textWriteFormat(format: TextReadFormat): TextWriteFormat {
+function textWriteFormat(format: TextReadFormat, fields: readonly Field[]): TextWriteFormat {
   const { delimiter, rowDelimiter = "\n", quoting, nullText, encoding, codec, skipRows, headerNames } = format;
   const refuse = (what: string): never => {
     throw notSupported(`writing text that is read with ${what}`);
@@ -48,7 +54,9 @@ function textWriteFormat(format: TextReadFormat): TextWriteFormat {
   const notations = [format.decimalMark, format.dateOrder, ...(format.notations ?? [])];
   if (notations.includes(",")) refuse("a decimal comma");
   if (notations.some((notation) => notation === "DMY" || notation === "MDY")) refuse("the year last in its dates");
+  checkCodec("text", codec);
   const header = format.header === true || skipRows === 1;
   const layout = { delimiter, rowDelimiter, quoting, escape: format.escape, nullText, encoding };
-  return { kind: "text", ...layout, spelling: format.spelling, header, headerNames, codec };
+  const named = headerNames?.length === fields.length ? headerNames : undefined;
+  return { kind: "text", ...layout, spelling: format.spelling, header, headerNames: named, codec };
 }

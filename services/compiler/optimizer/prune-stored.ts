@@ -1,6 +1,8 @@
 import { present } from "#lib/errors/assert.ts";
+import type { Stretch } from "#lib/formats/blocks/block-format.ts";
+import { matchColumn } from "#lib/formats/conversion.ts";
+import { type DecodedFormat, isDecoded } from "#lib/formats/format.ts";
 import { type Bounds, boundsOf, loadRowGroups } from "#lib/formats/parquet/bounds.ts";
-import { matchColumn } from "#lib/formats/parquet/conversion.ts";
 import { type Footer, loadFooters } from "#lib/formats/parquet/footers.ts";
 import type { Metadata } from "#lib/formats/parquet/metadata.ts";
 import { joinSections, type ScanFile, type Section } from "#lib/plan/scan.ts";
@@ -26,7 +28,7 @@ const maxRunsPerSection = 32;
 
 /**
  * Drops the partitions, files and row groups in which no row can pass the filter. The kernel skips the row groups of a
- * plain file by itself, so those are looked at only where it saves fetching them.
+ * plain Parquet file by itself, so those are looked at only where it saves fetching them.
  */
 export const pruneStored: Pass = {
   name: "prune-stored",
@@ -34,7 +36,8 @@ export const pruneStored: Pass = {
     rewriteNodes(program, (node) => {
       if (node.kind !== "filter" || node.input.kind !== "scan") return undefined;
       const scan = node.input;
-      if (!scan.clustering && !(scan.source.format.kind === "parquet" && context.workspace.volume.cached)) return;
+      const { kind } = scan.source.format;
+      if (!scan.clustering && kind !== "orc" && !(kind === "parquet" && context.workspace.volume.cached)) return;
       return async () => ({ ...node, input: await prune(scan, node.predicate, context) });
     }),
 };
@@ -94,24 +97,63 @@ function manifestRulesOut({ path, sections }: ScanFile, scan: Scan, test: Stretc
   return !test({ rows: present(sections?.[0]).to, boundsOf: stated });
 }
 
+async function judgeParquet(
+  files: readonly ScanFile[],
+  scan: Scan,
+  test: StretchTest,
+  { workspace, signal }: PassContext,
+): Promise<Map<ScanFile, Judged[]>> {
+  const examined = files.filter(({ size }) => scan.clustering || size >= worthwhileBytes);
+  const footers = await loadFooters(workspace, examined, signal);
+  const rowGroups = await loadRowGroups(workspace, examined, signal);
+  return new Map(
+    examined.flatMap((file, index) => {
+      const footer = present(footers[index]);
+      // Its chunks do not lie where they should.
+      if (footer.chunks.length === 0) return [];
+      return [
+        [file, judged(present(rowGroups[index]), footer, workspace.volume.describe(file.path), scan, test)] as const,
+      ];
+    }),
+  );
+}
+
+async function judgeBlocks(
+  files: readonly ScanFile[],
+  scan: Scan,
+  test: StretchTest,
+  { workspace, signal }: PassContext,
+): Promise<Map<ScanFile, Judged[]>> {
+  const { askFiles } = await import("../files/measure-blocks.ts");
+  const passes = ({ from, to, boundsOf }: Stretch): boolean =>
+    test({
+      rows: to - from,
+      boundsOf(column) {
+        const field = fieldOf(scan, column);
+        return field ? boundsOf(field) : {};
+      },
+    });
+  const source = { ...scan.source, format: scan.source.format as DecodedFormat, files };
+  const found = await askFiles(workspace, source, signal, async (scanner) =>
+    (await scanner.stretches?.(passes))?.map((stretch) => {
+      const { from, to, start, end } = stretch;
+      return { from, to, start, end, passes: passes(stretch) };
+    }),
+  );
+  return new Map(files.flatMap((file, index) => (found[index] ? [[file, found[index]] as const] : [])));
+}
+
 async function keepRowGroups(
   files: readonly ScanFile[],
   scan: Scan,
   test: StretchTest,
   counts: [read: number, of: number],
-  { workspace, signal }: PassContext,
+  context: PassContext,
 ): Promise<ScanFile[]> {
-  const examined = files.filter(({ size }) => scan.clustering || size >= worthwhileBytes);
-  const footers = await loadFooters(workspace, examined, signal);
-  const rowGroups = await loadRowGroups(workspace, examined, signal);
+  const judge = isDecoded(scan.source.format) ? judgeBlocks : judgeParquet;
   const narrowed = new Map<ScanFile, Section[]>();
-  for (const [index, file] of examined.entries()) {
-    const footer = present(footers[index]);
-    // Its chunks do not lie where they should.
-    if (footer.chunks.length === 0) continue;
-    const name = workspace.volume.describe(file.path);
-    const groups = judged(present(rowGroups[index]), footer, name, scan, test);
-    const sections: Section[] = file.sections ?? [{ from: 0, to: footer.rows, start: 0, end: file.size }];
+  for (const [file, groups] of await judge(files, scan, test, context)) {
+    const sections: Section[] = file.sections ?? [{ from: 0, to: groups.at(-1)?.to ?? 0, start: 0, end: file.size }];
     let next = 0;
     const kept = sections.flatMap((section) => {
       const own: typeof groups = [];

@@ -1,9 +1,9 @@
 // What extractors, outputters and the other operators share: their options, and taking what they yield.
 
 import type { Kernel } from "#lib/kernel/kernel.ts";
+import { Vector } from "#lib/kernel/vectors/vector.ts";
 import type { JobCode, UserCall } from "#lib/user-code/plan.ts";
 import { Misfit } from "../values/sinks.ts";
-import { Vector } from "../values/vector.ts";
 import { valuesOf } from "./functions.ts";
 import { exported, type UserValue } from "./modules.ts";
 

@@ -1,7 +1,5 @@
 // A file in the form that an extractor asks for.
-import { closeSync, createReadStream, createWriteStream, openSync, readFileSync, readSync } from "node:fs";
-import { pipeline } from "node:stream/promises";
-import { createGunzip } from "node:zlib";
+import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { badUserValue } from "#lib/errors/codes/user-code.ts";
 import type { ContentForm } from "#lib/user-code/plan.ts";
 import { step } from "./modules.ts";
@@ -13,17 +11,9 @@ export class FileContent {
   line = 0;
 
   constructor(
-    private path: string,
+    private readonly path: string,
     readonly name: string,
   ) {}
-
-  async unzipTo(path: string): Promise<void> {
-    const unzip = createGunzip().on("data", step);
-    await pipeline(createReadStream(this.path), unzip, createWriteStream(path)).catch((error) => {
-      throw /^Z_/.test(error.code) ? badUserValue(`${this.name} is not a whole gzip file: ${error.message}`) : error;
-    });
-    this.path = path;
-  }
 
   as(form: ContentForm): unknown {
     if (form === "bytes") return readFileSync(this.path);

@@ -6,12 +6,12 @@ import type { Aggregate } from "#lib/client/user-code.ts";
 import { present } from "#lib/errors/assert.ts";
 import type { Kernel } from "#lib/kernel/kernel.ts";
 import { raisedMarker } from "#lib/kernel/sql.ts";
+import { listBounds, pack } from "#lib/kernel/vectors/pack.ts";
+import { Vector } from "#lib/kernel/vectors/vector.ts";
 import { arrayOf, type DataType, types } from "#lib/types/data-type.ts";
 import { type Crossing, type JobCode, type UserFunction, wireSql, wireType } from "#lib/user-code/plan.ts";
 import { decode } from "../values/decode.ts";
-import { listBounds, pack } from "../values/pack.ts";
 import { type Sink, sinkFor } from "../values/sinks.ts";
-import { Vector } from "../values/vector.ts";
 import { blame, enter, exported, leave, pulse, shown, step } from "./modules.ts";
 
 /** Adds a result for each row of the chunk. */

@@ -1,8 +1,9 @@
 // Runs an extractor, processor, applier, reducer or combiner over its spooled input.
 import { rmSync } from "node:fs";
 import { present } from "#lib/errors/assert.ts";
+import { codecOfPath } from "#lib/formats/codecs/names.ts";
+import { decompressLocal } from "#lib/formats/codecs/whole-files.ts";
 import type { FileIo } from "#lib/formats/file-io.ts";
-import { isGzipPath } from "#lib/formats/format.ts";
 import { types } from "#lib/types/data-type.ts";
 import type { JobCode, Operator } from "#lib/user-code/plan.ts";
 import { drain, type PreparedCall, prepareCall } from "./calls.ts";
@@ -95,12 +96,14 @@ class OperatorRun {
   private async extract(row: number): Promise<void> {
     const { local, path, shown } = present(this.readers[0]).at(row) as Record<"local" | "path" | "shown", string>;
     const { content = "chunks", produced } = this.operator;
-    const unzipped = this.io.temporaryPath();
-    this.file = new FileContent(local, shown);
-    if (isGzipPath(path)) await this.file.unzipTo(unzipped);
+    const codec = codecOfPath(path);
+    leave();
+    const plain = codec ? await decompressLocal(codec, local, shown, this.io) : local;
+    enter(this.call.timeoutSeconds);
+    this.file = new FileContent(plain, shown);
     const context = { path, columns: produced.map(({ name }) => name) };
     await drain(this.call.value(this.file.as(content), this.call.options, context), this.writer);
-    rmSync(unzipped, { force: true });
+    if (codec) rmSync(plain);
   }
 
   private valueAt(row: number, position: number): unknown {

@@ -1,10 +1,10 @@
 // Writes one part of an output with the user's outputter.
-import { closeSync, createReadStream, createWriteStream, openSync, statSync, writeFileSync } from "node:fs";
-import { pipeline } from "node:stream/promises";
-import { createGzip } from "node:zlib";
+import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
 import { present } from "#lib/errors/assert.ts";
+import { codecOfPath } from "#lib/formats/codecs/names.ts";
+import { compressFile } from "#lib/formats/codecs/whole-files.ts";
 import type { FileIo } from "#lib/formats/file-io.ts";
-import { isGzipPath, type WriteFormat } from "#lib/formats/format.ts";
+import type { WriteFormat } from "#lib/formats/format.ts";
 import type { CodeColumn } from "#lib/plan/job-plan.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
 import { type JobCode, wireSql } from "#lib/user-code/plan.ts";
@@ -53,9 +53,9 @@ export async function runOutputter(
   io: FileIo,
 ): Promise<OutputPart> {
   const { call, columns: crossings } = format as Extract<WriteFormat, { kind: "user" }>;
-  const isZipped = isGzipPath("path" in target ? target.path : "pattern" in target ? target.pattern : "");
+  const codec = codecOfPath("path" in target ? target.path : "pattern" in target ? target.pattern : "");
   const location = newPartPath();
-  const plain = isZipped ? io.temporaryPath() : location;
+  const plain = codec ? io.temporaryPath() : location;
   const [spool, descriptor] = [new Spool(crossings, io), openSync(plain, "w")];
   const [reader, writer] = [new RowReader(spool, crossings, 0), new PieceWriter(descriptor)];
   try {
@@ -75,6 +75,6 @@ export async function runOutputter(
     closeSync(descriptor);
     spool.clear();
   }
-  if (isZipped) await pipeline(createReadStream(plain), createGzip(), createWriteStream(location));
+  if (codec) await compressFile(codec, plain, location, io);
   return { output: index, location, rows: spool.rows, bytes: statSync(location).size };
 }

@@ -4,10 +4,10 @@ import { deserialize, serialize } from "node:v8";
 import QuickLru from "quick-lru";
 import { present } from "#lib/errors/assert.ts";
 import type { FileIo } from "#lib/formats/file-io.ts";
+import { type Packed, pack } from "#lib/kernel/vectors/pack.ts";
+import { Vector } from "#lib/kernel/vectors/vector.ts";
 import { type Crossing, wireType } from "#lib/user-code/plan.ts";
 import { decode } from "../values/decode.ts";
-import { type Packed, pack } from "../values/pack.ts";
-import { Vector } from "../values/vector.ts";
 
 interface Saved {
   readonly columns: readonly Packed[];

@@ -2,8 +2,8 @@
 import { isAscii } from "node:buffer";
 import { present } from "#lib/errors/assert.ts";
 import { badUserValue } from "#lib/errors/codes/user-code.ts";
+import { itemTypeOf, type Packed } from "#lib/kernel/vectors/pack.ts";
 import { type Crossing, wireType } from "#lib/user-code/plan.ts";
-import { itemTypeOf, type Packed } from "./pack.ts";
 import { PreciseDate } from "./time.ts";
 
 type Wanted = Pick<Crossing, "name" | "type" | "exact">;

@@ -1,10 +1,10 @@
 // Collects the values that user code gives, for one vector. Each is checked and copied at once, since the code may change it.
 import { isDate, isMap, isUint8Array } from "node:util/types";
 import duckdb from "@duckdb/node-bindings";
+import { scatterStrings } from "#lib/kernel/vectors/kernel-memory.ts";
+import { itemTypeOf } from "#lib/kernel/vectors/pack.ts";
 import type { DataType } from "#lib/types/data-type.ts";
 import { wireType } from "#lib/user-code/plan.ts";
-import { scatterStrings } from "./kernel-memory.ts";
-import { itemTypeOf } from "./pack.ts";
 import { PreciseDate } from "./time.ts";
 
 export class Misfit {

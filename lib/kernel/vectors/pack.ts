@@ -1,6 +1,6 @@
 // Copies rows of a vector into plain arrays, which outlive it and can be saved.
 
-import type { DataType } from "#lib/types/data-type.ts";
+import type { DataType } from "../../types/data-type.ts";
 import { gatherStrings, stringBytes } from "./kernel-memory.ts";
 import type { Vector } from "./vector.ts";
 
@@ -24,6 +24,19 @@ export function itemTypeOf(type: Extract<DataType, { kind: "array" | "map" }>): 
       { name: "value", type: type.value },
     ],
   };
+}
+
+export function isString({ kind }: DataType): boolean {
+  return kind === "text" || kind === "bytes";
+}
+
+/** The bytes that a vector has for each row. Integers of less than 32 bits and decimals of less than 10 digits do not cross. */
+export function widthOf(type: DataType): number {
+  if (isString(type)) return stringBytes;
+  if (type.kind === "decimal") return type.precision > 18 ? 16 : 8;
+  if (type.kind === "array" || type.kind === "map") return 16;
+  if (type.kind === "record") return 0;
+  return type.kind === "boolean" ? 1 : /32$|^date$/.test(type.kind) ? 4 : 8;
 }
 
 function nullsOf(vector: Vector, from: number, count: number, unused: Uint8Array | undefined): Uint8Array | undefined {
@@ -70,7 +83,7 @@ function packList(vector: Vector, item: DataType, list: Packed & { bounds: Uint3
   return { ...list, children: [pack(vector.items, item, first, end - first, unused)] };
 }
 
-/** `type` is a wire type. Rows that are marked `unused` are taken for null. */
+/** Rows that are marked `unused` are taken for null. */
 export function pack(vector: Vector, type: DataType, from: number, count: number, unused?: Uint8Array): Packed {
   if (count === 0) return { count, nulls: undefined };
   if (type.kind === "array" || type.kind === "map")
@@ -80,10 +93,8 @@ export function pack(vector: Vector, type: DataType, from: number, count: number
     const children = type.fields.map((field, at) => pack(vector.field(at), field.type, from, count, nulls));
     return { count, nulls, children };
   }
-  const isString = type.kind === "text" || type.kind === "bytes";
-  const width = isString ? stringBytes : type.kind === "boolean" ? 1 : 8;
-  const data = vector.rows(width, from, count);
-  if (!isString) return { count, nulls, bytes: data };
+  const data = vector.rows(widthOf(type), from, count);
+  if (!isString(type)) return { count, nulls, bytes: data };
   const bounds = new Uint32Array(count);
   return { count, nulls, bounds, bytes: gatherStrings(data, nulls, bounds) };
 }

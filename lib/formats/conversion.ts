@@ -1,6 +1,7 @@
-// Which type a Parquet column may be read as. No value may change on the way.
-import { schemaMismatch } from "../../errors/codes/data.ts";
-import { didYouMean } from "../../errors/suggest.ts";
+// Which type a file's column may be read as. No value may change on the way.
+import { schemaMismatch } from "../errors/codes/data.ts";
+import type { OrreryError } from "../errors/error.ts";
+import { didYouMean } from "../errors/suggest.ts";
 import {
   arrayOf,
   type DataType,
@@ -12,10 +13,9 @@ import {
   isNumeric,
   maxDecimalPrecision,
   types,
-} from "../../types/data-type.ts";
-import { kernelType, sameKernelType, typeName } from "../../types/forms.ts";
-import { parseText } from "../../types/parse-text.ts";
-import type { ParquetColumn } from "./footers.ts";
+} from "../types/data-type.ts";
+import { kernelType, sameKernelType, typeName } from "../types/forms.ts";
+import { parseText } from "../types/parse-text.ts";
 
 const integerTypes = [types.int8, types.uint8, types.int16, types.uint16, types.int32, types.uint32, types.int64];
 const isMoment = (type: DataType): boolean => type.kind === "date" || type.kind.startsWith("timestamp");
@@ -100,30 +100,55 @@ export function checkedConversion(value: string, from: DataType, to: DataType): 
   return `CASE WHEN ${cast(cast(value, to), from)} = ${value} THEN ${cast(value, to)} END`;
 }
 
-export interface MatchedColumn extends ParquetColumn {
-  readonly type: DataType;
-  readonly position: number;
+/** A column as a file describes it. */
+export interface HeldColumn {
+  readonly name: string;
+  /** Unset where Orrery has no such type. */
+  readonly type: DataType | undefined;
+  /** How messages then name it. */
+  readonly kernelName: string;
 }
 
+export type Matched<Column> = Column & { readonly type: DataType; readonly position: number };
+
 /** A file's column for a field: the one of that name, or else the only one that differs just in case. */
-export function matchColumn(field: Field, columns: readonly ParquetColumn[], fileName: string): MatchedColumn {
+export function findColumn<Column extends HeldColumn>(
+  field: Field,
+  columns: readonly Column[],
+  fileName: string,
+): Column | undefined {
   const exact = columns.filter(({ name }) => name === field.name);
   const folded = field.name.toLowerCase();
   const [column, rival] = exact.length > 0 ? exact : columns.filter(({ name }) => name.toLowerCase() === folded);
   if (rival) throw schemaMismatch(fileName, `several columns are named "${field.name}"`);
-  if (!column) {
-    const names = columns.map(({ name }) => name);
-    throw schemaMismatch(fileName, `there is no column "${field.name}"`).hinting(
-      didYouMean(field.name, names) ?? `its columns are ${names.slice(0, 20).join(", ")}`,
-    );
-  }
+  return column;
+}
+
+export function missingColumn(field: Field, columns: readonly HeldColumn[], fileName: string): OrreryError {
+  const names = columns.map(({ name }) => name);
+  return schemaMismatch(fileName, `there is no column "${field.name}"`).hinting(
+    didYouMean(field.name, names) ??
+      (names.length > 0 ? `its columns are ${names.slice(0, 20).join(", ")}` : undefined),
+  );
+}
+
+export function unfitColumn(field: Field, { name, type, kernelName }: HeldColumn, fileName: string): OrreryError {
+  const held = type ? typeName(type) : kernelName;
+  return schemaMismatch(
+    fileName,
+    `the column "${name}" holds ${held}, which cannot be read as ${typeName(field.type)}`,
+  ).hinting(type && "declare the type that the file holds, and convert it in the query");
+}
+
+export function matchColumn<Column extends HeldColumn>(
+  field: Field,
+  columns: readonly Column[],
+  fileName: string,
+): Matched<Column> {
+  const column = findColumn(field, columns, fileName);
+  if (!column) throw missingColumn(field, columns, fileName);
   const { type } = column;
-  if (!type || !(widens(type, field.type) || checkedConversion("value", type, field.type))) {
-    const held = type ? typeName(type) : column.kernelName;
-    throw schemaMismatch(
-      fileName,
-      `the column "${column.name}" holds ${held}, which cannot be read as ${typeName(field.type)}`,
-    ).hinting(type && "declare the type that the file holds, and convert it in the query");
-  }
+  if (!type || !(widens(type, field.type) || checkedConversion("value", type, field.type)))
+    throw unfitColumn(field, column, fileName);
   return { ...column, type, position: columns.indexOf(column) };
 }

@@ -3,13 +3,13 @@ import duckdb from "@duckdb/node-bindings";
 
 /** A string is 16 bytes: its length, then itself if it fits, or else four of its bytes and its address. */
 export const stringBytes = 16;
-const longestInline = 12;
+export const longestInline = 12;
 
 /** Memory is mapped in pages of at least this size, so all of one can be read if it holds part of a string. */
 const pageBytes = 4096;
 const address = new Uint32Array(2);
 
-function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
+export function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
   return new DataView(buffer, byteOffset, length);
 }
 
@@ -98,25 +98,30 @@ export function scatterStrings(vector: duckdb.Vector, texts: readonly string[]):
   for (let row = 0; row < texts.length; row++)
     if (!writeInline(texts[row] as string, data, stringBytes * row)) rows.push(row);
   const { bytes, lengths } = encodeEndToEnd(rows.map((row) => texts[row] as string));
-  duckdb.vector_assign_string_element_len(vector, 0, bytes);
-  const whole = viewOf(duckdb.vector_get_data(vector, stringBytes));
-  const [low, high, source, target] = [
-    whole.getUint32(8, true),
-    whole.getUint32(12, true),
-    viewOf(bytes),
-    viewOf(data),
-  ];
+  const [source, target] = [viewOf(bytes), viewOf(data)];
   for (let index = 0, at = 0; index < rows.length; index++) {
     const to = stringBytes * (rows[index] as number);
     const length = lengths[index] as number;
     target.setUint32(to, length, true);
     // It has at least as many bytes as `writeInline` left there.
     move(source, at, target, to + 4, length > longestInline ? 4 : length);
-    if (length > longestInline) {
-      target.setUint32(to + 8, low + at, true);
-      target.setUint32(to + 12, low + at >= 2 ** 32 ? high + 1 : high, true);
-    }
+    if (length > longestInline) target.setUint32(to + 8, at, true);
     at += length;
   }
+  adoptStrings(vector, new Uint32Array(data.buffer), bytes);
   duckdb.copy_data_to_vector(vector, 0, data.buffer, 0, data.length);
+}
+
+/** Has the vector keep a copy of `heap`, and turns the longer strings' offsets in that into addresses. */
+export function adoptStrings(vector: duckdb.Vector, strings: Uint32Array, heap: Uint8Array): void {
+  if (heap.length <= longestInline) return;
+  duckdb.vector_assign_string_element_len(vector, 0, heap);
+  const whole = viewOf(duckdb.vector_get_data(vector, stringBytes));
+  const [low, high] = [whole.getUint32(8, true), whole.getUint32(12, true)];
+  for (let at = 0; at < strings.length; at += 4) {
+    if ((strings[at] as number) <= longestInline) continue;
+    const sum = low + (strings[at + 2] as number);
+    strings[at + 2] = sum;
+    strings[at + 3] = sum >= 2 ** 32 ? high + 1 : high;
+  }
 }
