@@ -58,7 +58,7 @@ test.each([
   ["Extractors.Text", { delimiter: "||" }, "must be one character"],
   ["Extractors.Text", { delimiter: "|", rowDelimiter: "|" }, "the delimiter and the row delimiter must differ"],
   ["Extractors.Text", { escapeCharacter: '"' }, "the quote and the escape character must differ"],
-  ["Extractors.Parquet", { quoting: "true" }, "it takes none"],
+  ["Extractors.Parquet", { quoting: "true" }, 'has no option "quoting"'],
 ])("%s with %j is refused", (name, options, message) => {
   expect(refusal(() => extractorFormat(name, given(options)))).toContain(message);
 });
