@@ -1,3 +1,4 @@
+import { pathRoutines } from "./json/path/routines.ts";
 import { jsonRoutines } from "./json/routines.ts";
 import { formatText } from "./text/format.ts";
 import { formatNumber, scanNumber } from "./text/format-number.ts";
@@ -14,6 +15,7 @@ export type Routine = (...args: never[]) => string | number | boolean | undefine
 
 export const routines = {
   ...jsonRoutines,
+  ...pathRoutines,
   ...regexRoutines,
   ...stringRoutines,
   arrayFromText,

@@ -39,11 +39,8 @@ const abbreviations: readonly (readonly [number, string])[] = [
 const known = new Map<string, Zone>(
   abbreviations.flatMap(([hours, names]) => names.split(" ").map((name) => [name, hours * 3600] as const)),
 );
+// These have meant several offsets.
 known.set("msk", "Europe/Moscow").set("sgt", "Asia/Singapore").set("vet", "America/Caracas");
-
-export function isAbbreviation(name: string): boolean {
-  return known.has(name.toLowerCase());
-}
 
 const places = new Map<string, string>();
 

@@ -74,7 +74,7 @@ export function checkJson(text: string): string {
 }
 
 /** Without an exponent, and with the places that it was written with. */
-function plainNumber(written: string): string {
+export function plainNumber(written: string): string {
   if (!/[eE]|^-0/.test(written)) return written;
   const [, sign, whole = "", fraction = "", exponent = 0] = /^(-?)(\d+)(?:\.(\d+))?(?:e(.*))?$/i.exec(written) ?? [];
   if (Math.abs(Number(exponent)) > maxExponent) throw outOfRange(`the exponent of ${written} is past ${maxExponent}`);

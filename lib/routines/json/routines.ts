@@ -88,6 +88,8 @@ export const jsonRoutines = {
   jsonFromTexts,
   jsonStripNulls: (text: string): string => printCompact(withoutNulls(readJson(text))),
   jsonbKey: (text: string): string => sortKey(readJson(text)),
+  jsonbTrimmed: (text: string): string =>
+    text.replace(/"(?:[^"\\]|\\.)*"|\.\d+/g, (token) => (token.startsWith(".") ? token.replace(/\.?0*$/, "") : token)),
   jsonbPretty: (text: string): string => printJsonb(readJson(text), ""),
   jsonbContains: (outer: string, inner: string): boolean => contains(readJson(outer), readJson(inner)),
   jsonbHas: (text: string, key: string): boolean => hasKey(readJson(text), key),

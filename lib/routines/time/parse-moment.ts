@@ -175,7 +175,7 @@ class MomentReader {
   private clock(word: string): void {
     // Two numbers and a fraction are minutes and seconds.
     const full = /^\d+:\d+\./.test(word) ? `0:${word}` : word;
-    const [, hour, minute, second = 0, fraction] = /^(\d+):(\d+)(?::(\d+)(\.\d*)?)?:?$/.exec(full) ?? this.fail();
+    const [, hour, minute, second = 0, fraction] = /^(\d+):(\d*)(?::(\d*)(\.\d*)?)?$/.exec(full) ?? this.fail();
     if (Number(minute) > 59 || Number(second) > 60) this.fail();
     this.set({ hour: Number(hour), micros: (Number(minute) * 60 + Number(second)) * 1e6 + fractionMicros(fraction) });
   }

@@ -2,6 +2,7 @@ import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, limitExceeded } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { types } from "#lib/types/data-type.ts";
+import { equatable } from "../functions/core/keys.ts";
 import type { AggregateFunction } from "../functions/library.ts";
 import { columnSet, columnsIn, mentionsAny, outputOf } from "../plan/columns.ts";
 import { type Column, call, type Expr, exprKey, literal, mapArgs } from "../plan/expr.ts";
@@ -78,7 +79,7 @@ export function group(input: Plan, keys: readonly GroupKey[], collected: Collect
     if (at === undefined) throw invalidQuery("GROUPING takes only what is in GROUP BY");
     return at;
   };
-  const keyColumns = [...unique.values()].map((expr) => projection.column(expr));
+  const keyColumns = [...unique.values()].map((expr) => projection.column(equatable(expr)));
   const reductions = aggregates.pending
     .filter(({ reducer }) => reducer !== groupingReducer)
     .map((pending) => toReduction(pending, (expr) => projection.column(expr)));

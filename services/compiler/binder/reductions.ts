@@ -2,7 +2,7 @@
 
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { type DataType, isNumeric, types } from "#lib/types/data-type.ts";
-import { sortable } from "../functions/core/coercion.ts";
+import { equatable, sortable } from "../functions/core/keys.ts";
 import { usesOpenParameter } from "../functions/core/lambda.ts";
 import { inSession } from "../functions/core/session.ts";
 import type { AggregateFunction, Reduce } from "../functions/library.ts";
@@ -174,7 +174,7 @@ export function bindReduction(node: CallExpression, definition: AggregateFunctio
     const distinct = node.distinct === true && !reducer.ignoresDuplicates;
     return collector.add({ reducer, args: reducerArgs, distinct, filter, order, window }, type);
   };
-  return inSession(context.binding, () => definition.build(args, reduce));
+  return inSession(context.binding, () => definition.build(node.distinct ? args.map(equatable) : args, reduce));
 }
 
 /** The arguments in their stated types. A percentile's are followed by its key, and whether that descends. */

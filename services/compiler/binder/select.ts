@@ -1,6 +1,7 @@
 import { ambiguousName, invalidQuery } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { types } from "#lib/types/data-type.ts";
+import { equatable, sortedValue } from "../functions/core/keys.ts";
 import { outputOf } from "../plan/columns.ts";
 import { type Column, type Expr, exprKey, literal } from "../plan/expr.ts";
 import { compare, rowNumber } from "../plan/operations.ts";
@@ -78,13 +79,13 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
     items.map(({ name, expr, nullable }) => ({
       name,
       nullable,
-      column: columnIn(own)(expr, name),
+      column: columnIn(own)(node.distinct && distinctOn.length === 0 ? equatable(expr) : expr, name),
       written: expr.kind === "literal" && grouped.lift(expr) === expr ? expr : undefined,
     }));
   const columns = expandsLast ? [] : selectedIn(projection);
   const selected = columns.map(({ column }) => column);
   const stated = sortKeys(orderings, columnIn(projection));
-  const distinctKeys = distinctOn.map((expr) => columnIn(projection)(expr));
+  const distinctKeys = distinctOn.map((expr) => columnIn(projection)(equatable(expr)));
   const projected = filter(projection.over(rows), lateHaving ? [lateHaving(selected, grouped.lift)] : []);
   const order = stated.length > 0 || groups || node.distinct ? stated : from.order;
   const preference = order.length > 0 || groups ? order : from.order;
@@ -98,9 +99,12 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
     return { columns: selectedIn(last), plan: last.over(expanded), order: [...order, ...byOrdinal] };
   }
   if (!node.distinct || distinctKeys.length > 0) return { plan, columns, order };
-  const stray = orderBy[order.findIndex((key) => !selected.some((column) => column.id === key.column.id))];
+  const isSelected = (expr: Expr): boolean => items.some((item) => exprKey(item.expr) === exprKey(sortedValue(expr)));
+  const added = order.map(({ column }) => column).filter(({ id }) => !selected.some((column) => column.id === id));
+  const stray =
+    orderBy[order.findIndex(({ column }, at) => added.includes(column) && !isSelected(orderings[at]?.expr ?? column))];
   if (stray) throw invalidQuery("with SELECT DISTINCT, ORDER BY may use only what is selected").at(stray.expr.span);
-  return { plan: aggregate(plan, selected), columns, order };
+  return { plan: aggregate(plan, [...selected, ...added]), columns, order };
 }
 
 /** The selected item that a bare name, or in SQL a number, stands for. */

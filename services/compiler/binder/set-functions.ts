@@ -13,7 +13,8 @@ import { type Computed, compute, type Plan, singleRow } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import type { CallExpression } from "../syntax/ast.ts";
 import { type Binding, blaming } from "./context.ts";
-import { bindExpr, type ExprContext } from "./expression.ts";
+import type { ExprContext } from "./expression.ts";
+import { bindSqlArguments } from "./sql-values.ts";
 
 export interface SetCall {
   /** Its arguments, each computed once for an input row. */
@@ -171,7 +172,7 @@ export function bindSetCall(node: CallExpression, context: ExprContext): Expr {
   const name = node.name.text;
   if (!sets) throw invalidQuery(`${name} gives rows, so it is not allowed in ${clause}`).hinting("call it in FROM");
   refuseAggregateClauses(node);
-  const args = node.args.map((arg) => bindExpr(arg, context));
+  const args = bindSqlArguments(node, context);
   const element = blaming(node.name.span, () => inSession(context.binding, () => sets.add(name, args)));
   const [only, other] = element.type.kind === "record" && name !== "unnest" ? element.type.fields : [];
   return only && !other ? recordField(element, only.name) : element;

@@ -3,6 +3,7 @@
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
+import { equatable } from "../functions/core/keys.ts";
 import { columnsIn, outputOf } from "../plan/columns.ts";
 import { type Expr, trueLiteral } from "../plan/expr.ts";
 import { aggregate, type Plan, type SetOperation, singleRow } from "../plan/plan.ts";
@@ -102,7 +103,11 @@ export function bindSetOperation(
   const set = combine(
     kind,
     relations.map(({ plan }) => plan),
-    isEmpty ? rows.map(() => [trueLiteral]) : rows,
+    isEmpty
+      ? rows.map(() => [trueLiteral])
+      : operator === "union" && all
+        ? rows
+        : rows.map((row) => row.map(equatable)),
     isEmpty ? ["present"] : names,
     context.binding,
   );

@@ -53,6 +53,12 @@ const parameters: Readonly<Record<string, Readonly<Record<string, Expr | undefin
     create_if_missing: yes,
     null_value_treatment: literal("use_json_null", types.text),
   },
+  ...Object.fromEntries(
+    ["query", "query_array", "query_first", "exists", "match"].map((name) => [
+      `jsonb_path_${name}`,
+      { target: undefined, path: undefined, vars: literal("{}", types.jsonb), silent: no },
+    ]),
+  ),
   parse_ident: { str: undefined, strict: yes },
 };
 

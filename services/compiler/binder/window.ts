@@ -2,6 +2,7 @@ import { invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { decimal, isInteger, isNumeric, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
+import { equatable } from "../functions/core/keys.ts";
 import type { Expr } from "../plan/expr.ts";
 import { widen } from "../plan/operations.ts";
 import type { Frame, FrameBound } from "../plan/plan.ts";
@@ -28,7 +29,7 @@ export function bindWindow(
 ): BoundWindow {
   const spec = withBase(written, named);
   const { library } = context.binding;
-  const partitionBy = spec.partitionBy.map((node) => library.settle(bindExpr(node, context)));
+  const partitionBy = spec.partitionBy.map((node) => equatable(library.settle(bindExpr(node, context))));
   const order = spec.orderBy.map((item) => ordering(item, bindExpr(item.expr, context), context));
   const { frame } = spec;
   if (frame) {

@@ -5,9 +5,10 @@ import { outcome } from "./testing/expressions.ts";
 
 const query = useKernel();
 
-// C#'s lambdas have arrows of their own.
+// C#'s lambdas and SQL's named arguments have arrows of their own.
 describe.each([
   ["sql", "sql", " => "],
+  ["sql-values", "sql", " ⇒ "],
   ["scope", "scope", " => "],
   ["csharp", "scope", " ⇒ "],
   ["csharp-rules", "scope", " ⇒ "],
@@ -16,9 +17,11 @@ describe.each([
 
   test("expressions give the values in their file", async () => {
     const lines = [];
+    let zone = "UTC";
     for (const line of readFileSync(path, "utf8").split("\n")) {
       const [text] = line.split(arrow);
-      lines.push(/^(?:#|$)/.test(line) ? line : `${text}${arrow}${await outcome(query, dialect, text)}`);
+      zone = /^# In the zone (.*)/.exec(line)?.[1] ?? zone;
+      lines.push(/^(?:#|$)/.test(line) ? line : `${text}${arrow}${await outcome(query, dialect, text, zone)}`);
     }
     await expect(lines.join("\n")).toMatchFileSnapshot(path);
   });

@@ -92,6 +92,7 @@ const unusualInSql = {
   "json_build_object(...any?)": ["1", "2"],
   "jsonb_build_object(...any?)": ["1", "2"],
   "jsonb_set_lax(jsonb, text[], jsonb, boolean?, text?)": ["'{}'", "'{a}'", "NULL"],
+  "utc_usec_to(text, int64, int64?)": ["'week'", "1", "2"],
   "digest(text, text)": ["'a'", "'sha1'"],
 };
 const unusual = {

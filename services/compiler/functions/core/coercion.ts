@@ -6,6 +6,7 @@ import {
   innermost,
   isInteger,
   isJson,
+  isNested,
   isNumeric,
   maxDecimalPrecision,
   types,
@@ -16,10 +17,10 @@ import { tryCast } from "#lib/types/text-sql.ts";
 import { type Expr, literal, someExpr } from "../../plan/expr.ts";
 import { type Comparison, compare } from "../../plan/operations.ts";
 import { asDecimal, convert, isTextual, relabel } from "./conversions.ts";
+import { equatable, sortable } from "./keys.ts";
 import { convertLiteral, decimalLiteral, isUntyped } from "./literals.ts";
 import { castTo, lower, total } from "./lowering.ts";
 import { decimalOf, digitsOf, holds, isExact, standardDecimal } from "./numbers.ts";
-import { routine } from "./routine.ts";
 import { likeLiteral } from "./sql-input.ts";
 
 export interface Rules {
@@ -113,20 +114,14 @@ function clamp(expr: Expr, scale: number): Expr {
   return convertLiteral(expr, type, "sql") ?? lower("clamp", [expr], type, template, total);
 }
 
-/** A value that the kernel orders as the dialect orders this one. */
-export function sortable(expr: Expr): Expr {
-  if (expr.type.kind === "json") throw typeMismatch("json values cannot be compared").hinting("cast them to jsonb");
-  return expr.type.kind === "jsonb" ? routine("jsonbKey", [expr], types.text) : expr;
-}
-
 const incomparable: Mismatch = (a, b) => `cannot compare ${a} with ${b}`;
 
 /** Gives the values one kernel type without changing how they compare. Literals yield to columns where they can. */
-export function comparable(exprs: readonly Expr[], rules: Rules): Expr[] {
+export function comparable(exprs: readonly Expr[], rules: Rules, key = equatable): Expr[] {
   const { dialect } = rules;
   const typed = inContext(exprs, rules, incomparable);
   let type = commonOf(typed, rules, incomparable);
-  if (isJson(type)) return typed.map((expr) => sortable(convert(expr, type, dialect)));
+  if (isJson(type)) return typed.map((expr) => key(convert(expr, type, dialect)));
   const computed = typed.filter((expr) => expr.kind !== "literal");
   const own = computed[0]?.type;
   if (own && computed.every((expr) => sameKernelType(expr.type, own))) {
@@ -163,7 +158,17 @@ export function comparePair(comparison: Comparison, left: Expr, right: Expr, rul
   const byDay =
     mirror && (compareDayWithConstant(comparison, left, right) ?? compareDayWithConstant(mirror, right, left));
   if (byDay) return byDay;
-  const [a = left, b = right] = comparable([left, right], rules);
+  const [a = left, b = right] = comparable([left, right], rules, mirror ? sortable : equatable);
+  // The kernel would join two such comparisons into a BETWEEN, which it cannot compute.
+  if (mirror && isNested(a.type)) {
+    return lower(
+      `nested ${comparison}`,
+      [a, b],
+      types.boolean,
+      (x, y) => `invoke(lambda a, b: a ${comparison} b, ${x}, ${y})`,
+      total,
+    );
+  }
   return compare(comparison, a, b);
 }
 

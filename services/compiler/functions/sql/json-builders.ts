@@ -90,7 +90,7 @@ function built(
   });
 }
 
-function toJson(value: Expr, pretty?: Expr): Expr {
+export function toJson(value: Expr, pretty?: Expr): Expr {
   const comma = pretty && constant(pretty, "the choice of line breaks") === "true" ? ",\n " : ",";
   return built(comma === "," ? "json" : "json lines", [value], ([part]) => part?.value ?? "", comma);
 }

@@ -1,6 +1,7 @@
 // Reading and changing JSON.
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { once, quoteText, routineSql } from "#lib/kernel/sql.ts";
+import type { RoutineName } from "#lib/routines/table.ts";
 import { arrayOf, type DataType, isJson, types } from "#lib/types/data-type.ts";
 import { asText, eachOf, matches } from "#lib/types/text-sql.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
@@ -161,6 +162,8 @@ export const jsonOperators: readonly Row[] = [
   rule("[](jsonb, int64)", (json, index) => followPath(json, texts(convert(index, types.text, "sql")), "json")),
   routineRow("@>(jsonb, jsonb): boolean", "jsonbContains"),
   rule("<@(jsonb, jsonb)", (inner, outer) => routine("jsonbContains", [outer, inner], types.boolean)),
+  routineRow("@?(jsonb, text): boolean", "jsonPathExists", "{}", "true"),
+  routineRow("@@(jsonb, text): boolean", "jsonPathMatch", "{}", "true"),
   routineRow("?(jsonb, text): boolean", "jsonbHas"),
   routineRow("?|(jsonb, text[]): boolean", "jsonbHasAny"),
   routineRow("?&(jsonb, text[]): boolean", "jsonbHasAll"),
@@ -185,6 +188,11 @@ const operatorNames: Readonly<Record<string, string>> = {
   "#-": "jsonb_delete_path",
 };
 
+const byPath = (name: string, type: string, run: RoutineName): Row =>
+  routineRow(`jsonb_path_${name}(jsonb, text, jsonb?, boolean?): ${type}`, run, "{}", "false");
+
+export const pathQuery = byPath("query_array", "jsonb", "jsonPathAll");
+
 export const jsonFunctions: readonly Row[] = [
   ...jsonBuilders,
   ...kinds.flatMap((kind) => [
@@ -202,6 +210,10 @@ export const jsonFunctions: readonly Row[] = [
     const name = operatorNames[form.name];
     return name ? [{ ...form, name }] : [];
   }),
+  pathQuery,
+  byPath("query_first", "jsonb", "jsonPathFirst"),
+  byPath("exists", "boolean", "jsonPathExists"),
+  byPath("match", "boolean", "jsonPathMatch"),
   routineRow("jsonb_pretty(jsonb): text", "jsonbPretty"),
   rule("jsonb_set(jsonb, text[], jsonb, boolean?)", set),
   rule("jsonb_set_lax(jsonb, text[], jsonb, boolean?, text?)", setLax),

@@ -3,7 +3,7 @@ import type { Expr } from "../../plan/expr.ts";
 import { mapItems } from "../core/lambda.ts";
 import { arrayOfItems, recordField, recordOf } from "../core/nested.ts";
 import { type Row, rule } from "../core/overloads.ts";
-import { entriesOf, itemsOf, kinds, populated } from "./json-functions.ts";
+import { entriesOf, itemsOf, kinds, pathQuery, populated } from "./json-functions.ts";
 import { allMatches, splitByPattern } from "./regex-functions.ts";
 import { textFunctions } from "./text-functions.ts";
 import { sqlRules } from "./types.ts";
@@ -17,6 +17,7 @@ export const splittingFunctions: readonly Row[] = [
   ...textFunctions
     .filter(({ name }) => name === "string_to_array")
     .map((form) => ({ ...form, name: "string_to_table" })),
+  rule("jsonb_path_query(jsonb, text, jsonb?, boolean?)", (...args) => itemsOf(pathQuery.build(...args), "json")),
   ...kinds.flatMap((kind) => [
     rule(`${kind}_array_elements(${kind})`, (json) => named(itemsOf(json, "json"))),
     rule(`${kind}_array_elements_text(${kind})`, (json) => named(itemsOf(json, "text"))),

@@ -1,4 +1,5 @@
 // Variance, covariance and regression. Parts merge by their counts and means: sums of squares would lose their digits.
+import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once } from "#lib/kernel/sql.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
 import { eachOf } from "#lib/types/text-sql.ts";
@@ -58,7 +59,9 @@ function spread(reduce: Reduce, kind: Kind, ...values: Expr[]): Expr {
   };
   const moments = reduce({ name, orderSensitive: true, emit, merge: () => merging(kind) }, values, state);
   const template: Template = (sql) => `(${sql}).spread + 0 * (${sql}).x + 0 * (${sql}).y`;
-  return lower("spread", [moments], types.float64, template, total);
+  return lower("spread", [moments], types.float64, template, {
+    checks: (sql) => [[`isinf((${sql}).spread)`, outOfRange, `'overflow in ${name}'`]],
+  });
 }
 
 const deviation = (variance: Expr): Expr => lower("sqrt", [variance], types.float64, (x) => `sqrt(${x})`, total);

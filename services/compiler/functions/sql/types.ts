@@ -37,7 +37,7 @@ const spellings: readonly (readonly [DataType, string])[] = [
   [types.float32, "real,float4"],
   [types.float64, "double precision,double,float8,float"],
   [standardDecimal, "numeric,decimal,dec"],
-  [types.text, "text,string,varchar,character varying,char varying,nchar varying,bpchar,name"],
+  [types.text, "text,string,varchar,character varying,char varying,nchar varying,bpchar,name,jsonpath"],
   [{ kind: "text", maxLength: 1, padded: true }, "char,character,nchar"],
   [{ kind: "text", maxLength: 1 }, '"char"'],
   [types.bytes, "bytea,blob,binary"],
@@ -64,7 +64,7 @@ export function sqlType(name: string, modifiers: readonly number[]): DataType {
   if (name.startsWith("_") && named.has(name.slice(1))) return arrayOf(sqlType(name.slice(1), modifiers));
   const qualifier = /^interval (.+)/.exec(name)?.[1];
   const type = qualifier ? ({ kind: "interval", qualifier } as const) : named.get(name.toLowerCase());
-  if (/^(?:timetz|bit|bit varying|varbit|money|inet|cidr|xml|point|jsonpath|tsvector)$/.test(name))
+  if (/^(?:timetz|bit|bit varying|varbit|money|inet|cidr|xml|point|tsvector)$/.test(name))
     throw notSupported(`the type ${name}`);
   if (!type) throw unknownName("type", name).hinting(didYouMean(name, named.keys()));
   const [size, scale] = modifiers;
