@@ -71,7 +71,7 @@ function printSqlField({ sql, name, type }: Value, format: TextWriteFormat): str
 
 function printField(sql: string, type: DataType, format: TextWriteFormat): string {
   if (type.kind === "char" && format.charAsNumber) return `CAST(unicode(${sql}) AS VARCHAR)`;
-  if (type.kind === "text" || type.kind === "char") return printString(sql, format);
+  if (type.kind === "text" || type.kind === "char" || isJson(type)) return printString(sql, format);
   const pattern = type.kind === "date" || type.kind.startsWith("timestamp") ? format.dateTimeFormat : undefined;
   const text = pattern ? formatDateTime(sql, pattern) : printText(sql, type, "scope");
   // Other values go out bare, unless they hold a character that would then end the field.
