@@ -1,7 +1,7 @@
 // The lines of a text outputter: its rows as kernel SQL, and its header.
 import { badField, shown } from "../../errors/codes/data.ts";
 import { once, quoteText, raise } from "../../kernel/sql.ts";
-import { type DataType, isNumeric } from "../../types/data-type.ts";
+import { type DataType, isJson, isNumeric } from "../../types/data-type.ts";
 import { formatDateTime } from "../../types/dotnet-format.ts";
 import { printText } from "../../types/print-text.ts";
 import type { TextWriteFormat } from "../format.ts";

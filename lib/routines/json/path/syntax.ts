@@ -25,7 +25,7 @@ const tokenPattern = new RegExp(
   "gsu",
 );
 const methods = /^(?:type|size|double|ceiling|floor|abs)$/;
-const maxTokens = 2000;
+const maxTokens = 500;
 
 class PathParser {
   private readonly tokens: string[];
