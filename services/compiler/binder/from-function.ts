@@ -10,7 +10,7 @@ import { blaming, type QueryContext } from "./context.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
 import { Projection } from "./projection.ts";
 import { postgresName } from "./result-names.ts";
-import { type NamedColumn, type Relation, Scope } from "./scope.ts";
+import { ascending, type NamedColumn, type Relation, Scope } from "./scope.ts";
 import { expandCalls, givesRows, refuseAggregateClauses, type SetCall, setCall } from "./set-functions.ts";
 import { bindType } from "./types.ts";
 
@@ -49,7 +49,7 @@ export function bindFunctionSource(
   const bound = calls.flatMap((each) =>
     blaming(each.expr.span, () => bindCalls(each, inner)).map((made) => ({ ...made, name: postgresName(each.expr) })),
   );
-  const ordinal = ordinality ? ids.column("ordinality", types.int64) : undefined;
+  const ordinal = ids.column("ordinality", types.int64);
   const plan = expandCalls(singleRow, bound, ids, ordinal);
   const projection = new Projection(ids, outputOf(plan));
   const columns = bound.flatMap(({ element, name = "?column?" }): NamedColumn[] => {
@@ -59,6 +59,12 @@ export function bindFunctionSource(
       column: projection.column(recordField(element, name), name),
     }));
   });
-  if (ordinal) columns.push({ name: ordinal.name, column: ordinal });
-  return { plan: projection.over(plan), columns, order: [], scalar: columns.length === 1 };
+  if (ordinality) columns.push({ name: ordinal.name, column: ordinal });
+  return {
+    plan: projection.over(plan),
+    columns,
+    order: [],
+    arrival: [ascending(ordinal)],
+    scalar: columns.length === 1,
+  };
 }

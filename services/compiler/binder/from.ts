@@ -135,7 +135,7 @@ function bindJoin(node: syntax.JoinItem, context: QueryContext, beside: Scope | 
 
   const [kept, other] = swapped ? [right, left] : [left, right];
   const plan = join(type, kept.plan, other.plan, conditions);
-  if (type === "semi" || type === "anti") return { ...kept, plan, order: [] };
+  if (type === "semi" || type === "anti") return { ...kept, plan, order: [], arrival: undefined };
 
   const projection = new Projection(ids, outputOf(plan));
   const merged = pairs.map((pair) => {

@@ -2,18 +2,21 @@ import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { types } from "#lib/types/data-type.ts";
 import { type Check, lower, message } from "../functions/core/lowering.ts";
+import { isCorrelated } from "../plan/columns.ts";
 import { type Expr, literal } from "../plan/expr.ts";
 import { coalesce, compare, rank, rowNumber } from "../plan/operations.ts";
 import { filter, largestRowCount, type Plan } from "../plan/plan.ts";
 import type { Expression, Query } from "../syntax/ast.ts";
 import { blaming, type QueryContext } from "./context.ts";
 import { bindExpr } from "./expression.ts";
-import { type Relation, Scope } from "./scope.ts";
+import { type Relation, Scope, sequenceOf } from "./scope.ts";
 
 export function limited(relation: Relation, node: Query, context: QueryContext): Relation {
-  const { plan: input, order } = relation;
+  // Correlated rows are numbered, which forgets the order that a plain limit would have met them in.
+  const { plan: input } = relation;
+  const order = isCorrelated(input) ? sequenceOf(relation) : relation.order;
   const { rowCounts } = context.binding;
-  if (node.ties && order.length === 0) throw invalidQuery("WITH TIES needs ORDER BY").at(node.span);
+  if (node.ties && relation.order.length === 0) throw invalidQuery("WITH TIES needs ORDER BY").at(node.span);
   if ([node.limit, node.offset].some((clause) => clause && !rowCounts.has(clause)))
     return { ...relation, plan: byNumbering(relation, node, context) };
   const rows = (clause: Expression | undefined): bigint | undefined => clause && rowCounts.get(clause);
@@ -26,7 +29,11 @@ export function limited(relation: Relation, node: Query, context: QueryContext):
 }
 
 /** For counts that come from a subquery or from an enclosing query's row. */
-function byNumbering({ plan: input, order }: Relation, { limit, offset, ties }: Query, context: QueryContext): Plan {
+function byNumbering(
+  { plan: input, ...ordering }: Relation,
+  { limit, offset, ties }: Query,
+  context: QueryContext,
+): Plan {
   const { ids, library } = context.binding;
   const bind = (clause: Expression | undefined, otherwise: bigint): Expr => {
     const fallback = literal(String(otherwise), types.int64);
@@ -45,7 +52,7 @@ function byNumbering({ plan: input, order }: Relation, { limit, offset, ties }: 
     { column: number, reducer: rowNumber, args: [] },
     { column: ranking, reducer: rank, args: [] },
   ];
-  return filter({ kind: "window", input, partitionBy: [], order, reductions }, [
+  return filter({ kind: "window", input, partitionBy: [], order: sequenceOf(ordering), reductions }, [
     compare(">", number, skipped),
     compare(">", count, literal(0, types.int64)),
     compare("<=", ties ? ranking : number, library.operator("+", [skipped, count])),

@@ -23,6 +23,16 @@ export interface Relation {
   readonly columns: readonly NamedColumn[];
   /** The order that its ORDER BY asked for. Whoever uses the rows may keep it. */
   readonly order: readonly SortKey[];
+  /** The order in which a function gave the rows. It is not worth a sort, except to what lists or counts them. */
+  readonly arrival?: readonly SortKey[] | undefined;
+}
+
+export function sequenceOf({ order, arrival = [] }: Pick<Relation, "order" | "arrival">): readonly SortKey[] {
+  return order.length > 0 ? order : arrival;
+}
+
+export function ascending(column: Column): SortKey {
+  return { column, descending: false, nullsFirst: false };
 }
 
 /** The columns of one item of FROM. */

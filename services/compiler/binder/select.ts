@@ -11,24 +11,26 @@ import type { Expression, OrderItem, Select } from "../syntax/ast.ts";
 import { bindLateHaving, impliedKeys } from "./classic-select.ts";
 import type { QueryContext } from "./context.ts";
 import { bindCondition, bindExpr, type ExprContext } from "./expression.ts";
-import { bindFrom } from "./from.ts";
+import { type BoundFrom, bindFrom } from "./from.ts";
 import { type Grouped, type GroupKey, group } from "./grouping.ts";
 import { Projection } from "./projection.ts";
 import { ordering, Reductions, sortKeys } from "./reductions.ts";
-import { matchName, type NamedColumn, type Relation, Scope } from "./scope.ts";
+import { ascending, matchName, type NamedColumn, type Relation, Scope, sequenceOf } from "./scope.ts";
 import { bindSelectList, type SelectedItem } from "./select-list.ts";
 import { SetCalls } from "./set-functions.ts";
 import { addWindows } from "./window-nodes.ts";
 
 export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryContext: QueryContext): Relation {
   const { ids, library } = queryContext.binding;
-  const from = node.from ? bindFrom(node.from, queryContext) : { plan: singleRow, ranges: [], columns: [], order: [] };
+  const from: BoundFrom = node.from
+    ? bindFrom(node.from, queryContext)
+    : { plan: singleRow, ranges: [], columns: [], order: [] };
   const scope = new Scope(from.ranges, from.columns, queryContext.outer);
   const plain = (clause: string): ExprContext => ({ ...queryContext, scope, clause });
   const filtered = filter(from.plan, node.where ? [bindCondition(node.where, plain("WHERE"))] : []);
 
   const inputOrder =
-    library.dialect === "sql" ? from.order.map(({ column, ...way }) => ({ ...way, expr: column })) : [];
+    library.dialect === "sql" ? sequenceOf(from).map(({ column, ...way }) => ({ ...way, expr: column })) : [];
   const aggregates = new Reductions(ids, inputOrder);
   const windows = new Reductions(ids, [], node.windows);
   const mentions = new Map<Column["id"], Span>();
@@ -88,17 +90,20 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
   const distinctKeys = distinctOn.map((expr) => columnIn(projection)(equatable(expr)));
   const projected = filter(projection.over(rows), lateHaving ? [lateHaving(selected, grouped.lift)] : []);
   const order = stated.length > 0 || groups || node.distinct ? stated : from.order;
-  const preference = order.length > 0 || groups ? order : from.order;
+  const preference = order.length > 0 || groups ? order : sequenceOf(from);
   const plan = distinctKeys.length > 0 ? firstOfEach(projected, distinctKeys, preference, ids) : projected;
 
+  const arrival = groups || rows !== windowed ? undefined : from.arrival;
   if (expandsLast) {
     const ordinals: Column[] = [];
-    const expanded = sets.expand(plan, { lift: grouped.lift, ordinals: order.length > 0 ? ordinals : undefined });
+    const expanded = sets.expand(plan, { lift: grouped.lift, ordinals });
     const last = new Projection(ids, outputOf(expanded));
-    const byOrdinal = ordinals.map((column) => ({ column, descending: false, nullsFirst: false }));
-    return { columns: selectedIn(last), plan: last.over(expanded), order: [...order, ...byOrdinal] };
+    const relation = { columns: selectedIn(last), plan: last.over(expanded) };
+    const byOrdinal = ordinals.map(ascending);
+    if (order.length > 0) return { ...relation, order: [...order, ...byOrdinal] };
+    return { ...relation, order, arrival: node.from ? arrival && [...arrival, ...byOrdinal] : byOrdinal };
   }
-  if (!node.distinct || distinctKeys.length > 0) return { plan, columns, order };
+  if (!node.distinct || distinctKeys.length > 0) return { plan, columns, order, arrival };
   const isSelected = (expr: Expr): boolean => items.some((item) => exprKey(item.expr) === exprKey(sortedValue(expr)));
   const added = order.map(({ column }) => column).filter(({ id }) => !selected.some((column) => column.id === id));
   const stray =

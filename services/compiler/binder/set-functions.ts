@@ -45,9 +45,9 @@ function kernelCall(name: string, args: readonly Expr[], type: DataType, emit: O
   return call({ name, total: true, emit }, args, type);
 }
 
-function unnested(input: Plan, expr: Expr, element: Column, ids: Ids): Plan {
+function unnested(input: Plan, expr: Expr, element: Column, ids: Ids, ordinal?: Column): Plan {
   const list = ids.column(element.name, expr.type);
-  return { kind: "unnest", input: compute(input, [{ column: list, expr }]), list, element };
+  return { kind: "unnest", input: compute(input, [{ column: list, expr }]), list, element, ordinal };
 }
 
 /** A long series is made in runs, and those in runs of runs, so that no array is large. */
@@ -91,22 +91,19 @@ export function expandCalls(input: Plan, calls: readonly SetCall[], ids: Ids, or
     const counted = ordinal ? [{ column: ordinal, expr: next }] : [];
     return compute(plan, [{ column: first.element, expr: series.at(index) }, ...counted]);
   }
-  if (!second && !ordinal) return unnested(ready, first.list, first.element, ids);
+  if (!second) return unnested(ready, first.list, first.element, ids, ordinal);
 
   const lists = calls.map(({ list }) => ({ column: ids.column("list", list.type), expr: list }));
-  const columns = [...calls.map(({ element }) => element), ...(ordinal ? [ordinal] : [])];
+  const columns = calls.map(({ element }) => element);
   const row = ids.column("row", { kind: "record", fields: columns.map(({ type }, at) => ({ name: `f${at}`, type })) });
   const zipped = kernelCall(
-    ordinal ? "numbered zip" : "zip",
+    "zip",
     lists.map(({ column }) => column),
     arrayOf(row.type),
-    (sqls) => {
-      const numbers = ordinal ? [`range(1, greatest(0, ${sqls.map((sql) => `len(${sql})`).join(", ")}) + 1)`] : [];
-      return `CAST(list_zip(${[...sqls, ...numbers].join(", ")}) AS ${kernelType(arrayOf(row.type))})`;
-    },
+    (sqls) => `CAST(list_zip(${sqls.join(", ")}) AS ${kernelType(arrayOf(row.type))})`,
   );
   return compute(
-    unnested(compute(ready, lists), zipped, row, ids),
+    unnested(compute(ready, lists), zipped, row, ids, ordinal),
     columns.map((column, at) => ({ column, expr: recordField(row, `f${at}`) })),
   );
 }
@@ -117,7 +114,7 @@ interface Expansion {
   /** Restates an argument over the plan. */
   readonly lift?: (expr: Expr) => Expr;
   /** Gains the columns that number the rows made of one row. */
-  readonly ordinals?: Column[] | undefined;
+  readonly ordinals?: Column[];
 }
 
 /** Collects the calls of one SELECT. Those that are written alike are one. */
@@ -140,7 +137,7 @@ export class SetCalls {
   }
 
   /** Makes the rows of the calls that are left. A call's arguments go before it. */
-  expand(input: Plan, { neededBy, lift = (expr) => expr, ordinals }: Expansion): Plan {
+  expand(input: Plan, { neededBy, lift = (expr) => expr, ordinals = [] }: Expansion): Plan {
     const wanted = neededBy && columnSet(columnsInAll(neededBy));
     let calls: SetCall[] = [];
     for (const [key, each] of [...this.pending].reverse()) {
@@ -153,8 +150,8 @@ export class SetCalls {
     while (calls.length > 0) {
       const unmade = columnSet(calls.map(({ element }) => element));
       const level = calls.filter(({ inputs }) => !inputs.some(({ expr }) => mentionsAny(expr, unmade)));
-      ordinals?.push(this.ids.column("ordinality", types.int64));
-      plan = expandCalls(plan, level, this.ids, ordinals?.at(-1));
+      ordinals.push(this.ids.column("ordinality", types.int64));
+      plan = expandCalls(plan, level, this.ids, ordinals.at(-1));
       calls = calls.filter((each) => !level.includes(each));
     }
     return plan;

@@ -1,25 +1,44 @@
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { arrayOf, types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
-import { call, type Expr, trueLiteral } from "../plan/expr.ts";
+import { call, type Expr, isVolatile, type Subquery, trueLiteral } from "../plan/expr.ts";
 import { coalesce, kernelReducer, not } from "../plan/operations.ts";
 import { aggregate, type Plan } from "../plan/plan.ts";
+import { exprsOf, somePlan } from "../plan/traverse.ts";
 import type { QuantifiedExpression, Query } from "../syntax/ast.ts";
 import { compareRows } from "./comparison.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
 import { bindQuery } from "./query.ts";
-import { type Relation, Scope } from "./scope.ts";
+import { type Relation, Scope, sequenceOf } from "./scope.ts";
+
+const written = new WeakMap<Scope, Map<string, Expr>>();
+
+/** Subqueries that one query writes alike are one expression, as GROUP BY and DISTINCT need. */
+function sameIfAlike(form: string, query: Query, { scope, binding }: ExprContext, bind: () => Subquery): Expr {
+  if (binding.library.dialect !== "sql") return bind();
+  const known = written.get(scope) ?? new Map<string, Expr>();
+  const key = form + JSON.stringify(query, (name, part) => (name === "span" ? undefined : part));
+  const earlier = known.get(key);
+  if (earlier) return earlier;
+  const expr = bind();
+  if (!somePlan(expr.plan, (node) => exprsOf(node).some(isVolatile))) written.set(scope, known.set(key, expr));
+  return expr;
+}
 
 function bindInner(query: Query, { binding, commonTables, scope, aggregates }: ExprContext): Relation {
   const outer = new Scope(scope.ranges, scope.columns, scope.outer, aggregates);
   return bindQuery(query, { binding, commonTables, outer });
 }
 
-function anyRow(plan: Plan, value: Expr): Expr {
+function anyRow(plan: Plan, value: Expr): Subquery {
   return { kind: "subquery", mode: "any", plan, value, type: types.boolean };
 }
 
 export function bindScalarSubquery(query: Query, context: ExprContext): Expr {
+  return sameIfAlike("value", query, context, () => onlyValue(query, context));
+}
+
+function onlyValue(query: Query, context: ExprContext): Subquery {
   const { plan, columns } = bindInner(query, context);
   const [only, extra] = columns;
   if (!only || extra) throw invalidQuery(`a subquery used as a value must give one column, not ${columns.length}`);
@@ -30,12 +49,12 @@ const collected = kernelReducer("list", { orderSensitive: true });
 
 /** `ARRAY(query)`. */
 export function bindArraySubquery(query: Query, context: ExprContext): Expr {
-  const { plan, columns, order } = bindInner(query, context);
+  const { plan, columns, ...ordering } = bindInner(query, context);
   const [only, extra] = columns;
   if (!only || extra) throw invalidQuery(`a subquery that makes an array must give one column, not ${columns.length}`);
   const column = context.binding.ids.column("array", arrayOf(only.column.type));
   const { type } = column;
-  const all = aggregate(plan, [], [{ column, reducer: collected, args: [only.column], order }]);
+  const all = aggregate(plan, [], [{ column, reducer: collected, args: [only.column], order: sequenceOf(ordering) }]);
   const none = call({ name: "no items", total: true, emit: () => `CAST([] AS ${kernelType(type)})` }, [], type);
   return coalesce({ kind: "subquery", mode: "scalar", plan: all, value: column, type }, none);
 }
@@ -47,7 +66,7 @@ export function bindRowSubquery(query: Query, context: ExprContext): Expr[] {
 }
 
 export function bindExists(query: Query, context: ExprContext): Expr {
-  return anyRow(bindInner(query, context).plan, trueLiteral);
+  return sameIfAlike("exists", query, context, () => anyRow(bindInner(query, context).plan, trueLiteral));
 }
 
 const opposites: Readonly<Record<string, string>> = {

@@ -1,7 +1,7 @@
 import { outputOf } from "../plan/columns.ts";
-import type { Column, Expr } from "../plan/expr.ts";
+import { type Column, type Expr, someExpr } from "../plan/expr.ts";
 import { kernelReducer } from "../plan/operations.ts";
-import type { Frame, Plan, Window } from "../plan/plan.ts";
+import type { Frame, FrameBound, Plan, Window } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import { Projection } from "./projection.ts";
 import { type Ordering, type Reductions, sortKeys, structureKey, toReduction } from "./reductions.ts";
@@ -21,10 +21,15 @@ export function addWindows(
 ): Plan {
   const projection = new Projection(ids, outputOf(input));
   const toColumn = (expr: Expr): Column => projection.column(lift(expr));
+  const placed = (bound: FrameBound): FrameBound =>
+    bound.offset && someExpr(bound.offset, ({ kind }) => kind === "column" || kind === "subquery")
+      ? { ...bound, offset: toColumn(bound.offset) }
+      : bound;
   const preparations: Omit<Window, "input">[] = [];
   const nodes = new Map<string, Omit<Window, "input">>();
   for (const pending of windows.pending) {
-    const { partitionBy: parts = [], order: stated = [], frame } = pending.window ?? {};
+    const { partitionBy: parts = [], order: stated = [], frame: written } = pending.window ?? {};
+    const frame = written && { ...written, start: placed(written.start), end: placed(written.end) };
     const { name } = pending.reducer;
     const picks = !frame && /^(?:first_value|last_value|nth_value|array_agg|string_agg)\b/.test(name);
     const inherits =

@@ -1,17 +1,18 @@
 import { invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
+import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { decimal, isInteger, isNumeric, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { equatable } from "../functions/core/keys.ts";
-import type { Expr } from "../plan/expr.ts";
-import { widen } from "../plan/operations.ts";
+import { type Expr, literal } from "../plan/expr.ts";
+import { caseWhen, compare, fail, widen } from "../plan/operations.ts";
 import type { Frame, FrameBound } from "../plan/plan.ts";
 import type * as syntax from "../syntax/ast.ts";
 import { bindConstant } from "./constants.ts";
 import { blaming } from "./context.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
 import { type Ordering, ordering } from "./reductions.ts";
-import { matchName } from "./scope.ts";
+import { matchName, Scope } from "./scope.ts";
 
 export interface BoundWindow {
   readonly partitionBy: readonly Expr[];
@@ -74,8 +75,9 @@ function withBase(spec: syntax.WindowSpec, named: syntax.Select["windows"]): syn
 function bindFrame(
   { unit, start, end, exclude }: syntax.Frame,
   order: readonly Ordering[],
-  { binding }: ExprContext,
+  context: ExprContext,
 ): Frame {
+  const { binding } = context;
   const [from, to] = [boundOrder.indexOf(start.kind), boundOrder.indexOf(end.kind)];
   if (from > to || start.kind === "unbounded following" || end.kind === "unbounded preceding") {
     throw invalidQuery("this frame ends before it starts");
@@ -91,12 +93,24 @@ function bindFrame(
       return binding.library.assign(offset, types.interval);
     throw invalidQuery(`a RANGE frame with an offset cannot be ordered by ${typeName(type)}`);
   };
+  const rowless = { binding, outer: context.outer, commonTables: context.commonTables };
   const bindBound = (bound: syntax.FrameBound): FrameBound => {
     if (!("offset" in bound)) return bound;
-    const offset = bindOffset(bindConstant(bound.offset, "a frame's offset", binding));
-    if (offset.kind === "literal" && (offset.value ?? "-").startsWith("-"))
-      throw invalidQuery("a frame's offset cannot be negative or null");
-    return { kind: bound.kind, offset };
+    const written =
+      binding.library.dialect === "sql"
+        ? bindExpr(bound.offset, { ...rowless, scope: new Scope([], [], context.outer), clause: "a frame's offset" })
+        : bindConstant(bound.offset, "a frame's offset", binding);
+    return { kind: bound.kind, offset: checkedOffset(bindOffset(written)) };
   };
   return { unit, start: bindBound(start), end: bindBound(end), exclude };
+}
+
+function checkedOffset(offset: Expr): Expr {
+  const refusal = "a frame's offset cannot be negative or null";
+  if (offset.kind === "literal") {
+    if ((offset.value ?? "-").startsWith("-")) throw invalidQuery(refusal);
+    return offset;
+  }
+  const zero = literal(offset.type.kind === "interval" ? "00:00:00" : 0, offset.type);
+  return caseWhen([[compare(">=", offset, zero), offset]], fail(outOfRange, literal(refusal, types.text), offset.type));
 }

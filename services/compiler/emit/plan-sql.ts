@@ -88,8 +88,11 @@ function relationOf(plan: Plan, inputs: InputNames): string {
       const selected = plan.reads.map(({ column, source }) => `${aliasOf(source)} AS ${aliasOf(column)}`);
       return `(SELECT ${selected.join(", ") || `true AS ${placeholderAlias}`} FROM ${present(inputs.get(plan), "a rowset's name")})`;
     }
-    case "unnest":
-      return `(SELECT *, unnest(${aliasOf(plan.list)}) AS ${aliasOf(plan.element)} FROM ${rowsOf(plan.input, inputs)})`;
+    case "unnest": {
+      const list = aliasOf(plan.list);
+      const ordinal = plan.ordinal ? `, unnest(range(1, len(${list}) + 1)) AS ${aliasOf(plan.ordinal)}` : "";
+      return `(SELECT *, unnest(${list}) AS ${aliasOf(plan.element)}${ordinal} FROM ${rowsOf(plan.input, inputs)})`;
+    }
     case "user": {
       const columns = [...plan.carried, ...plan.produced.map(({ column }) => column)];
       const selected = columns.map((column, at) => `CAST(u${at} AS ${kernelType(column.type)}) AS ${aliasOf(column)}`);

@@ -52,6 +52,8 @@ function trim(plan: Plan, needed: ColumnSet): Plan | undefined {
       };
     case "compute":
       return kept(plan.items).length > 0 ? { ...plan, items: kept(plan.items) } : undefined;
+    case "unnest":
+      return plan.ordinal && !needed.has(plan.ordinal.id) ? { ...plan, ordinal: undefined } : plan;
     case "user":
       return narrowed(plan, needed);
     case "window":

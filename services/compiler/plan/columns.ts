@@ -46,7 +46,7 @@ export const outputOf: (plan: Plan) => ColumnSet = remembered((plan) => {
     case "aggregate":
       return columnSet(plan.keys, made(plan.reductions));
     case "unnest":
-      return columnSet(outputOf(plan.input).values(), [plan.element]);
+      return columnSet(outputOf(plan.input).values(), plan.ordinal ? [plan.element, plan.ordinal] : [plan.element]);
     case "user":
       return columnSet(plan.carried, made(plan.produced));
     case "join":

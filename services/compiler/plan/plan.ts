@@ -99,7 +99,7 @@ export interface Aggregate {
 
 export interface FrameBound {
   readonly kind: "unbounded preceding" | "preceding" | "current row" | "following" | "unbounded following";
-  /** A constant. */
+  /** A constant, or a column that has one value in a partition. */
   readonly offset?: Expr;
 }
 
@@ -124,6 +124,8 @@ export interface Unnest {
   readonly input: Plan;
   readonly list: Column;
   readonly element: Column;
+  /** The element's position, a bigint from 1. */
+  readonly ordinal?: Column | undefined;
 }
 
 export type JoinType = "inner" | "left" | "full" | "semi" | "anti";

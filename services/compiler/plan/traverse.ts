@@ -70,7 +70,12 @@ export function exprsOf(plan: Plan): readonly Expr[] {
     case "aggregate":
       return [...plan.keys, ...plan.reductions.flatMap(reductionInputs)];
     case "window":
-      return [...plan.partitionBy, ...plan.order.map((key) => key.column), ...plan.reductions.flatMap(reductionInputs)];
+      return [
+        ...plan.partitionBy,
+        ...plan.order.map((key) => key.column),
+        ...plan.reductions.flatMap(reductionInputs),
+        ...plan.reductions.flatMap(({ frame }) => [frame?.start.offset ?? [], frame?.end.offset ?? []].flat()),
+      ];
     case "join":
       return [plan.condition];
     case "recursive":

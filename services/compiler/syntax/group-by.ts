@@ -1,4 +1,4 @@
-import { limitExceeded } from "#lib/errors/codes/compile.ts";
+import { limitExceeded, notSupported } from "#lib/errors/codes/compile.ts";
 import type { Expression, Select } from "./ast.ts";
 import type { Parser } from "./parser.ts";
 
@@ -12,6 +12,7 @@ const maxGroupingSets = 4096;
 export function parseGroupBy(parser: Parser): Pick<Select, "groupBy" | "groupingSets"> {
   if (!parser.accept("GROUP")) return { groupBy: [] };
   parser.expect("BY");
+  const first = parser.peek();
   const distinct = parser.isSql && parser.acceptOneOf("DISTINCT", "ALL") === "DISTINCT";
   const groupBy: Expression[] = [];
   const check = (count: number): void => {
@@ -41,5 +42,6 @@ export function parseGroupBy(parser: Parser): Pick<Select, "groupBy" | "grouping
   };
   const factors = parser.list(element);
   if (groupBy.length > 0 && factors.every((factor) => factor.length === 1)) return { groupBy };
+  if (!parser.isSql) throw notSupported("ROLLUP, CUBE or GROUPING SETS in SCOPE").at(parser.spanFrom(first));
   return { groupBy, groupingSets: { sets: product(factors), distinct } };
 }
