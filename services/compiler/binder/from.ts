@@ -41,8 +41,15 @@ export function bindFrom(node: syntax.FromItem, context: QueryContext, beside = 
       : bindBody(source, node.lateral ? { ...context, outer: beside } : context);
   const columns = renamed(relation.columns, node.columnAliases);
   const plan = node.sample ? bindTableSample(node.sample, relation, context) : relation.plan;
+  const names = source.kind === "table" ? relation.primaryKey : undefined;
+  const primaryKey = names && relation.columns.filter(({ name }) => names.includes(name)).map(({ column }) => column);
   const table = source.kind === "table" && !node.alias ? { schema: source.name.parts?.at(-2) } : undefined;
-  return { ...relation, plan, columns, ranges: [{ name: node.alias ?? impliedAlias(source), columns, table }] };
+  return {
+    ...relation,
+    plan,
+    columns,
+    ranges: [{ name: node.alias ?? impliedAlias(source), columns, table, primaryKey }],
+  };
 }
 
 function reshape(node: Reshaping, left: BoundFrom, context: QueryContext): BoundFrom {

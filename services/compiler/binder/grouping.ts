@@ -5,8 +5,8 @@ import { types } from "#lib/types/data-type.ts";
 import { equatable } from "../functions/core/keys.ts";
 import type { AggregateFunction } from "../functions/library.ts";
 import { columnSet, columnsIn, mentionsAny, outputOf } from "../plan/columns.ts";
-import { type Column, call, type Expr, exprKey, literal, mapArgs } from "../plan/expr.ts";
-import { kernelReducer } from "../plan/operations.ts";
+import { type Column, call, type Expr, exprKey, literal, mapArgs, type Reducer } from "../plan/expr.ts";
+import { anyValue, kernelReducer } from "../plan/operations.ts";
 import { aggregate, compute, type Plan } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import { substituteInPlan } from "../plan/traverse.ts";
@@ -14,7 +14,7 @@ import type { Select } from "../syntax/ast.ts";
 import { groupBySets } from "./grouping-sets.ts";
 import { Projection } from "./projection.ts";
 import { type Reductions, toReduction } from "./reductions.ts";
-import type { NamedColumn } from "./scope.ts";
+import type { NamedColumn, Range } from "./scope.ts";
 
 export interface Grouped {
   readonly plan: Plan;
@@ -27,6 +27,7 @@ export interface Collected {
   readonly windows: Reductions;
   /** The input as the script names it. */
   readonly columns: readonly NamedColumn[];
+  readonly ranges?: readonly Range[];
   readonly mentions: ReadonlyMap<Column["id"], Span>;
   readonly groupingSets?: Select["groupingSets"];
 }
@@ -39,6 +40,7 @@ export interface GroupKey {
 }
 
 const groupingReducer = kernelReducer("grouping");
+const onlyValue: Reducer = { ...anyValue, orderSensitive: false, merge: () => onlyValue };
 const maxGroupingArguments = 31;
 
 /** GROUPING(...) belongs to a query as an aggregate does, so it is collected as one. */
@@ -86,6 +88,14 @@ export function group(input: Plan, keys: readonly GroupKey[], collected: Collect
 
   const written = groupingSets?.sets.map((set) => new Set(set.map((at) => positionOf(present(keys[at]).expr)))) ?? [];
   const sets = groupingSets?.distinct ? distinctSets(written) : written;
+  const isAlwaysKey = (column: Column): boolean =>
+    positions.has(exprKey(column)) && sets.every((set) => set.has(positionOf(column)));
+  // A primary key decides the rest of its row.
+  const dependents = (collected.ranges ?? [])
+    .flatMap(({ primaryKey, columns }) => (primaryKey?.every(isAlwaysKey) ? columns : []))
+    .filter(({ column }) => !positions.has(exprKey(column)))
+    .map(({ column }) => ({ column: ids.like(column), reducer: onlyValue, args: [column] as const }));
+  reductions.push(...dependents);
   const rows = projection.over(input);
   const bySets = sets.length > 1 ? groupBySets(rows, keyColumns, sets, reductions, ids) : undefined;
   const groupings = aggregates.pending
@@ -97,21 +107,20 @@ export function group(input: Plan, keys: readonly GroupKey[], collected: Collect
   const plan = compute(bySets?.plan ?? aggregate(rows, keyColumns, reductions), groupings);
 
   const inGroup = (expr: Expr): Column | undefined => (bySets?.keys ?? keyColumns)[positions.get(exprKey(expr)) ?? -1];
-  const columnKeys = new Map(
-    keys.flatMap(({ expr }) => (expr.kind === "column" ? [[expr.id, present(inGroup(expr))]] : [])),
-  );
+  const renamed = new Map(dependents.map(({ column, args: [source] }) => [source.id, column]));
+  for (const { expr } of bySets ? keys : []) if (expr.kind === "column") renamed.set(expr.id, present(inGroup(expr)));
   const replaceKeys = (expr: Expr): Expr => {
     // A literal may be a function's option, which must stay one.
     if (expr.kind === "literal") {
       const named = bySets && keys.find(({ item }) => item === expr);
       return named ? present(inGroup(named.expr)) : expr;
     }
-    const key = inGroup(expr);
+    const key = inGroup(expr) ?? (expr.kind === "column" && renamed.get(expr.id));
     if (key) return key;
     if (expr.kind !== "subquery") return mapArgs(expr, replaceKeys);
     return {
       ...expr,
-      plan: bySets ? substituteInPlan(expr.plan, columnKeys) : expr.plan,
+      plan: renamed.size > 0 ? substituteInPlan(expr.plan, renamed) : expr.plan,
       value: replaceKeys(expr.value),
     };
   };

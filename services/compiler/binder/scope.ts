@@ -25,6 +25,8 @@ export interface Relation {
   readonly order: readonly SortKey[];
   /** The order in which a function gave the rows. It is not worth a sort, except to what lists or counts them. */
   readonly arrival?: readonly SortKey[] | undefined;
+  /** The names of those columns, for a table that has one. */
+  readonly primaryKey?: readonly string[];
 }
 
 export function sequenceOf({ order, arrival = [] }: Pick<Relation, "order" | "arrival">): readonly SortKey[] {
@@ -39,6 +41,7 @@ export function ascending(column: Column): SortKey {
 export interface Range {
   readonly name: Name | undefined;
   readonly columns: readonly NamedColumn[];
+  readonly primaryKey?: readonly Column[] | undefined;
   /** Set for a table without an alias: the schema that it was named with, if any. */
   readonly table?: { readonly schema: Name | undefined } | undefined;
   /** Set for a function that gives single values. Its name then stands for the value, not for a row. */

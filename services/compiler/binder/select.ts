@@ -63,7 +63,7 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
     ? group(
         sets.expand(filtered, { neededBy: keys.map(({ expr }) => expr) }),
         keys,
-        { aggregates, windows, mentions, columns: scope.columns, groupingSets },
+        { aggregates, windows, mentions, columns: scope.columns, ranges: scope.ranges, groupingSets },
         ids,
       )
     : { plan: filtered, lift: (expr) => expr };

@@ -1,5 +1,6 @@
 // All that binding needs from outside the script: tables, files, and the values of constant clauses.
 
+import type { Table } from "#lib/catalog/table.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
 import { largestRowCount } from "../plan/plan.ts";
@@ -47,7 +48,7 @@ async function resolveName(node: TableReference, binding: Binding): Promise<Name
   const { name } = node;
   if (binding.rowsets.has(name.text)) return undefined;
   const table = name.parts && findTable(name, binding);
-  if (table) return noting(table.name, await tableRowset(table, name, binding), binding);
+  if (table) return noting(table.name, keyed(await tableRowset(table, name, binding), table), binding);
   const object = name.parts && findObject("view", name, binding);
   if (object?.bound) return noting(object.name, await sqlViewRowset(object, name, binding), binding);
   const view = await findDefinition("view", name, binding);
@@ -84,4 +85,10 @@ function readsRows(clause: Expression, { library }: Binding): boolean {
     found ||= kind === "query" || kind === "name";
   });
   return found && library.dialect === "sql";
+}
+
+function keyed(rowset: NamedRowset, { columns, constraints }: Table): NamedRowset {
+  const key = constraints?.find(({ kind }) => kind === "primary key")?.columns;
+  const primaryKey = columns.filter(({ id }) => key?.includes(id)).map(({ name }) => name);
+  return key ? { ...rowset, use: () => ({ ...rowset.use(), primaryKey }) } : rowset;
 }
