@@ -2,6 +2,7 @@
 import type { ServiceConfig } from "#lib/cluster/members.ts";
 import { podPorts } from "#lib/cluster/pod.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
+import { exitAfterQueries } from "#lib/kernel/exit.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { logDeaths } from "#lib/telemetry/process.ts";
 import { serveTelemetry } from "#lib/telemetry/server.ts";
@@ -18,7 +19,7 @@ export function runNamed(programs: Readonly<Record<string, () => Promise<void>>>
 
 /** The first process of a container is sent only the signals that it handles. */
 export function exitOnSigterm(status: number): void {
-  process.on("SIGTERM", () => process.exit(status));
+  process.on("SIGTERM", () => exitAfterQueries(status));
 }
 
 export async function serve<Config extends ServiceConfig>(start: (config: Config) => Promise<void>): Promise<void> {

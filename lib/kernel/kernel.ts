@@ -9,6 +9,7 @@ import { cancelled } from "../errors/codes/evaluation.ts";
 import { OrreryError } from "../errors/error.ts";
 import { systemCode } from "../errors/system.ts";
 import { maxCodeDepth, translateKernelError } from "./errors.ts";
+import { runningQueries } from "./exit.ts";
 import { registerRoutines } from "./routines.ts";
 import { quoteText, routineFunction } from "./sql.ts";
 
@@ -100,12 +101,6 @@ export interface KernelRows {
 
 const interruptRepeatMs = 20;
 
-// An exit waits for running queries, and a container's first process cannot kill itself instead.
-const querying = new Set<DuckDBConnection>();
-process.on("exit", () => {
-  for (const connection of querying) connection.interrupt();
-});
-
 /** One user's session on an instance. Its temporary tables are its own, and go when it closes. */
 export class Kernel {
   private readonly cleanups: (() => void)[] = [];
@@ -146,7 +141,8 @@ export class Kernel {
   }
 
   private async running<T>(sql: string, work: () => Promise<T>): Promise<T> {
-    if (!this.functions.has(routineFunction) && sql.includes(routineFunction)) {
+    const query = { interrupt: () => this.connection.interrupt(), callsBack: sql.includes(routineFunction) };
+    if (query.callsBack && !this.functions.has(routineFunction)) {
       await registerRoutines(this.connection);
       this.functions.add(routineFunction);
     }
@@ -157,7 +153,7 @@ export class Kernel {
       repeat = setInterval(() => this.connection.interrupt(), interruptRepeatMs);
     };
     this.signal?.addEventListener("abort", interrupt);
-    querying.add(this.connection);
+    runningQueries.add(query);
     try {
       return await work();
     } catch (error) {
@@ -166,7 +162,7 @@ export class Kernel {
     } finally {
       this.signal?.removeEventListener("abort", interrupt);
       clearInterval(repeat);
-      querying.delete(this.connection);
+      runningQueries.delete(query);
     }
   }
 

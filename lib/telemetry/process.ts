@@ -1,4 +1,5 @@
 import { OrreryError } from "../errors/error.ts";
+import { exitAfterQueries } from "../kernel/exit.ts";
 import { log } from "./log.ts";
 
 /** Makes the cause of a service's death the last line of its log. */
@@ -7,6 +8,6 @@ export function logDeaths(): void {
   process.stderr.on("error", () => undefined);
   process.on("uncaughtException", (err) => {
     log.fatal(err instanceof OrreryError ? { code: err.code, hint: err.hint } : { err }, err.message);
-    process.exit(1);
+    exitAfterQueries(1);
   });
 }

@@ -17,6 +17,7 @@ const simpleKinds = [
   "bytes",
   "date",
   "time",
+  "timetz",
   "timestamp",
   "timestamptz",
   "interval",

@@ -28,6 +28,8 @@ const simpleForms: Record<SimpleKind, Forms> = {
   bytes: { kernel: "BLOB", sql: "bytea", scope: "byte[]", width: 32 },
   date: { kernel: "DATE", sql: "date", scope: "DateTime", width: 4 },
   time: { kernel: "TIME", sql: "time", scope: "TimeSpan", width: 8 },
+  // Microseconds since midnight in UTC, which may lie outside that day, and the zone's seconds west. They sort as PostgreSQL's do.
+  timetz: { kernel: "STRUCT(utc BIGINT, west INTEGER)", sql: "timetz", scope: "timetz", width: 12 },
   timestamp: { kernel: "TIMESTAMP", sql: "timestamp", scope: "DateTime", width: 8 },
   timestamptz: { kernel: "TIMESTAMPTZ", sql: "timestamptz", scope: "DateTime", width: 8 },
   interval: { kernel: "INTERVAL", sql: "interval", scope: "TimeSpan", width: 16 },

@@ -1,7 +1,7 @@
 // Dates, times and intervals from text. Each `text` is a plain name, which may be mentioned many times.
 import { once, routineSql } from "../kernel/sql.ts";
 import type { Dialect } from "./forms.ts";
-import { groups, matches, microsPer, trimSpace, tryCast } from "./text-sql.ts";
+import { groups, matches, microsPer, timeOfMicros, trimSpace, tryCast } from "./text-sql.ts";
 
 const isoDay = String.raw`[1-9]\d{3}-\d\d-\d\d`;
 const isoClock = String.raw`[ T](?:[01]\d|2[0-3]):\d\d:\d\d`;
@@ -85,11 +85,7 @@ export function parseTimestamp(text: string, kind: "timestamp" | "timestamptz", 
 export function parseTime(text: string): string {
   const pattern = new RegExp(String.raw`^\s*(?:${isoDay}[ t])?${clock}\s*${zone}\s*$`, "i");
   const parsed = once(groups(text, pattern, clockParts), (parts) =>
-    once(
-      `CASE WHEN ${parts}.h <> '' THEN ${clockOf(parts, "sql")} END`,
-      (micros) =>
-        `CASE WHEN ${micros} = ${microsPer.day} THEN TIME '24:00:00' ELSE TIME '00:00' + to_microseconds(${micros}) END`,
-    ),
+    timeOfMicros(`CASE WHEN ${parts}.h <> '' THEN ${clockOf(parts, "sql")} END`),
   );
   return `CASE WHEN ${matches(text, /[0-2]\d:\d\d:\d\d(?:\.\d{1,6})?/)} THEN ${tryCast(text, "TIME")} ELSE ${parsed} END`;
 }

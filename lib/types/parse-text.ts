@@ -52,6 +52,8 @@ function parse(text: string, type: DataType, dialect: Dialect): string {
       return parseTimestamp(text, type.kind, dialect);
     case "time":
       return parseTime(text);
+    case "timetz":
+      return `CAST(TRY(${routineSql("parseMoment", text, "'timetz'", "'0'")}) AS ${target})`;
     case "interval":
       return dialect === "sql" ? parseInterval(text) : parseTimeSpan(text);
     case "array":

@@ -2,8 +2,8 @@ import { once, quoteName, quoteText } from "../kernel/sql.ts";
 import { type DataType, type DecimalType, isNested, maxDecimalPrecision } from "./data-type.ts";
 import { formatDateTime } from "./dotnet-format.ts";
 import type { Dialect } from "./forms.ts";
-import { asText, clockMicros, eachOf, joined, matches, microsPer } from "./text-sql.ts";
-import { localSql, type Zone } from "./zones.ts";
+import { asText, clockMicros, eachOf, joined, matches, microsPer, timeOfMicros } from "./text-sql.ts";
+import { localSql, offsetTextSql, ownClockSql, type Zone } from "./zones.ts";
 
 /** Kernel SQL for a value's text as PostgreSQL prints it, or as a U-SQL outputter does. Null stays null. */
 export function printText(sql: string, type: DataType, dialect: Dialect, zone: Zone = 0): string {
@@ -30,6 +30,8 @@ export function printText(sql: string, type: DataType, dialect: Dialect, zone: Z
       return dotnet ? `(${formatDateTime(sql, "O")} || 'Z')` : printInstant(sql, zone);
     case "time":
       return dotnet ? printTimeSpan(`epoch_us(${sql})`) : asText(sql);
+    case "timetz":
+      return once(sql, (time) => `(${asText(timeOfMicros(ownClockSql(time)))} || ${offsetTextSql(`-(${time}).west`)})`);
     case "interval":
       return dotnet ? printTimeSpan(`epoch_us(${sql})`) : once(sql, printInterval);
     case "array":
@@ -84,11 +86,7 @@ function printDecimal(sql: string, { precision, scale, trimmed }: DecimalType): 
 function printInstant(sql: string, zone: Zone): string {
   if (zone === 0) return printMoment(sql);
   const withOffset = (instant: string, local: string): string =>
-    once(`(epoch_us(${local}) - epoch_us(${instant})) // 1000000`, (offset) => {
-      const clock = `printf('%02d:%02d:%02d', abs(${offset}) // 3600, abs(${offset}) // 60 % 60, abs(${offset}) % 60)`;
-      const shown = `CASE WHEN ${offset} < 0 THEN '-' ELSE '+' END || regexp_replace(${clock}, '(:00)+$', '')`;
-      return `${asText(local)} || COALESCE(${shown}, '')`;
-    });
+    `${asText(local)} || COALESCE(${offsetTextSql(`(epoch_us(${local}) - epoch_us(${instant})) // 1000000`)}, '')`;
   return printMoment(once(sql, (instant) => once(localSql(instant, zone), (local) => withOffset(instant, local))));
 }
 

@@ -53,3 +53,11 @@ export const microsPer = { millisecond: 1e3, second: 1e6, minute: 6e7, hour: 36e
 export function clockMicros(interval: string): string {
   return `(hour(${interval}) * ${microsPer.hour} + minute(${interval}) * ${microsPer.minute} + microsecond(${interval}))`;
 }
+
+export function timeOfMicros(sql: string): string {
+  return once(
+    sql,
+    (micros) =>
+      `CASE WHEN ${micros} = ${microsPer.day} THEN TIME '24:00:00' ELSE TIME '00:00' + to_microseconds(${micros}) END`,
+  );
+}

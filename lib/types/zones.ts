@@ -111,3 +111,21 @@ export function instantSql(local: string, zone: Zone): string {
 export function offsetSql(instant: string, zone: Zone): string {
   return `((epoch_us(${localSql(instant, zone)}) - epoch_us(${instant})) // 1000000)`;
 }
+
+/** `+05:30`, from seconds east. */
+export function offsetTextSql(seconds: string): string {
+  return once(seconds, (offset) => {
+    const clock = `printf('%02d:%02d:%02d', abs(${offset}) // 3600, abs(${offset}) // 60 % 60, abs(${offset}) % 60)`;
+    return `CASE WHEN ${offset} < 0 THEN '-' ELSE '+' END || regexp_replace(${clock}, '(:00){1,2}$', '')`;
+  });
+}
+
+/** A timetz from microseconds on its own clock, and seconds east. Mentions each several times. */
+export function zonedTimeSql(clock: string, east: string): string {
+  return `CASE WHEN ${clock} + ${east} IS NOT NULL THEN struct_pack(utc := CAST(${clock} - CAST(${east} AS BIGINT) * 1000000 AS BIGINT), west := CAST(-(${east}) AS INTEGER)) END`;
+}
+
+/** The microseconds on a timetz's own clock. */
+export function ownClockSql(time: string): string {
+  return `((${time}).utc - CAST((${time}).west AS BIGINT) * 1000000)`;
+}

@@ -1,5 +1,6 @@
 // What a plan tells a vertex about the user's code.
 import * as z from "zod/mini";
+import { notSupported } from "../errors/codes/compile.ts";
 import { type DataType, fieldSchema, types } from "../types/data-type.ts";
 import { kernelType } from "../types/forms.ts";
 
@@ -92,6 +93,8 @@ export function wireType(type: DataType): DataType {
     case "json":
     case "jsonb":
       return types.text;
+    case "timetz":
+      throw notSupported("a time with a zone in user code");
     case "array":
       return { kind: "array", element: wireType(type.element) };
     case "map":

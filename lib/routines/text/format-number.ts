@@ -38,6 +38,13 @@ function scaled(number: string, places: number): bigint {
   return shift >= 0 ? BigInt(whole + fraction) * unit : (BigInt(whole + fraction) + unit / 2n) / unit;
 }
 
+/** A float is rounded by its binary value, and half to even. */
+function scaledFloat(number: string, places: number): bigint {
+  const exact = Math.abs(Number(number)).toFixed(100);
+  const units = scaled(exact, places);
+  return units % 2n === 1n && new RegExp(String.raw`\.\d{${places}}50*$`).test(exact) ? units - 1n : units;
+}
+
 function scientific(number: string, { whole, places }: Layout): string {
   if (!/\d/.test(number)) return ` ${"#".repeat(whole.length)}.${"#".repeat(places.length + 4)}`;
   const size = scaled(number, 400);
@@ -53,7 +60,7 @@ function cellsOf(number: string, layout: Layout, significant: number): { cells: 
   const { whole, shift, has } = layout;
   const room = significant - String(scaled(number, shift)).length;
   const places = layout.places.slice(0, Math.max(0, room));
-  const units = scaled(number, places.length + shift);
+  const units = (significant > 15 ? scaled : scaledFloat)(number, places.length + shift);
   const digits = String(units).padStart(places.length + 1, "0");
   let [before, after] = [digits.slice(0, digits.length - places.length), digits.slice(digits.length - places.length)];
   const point = places && ".";
@@ -82,7 +89,7 @@ export function formatNumber(number: string, format: string, significant: string
   const negative = number.startsWith("-") && !isZero;
   const sign = negative ? "-" : "+";
   const signLeads =
-    pieces.slice(pieces.indexOf("S")).some(isSlot) && !pieces.slice(0, pieces.indexOf("S")).includes(".");
+    pieces.slice(pieces.indexOf("S")).find(isSlot)?.match(/\d/) && !pieces.slice(0, pieces.indexOf("S")).includes(".");
   let [opening, closing] = [negative ? "-" : blank, ""];
   if (has("S")) [opening, closing] = signLeads ? [sign, ""] : ["", sign];
   else if (has("PR")) [opening, closing] = negative ? ["<", ">"] : [blank, blank];

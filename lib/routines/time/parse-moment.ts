@@ -1,6 +1,6 @@
 // Dates, times and timestamps in all of PostgreSQL's spellings, with the month before the day.
 import { outOfRange } from "../../errors/codes/evaluation.ts";
-import { findZone, type Zone, zoneNamed } from "../../types/zones.ts";
+import { findZone, offsetAt, type Zone, zoneNamed } from "../../types/zones.ts";
 import { excerptOf, notA, roundHalfEven } from "../shared.ts";
 import {
   civilOf,
@@ -17,7 +17,7 @@ import {
   zoneFromText,
 } from "./calendar.ts";
 
-type Target = "date" | "time" | "timestamp" | "timestamptz";
+type Target = "date" | "time" | "timetz" | "timestamp" | "timestamptz";
 
 interface Fields {
   year?: number;
@@ -78,7 +78,16 @@ class MomentReader {
     if (half) hour = (hour % 12) + (half === "pm" ? 12 : 0);
     const clock = hour * 36e8 + micros;
     if (clock > 864e8) this.fail();
-    if (this.target === "time") return this.fields.hour === undefined ? this.fail() : timeText(clock);
+    if (this.isClock && this.fields.hour === undefined) this.fail();
+    if (this.target === "time") return timeText(clock);
+    if (this.target === "timetz") {
+      // A place has an offset only at some date.
+      const east =
+        typeof zone === "number"
+          ? zone
+          : offsetAt(zone, this.days() * 864e5 + clock / 1e3 - offsetAt(zone, this.days() * 864e5) * 1e3);
+      return `{utc: ${clock - east * 1e6}, west: ${0 - east}}`;
+    }
     const days = this.days();
     if (!isInRange(days, this.target))
       throw outOfRange(`"${excerptOf(this.text)}" is out of range for a ${this.target}`);
@@ -94,6 +103,10 @@ class MomentReader {
   private set(values: Fields): void {
     if (Object.keys(values).some((name) => name in this.fields)) this.fail();
     Object.assign(this.fields, values);
+  }
+
+  private get isClock(): boolean {
+    return this.target === "time" || this.target === "timetz";
   }
 
   private get hasDate(): boolean {
@@ -113,7 +126,7 @@ class MomentReader {
 
   private word(word: string, following: number): void {
     const month = months.get(word);
-    const clockIsNext = this.hasDate || (this.target === "time" && (following === 0 || !/[-/]/.test(word)));
+    const clockIsNext = this.hasDate || (this.isClock && (following === 0 || !/[-/]/.test(word)));
     if (month) this.monthName(month);
     else if (/^[ap]m$/.test(word)) this.set({ half: word });
     else if (word === "bc" || word === "ad") this.set({ era: word });
@@ -199,7 +212,7 @@ class MomentReader {
 /** Gives text that the kernel casts to the target. */
 export function parseMoment(text: string, target: Target, sessionZone: string): string {
   const special = /^\s*(-?infinity|epoch)\s*$/i.exec(text)?.[1];
-  if (special && target !== "time") return special.toLowerCase();
+  if (special && target !== "time" && target !== "timetz") return special.toLowerCase();
   return new MomentReader(text, target).read(zoneFromText(sessionZone));
 }
 

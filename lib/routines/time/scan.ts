@@ -141,7 +141,7 @@ class Scanner {
       if (!slot || !width) throw invalidValue(`the pattern ${field} is only for to_char`);
       if (field === "TZH") {
         // A separator of the format may have swallowed the minus.
-        const sign = this.take(/^[-+ ]/) ?? (this.spare >= 0 && this.text[this.at - 1]);
+        const sign = this.take(/^[-+ ]/) ?? (this.spare > 0 && this.text[this.at - 1]);
         this.zoneSign = sign === "-" ? -1 : 1;
       }
       const crowded =
@@ -163,7 +163,7 @@ class Scanner {
     const { year = 0, century = 0, era } = this.slots;
     const sign = era === 2 ? -1 : 1;
     if (century === 0 || (year !== 0 && !["YY", "Y", "IY", "I"].some((field) => this.used.has(field)))) {
-      return year * sign < 0 ? year * sign + 1 : year;
+      return year * sign < 0 ? year * sign + 1 : year * sign;
     }
     const within = year === 0 ? 1 : year % 100 || 100;
     const size = (Math.abs(century) - 1) * 100 + within;

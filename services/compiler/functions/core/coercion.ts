@@ -53,7 +53,8 @@ function commonType(a: DataType, b: DataType, rules: Rules): DataType | undefine
   }
   const [first, second] = [moments.indexOf(a.kind), moments.indexOf(b.kind)];
   if (first >= 0 && second >= 0) return first > second ? a : b;
-  if ([a, b].every(({ kind }) => kind === "time" || kind === "interval")) return a.kind === "interval" ? a : b;
+  const [clock, other] = a.kind === "time" ? [a, b] : [b, a];
+  if (clock.kind === "time" && (other.kind === "interval" || other.kind === "timetz")) return other;
   return sameKernelType(a, b) ? a : undefined;
 }
 
@@ -160,7 +161,7 @@ export function comparePair(comparison: Comparison, left: Expr, right: Expr, rul
   if (byDay) return byDay;
   const [a = left, b = right] = comparable([left, right], rules, mirror ? sortable : equatable);
   // The kernel would join two such comparisons into a BETWEEN, which it cannot compute.
-  if (mirror && isNested(a.type)) {
+  if (mirror && (isNested(a.type) || a.type.kind === "timetz")) {
     return lower(
       `nested ${comparison}`,
       [a, b],

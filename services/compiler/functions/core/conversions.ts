@@ -6,8 +6,8 @@ import { type DataType, isFloat, isInteger, isJson, isNumeric, types } from "#li
 import { type Dialect, kernelType, sameKernelType, typeName } from "#lib/types/forms.ts";
 import { parseText } from "#lib/types/parse-text.ts";
 import { printText } from "#lib/types/print-text.ts";
-import { asText, clockMicros, matches, microsPer, tryCast } from "#lib/types/text-sql.ts";
-import { instantSql, localSql } from "#lib/types/zones.ts";
+import { asText, clockMicros, matches, microsPer, timeOfMicros, tryCast } from "#lib/types/text-sql.ts";
+import { instantSql, localSql, offsetSql, ownClockSql, zonedTimeSql } from "#lib/types/zones.ts";
 import { exprSql } from "../../emit/expr-sql.ts";
 import { call, canFail, type Expr, exprKey, literal } from "../../plan/expr.ts";
 import { caseWhen, isNull, widen, widenOperation } from "../../plan/operations.ts";
@@ -17,7 +17,7 @@ import { castTo, lower, lowerPlain, message, type Template, total } from "./lowe
 import { recordField, recordOf } from "./nested.ts";
 import { bitsOf, decimalOf, digitsOf, holds, isExact, standardDecimal, tenTo, wholeDigits } from "./numbers.ts";
 import { routine } from "./routine.ts";
-import { currentZone, inZone } from "./session.ts";
+import { currentZone, inZone, offsetNow } from "./session.ts";
 import { sqlInput } from "./sql-input.ts";
 
 /** The same value under exactly this type, which the kernel holds like its present one. */
@@ -59,6 +59,7 @@ export function convert(expr: Expr, type: DataType, dialect: Dialect): Expr {
     return lower("character", [convert(expr, types.uint16, dialect)], type, character, total);
   }
   if (from.kind === "date" && type.kind === "timestamp") return widen(expr, type);
+  if (type.kind === "timetz" && /^time(?:stamptz)?$/.test(from.kind)) return toZonedTime(expr);
   if (from.kind === "timestamp" && type.kind === "timestamptz") return toInstant(expr);
   if (from.kind === "timestamptz" && type.kind === "timestamp") return toLocal(expr);
   const template =
@@ -79,6 +80,15 @@ export function toLocal(instant: Expr, zone = currentZone()): Expr {
 
 export function toInstant(local: Expr, zone = currentZone()): Expr {
   return lower(inZone("cast", zone), [local], types.timestamptz, (sql) => instantSql(sql, zone), total);
+}
+
+function toZonedTime(expr: Expr): Expr {
+  const zone = expr.type.kind === "time" ? offsetNow() : currentZone();
+  const template: Template = (sql) =>
+    expr.type.kind === "time"
+      ? zonedTimeSql(`epoch_us(${sql})`, `(${zone})`)
+      : zonedTimeSql(`epoch_us(${tryCast(localSql(sql, zone), "TIME")})`, offsetSql(sql, zone));
+  return lower(inZone("cast", zone), [expr], types.timetz, template, total);
 }
 
 function convertJson(expr: Expr, type: DataType): Expr {
@@ -123,6 +133,7 @@ const otherConversions: Readonly<Record<string, Template>> = {
   "integer boolean": (number) => `${number} <> 0`,
   "timestamp date": asItIs,
   "timestamp time": (moment) => tryCast(moment, "TIME"),
+  "timetz time": (time) => timeOfMicros(ownClockSql(time)),
   "time interval": (time) => `to_microseconds(epoch_us(${time}))`,
   "interval time": (interval) => `TIME '00:00' + to_microseconds(${clockMicros(interval)} % ${microsPer.day})`,
 };

@@ -25,10 +25,16 @@ export function inZone(name: string, zone: Zone): string {
   return zone === 0 ? name : `${name} in ${zone}`;
 }
 
+const jobStart = (): number => (active ? Date.parse(`${active.now}Z`) : Date.now());
+
+/** Seconds east at the job's start. */
+export function offsetNow(zone = currentZone()): number {
+  return offsetAt(zone, jobStart());
+}
+
 /** The job's start on the clocks of the session's zone, some days later: `2024-03-01 08:30:00.000`. */
 export function localNow(days = 0): string {
-  const instant = active ? Date.parse(`${active.now}Z`) : Date.now();
-  const local = new Date(instant + offsetAt(currentZone(), instant) * 1000 + days * 864e5);
+  const local = new Date(jobStart() + offsetNow() * 1000 + days * 864e5);
   return local.toISOString().replace("T", " ").replace("Z", "");
 }
 

@@ -13,7 +13,7 @@ import { textLiteral } from "./literals.ts";
 import { castTo, lower, lowerPlain, nullAware, total } from "./lowering.ts";
 import { recordOf } from "./nested.ts";
 import { routine } from "./routine.ts";
-import { currentZone, inZone, localNow } from "./session.ts";
+import { currentZone, inZone, localNow, offsetNow } from "./session.ts";
 
 /** The array type with as many dimensions as a literal has. */
 export function likeLiteral(text: Expr, type: DataType): DataType {
@@ -93,6 +93,10 @@ export function sqlInput(text: Expr, type: DataType): Expr | undefined {
     case "timestamp":
     case "timestamptz":
       return moment(text, types[type.kind]);
+    case "timetz": {
+      const options = [type.kind, String(offsetNow())].map(textLiteral);
+      return routine("parseMoment", [text, ...options], types.timetz);
+    }
     case "interval":
       return routine("parseInterval", [text, textLiteral(type.qualifier ?? "")], types.interval);
     case "array":

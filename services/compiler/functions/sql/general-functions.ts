@@ -42,6 +42,7 @@ const longNames: Readonly<Record<string, string>> = {
   varchar: "character varying",
   char: "character",
   time: "time without time zone",
+  timetz: "time with time zone",
   timestamp: "timestamp without time zone",
   timestamptz: "timestamp with time zone",
 };

@@ -5,9 +5,9 @@ import { didYouMean } from "#lib/errors/suggest.ts";
 import { once, quoteText, raise } from "#lib/kernel/sql.ts";
 import { decimal, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
-import { clockMicros, microsPer } from "#lib/types/text-sql.ts";
+import { clockMicros, microsPer, timeOfMicros } from "#lib/types/text-sql.ts";
 import { spellingsOf, unitNamed } from "#lib/types/time-units.ts";
-import { instantSql, localSql, offsetSql, type Zone, zoneNamed } from "#lib/types/zones.ts";
+import { instantSql, localSql, offsetSql, ownClockSql, type Zone, zoneNamed } from "#lib/types/zones.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { convert } from "../core/conversions.ts";
 import { constant } from "../core/literals.ts";
@@ -64,19 +64,24 @@ const timestampFields: Choices<Field> = {
 
 type Choices<T> = Readonly<Record<string, T>>;
 
-function instantFields(zone: Zone): Choices<Field> {
-  const local = Object.entries(timestampFields).map(([name, field]) => [
-    name,
-    { ...field, units: (instant: string) => once(localSql(instant, zone), field.units) },
-  ]);
-  return {
-    ...Object.fromEntries(local),
-    epoch: clockFields.epoch,
-    timezone: whole((instant) => offsetSql(instant, zone)),
-    timezone_hour: whole((instant) => `${offsetSql(instant, zone)} // 3600`),
-    timezone_minute: whole((instant) => `${offsetSql(instant, zone)} // 60 % 60`),
-  };
+function seenAs(choices: Choices<Field>, local: Template): Choices<Field> {
+  const entries = Object.entries(choices);
+  return Object.fromEntries(
+    entries.map(([name, field]) => [name, { ...field, units: (sql) => once(local(sql), field.units) }]),
+  );
 }
+
+const offsetFields = (east: Template): Choices<Field> => ({
+  timezone: whole(east),
+  timezone_hour: whole((sql) => `${east(sql)} // 3600`),
+  timezone_minute: whole((sql) => `${east(sql)} // 60 % 60`),
+});
+
+const instantFields = (zone: Zone): Choices<Field> => ({
+  ...seenAs(timestampFields, (instant) => localSql(instant, zone)),
+  ...offsetFields((instant) => offsetSql(instant, zone)),
+  epoch: clockFields.epoch,
+});
 
 const fields: Choices<Choices<Field>> = {
   date: {
@@ -86,6 +91,11 @@ const fields: Choices<Choices<Field>> = {
   },
   timestamp: timestampFields,
   time: clockFields,
+  timetz: {
+    ...seenAs(clockFields, (time) => timeOfMicros(ownClockSql(time))),
+    ...offsetFields((time) => `-(${time}).west`),
+    epoch: epoch((time) => `(${time}).utc`),
+  },
   interval: {
     ...parts("year", "month", "day", "quarter", "decade", "century", "millennium"),
     ...clockFields,
@@ -206,8 +216,12 @@ function truncate(field: Expr, value: Expr, zone = zoneOf(value)): Expr {
 }
 
 export const fieldFunctions: readonly Row[] = [
-  ...["timestamp", "timestamptz", "date", "time", "interval"].map((kind) => rule(`extract(text, ${kind})`, extract)),
-  ...["timestamp", "timestamptz", "time", "interval"].map((kind) => rule(`date_part(text, ${kind})`, datePart)),
+  ...["timestamp", "timestamptz", "date", "time", "timetz", "interval"].map((kind) =>
+    rule(`extract(text, ${kind})`, extract),
+  ),
+  ...["timestamp", "timestamptz", "time", "timetz", "interval"].map((kind) =>
+    rule(`date_part(text, ${kind})`, datePart),
+  ),
   ...["year", "quarter", "month", "day"].map((name) => row(`${name}(timestamp): int32`, kernel(name), total)),
   ...["timestamp", "interval"].map((kind) =>
     rule(`date_trunc(text, ${kind})`, (field, value) => truncate(field, value)),

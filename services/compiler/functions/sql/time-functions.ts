@@ -2,15 +2,17 @@ import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once, routineSql } from "#lib/kernel/sql.ts";
 import { types } from "#lib/types/data-type.ts";
 import { clockMicros, microsPer, tryCast } from "#lib/types/text-sql.ts";
-import { zoneNamed } from "#lib/types/zones.ts";
+import { zonedTimeSql, zoneNamed } from "#lib/types/zones.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { unify } from "../core/coercion.ts";
 import { convert, toInstant, toLocal } from "../core/conversions.ts";
+import { constant } from "../core/literals.ts";
 import { type Check, kernel, lower, message, nullAware, type Template, total } from "../core/lowering.ts";
 import { type Row, row, rule } from "../core/overloads.ts";
-import { localNow } from "../core/session.ts";
+import { localNow, offsetNow } from "../core/session.ts";
 import { sqlOperator } from "./operators.ts";
 import { allMonths, intervalOf } from "./time-limits.ts";
+import { withinDay } from "./time-operators.ts";
 import { sqlRules } from "./types.ts";
 
 /** From an instant to the zone's clocks, or back. */
@@ -35,6 +37,16 @@ function atZone(zone: Expr, moment: Expr): Expr {
         `CASE WHEN ${resolved} < 'A' THEN ${byOffset(`to_seconds(${tryCast(resolved, "BIGINT")})`, sql)} ELSE timezone(${resolved}, ${sql}) END`,
     ),
   );
+}
+
+/** A place counts with its offset at the job's start. */
+function timeAtZone(zone: Expr, time: Expr): Expr {
+  const fixed = zone.type.kind === "text" ? offsetNow(zoneNamed(constant(zone, "the zone of a time"))) : undefined;
+  const template: Template = (written, sql) => {
+    const east = fixed === undefined ? `(epoch_us(${written}) // 1000000)` : `(${fixed})`;
+    return zonedTimeSql(withinDay(`(${sql}).utc + CAST(${east} AS BIGINT) * 1000000`), east);
+  };
+  return lower("timezone", [zone, convert(time, types.timetz, "sql")], types.timetz, template);
 }
 
 const validYear = (year: string): Check => [`${year} = 0`, outOfRange, "'there is no year 0'"];
@@ -155,6 +167,9 @@ export const timeFunctions: readonly Row[] = [
   rule("overlaps(any, any, any, any)", overlaps),
   ...["text", "interval"].flatMap((zone) =>
     ["timestamptz", "timestamp"].map((kind) => rule(`timezone(${zone}, ${kind})`, atZone)),
+  ),
+  ...["text", "interval"].flatMap((zone) =>
+    ["timetz", "time"].map((kind) => rule(`timezone(${zone}, ${kind})`, timeAtZone)),
   ),
   rule("timezone(text, date)", (zone, day) => atZone(zone, convert(day, types.timestamptz, "sql"))),
 ];

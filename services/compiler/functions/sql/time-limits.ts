@@ -1,11 +1,12 @@
 // What timestamp(3) and interval day to minute keep of a value.
 import { once } from "#lib/kernel/sql.ts";
 import { type DataType, type TimeLimits, types } from "#lib/types/data-type.ts";
-import { clockMicros, microsPer } from "#lib/types/text-sql.ts";
+import { clockMicros, microsPer, timeOfMicros } from "#lib/types/text-sql.ts";
+import { ownClockSql, zonedTimeSql } from "#lib/types/zones.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { lower } from "../core/lowering.ts";
 
-type TimeType = TimeLimits & { readonly kind: "time" | "timestamp" | "timestamptz" | "interval" };
+type TimeType = TimeLimits & { readonly kind: "time" | "timetz" | "timestamp" | "timestamptz" | "interval" };
 
 export function isTimeType(type: DataType): type is TimeType {
   return /^(?:time|interval)/.test(type.kind);
@@ -29,8 +30,8 @@ export function withinLimits(value: Expr, { kind, places = 6, qualifier = "secon
   const rounded = (sql: string): string =>
     once(sql, (micros) => `(${micros} + sign(${micros}) * ${Math.floor(step / 2)}) // ${step} * ${step}`);
   const template = (sql: string): string => {
-    if (kind === "time")
-      return `CASE WHEN ${rounded(`epoch_us(${sql})`)} = ${microsPer.day} THEN TIME '24:00:00' ELSE TIME '00:00' + to_microseconds(${rounded(`epoch_us(${sql})`)}) END`;
+    if (kind === "time") return timeOfMicros(rounded(`epoch_us(${sql})`));
+    if (kind === "timetz") return zonedTimeSql(rounded(ownClockSql(sql)), `-(${sql}).west`);
     if (kind !== "interval")
       return `CASE WHEN isfinite(${sql}) THEN make_${kind}(${rounded(`epoch_us(${sql}) - ${microsTo2000}`)} + ${microsTo2000}) ELSE ${sql} END`;
     if (last === "year" || last === "month")

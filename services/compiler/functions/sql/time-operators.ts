@@ -2,7 +2,7 @@ import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once } from "#lib/kernel/sql.ts";
 import { types } from "#lib/types/data-type.ts";
 import { clockMicros, microsPer } from "#lib/types/text-sql.ts";
-import { instantSql, localSql } from "#lib/types/zones.ts";
+import { instantSql, localSql, ownClockSql, zonedTimeSql } from "#lib/types/zones.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { toInstant, toLocal } from "../core/conversions.ts";
 import { nonZero } from "../core/decimal-division.ts";
@@ -54,6 +54,13 @@ function scaled(symbol: "*" | "/"): Template {
     );
 }
 
+export const withinDay = (micros: string): string =>
+  `((${micros}) % ${microsPer.day} + ${microsPer.day}) % ${microsPer.day}`;
+
+function aroundTheClock(sign: "+" | "-"): Template {
+  return (time, i) => zonedTimeSql(withinDay(`${ownClockSql(time)} ${sign} ${clockMicros(i)}`), `-(${time}).west`);
+}
+
 const between = row("-(timestamp, timestamp): interval", minus);
 
 /** Where a quoted literal fits several forms, the first is taken. */
@@ -66,6 +73,10 @@ export const timeOperators: readonly Row[] = [
   ...commuting("+", "date", "int64", "date", (day, count) => `${day} + CAST(${count} AS INTEGER)`),
   ...commuting("+", "time", "interval", "time", plus),
   ...commuting("+", "date", "time", "timestamp", plus),
+  ...commuting("+", "timetz", "interval", "timetz", aroundTheClock("+")),
+  ...commuting("+", "date", "timetz", "timestamptz", (day, time) =>
+    instantSql(`${day} + to_microseconds((${time}).utc)`, 0),
+  ),
   row("-(date, date): int32", minus, {
     checks: (a, b) => [[`isinf(${a}) OR isinf(${b})`, outOfRange, "'cannot subtract infinite dates'"]],
   }),
@@ -77,6 +88,7 @@ export const timeOperators: readonly Row[] = [
   earlier,
   rule("-(timestamptz, interval)", moved("-")),
   row("-(time, interval): time", minus),
+  row("-(timetz, interval): timetz", aroundTheClock("-")),
   row("-(interval): interval", (interval) => `- ${interval}`),
   ...commuting("*", "interval", "float64", "interval", scaled("*")),
   row("/(interval, float64): interval", scaled("/"), { checks: (_, by) => [nonZero(by)] }),

@@ -43,6 +43,7 @@ const spellings: readonly (readonly [DataType, string])[] = [
   [types.bytes, "bytea,blob,binary"],
   [types.date, "date"],
   [types.time, "time,time without time zone"],
+  [types.timetz, "timetz"],
   [types.timestamp, "timestamp,timestamp without time zone"],
   [types.timestamptz, "timestamptz,timestamp with time zone"],
   [types.interval, "interval"],
@@ -64,7 +65,7 @@ export function sqlType(name: string, modifiers: readonly number[]): DataType {
   if (name.startsWith("_") && named.has(name.slice(1))) return arrayOf(sqlType(name.slice(1), modifiers));
   const qualifier = /^interval (.+)/.exec(name)?.[1];
   const type = qualifier ? ({ kind: "interval", qualifier } as const) : named.get(name.toLowerCase());
-  if (/^(?:timetz|bit|bit varying|varbit|money|inet|cidr|xml|point|tsvector)$/.test(name))
+  if (/^(?:bit|bit varying|varbit|money|inet|cidr|xml|point|tsvector)$/.test(name))
     throw notSupported(`the type ${name}`);
   if (!type) throw unknownName("type", name).hinting(didYouMean(name, named.keys()));
   const [size, scale] = modifiers;

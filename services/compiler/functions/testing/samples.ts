@@ -25,6 +25,7 @@ const edges = {
   timestamp: [...moments, "'infinity'"],
   timestamptz: [...moments, "'infinity'"],
   time: ["'08:30:00.5'", "'24:00:00'"],
+  timetz: ["{'utc': -1, 'west': -3600}"],
   interval: ["'1 day 02:00:00'", "'0 days'", "'-100 years'"],
   uuid: ["'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'"],
   array: ["['1', NULL]", "[]"],
