@@ -10,6 +10,7 @@ import { raceTransfers } from "./cluster/transfer.ts";
 import { raceOneRowJobs, raceScript } from "./commands.ts";
 import { raceCompiling } from "./compile.ts";
 import { openDuckdb, openOrrery } from "./engines.ts";
+import { raceIndexes } from "./indexes.ts";
 import { printHeading, printTiming, race, type Timing, total } from "./race.ts";
 import { measureKubernetesJobs, measureLocalJobs } from "./scheduling/race.ts";
 import { openSuite, type Suite } from "./suite.ts";
@@ -27,7 +28,18 @@ interface Options {
   readonly only: readonly string[];
 }
 
-const sections = ["warm", "commands", "start", "user-code", "compile", "cluster", "transfer", "metadata", "jobs"];
+const sections = [
+  "warm",
+  "commands",
+  "start",
+  "user-code",
+  "compile",
+  "indexes",
+  "cluster",
+  "transfer",
+  "metadata",
+  "jobs",
+];
 
 const options = new Command("bench")
   .description("Times Orrery and a peer in turn, checks that their answers agree, and prints the ratios.")
@@ -103,6 +115,7 @@ try {
   const { rounds, gigabytes } = options;
   if (wants("user-code")) await raceUserCode(rounds);
   if (wants("compile")) await raceCompiling(rounds);
+  if (wants("indexes")) await raceIndexes(rounds);
   if (wants("cluster")) await LocalCluster.with((cluster) => raceClusterQueries(cluster, suite, data, rounds));
   if (wants("transfer")) await LocalCluster.with((cluster) => raceTransfers(cluster, gigabytes, rounds));
   if (wants("metadata")) await LocalCluster.with((cluster) => raceMetadataRestart(cluster, 1_000_000, rounds));

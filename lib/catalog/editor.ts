@@ -1,10 +1,13 @@
 // The one meaning of each change: for the commit, and for the compiler, whose later statements see the earlier ones.
+
 import { limitExceeded } from "../errors/codes/compile.ts";
 import { commitConflict } from "../errors/codes/store.ts";
+import type { FileVersion } from "../volume/volume.ts";
 import type { CatalogChange, SeenFiles } from "./change.ts";
 import { type CatalogEntry, defaultHome, type Home, isSameHome, isTemporary, type Place, schemaName } from "./names.ts";
 import { type CatalogObject, objectKey } from "./object.ts";
-import { definitionOf, type Partition, partitionKey, type Table, type TableFile } from "./table.ts";
+import { definitionOf, heldFiles, type Partition, partitionKey, type Table, type TableFile } from "./table.ts";
+import type { Segment } from "./table-index.ts";
 import type { TableWrite } from "./transaction.ts";
 import type { TrashedRows } from "./trash.ts";
 
@@ -62,7 +65,7 @@ export class CatalogEditor implements CatalogSnapshot {
   readonly objects: Map<string, CatalogObject>;
   trash: TrashedRows[];
   /** The files that no table holds any more. */
-  readonly retired: TableFile[] = [];
+  readonly retired: FileVersion[] = [];
   /** The tables that IF NOT EXISTS did not create. */
   private readonly forestalled = new Set<string>();
   /** For the lists that were copied here, and so may grow in place. */
@@ -117,7 +120,10 @@ export class CatalogEditor implements CatalogSnapshot {
       }
       case "alter-table": {
         const { name, id: tableId, revision = 0 } = change.table;
-        const { version, files, partitions, folders, analysis } = this.existing({ name, tableId }, revision - 1);
+        const { version, files, partitions, folders, analysis, segments } = this.existing(
+          { name, tableId },
+          revision - 1,
+        );
         this.tables.set(name, {
           ...change.table,
           version,
@@ -126,6 +132,7 @@ export class CatalogEditor implements CatalogSnapshot {
           ...(folders && { folders }),
           ...(analysis && { analysis }),
         });
+        this.keepSegments(name, segments);
         break;
       }
       case "add-partition":
@@ -164,7 +171,7 @@ export class CatalogEditor implements CatalogSnapshot {
   write(write: TableWrite): void {
     // CREATE TABLE IF NOT EXISTS ... AS does nothing where another job has created the table first.
     if (this.forestalled.has(write.tableId)) {
-      this.retire(write.files);
+      this.retire(heldFiles(write));
       return;
     }
     const { name, replaced = [], replacesVersion, analysis } = write;
@@ -190,16 +197,27 @@ export class CatalogEditor implements CatalogSnapshot {
     const table = this.existing(write);
     if (analysis) this.tables.set(name, { ...table, analysis });
     else this.tables.set(name, { ...table, version: before.version + 1, files: [...table.files, ...write.files] });
+    this.keepSegments(name, [...(table.segments ?? []), ...(write.segments ?? [])]);
   }
 
   purge(goes: (entry: TrashedRows) => boolean): void {
-    for (const { table } of this.trash.filter(goes)) this.retire(table.files);
+    for (const { table } of this.trash.filter(goes)) this.retire(heldFiles(table));
     this.trash = this.trash.filter((entry) => !goes(entry));
+  }
+
+  /** Gives the table those that index one of its files by one of its indexes, and retires the rest. */
+  private keepSegments(name: string, all: readonly Segment[] = []): void {
+    if (all.length === 0) return;
+    const table = this.tables.get(name) as Table;
+    const held = new Set([...table.files.map(({ path }) => path), ...(table.indexes ?? []).map(({ id }) => id)]);
+    const stays = ({ index, of }: Segment): boolean => held.has(index) && (!!table.external || held.has(of.path));
+    this.retire(all.filter((segment) => !stays(segment)));
+    this.tables.set(name, { ...table, segments: all.filter(stays) });
   }
 
   private discard(table: Table, cause: Cause, partition?: Partition): void {
     const { time, trash } = this;
-    if (!cause || isTemporary(table.home)) this.retire(table.files);
+    if (!cause || isTemporary(table.home)) this.retire(heldFiles(table));
     else if (cause === "dropped" || table.files.length > 0) {
       const count = Number(trash.at(-1)?.id.split("-")[1] ?? 0) + 1;
       trash.push({ id: `${time.toString(36)}-${count}`, time, cause, table, ...(partition && { partition }) });
@@ -224,6 +242,7 @@ export class CatalogEditor implements CatalogSnapshot {
       this.empty(to.name, [partition], "overwritten");
       const table = this.existing(place);
       this.tables.set(to.name, { ...table, files: [...table.files, ...old.files] });
+      this.keepSegments(to.name, [...(table.segments ?? []), ...(old.segments ?? [])]);
     } else {
       const table = this.existing(place);
       this.discard(table, "overwritten");
@@ -260,7 +279,7 @@ export class CatalogEditor implements CatalogSnapshot {
     return table;
   }
 
-  private retire(files: readonly TableFile[]): void {
+  private retire(files: readonly FileVersion[]): void {
     for (const file of files) this.retired.push(file);
   }
 
@@ -318,19 +337,34 @@ export class CatalogEditor implements CatalogSnapshot {
     const { version } = table;
     if (!partitions) {
       this.discard({ ...table, ...(table.partitions && { partitions: [...table.partitions] }) }, cause);
-      this.tables.set(name, { ...table, version: version + 1, files: [] });
+      this.tables.set(name, { ...table, version: version + 1, files: [], segments: undefined });
       return;
     }
     const held = filesByPartition(table);
+    const segmentsOf = (files: readonly TableFile[]): Segment[] | undefined => {
+      const paths = new Set(files.map(({ path }) => path));
+      return table.segments?.filter(({ of }) => paths.has(of.path));
+    };
     for (const partition of partitions) {
       const key = partitionKey(partition);
       const [files, folder] = [held.get(key) ?? [], table.folders?.[key]];
-      const own = { version, files, partitions: [partition], ...(folder && { folders: { [key]: folder } }) };
+      const own = {
+        version,
+        files,
+        segments: segmentsOf(files),
+        partitions: [partition],
+        ...(folder && { folders: { [key]: folder } }),
+      };
       this.discard({ ...definitionOf(table), ...own }, cause, partition);
       held.delete(key);
     }
     const files = table.files.filter((file) => held.has(partitionKey(file.partition ?? [])));
-    this.tables.set(name, { ...table, version: version + 1, files });
+    this.tables.set(name, {
+      ...table,
+      version: version + 1,
+      files,
+      segments: table.external ? table.segments : segmentsOf(files),
+    });
   }
 
   private create({ object, ifPresent }: Change<"create">): void {

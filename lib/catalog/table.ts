@@ -2,8 +2,9 @@ import * as z from "zod/mini";
 import { readFormatSchema } from "../formats/format.ts";
 import { type Clustering, hashPartitioning, runSchema } from "../plan/clustering.ts";
 import { type Field, fieldSchema } from "../types/data-type.ts";
-import { fileVersionSchema } from "../volume/volume.ts";
+import { type FileVersion, fileVersionSchema } from "../volume/volume.ts";
 import { entryFields } from "./names.ts";
+import { indexSchema, segmentSchema } from "./table-index.ts";
 
 /** The id names the column inside the table's files, so it survives a rename. */
 const tableColumnSchema = z.extend(fieldSchema, {
@@ -54,6 +55,7 @@ export const tableDefinitionSchema = z.object({
       discovers: z.optional(z.boolean()),
     }),
   ),
+  indexes: z.optional(z.array(indexSchema)),
   constraints: z.optional(z.array(constraintSchema)),
   comment: z.optional(z.string()),
   /** Columns go by their ids. */
@@ -94,10 +96,24 @@ export const tableSchema = z.extend(tableDefinitionSchema, {
   /** By `partitionKey`, the folders of an external table's partitions that are not where Hive would put them. */
   folders: z.optional(z.record(z.string(), z.string())),
   analysis: z.optional(analysisSchema),
+  segments: z.optional(z.array(segmentSchema)),
 });
 export type Table = z.infer<typeof tableSchema>;
 
-export function definitionOf({ version, files, partitions, folders, analysis, ...definition }: Table): TableDefinition {
+/** All that Orrery stores for it. */
+export function heldFiles({ files, segments = [] }: Pick<Table, "files" | "segments">): FileVersion[] {
+  return [...files, ...segments];
+}
+
+export function definitionOf({
+  version,
+  files,
+  partitions,
+  folders,
+  analysis,
+  segments,
+  ...definition
+}: Table): TableDefinition {
   return definition;
 }
 

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { catalogChangeSchema, seenSchema } from "./change.ts";
 import { analysisSchema, partitionSchema, tableFileSchema } from "./table.ts";
+import { segmentSchema } from "./table-index.ts";
 
 export const tableWriteSchema = z.object({
   name: z.string(),
@@ -17,6 +18,7 @@ export const tableWriteSchema = z.object({
   added: z.optional(z.array(partitionSchema)),
   analysis: z.optional(analysisSchema),
   files: z.array(tableFileSchema),
+  segments: z.optional(z.array(segmentSchema)),
 });
 export type TableWrite = z.infer<typeof tableWriteSchema>;
 

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { type Partition, partitionKey } from "../catalog/table.ts";
+import { type Partition, partitionKey, type TableFile } from "../catalog/table.ts";
+import { type Segment, segmentVersion } from "../catalog/table-index.ts";
 import type { TableWrite } from "../catalog/transaction.ts";
 import { present } from "../errors/assert.ts";
 import { limitExceeded } from "../errors/codes/compile.ts";
@@ -26,26 +27,66 @@ export function changesStore(plan: JobPlan): boolean {
   return plan.catalogChanges.length > 0 || plan.outputs.some(({ target }) => target.kind !== "result");
 }
 
+type FileOf = (part: OutputPart, index: number) => Pick<FileVersion, "path" | "version">;
+
+function segmentOf(part: OutputPart, stored: ReturnType<FileOf>, { path, size, version }: FileVersion): Segment {
+  return {
+    ...stored,
+    size: part.bytes,
+    format: segmentVersion,
+    index: present(part.segment),
+    of: { path, size, version },
+  };
+}
+
+export function indexWriteOf(
+  { name, tableId, revision, files }: Extract<JobOutput["target"], { kind: "index" }>,
+  parts: readonly OutputPart[],
+  fileOf: FileOf,
+): TableWrite {
+  const indexed = new Map(files.map((file) => [file.path, file]));
+  const segments = parts.map((part, at) => segmentOf(part, fileOf(part, at), present(indexed.get(present(part.path)))));
+  return { name, tableId, revision, files: [], segments };
+}
+
 /** `fileOf` says where a part is stored. It is not asked about parts without rows, which the table does not keep. */
 export function tableWriteOf(
   target: Extract<JobOutput["target"], { kind: "table" }>,
   parts: readonly OutputPart[],
-  fileOf: (part: OutputPart, index: number) => Pick<FileVersion, "path" | "version">,
+  fileOf: FileOf,
 ): TableWrite {
   const { name, tableId, revision, replacesVersion, seen } = target;
-  const files = parts.flatMap((part, index) => {
+  const [files, segments]: [TableFile[], Segment[]] = [[], []];
+  for (const [index, part] of parts.entries()) {
     const { rows, run } = part;
-    if (rows === 0) return [];
+    if (part.segment) segments.push(segmentOf(part, fileOf(part, index), present(files.at(-1))));
+    if (rows === 0) continue;
     const label: Partition | undefined = target.byPartition ? JSON.parse(present(part.path)) : undefined;
     const partition = label?.slice(0, run ? -1 : undefined) ?? target.partition;
-    return [{ ...fileOf(part, index), size: part.bytes, rows, ...(run && { run }), ...(partition && { partition }) }];
-  });
+    files.push({
+      ...fileOf(part, index),
+      size: part.bytes,
+      rows,
+      ...(run && { run }),
+      ...(partition && { partition }),
+    });
+  }
   const named = [target, ...files].flatMap(({ partition }) => (partition ? [partition] : []));
   const partitions = [...new Map(named.map((partition) => [partitionKey(partition), partition])).values()];
   const replaced =
     seen && partitions.map((partition) => ({ partition, seen: seen[partitionKey(partition)] ?? { count: 0 } }));
   const added = target.addsPartitions ? partitions : undefined;
-  return { name, tableId, revision, replacesVersion, replaced, added, toTrash: true, files };
+  return {
+    name,
+    tableId,
+    revision,
+    replacesVersion,
+    replaced,
+    added,
+    toTrash: true,
+    files,
+    ...(segments.length > 0 && { segments }),
+  };
 }
 
 export function analysisWriteOf(

@@ -3,6 +3,7 @@ import { seenSchema } from "../catalog/change.ts";
 import { partitionSchema } from "../catalog/table.ts";
 import { writeFormatSchema } from "../formats/format.ts";
 import { fieldSchema } from "../types/data-type.ts";
+import { fileVersionSchema } from "../volume/volume.ts";
 import { clusteringSchema, runSchema } from "./clustering.ts";
 
 const ofTable = { name: z.string(), tableId: z.string(), revision: z.optional(z.int()) };
@@ -41,6 +42,14 @@ export const jobOutputSchema = z.object({
   fields: z.array(fieldSchema),
   /** Where it has a partitioning, the code gives each row its partition in one more column, and sorts by that first. */
   clustering: z.optional(clusteringSchema),
+  /** The indexes whose segments it writes. `keys` are positions among `fields`, which the indexed files hold. */
+  indexed: z.optional(
+    z.object({
+      internal: z.boolean(),
+      fields: z.array(fieldSchema),
+      indexes: z.array(z.object({ id: z.string(), keys: z.array(z.int()) })),
+    }),
+  ),
   target: z.discriminatedUnion("kind", [
     /** Rows for the caller: the parts in vertex order. */
     z.object({ kind: z.literal("result") }),
@@ -52,6 +61,8 @@ export const jobOutputSchema = z.object({
     z.object({ kind: z.literal("split"), pattern: z.string() }),
     /** New files in a folder, or in those of its partitions. */
     folderTargetSchema,
+    /** Segments for those of these files that the rows name. */
+    z.object({ kind: z.literal("index"), ...ofTable, files: z.array(fileVersionSchema) }),
     /** One row for the table's manifest: the number of rows, and of the distinct values of these columns. */
     z.object({ kind: z.literal("analysis"), ...ofTable, columns: z.array(z.int()) }),
     z.object({
@@ -86,6 +97,8 @@ export const outputPartSchema = z.object({
   bytes: z.int(),
   /** Set in a split output. */
   path: z.optional(z.string()),
+  /** The index that it is a segment of. It indexes the file at `path`, or else the last part that is no segment. */
+  segment: z.optional(z.string()),
   /** An analysis. */
   counts: z.optional(z.array(z.number())),
   /** Parts with the same affinity are kept on the same nodes. */

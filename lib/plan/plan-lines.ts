@@ -23,6 +23,7 @@ function inputText(input: StageInput, plan: JobPlan): string {
 export const planField: Field = { name: "QUERY PLAN", type: types.text, nullable: false };
 
 function targetText({ target }: JobOutput): string {
+  if (target.kind === "index") return `an index of ${targetName(target)}`;
   if (target.kind === "analysis") return `the statistics of ${targetName(target)}`;
   const replaces = "seen" in target ? target.seen : "replacesVersion" in target && target.replacesVersion !== undefined;
   return `${targetName(target)}${replaces ? ", replacing its rows" : ""}`;

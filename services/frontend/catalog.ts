@@ -4,7 +4,7 @@ import { notFound } from "#lib/errors/codes/cluster.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import type { Call } from "./call.ts";
 
-function describe({ files, ...table }: Table): TableInfo {
+function describe({ files, segments, ...table }: Table): TableInfo {
   if (table.external) return table;
   const total = (field: "rows" | "size"): number => files.reduce((sum, file) => sum + file[field], 0);
   return { ...table, stored: { files: files.length, rows: total("rows"), bytes: total("size") } };

@@ -6,6 +6,7 @@ import { quoteText } from "#lib/kernel/sql.ts";
 import { checkSplitCount } from "#lib/plan/commit.ts";
 import type { CodeColumn } from "#lib/plan/job-plan.ts";
 import { isSplit, type JobOutput, type OutputPart, targetName } from "#lib/plan/output.ts";
+import { indexFiles, withSegments } from "./segments.ts";
 
 /** Which share of which output a vertex writes. */
 export interface OutputPlace {
@@ -18,6 +19,18 @@ export interface OutputPlace {
 
 /** Writes a query's rows as local files. */
 export async function writeOutput(
+  select: string,
+  columns: readonly CodeColumn[],
+  place: OutputPlace,
+  io: FileIo,
+): Promise<OutputPart[]> {
+  const { indexed, target } = place.output;
+  if (target.kind === "index") return indexFiles(select, place, io);
+  const parts = await writeParts(select, columns, place, io);
+  return indexed ? withSegments(parts, place, io) : parts;
+}
+
+async function writeParts(
   select: string,
   columns: readonly CodeColumn[],
   place: OutputPlace,

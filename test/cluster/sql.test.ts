@@ -14,4 +14,5 @@ describe("scripts", () => import("../sql/scripts.test.ts"));
 describe("the demo", () => import("../project/demo.test.ts"));
 describe("random queries", () => import("../random/random.test.ts"));
 describe("the examples", () => import("../project/examples.test.ts"));
+if (runsAllLayouts) describe("indexes", () => import("../structured/indexes.test.ts"));
 if (runsAllLayouts) describe("limits", () => import("../sql/limits.test.ts"));

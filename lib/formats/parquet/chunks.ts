@@ -23,6 +23,15 @@ export function chunkMapOf({ rowGroups }: Metadata, dataEnd: number): ChunkMap {
   return map;
 }
 
+export function chunksOf(map: ChunkMap, wanted: (group: number, leaf: number) => boolean): ByteRange[] {
+  const ranges: ByteRange[] = [];
+  for (let at = 0; at < map.length; at += entryLength) {
+    if (wanted(present(map[at + 2]), present(map[at + 3])))
+      ranges.push({ start: present(map[at]), end: present(map[at + 1]) });
+  }
+  return ranges;
+}
+
 /**
  * All of the file but the chunks that are not wanted. The kernel believes whatever it finds in place of a Bloom filter
  * or a page index, so those must never be holes. Only the magic that begins a file or a partition is left out too.

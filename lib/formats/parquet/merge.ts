@@ -1,4 +1,4 @@
-// One footer for the data of several Parquet files that lie end to end. Fields go by their numbers in parquet.thrift.
+// Footers made of other footers: for files that lie end to end, or for a part of one. Fields go by their numbers in parquet.thrift.
 import { present } from "../../errors/assert.ts";
 import { internalError } from "../../errors/codes/evaluation.ts";
 import { magic, ownKey } from "./metadata.ts";
@@ -22,6 +22,36 @@ function move(struct: Struct, { offsets, dropped }: { offsets: number[]; dropped
   }
 }
 
+function moveGroup(rowGroup: Struct, by: bigint): void {
+  move(rowGroup, group, by);
+  for (const column of structsOf(rowGroup, group.chunks)) {
+    move(column, chunk, by);
+    move(present(column.get(chunk.metadata)).value as Struct, chunkMetadata, by);
+  }
+}
+
+function list(items: Struct[]): { type: number; value: List } {
+  return { type: wire.list, value: { type: wire.struct, items } };
+}
+
+/** The footer with these groups, its length and the magic. */
+function closing(footer: Struct, groups: Struct[]): Buffer {
+  const rows = groups.reduce((sum, rowGroup) => sum + (present(rowGroup.get(group.rows)).value as bigint), 0n);
+  const bytes = encodeStruct(
+    new Map([...footer, [file.rows, { type: wire.i64, value: rows }], [file.rowGroups, list(groups)]]),
+  );
+  const length = Buffer.alloc(4);
+  length.writeUInt32LE(bytes.length);
+  return Buffer.concat([bytes, length, Buffer.from(magic)]);
+}
+
+/** What ends a file that keeps only these row groups, each where it was. */
+export function endingWith(footer: Struct, kept: ReadonlySet<number>): Buffer {
+  const groups = structsOf(footer, file.rowGroups).filter((_, at) => kept.has(at));
+  for (const rowGroup of groups) moveGroup(rowGroup, 0n);
+  return closing(footer, groups);
+}
+
 /** What follows the parts to make one file. `empty` is the footer of a file with their schema and no rows. */
 export function endingOf(
   empty: Uint8Array,
@@ -32,17 +62,12 @@ export function endingOf(
   const merged = decodeStruct(empty);
   const schema = schemaOf(merged);
   const groups: Struct[] = [];
-  let [offset, rows] = [0n, 0n];
+  let offset = 0n;
   for (const { footer, bytes } of parts) {
     const part = decodeStruct(footer);
     if (!schemaOf(part).equals(schema)) throw internalError("the parts of a stream differ in their schemas");
     for (const rowGroup of structsOf(part, file.rowGroups)) {
-      move(rowGroup, group, offset);
-      for (const column of structsOf(rowGroup, group.chunks)) {
-        move(column, chunk, offset);
-        move(present(column.get(chunk.metadata)).value as Struct, chunkMetadata, offset);
-      }
-      rows += present(rowGroup.get(group.rows)).value as bigint;
+      moveGroup(rowGroup, offset);
       groups.push(rowGroup);
     }
     offset += BigInt(bytes);
@@ -50,16 +75,7 @@ export function endingOf(
   const pair: Struct = new Map(
     [ownKey, own].map((text, at) => [at + 1, { type: wire.binary, value: Buffer.from(text) }]),
   );
-  const list = (items: Struct[]): { type: number; value: List } => ({
-    type: wire.list,
-    value: { type: wire.struct, items },
-  });
-  merged.set(file.rows, { type: wire.i64, value: rows });
-  merged.set(file.rowGroups, list(groups));
   merged.set(file.pairs, list([pair]));
-  const footer = encodeStruct(merged);
-  const length = Buffer.alloc(4);
-  length.writeUInt32LE(footer.length);
   // Without parts, the file begins here.
-  return Buffer.concat([Buffer.from(magic), footer, length, Buffer.from(magic)]);
+  return Buffer.concat([Buffer.from(magic), closing(merged, groups)]);
 }

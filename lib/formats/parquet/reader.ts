@@ -11,6 +11,7 @@ import { checkedConversion, type Matched, matchColumn, widens } from "../convers
 import { concurrentFetches, type FileIo } from "../file-io.ts";
 import { faultOf, neededFields, probe, runsOf, type ScanReader, selectList, unionOf } from "../scan-sql.ts";
 import { neededRanges } from "./chunks.ts";
+import { excerptOf } from "./excerpt.ts";
 import { type Footer, footersOf, type ParquetColumn, readParquet, unreadable } from "./footers.ts";
 
 /** Rows `from` up to `to` of a file. */
@@ -19,6 +20,8 @@ interface Piece {
   readonly footer: Footer;
   readonly from: number;
   readonly to: number;
+  /** A local file that holds all the rows that are read of this one, and no others. */
+  readonly excerpt?: string;
 }
 
 /** A field's value, and the condition under which the row has none that is valid. */
@@ -45,6 +48,8 @@ export function rowAt(offset: number, { file, stride, section }: Split, { rows, 
 }
 
 export class ParquetReader implements ScanReader {
+  private readonly leavesBySchema = new Map<Footer["columns"], Set<number>>();
+
   constructor(
     private readonly scan: FileScan,
     private readonly internal: boolean,
@@ -57,7 +62,7 @@ export class ParquetReader implements ScanReader {
       this.io,
     );
     const schemaIds = new Map<readonly ParquetColumn[], number>();
-    const pieces = splits.flatMap((split, index): Piece[] => {
+    const all = splits.flatMap((split, index): Piece[] => {
       const footer = present(footers[index]);
       if (!schemaIds.has(footer.columns)) {
         schemaIds.set(footer.columns, schemaIds.size);
@@ -67,7 +72,10 @@ export class ParquetReader implements ScanReader {
       const [from, to] = [rowAt(split.start, split, footer), rowAt(split.end, split, footer)];
       return from < to ? [{ file: split.file, footer, from, to }] : [];
     });
-    await this.fetch(pieces);
+    await this.fetch(all);
+    const pieces = all.every(isWhole)
+      ? all
+      : runsOf(all, ({ file }) => file.path).flatMap((own) => this.excerpted(own));
     if (!pieces.every(isWhole)) await this.io.kernel.allowRowRanges();
     // The kernel would force all files of one scan into the first one's types.
     const runs = runsOf(pieces, (piece) =>
@@ -104,14 +112,24 @@ export class ParquetReader implements ScanReader {
     return damage && unreadable(file, damage, this.io);
   }
 
+  private leavesIn({ file, footer }: Piece): Set<number> {
+    const leavesOf = (field: number): readonly number[] =>
+      this.columnFor(present(this.scan.fields[field]), file, footer).leaves;
+    const leaves = this.leavesBySchema.get(footer.columns) ?? new Set(neededFields(this.scan).flatMap(leavesOf));
+    this.leavesBySchema.set(footer.columns, leaves);
+    return leaves;
+  }
+
+  /** The pieces of one file. */
+  private excerpted(pieces: readonly [Piece, ...Piece[]]): readonly Piece[] {
+    const [first] = pieces;
+    const excerpt = !isWhole(first) && excerptOf(first.file, first.footer, pieces, this.leavesIn(first), this.io);
+    return excerpt ? [{ ...first, excerpt }] : pieces;
+  }
+
   private async fetch(pieces: readonly Piece[]): Promise<void> {
-    const fields = neededFields(this.scan).map((position) => present(this.scan.fields[position]));
-    const leavesBySchema = new Map<Footer["columns"], Set<number>>();
-    const fetchOne = ({ file, footer, from, to }: Piece): Promise<void> => {
-      const leaves =
-        leavesBySchema.get(footer.columns) ??
-        new Set(fields.flatMap((field) => this.columnFor(field, file, footer).leaves));
-      leavesBySchema.set(footer.columns, leaves);
+    const fetchOne = (piece: Piece): Promise<void> => {
+      const [{ file, footer, from, to }, leaves] = [piece, this.leavesIn(piece)];
       let end = 0;
       const inPiece = footer.rowGroups.map((rows) => {
         end += rows;
@@ -138,7 +156,7 @@ export class ParquetReader implements ScanReader {
   /** Renaming every column keeps a user's own `file_row_number` from hiding the kernel's. */
   private source(run: readonly [Piece, ...Piece[]]): string {
     const names = run[0].footer.columns.map((_, position) => `p${position}`);
-    return `${readParquet(run.map(({ file }) => this.io.pathOf(file)))} AS stored(${names.join(", ")})`;
+    return `${readParquet(run.map(({ file, excerpt }) => excerpt ?? this.io.pathOf(file)))} AS stored(${names.join(", ")})`;
   }
 
   private columnFor(field: Field, file: ScanFile, { columns }: Footer): Matched<ParquetColumn> {
@@ -166,8 +184,8 @@ export class ParquetReader implements ScanReader {
   }
 }
 
-function isWhole({ from, to, footer }: Piece): boolean {
-  return from === 0 && to === footer.rows;
+function isWhole({ from, to, footer, excerpt }: Piece): boolean {
+  return excerpt !== undefined || (from === 0 && to === footer.rows);
 }
 
 function invalidValue(place: string, field: Field, value: unknown): OrreryError {

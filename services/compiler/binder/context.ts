@@ -34,7 +34,7 @@ export interface NamedRowset {
 }
 
 /** Files to scan, with the names that the script sees their columns by. */
-export interface ResolvedSource extends Pick<Scan, "name" | "source" | "clustering" | "runs" | "analysis"> {
+export interface ResolvedSource extends Pick<Scan, "name" | "source" | "clustering" | "runs" | "analysis" | "indexes"> {
   readonly columns: readonly { readonly name: string; readonly field: number }[];
 }
 

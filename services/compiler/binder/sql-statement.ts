@@ -36,6 +36,12 @@ async function bindStatement(statement: Bindable, binding: Binding): Promise<voi
       return (await import("./catalog/drop-objects.ts")).bindDropObjects(statement, binding);
     case "change-tables":
       return (await import("./catalog/change-tables.ts")).bindChangeTables(statement, binding);
+    case "create-index":
+      return (await import("./catalog/indexes.ts")).bindCreateIndex(statement, binding);
+    case "drop-index":
+      return (await import("./catalog/indexes.ts")).bindDropIndexes(statement, binding);
+    case "reindex":
+      return (await import("./catalog/indexes.ts")).bindReindex(statement, binding);
     case "export":
       return (await import("./copy.ts")).bindExport(statement, binding);
     case "import":

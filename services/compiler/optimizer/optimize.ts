@@ -3,6 +3,7 @@ import { outerColumnsOf, outputOf } from "../plan/columns.ts";
 import { type Program, plansOf } from "../plan/program.ts";
 import { decorrelate } from "./decorrelate/decorrelate.ts";
 import { encloseRecursion } from "./enclose-recursion.ts";
+import { findRanges } from "./find-ranges.ts";
 import { foldConstants } from "./fold-constants.ts";
 import { hoistUserKeys } from "./hoist-user-keys.ts";
 import { inlineShared } from "./inline-shared.ts";
@@ -14,6 +15,7 @@ import { pruneFiles } from "./prune-files.ts";
 import { pruneStored } from "./prune-stored.ts";
 import { pushFilters } from "./push-filters.ts";
 import { testEmptiness } from "./test-emptiness.ts";
+import { useIndexes } from "./use-indexes.ts";
 
 const passes: readonly Pass[] = [
   inlineShared,
@@ -27,8 +29,10 @@ const passes: readonly Pass[] = [
   pruneFiles,
   pruneColumns,
   pruneStored,
+  useIndexes,
   measureScans,
   orderJoins,
+  findRanges,
   encloseRecursion,
 ];
 

@@ -74,7 +74,7 @@ export function describeNode(plan: Plan): string {
       const share = plan.prunedFiles ? `, ${files} of ${files + plan.prunedFiles} files` : "";
       const kept = Object.entries(plan.kept ?? {}).map(([what, [read, of]]) => `, ${read} of ${of} ${what}`);
       const dealt = plan.pinned ? `, whole partitions of ${plan.clustering?.partitioning?.partitions}` : "";
-      return `scan ${plan.name} [${names(plan.reads.map((read) => read.column))}]${share}${kept.join("")}${dealt}`;
+      return `scan ${plan.name} [${names(plan.reads.map((read) => read.column))}]${plan.index ? ` by the index ${plan.index}` : ""}${share}${kept.join("")}${dealt}`;
     }
     case "values":
       return `values [${names(plan.columns)}]`;

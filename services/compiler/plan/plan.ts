@@ -1,5 +1,6 @@
 // The relational plan of both dialects. Rows have no order except where a limit, a window or a sink states one.
 
+import type { Segment } from "#lib/catalog/table-index.ts";
 import type { Clustering, Run } from "#lib/plan/clustering.ts";
 import type { FileScan } from "#lib/plan/scan.ts";
 import type { Statistics } from "#lib/plan/statistics.ts";
@@ -11,6 +12,13 @@ export interface SortKey {
   readonly column: Column;
   readonly descending: boolean;
   readonly nullsFirst: boolean;
+}
+
+export interface ScanIndex {
+  readonly name: string;
+  readonly fields: readonly number[];
+  /** By the path of the file that each indexes. */
+  readonly segments: ReadonlyMap<string, Segment>;
 }
 
 export interface Scan {
@@ -30,6 +38,9 @@ export interface Scan {
   readonly analysis?:
     | { readonly rows: number; readonly distinct: Readonly<Record<number, number | undefined>> }
     | undefined;
+  readonly indexes?: readonly ScanIndex[] | undefined;
+  /** The one that has chosen the row groups. */
+  readonly index?: string;
   /** Known once files are pruned. */
   readonly statistics?: Statistics;
   readonly prunedFiles?: number;

@@ -48,7 +48,7 @@ export interface DistributedProgram extends Program {
   readonly sinks: readonly (Sink & { readonly vertices: number; readonly output: JobOutput })[];
 }
 
-const defaultBytesPerVertex = 32 * 2 ** 20;
+export const defaultBytesPerVertex = 32 * 2 ** 20;
 /** User code spends far longer on a byte. */
 const userCodeBytesPerVertex = 2 ** 22;
 /** The arguments of a user's aggregate wait in memory until their vertex has read them all. */

@@ -4,6 +4,7 @@ import { present } from "#lib/errors/assert.ts";
 import {
   analysisWriteOf,
   filesScannedBy,
+  indexWriteOf,
   isMemberOf,
   memberOf,
   type OutputParts,
@@ -34,6 +35,11 @@ export function changesOf(
   };
   for (const [output, { target, fields }] of outputs.entries()) {
     const parts = present(allParts[output], "an output's parts");
+    const tableFile = (part: OutputPart, at: number): { path: string; version: string } => {
+      const key = `${output}-${at}`;
+      changes.tableFiles[key] = piecesOf(part);
+      return { path: key, version: key };
+    };
     switch (target.kind) {
       case "result": {
         if (!holderOf) break;
@@ -75,13 +81,10 @@ export function changesOf(
         changes.tableWrites.push(analysisWriteOf(target, parts));
         break;
       case "table":
-        changes.tableWrites.push(
-          tableWriteOf(target, parts, (part, at) => {
-            const key = `${output}-${at}`;
-            changes.tableFiles[key] = piecesOf(part);
-            return { path: key, version: key };
-          }),
-        );
+        changes.tableWrites.push(tableWriteOf(target, parts, tableFile));
+        break;
+      case "index":
+        changes.tableWrites.push(indexWriteOf(target, parts, tableFile));
         break;
     }
   }

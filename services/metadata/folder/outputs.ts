@@ -7,7 +7,14 @@ import { present } from "#lib/errors/assert.ts";
 import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { cannotWrite } from "#lib/errors/codes/store.ts";
 import { canConcatenate } from "#lib/formats/format.ts";
-import { analysisWriteOf, memberOf, type OutputParts, splitFiles, tableWriteOf } from "#lib/plan/commit.ts";
+import {
+  analysisWriteOf,
+  indexWriteOf,
+  memberOf,
+  type OutputParts,
+  splitFiles,
+  tableWriteOf,
+} from "#lib/plan/commit.ts";
 import { folderWriteOf } from "#lib/plan/folder-write.ts";
 import type { JobOutput, OutputPart, ReplacedFolder } from "#lib/plan/output.ts";
 import { immutableVersion, tableFolder } from "#lib/volume/folder-volume.ts";
@@ -60,6 +67,11 @@ export async function assembleOutputs(
   const assembled: AssembledOutputs = { userFiles: [], tableFiles: [], tableWrites: [], replaced: [] };
   for (const [output, { target, format }] of outputs.entries()) {
     const parts = present(allParts[output], "an output's parts");
+    const tableFile = ({ location }: OutputPart, part: number): { path: string; version: string } => {
+      const path = `${tableFolder}/${job}-${output}-${part}.parquet`;
+      assembled.tableFiles.push({ location, path });
+      return { path, version: immutableVersion };
+    };
     switch (target.kind) {
       case "result":
         break;
@@ -85,15 +97,12 @@ export async function assembleOutputs(
       case "analysis":
         assembled.tableWrites.push(analysisWriteOf(target, parts));
         break;
-      case "table": {
-        const write = tableWriteOf(target, parts, ({ location }, part) => {
-          const path = `${tableFolder}/${job}-${output}-${part}.parquet`;
-          assembled.tableFiles.push({ location, path });
-          return { path, version: immutableVersion };
-        });
-        assembled.tableWrites.push(write);
+      case "table":
+        assembled.tableWrites.push(tableWriteOf(target, parts, tableFile));
         break;
-      }
+      case "index":
+        assembled.tableWrites.push(indexWriteOf(target, parts, tableFile));
+        break;
     }
   }
   return assembled;

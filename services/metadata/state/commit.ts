@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import { catalogOf } from "#lib/catalog/editor.ts";
 import { applyTransaction } from "#lib/catalog/state.ts";
+import { heldFiles } from "#lib/catalog/table.ts";
 import type { TableWrite, Transaction } from "#lib/catalog/transaction.ts";
 import { describePath } from "#lib/cluster/access.ts";
 import type { JobCommit } from "#lib/cluster/job.ts";
@@ -15,6 +16,7 @@ import type { ReplacedFolder } from "#lib/plan/output.ts";
 import { joinPieces, lengthOf, type Piece } from "#lib/store/layout.ts";
 import { tableFolder } from "#lib/volume/folder-volume.ts";
 import { isHidden } from "#lib/volume/path.ts";
+import type { FileVersion } from "#lib/volume/volume.ts";
 import type { Context } from "./context.ts";
 import { accept } from "./extents.ts";
 import type { Entry } from "./rows.ts";
@@ -99,17 +101,18 @@ export function commitTables(context: Context, { catalogChanges, tableWrites, ta
     const isForeign = state.tables.grants.get(caller.vc)?.grants.some(({ from }) => from === owner);
     if (isForeign && !tables.has(name)) throw forbidden(`change the table "${name}", which was granted for reading`);
   }
-  const stored = tableWrites.map(
-    (write): TableWrite => ({
-      ...write,
-      files: write.files.map((file) => {
-        const pieces = Object.hasOwn(tableFiles, file.version) ? tableFiles[file.version] : undefined;
-        if (!pieces || lengthOf(pieces) !== file.size) throw badRequest("a table's file has no pieces of its size");
-        const { id } = committedStream(context, tableOrigin(write.tableId), pieces);
-        return { ...file, path: `${tableFolder}/${id}.parquet`, version: id };
-      }),
-    }),
-  );
+  const stored = tableWrites.map((write): TableWrite => {
+    const places = new Map<string, Pick<FileVersion, "path" | "version">>();
+    for (const file of heldFiles(write)) {
+      const pieces = Object.hasOwn(tableFiles, file.version) ? tableFiles[file.version] : undefined;
+      if (!pieces || lengthOf(pieces) !== file.size) throw badRequest("a table's file has no pieces of its size");
+      const { id } = committedStream(context, tableOrigin(write.tableId), pieces);
+      places.set(file.path, { path: `${tableFolder}/${id}.parquet`, version: id });
+    }
+    const placed = <File extends FileVersion>(file: File): File => ({ ...file, ...places.get(file.path) });
+    const segments = write.segments?.map((segment) => ({ ...placed(segment), of: placed(segment.of) }));
+    return { ...write, files: write.files.map(placed), segments };
+  });
   changeCatalog(state, caller.vc, { catalogChanges, tableWrites: stored });
 }
 
@@ -127,7 +130,7 @@ export function changeCatalog(
   for (const change of changes.catalogChanges) {
     if (change.kind !== "restore") continue;
     // A grant reaches a file by the table that it belongs to.
-    for (const { path } of next.tables.get(change.to.name)?.files ?? [])
+    for (const { path } of heldFiles(next.tables.get(change.to.name) ?? { files: [] }))
       state.tables.entries.set({ ...present(state.tables.entries.get(idOf(path))), name: tableOrigin(change.tableId) });
   }
   state.tables.catalogs.set({

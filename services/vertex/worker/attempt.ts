@@ -165,7 +165,7 @@ export class WorkerAttempt {
       return [{ ...part, location: name }];
     }
     const options = { target: targetName(target), affinity: part.affinity, signal: this.stopper.signal };
-    const isUnused = part.bytes === 0 || (target.kind === "table" && part.rows === 0);
+    const isUnused = part.bytes === 0 || (target.kind === "table" && part.rows === 0 && !part.segment);
     const pieces = isUnused ? [] : await writeStream(metadata, chunksOf(part.location, part.bytes), options);
     return [{ ...part, location: locationOf(pieces) }];
   }

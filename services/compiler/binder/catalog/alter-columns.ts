@@ -19,7 +19,7 @@ import { currentRows, rowsOver } from "./table-rows.ts";
 type Change<Action> = TableChange & { readonly action: Action };
 
 /** `valueFor` gives a column its value, where that is not the one that it had. */
-function rewrite(
+export function rewrite(
   table: Table,
   changes: Partial<TableDefinition>,
   binding: Binding,
@@ -70,7 +70,8 @@ function dropColumn(table: Table, { name, lenient }: Change<"drop column">, bind
   if (table.external) throw notSupported("dropping a column of an external table").hinting("use a view");
   const { id } = requireColumn(table.columns, name);
   const constraints = table.constraints?.filter(({ columns }) => !columns.includes(id));
-  dropColumns({ ...table, constraints }, [name], binding);
+  const indexes = table.indexes?.filter(({ columns }) => !columns.includes(id));
+  dropColumns({ ...table, constraints, indexes }, [name], binding);
 }
 
 function renameColumn(table: Table, { name, to }: Change<"rename column">, binding: Binding): void {

@@ -51,6 +51,7 @@ export function dropColumns(table: Table, names: readonly Name[], binding: Bindi
     "the clustered index": clustered?.sortedBy.map(({ column }) => column) ?? [],
     "the partitioning": partitionedBy,
     "a constraint": table.constraints?.flatMap(({ columns }) => columns) ?? [],
+    "an index": table.indexes?.flatMap(({ columns }) => columns) ?? [],
     statistics: statistics.flatMap(({ columns }) => columns),
   };
   const dropped = names.map((name) => {

@@ -8,6 +8,7 @@ import {
   type Table,
   type TableFile,
 } from "#lib/catalog/table.ts";
+import type { Index } from "#lib/catalog/table-index.ts";
 import { present } from "#lib/errors/assert.ts";
 import { outputOf } from "../../plan/columns.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
@@ -51,10 +52,26 @@ function storedSource(table: Table, stored: readonly TableFile[]): ResolvedSourc
   };
 }
 
-function analyzed(source: ResolvedSource, { analysis, columns }: Table): ResolvedSource {
-  if (!analysis) return source;
-  const counts = source.columns.map(({ field }, at) => [field, analysis.distinct[present(columns[at]).id]]);
-  return { ...source, analysis: { rows: analysis.rows, distinct: Object.fromEntries(counts) } };
+/** The positions of its keys among the fields of the table's files. A partition column needs no index. */
+export function indexFields({ columns: keys }: Index, { columns, external, partitionedBy = [] }: Table): number[] {
+  const held = columns.filter(({ id }) => !external || !partitionedBy.includes(id));
+  return keys.filter((id) => !partitionedBy.includes(id)).map((id) => held.findIndex((column) => column.id === id));
+}
+
+/** With what the catalog knows that makes reading it cheaper. */
+function informed(source: ResolvedSource, table: Table): ResolvedSource {
+  const { analysis, columns, segments = [] } = table;
+  const counts = analysis && source.columns.map(({ field }, at) => [field, analysis.distinct[present(columns[at]).id]]);
+  const indexes = table.indexes?.map((index) => ({
+    name: index.name,
+    fields: indexFields(index, table),
+    segments: new Map(segments.filter((each) => each.index === index.id).map((each) => [each.of.path, each])),
+  }));
+  return {
+    ...source,
+    indexes,
+    analysis: analysis && { rows: analysis.rows, distinct: Object.fromEntries(counts ?? []) },
+  };
 }
 
 /** `values` are those of the table's columns. */
@@ -69,7 +86,7 @@ export function rowsOver(plan: Plan, values: readonly Expr[], table: Table, { id
 }
 
 export function storedRows(table: Table, files: readonly TableFile[], binding: Binding): Relation {
-  const { plan, columns } = scan(analyzed(storedSource(table, files), table), binding);
+  const { plan, columns } = scan(informed(storedSource(table, files), table), binding);
   const values = table.columns.map(({ added, type }, index) => {
     const { column } = present(columns[index]);
     return typeof added?.fill === "string" ? coalesce(column, literal(added.fill, type)) : column;
@@ -117,7 +134,7 @@ export function currentRows(table: Table, binding: Binding): NewRows & { readonl
 export async function tableRowset(table: Table, name: NamedRowset["name"], binding: Binding): Promise<NamedRowset> {
   const { external, id } = table;
   if (external) {
-    const source = analyzed(await externalSource(table, binding), table);
+    const source = informed(await externalSource(table, binding), table);
     return { name, use: () => scan(source, binding) };
   }
   const stored = (): Relation => storedRows(table, table.files, binding);

@@ -1,6 +1,8 @@
 // The outputs that give managed tables the rows that a job has added.
+
 import { filesByPartition, seenFiles } from "#lib/catalog/editor.ts";
 import { clusteringOf, partitionKey, storedFields, type Table } from "#lib/catalog/table.ts";
+import type { Index } from "#lib/catalog/table-index.ts";
 import { present } from "#lib/errors/assert.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
 import { storedPartitionOf } from "../../plan/partitions.ts";
@@ -9,8 +11,9 @@ import type { Binding } from "../context.ts";
 import { sinkOf, type Write } from "../job.ts";
 import { constrained } from "./constraints.ts";
 import type { NewRows } from "./draft.ts";
+import { heldFields } from "./external/rows.ts";
 import { byPartition, partitionKeysOf } from "./partitions.ts";
-import { merged } from "./table-rows.ts";
+import { indexFields, merged } from "./table-rows.ts";
 
 type TableTarget = Extract<JobOutput["target"], { kind: "table" }>;
 
@@ -18,6 +21,14 @@ function replacing(table: Table, { partition }: Partial<TableTarget>): Partial<T
   if (!table.partitionedBy) return { replacesVersion: table.version };
   const held = [...filesByPartition(table)].filter(([key]) => !partition || key === partitionKey(partition));
   return { seen: Object.fromEntries(held.map(([key, files]) => [key, seenFiles(files)])) };
+}
+
+export function indexedBy(indexes: readonly Index[], table: Table): JobOutput["indexed"] {
+  const { external } = table;
+  const keyed = indexes
+    .map((index) => ({ id: index.id, keys: indexFields(index, table) }))
+    .filter(({ keys }) => keys.length > 0);
+  return { internal: !external, fields: external ? heldFields(table) : storedFields(table), indexes: keyed };
 }
 
 async function tableWrite(
@@ -47,7 +58,8 @@ async function tableWrite(
     sink = byPartition(sink, [...partitionKeysOf(rows, table), ...(bucket ? [bucket] : [])], binding);
   }
   const output = { format: { kind: "parquet", internal: true }, fields: storedFields(table), clustering } as const;
-  return { sink, output: { ...output, target: { ...target, ...(overwrites && replacing(table, target)) } } };
+  const indexed = table.indexes?.length ? indexedBy(table.indexes, table) : undefined;
+  return { sink, output: { ...output, indexed, target: { ...target, ...(overwrites && replacing(table, target)) } } };
 }
 
 /** One for each table that is still there. */

@@ -87,6 +87,25 @@ export interface DropObjects extends Node, Pick<DropObject, "sort" | "ifExists">
   readonly cascade: boolean;
 }
 
+export interface CreateIndex extends Node {
+  readonly kind: "create-index";
+  readonly name: Name | undefined;
+  readonly table: ObjectName;
+  readonly columns: readonly Name[];
+  readonly unique: boolean;
+  readonly ifNotExists: boolean;
+}
+
+export interface DropIndexes extends Node, Pick<DropObjects, "names" | "ifExists"> {
+  readonly kind: "drop-index";
+}
+
+export interface Reindex extends Node {
+  readonly kind: "reindex";
+  readonly name: ObjectName;
+  readonly isTable: boolean;
+}
+
 export interface FileFormat {
   readonly using: Name | undefined;
   readonly options: readonly FormatOption[];
@@ -134,7 +153,7 @@ export type Show = Node & { readonly kind: "show" } & (
     | { readonly what: "setting"; readonly name: string }
     | { readonly what: "all" | "databases" | "schemas" | "trash" }
     | { readonly what: "tables"; readonly schema: ObjectName | undefined }
-    | { readonly what: "columns" | "partitions"; readonly table: ObjectName }
+    | { readonly what: "columns" | "partitions" | "indexes"; readonly table: ObjectName }
   );
 
 export interface Explain extends Node {
@@ -155,6 +174,9 @@ export type SqlStatement =
   | ChangeTables
   | CreateView
   | DropObjects
+  | CreateIndex
+  | DropIndexes
+  | Reindex
   | Export
   | Import
   | Restore

@@ -13,7 +13,6 @@ export const sqlGrammar: Grammar = {
     ..."UPDATE DELETE MERGE PREPARE EXECUTE SAVEPOINT GRANT REVOKE VACUUM INHERITS RETURNING"
       .split(" ")
       .map((keyword) => [keyword, keyword] as const),
-    ["INDEX", "an index"],
   ]),
   expression: parseSqlExpression,
   ownQuery: (parser) => (parser.accept("TABLE") ? parseNamedSource(parser) : undefined),

@@ -8,6 +8,7 @@ import { parseQuery } from "../query.ts";
 import { parseModuleReference } from "../user-code.ts";
 import { sqlGrammar } from "./grammar.ts";
 import { parseAlter, parseAnalyze, parseComment, parseRepair, parseTruncate } from "./statements/alter.ts";
+import { parseReindex } from "./statements/indexes.ts";
 import { parseCopy, parseInsert } from "./statements/insert.ts";
 import { parseCreate, parseDrop, parsePurge, parseRestore } from "./statements/objects.ts";
 import { parseDescribe, parseShow, sessionParsers } from "./statements/session.ts";
@@ -40,6 +41,7 @@ const parsers: Readonly<Record<string, (parser: Parser, first: Span) => SqlState
   INSERT: parseInsert,
   MSCK: parseRepair,
   PURGE: parsePurge,
+  REINDEX: parseReindex,
   RESTORE: parseRestore,
   SHOW: parseShow,
   TRUNCATE: parseTruncate,

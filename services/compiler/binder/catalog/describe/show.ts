@@ -66,6 +66,17 @@ async function showPartitions(name: ObjectName, binding: Binding): Promise<Relat
   return listing(table.external ? "partition location" : "partition rows:int64 bytes:int64", rows, binding);
 }
 
+function showIndexes(name: ObjectName, binding: Binding): Relation {
+  const table = findTable(name, binding);
+  if (!table) throw unknownTable(name, binding);
+  const rows = (table.indexes ?? []).map(({ id, name, columns }) => {
+    const segments = (table.segments ?? []).filter(({ index }) => index === id);
+    const keys = columns.map((key) => table.columns.find((column) => column.id === key)?.name);
+    return [name, keys.join(", "), segments.length, segments.reduce((sum, { size }) => sum + size, 0)];
+  });
+  return listing("name columns files:int32 bytes:int64", rows, binding);
+}
+
 function showTrash(binding: Binding): Relation {
   const rows = trashOf(binding).map(({ id, time, cause, table, partition }) => [
     ...[id, table.name, partition && pathOf(table, partition), cause],
@@ -104,6 +115,8 @@ export async function bindShow(node: Show, binding: Binding): Promise<Relation> 
       return showColumns(node.table, binding);
     case "partitions":
       return showPartitions(node.table, binding);
+    case "indexes":
+      return showIndexes(node.table, binding);
     case "trash":
       return showTrash(binding);
   }

@@ -1,4 +1,5 @@
 // CREATE and DROP of every kind of thing, and the trash.
+
 import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
 import type { CreateObject, Purge, Restore, SqlStatement } from "../../ast.ts";
@@ -7,6 +8,7 @@ import { parseColumnNames } from "../../from.ts";
 import type { Parser } from "../../parser.ts";
 import { parseQuery } from "../../query.ts";
 import { parseTableName } from "../grammar.ts";
+import { parseCreateIndex } from "./indexes.ts";
 import { parseCreateTable, parsePartitionSpec, spanOf } from "./tables.ts";
 
 const lacking = /^(?:MATERIALIZED|RECURSIVE|SEQUENCE|TYPE|DOMAIN|FUNCTION|PROCEDURE|TRIGGER|ROLE|USER|EXTENSION)$/;
@@ -24,6 +26,8 @@ export function parseCreate(parser: Parser, first: Span): SqlStatement {
     const definition = { sort } as CreateObject["definition"];
     return { ...parseCreationHead(parser, sort, false), definition, span: parser.spanFrom(first) };
   }
+  const unique = !replaces && parser.accept("UNIQUE", "INDEX");
+  if (unique || (!replaces && parser.accept("INDEX"))) return parseCreateIndex(parser, first, unique);
   parser.acceptOneOf("GLOBAL", "LOCAL", "UNLOGGED");
   const temporary = parser.acceptOneOf("TEMP", "TEMPORARY") !== undefined;
   if (parser.accept("VIEW")) {
@@ -41,11 +45,12 @@ export function parseCreate(parser: Parser, first: Span): SqlStatement {
 }
 
 export function parseDrop(parser: Parser, first: Span): SqlStatement {
-  const what = parser.acceptOneOf("TABLE", "VIEW", "SCHEMA", "DATABASE") ?? refuseOthers(parser, "DROP");
+  const what = parser.acceptOneOf("TABLE", "VIEW", "INDEX", "SCHEMA", "DATABASE") ?? refuseOthers(parser, "DROP");
   const sort = what.toLowerCase() as Lowercase<typeof what>;
   const ifExists = parser.accept("IF", "EXISTS");
-  const names = parser.list(() => parseObjectName(parser, `a ${sort} name`));
+  const names = parser.list(() => parseObjectName(parser, `the name of the ${sort}`));
   const cascade = parser.acceptOneOf("CASCADE", "RESTRICT") === "CASCADE";
+  if (sort === "index") return { kind: "drop-index", names, ifExists, span: parser.spanFrom(first) };
   if (sort !== "table") return { kind: "drop-objects", sort, names, ifExists, cascade, span: parser.spanFrom(first) };
   return { kind: "drop-table", names, ifExists, cascade, purge: parser.accept("PURGE"), span: parser.spanFrom(first) };
 }

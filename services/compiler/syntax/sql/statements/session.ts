@@ -126,6 +126,8 @@ export function parseShow(parser: Parser, first: Span): Show {
     return { kind, what: "tables", schema, span };
   }
   if (parser.accept("COLUMNS", "FROM") || parser.accept("COLUMNS", "IN")) return parseDescribe(parser, first);
+  if (parser.accept("INDEXES", "FROM") || parser.accept("INDEXES", "IN"))
+    return { kind, what: "indexes", table: parseTableName(parser), span };
   if (parser.peek(1).kind !== "end" && parser.accept("PARTITIONS"))
     return { kind, what: "partitions", table: parseTableName(parser), span };
   return { kind, what: "setting", name: parseSettingName(parser), span: parser.spanFrom(first) };

@@ -1,0 +1,138 @@
+// CREATE INDEX, DROP INDEX and REINDEX.
+
+import { randomUUID } from "node:crypto";
+import { isSameHome, localName } from "#lib/catalog/names.ts";
+import { definitionOf, type Table } from "#lib/catalog/table.ts";
+import { type Index, leastIndexedRows } from "#lib/catalog/table-index.ts";
+import { present } from "#lib/errors/assert.ts";
+import { alreadyExists, notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
+import { didYouMean } from "#lib/errors/suggest.ts";
+import { fileListFields } from "#lib/formats/file-list.ts";
+import { isNested } from "#lib/types/data-type.ts";
+import { typeName } from "#lib/types/forms.ts";
+import type { Scan } from "../../plan/plan.ts";
+import type { CreateIndex, DropIndexes, Name, ObjectName, Reindex } from "../../syntax/ast.ts";
+import type { Binding } from "../context.ts";
+import { inOrder } from "../extract.ts";
+import { sinkOf } from "../job.ts";
+import { scan } from "../query.ts";
+import { matchName, refuseDuplicates, requireColumn } from "../scope.ts";
+import { rewrite } from "./alter-columns.ts";
+import { redefine } from "./alter-table.ts";
+import { withConstraint } from "./constraints.ts";
+import { externalSource } from "./external/rows.ts";
+import { homeOf, partsOf, writableTable } from "./lookup.ts";
+import { indexedBy } from "./table-writes.ts";
+
+interface Held {
+  readonly table: Table;
+  readonly index: Index;
+}
+
+/** An index's name is its own within a schema. */
+function indexesIn(home: Table["home"], { catalog }: Binding): Held[] {
+  const tables = [...catalog.tables.values()].filter((table) => !table.owner && isSameHome(table.home, home));
+  return tables.flatMap((table) => (table.indexes ?? []).map((index) => ({ table, index })));
+}
+
+function findIndex(name: ObjectName, binding: Binding): Held | undefined {
+  const parts = partsOf(name);
+  const homes = (parts.length === 1 && binding.path) || [homeOf(parts.slice(0, -1), binding)];
+  return matchName(
+    homes.flatMap((home) => indexesIn(home, binding)),
+    ({ index }) => index.name,
+    present(parts.at(-1)),
+  )[0];
+}
+
+function unknownIndex(name: ObjectName, binding: Binding): Error {
+  const names = indexesIn(binding.home, binding).map(({ index }) => index.name);
+  return unknownName("index", name.text).at(name.span).hinting(didYouMean(name.text, names));
+}
+
+/** A job whose vertices take whole files, and write a segment for each. */
+async function build(name: string, indexes: readonly Index[], binding: Binding): Promise<void> {
+  const table = present(binding.catalog.tables.get(name));
+  const found = table.external
+    ? (await externalSource(table, binding)).source.files
+    : table.files.filter(({ rows }) => rows >= leastIndexedRows);
+  const versions = found.map(({ path, size, version }) => ({ path, size, version }));
+  if (versions.length === 0 || indexes.length === 0) return;
+  const files = versions.map((file) => ({ ...file, virtualValues: [] }));
+  const source: Scan["source"] = { format: { kind: "file-list" }, fields: fileListFields, virtualFields: [], files };
+  binding.writes.push({
+    sink: sinkOf(scan({ name, columns: inOrder(fileListFields), source }, binding)),
+    output: {
+      format: { kind: "result" },
+      fields: fileListFields,
+      indexed: indexedBy(indexes, table),
+      target: { kind: "index", name, tableId: table.id, revision: table.revision, files: versions },
+    },
+  });
+}
+
+function keyIds(names: readonly Name[], table: Table): number[] {
+  refuseDuplicates("column", names);
+  return names.map((name) => {
+    const { id, type } = requireColumn(table.columns, name);
+    if (isNested(type))
+      throw typeMismatch(`an index cannot take "${name.text}", of type ${typeName(type)}`).at(name.span);
+    return id;
+  });
+}
+
+export async function bindCreateIndex(node: CreateIndex, binding: Binding): Promise<void> {
+  const table = writableTable(node.table, binding);
+  if (table.external && table.external.format.kind !== "parquet")
+    throw notSupported("an index on files that are not Parquet").hinting(
+      "load them with CREATE TABLE ... AS, and index that",
+    );
+  const taken = new Set(indexesIn(table.home, binding).map(({ index }) => index.name));
+  const stem = [localName(table), ...node.columns.map(({ text }) => text), "idx"].join("_");
+  let name = node.name?.text ?? stem;
+  for (let number = 1; !node.name && taken.has(name); number++) name = stem + number;
+  if (taken.has(name)) {
+    if (node.ifNotExists) return;
+    throw alreadyExists("index", name).at(present(node.name).span);
+  }
+  const index = { id: randomUUID(), name, columns: keyIds(node.columns, table) };
+  const indexes = [...(table.indexes ?? []), index];
+  if (node.unique) {
+    const key = {
+      name: { text: name, exact: true, span: node.span },
+      sort: "unique",
+      columns: node.columns,
+      span: node.span,
+    } as const;
+    return rewrite(table, { ...(await withConstraint(definitionOf(table), key, binding)), indexes }, binding);
+  }
+  redefine(table, { indexes }, binding);
+  await build(table.name, [index], binding);
+}
+
+export function bindDropIndexes({ names, ifExists }: DropIndexes, binding: Binding): void {
+  for (const name of names) {
+    const held = findIndex(name, binding);
+    if (!held && ifExists) continue;
+    if (!held) throw unknownIndex(name, binding);
+    const { table, index } = held;
+    const constraints = table.constraints?.filter(({ name, kind }) => kind !== "unique" || name !== index.name);
+    redefine(table, { indexes: table.indexes?.filter((other) => other !== index), constraints }, binding);
+  }
+}
+
+/** Under a new id, so that the earlier segments go. */
+export async function bindReindex({ name, isTable }: Reindex, binding: Binding): Promise<void> {
+  const held = isTable ? undefined : findIndex(name, binding);
+  if (!isTable && !held) throw unknownIndex(name, binding);
+  const table = held?.table ?? writableTable(name, binding);
+  const indexes = (table.indexes ?? []).map((index) =>
+    held && held.index !== index ? index : { ...index, id: randomUUID() },
+  );
+  redefine(table, { indexes }, binding);
+  await build(
+    table.name,
+    indexes.filter((index) => !table.indexes?.includes(index)),
+    binding,
+  );
+}

@@ -1,0 +1,81 @@
+import { join } from "node:path";
+import { DuckDBInstance } from "@duckdb/node-api";
+import { expect, test } from "vitest";
+import { temporaryFolder } from "#lib/volume/testing/folders.ts";
+import { openEngine, query } from "../testing/engine.ts";
+
+const rowsFrom = (first: number, count: number) =>
+  `SELECT NULLIF(n * 7919 % 1000003, 7919) AS k, 'key ' || n * 31 % 999983 AS s, n FROM generate_series(${first}::bigint, ${first + count - 1}) AS g (n)`;
+const planOf = async (engine, sql: string, layout = {}) => (await query(engine, `EXPLAIN ${sql}`, layout)).join("\n");
+
+/** In row groups of 2,048. */
+async function writeParquet(path: string, select: string) {
+  const instance = await DuckDBInstance.create(":memory:");
+  await (await instance.connect()).run(`COPY (${select}) TO '${path}' (ROW_GROUP_SIZE 2048)`);
+  instance.closeSync();
+}
+
+test("an index finds what a scan finds, through inserts and the trash", async () => {
+  const engine = await openEngine(temporaryFolder());
+  await query(
+    engine,
+    `CREATE TABLE t AS ${rowsFrom(1, 400_000)}; CREATE INDEX by_k ON t (k); CREATE INDEX ON t (s, n)`,
+  );
+  await query(engine, `INSERT INTO t ${rowsFrom(400_001, 400_000)}; INSERT INTO t VALUES (15838, 'small', 0)`);
+  await query(engine, "TRUNCATE t; RESTORE TABLE t; ALTER TABLE t RENAME k TO id");
+  for (const [condition, index] of [
+    ["id = 15838", "by_k"],
+    ["id BETWEEN 500000 AND 500001", "by_k"],
+    ["id IN (3, 999999) AND n > 0", "by_k"],
+    ["id IS NULL OR id = 15838", "by_k"],
+    ["id = -1", "by_k"],
+    ["s = 'key 3100' AND n < 500", "t_s_n_idx"],
+    ["id < 400000", undefined],
+    ["id = 5 OR n = 5", undefined],
+  ]) {
+    const sql = (where: string) => `SELECT count(*), sum(n), min(s) FROM t WHERE ${where}`;
+    expect(/by the index (\w+)/.exec(await planOf(engine, sql(condition)))?.[1], condition).toBe(index);
+    expect(await query(engine, sql(condition))).toEqual(await query(engine, sql(`(${condition})::text = 'true'`)));
+  }
+  expect(await planOf(engine, "DROP INDEX by_k")).toMatch("alter table t");
+  expect((await query(engine, "DROP INDEX by_k; SHOW INDEXES FROM t")).map((row) => row.slice(0, 3))).toEqual([
+    ["t_s_n_idx", "s, n", "2"],
+  ]);
+});
+
+test("a file that has changed since it was indexed is scanned", async () => {
+  const root = temporaryFolder();
+  const engine = await openEngine(root);
+  const lookUp = "SELECT n FROM e WHERE k IN (15838, 791900) ORDER BY n";
+  await writeParquet(join(root, "e.parquet"), rowsFrom(1, 300_000));
+  await query(engine, "CREATE EXTERNAL TABLE e LOCATION '/e.parquet'; CREATE INDEX i ON e (k)");
+  expect(await planOf(engine, lookUp)).toMatch(/by the index i, 1 of 147 row groups/);
+  expect(await query(engine, lookUp)).toEqual([["2"], ["100"]]);
+
+  await writeParquet(join(root, "e.parquet"), `${rowsFrom(1, 300_000)} ORDER BY s`);
+  expect(await planOf(engine, lookUp)).not.toMatch("by the index");
+  expect(await query(engine, lookUp)).toEqual([["2"], ["100"]]);
+  await query(engine, "REINDEX TABLE e");
+  expect(await planOf(engine, lookUp)).toMatch("by the index");
+  expect(await query(engine, lookUp)).toEqual([["2"], ["100"]]);
+});
+
+test.each([
+  ["sorted on the key", "n // 3", true],
+  ["sorted on dates", "DATE '1960-01-01' + (n // 3)::int", true],
+  ["sorted, but for a null", "NULLIF(n, 5000)", false],
+  ["not sorted", "n * 7919 % 10007", false],
+])("a join with a large side that is %s", async (_, key, staysInPlace) => {
+  const root = temporaryFolder();
+  const engine = await openEngine(root);
+  await writeParquet(join(root, "large.parquet"), `SELECT ${key} AS k, n FROM range(40000) r (n)`);
+  await writeParquet(
+    join(root, "small.parquet"),
+    `SELECT ${key} AS k FROM range(-50, 41000) r (n) WHERE n % 4 = 0 ORDER BY hash(n)`,
+  );
+  for (const type of ["INNER", "FULL"]) {
+    const sql = `SELECT count(*), count(s.k), sum(n), count(DISTINCT l.k) FROM 'large.parquet' l ${type} JOIN 'small.parquet' s ON l.k = s.k`;
+    expect(/send to stored partitions/.test(await planOf(engine, sql, { partitions: 3 }))).toBe(staysInPlace);
+    expect(await query(engine, sql, { partitions: 3 })).toEqual(await query(engine, sql));
+  }
+});
