@@ -12,8 +12,9 @@ import type { ResultSet } from "./embedded/result.ts";
 
 export interface CompileOptions {
   readonly parameters?: ReadonlyMap<string, string> | undefined;
-  /** The session's, as they were before the script. */
   readonly settings?: Settings | undefined;
+  /** The caller applies each statement's `sets` to `settings` once it has succeeded. Otherwise they are those before the script. */
+  readonly isInSession?: boolean;
   readonly layout?: Partial<Layout> | undefined;
   readonly signal?: AbortSignal | undefined;
 }

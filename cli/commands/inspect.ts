@@ -6,12 +6,12 @@ import { jsonText } from "../output/json.ts";
 import { printable } from "../output/printable.ts";
 import { note, print } from "../output/streams.ts";
 import { readScript } from "./script.ts";
-import { type JobFlags, withSession } from "./session.ts";
+import { type JobFlags, throwFirstSyntaxError, withScript } from "./session.ts";
 
 export async function check(file: string, flags: JobFlags): Promise<number> {
-  return withSession(await readScript(file), flags, async (session) => {
-    session.throwFirstSyntaxError();
-    await session.engine.check(session.jobs, session.options);
+  return withScript(await readScript(file), flags, async (session, jobs) => {
+    throwFirstSyntaxError(jobs);
+    await session.engine.check(jobs, session.options);
     note(`${file}: no errors`);
     return exitStatus.ok;
   });
@@ -23,13 +23,13 @@ interface ExplainFlags extends JobFlags {
 }
 
 export async function explain(file: string, flags: ExplainFlags): Promise<number> {
-  return withSession(await readScript(file), flags, async (session) => {
-    session.throwFirstSyntaxError();
+  return withScript(await readScript(file), flags, async (session, jobs) => {
+    throwFirstSyntaxError(jobs);
     let number = 0;
-    for await (const { command, plan } of session.engine.explain(session.jobs, session.options)) {
+    for await (const { command, plan } of session.engine.explain(jobs, session.options)) {
       if (flags.json) await print(`${jsonText(plan)}\n`);
       else {
-        if (session.jobs.length > 1) await print(`${number > 0 ? "\n" : ""}statement ${++number}: ${command}\n\n`);
+        if (jobs.length > 1) await print(`${number > 0 ? "\n" : ""}statement ${++number}: ${command}\n\n`);
         const lines = planLines(plan, { code: flags.code ?? false });
         await print(lines.map((line) => `${printable(line)}\n`).join(""));
       }

@@ -3,14 +3,14 @@ import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { type JobState, omittedIn, type StageReport } from "#lib/plan/report.ts";
-import { JobError } from "../engine.ts";
+import { JobError, type Statement } from "../engine.ts";
 import { exitStatus } from "../exit-status.ts";
 import { errorJson, reportError } from "../output/errors.ts";
 import { jsonText, roundMs } from "../output/json.ts";
 import { printReport, type ResultFormat } from "../output/results.ts";
 import { note, print } from "../output/streams.ts";
 import { readScript } from "./script.ts";
-import { type JobFlags, type Session, withSession } from "./session.ts";
+import { type JobFlags, type Session, throwFirstSyntaxError, withScript } from "./session.ts";
 
 interface RunFlags extends JobFlags {
   readonly json?: boolean;
@@ -41,9 +41,14 @@ class RunSummary {
   }
 }
 
-async function runAll(session: Session, flags: RunFlags, summary: RunSummary): Promise<number> {
-  session.throwFirstSyntaxError();
-  for (const job of session.jobs) {
+async function runAll(
+  session: Session,
+  jobs: readonly Statement[],
+  flags: RunFlags,
+  summary: RunSummary,
+): Promise<number> {
+  throwFirstSyntaxError(jobs);
+  for (const job of jobs) {
     summary.id = randomUUID();
     const started = performance.now();
     const report = await session.run(job, summary.id).finally(() => {
@@ -69,7 +74,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
     return reportError(error);
   };
   const status = await readScript(file)
-    .then((script) => withSession(script, flags, (session) => runAll(session, flags, summary).catch(fail)))
+    .then((script) => withScript(script, flags, (session, jobs) => runAll(session, jobs, flags, summary).catch(fail)))
     .catch(fail);
   if (flags.json) await print(`${jsonText(summary)}\n`);
   return status;

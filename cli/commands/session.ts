@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { present } from "#lib/errors/assert.ts";
-import { closingStatement } from "#lib/session/settings.ts";
+import { applySettings, closingStatement, type Settings } from "#lib/session/settings.ts";
 import { checkParameters } from "#services/compiler/parameters.ts";
 import type { CompileOptions, Engine, JobReport, Statement } from "../engine.ts";
 import { progressBar } from "../output/progress.ts";
@@ -22,31 +22,23 @@ export interface JobFlags extends PlaceFlags {
 
 const closingMs = 5000;
 
-/** A parsed script and an engine to run it on. */
+/** An engine, and what its statements have set. */
 export class Session {
-  readonly options: CompileOptions;
+  readonly parameters: Map<string, string>;
+  settings: Settings = { session_id: randomUUID() };
   private hasTemporary = false;
 
   constructor(
     readonly engine: Engine,
-    readonly jobs: readonly Statement[],
-    flags: JobFlags,
-    readonly signal: AbortSignal,
+    private readonly flags: JobFlags,
+    public signal: AbortSignal,
   ) {
-    const settings = { session_id: randomUUID() };
-    this.options = { parameters: flags.param, settings, layout: { partitions: flags.partitions }, signal };
+    this.parameters = new Map(flags.param);
   }
 
-  /** What stays behind if this fails is swept a week later. */
-  async end(): Promise<void> {
-    if (!this.hasTemporary) return;
-    const [closing] = await this.engine.parse({ name: "<session>", text: closingStatement }, "sql");
-    const options = { settings: this.options.settings, signal: AbortSignal.timeout(closingMs) };
-    await this.engine.run(present(closing), options).catch(() => undefined);
-  }
-
-  throwFirstSyntaxError(): void {
-    for (const { syntaxError } of this.jobs) if (syntaxError) throw syntaxError;
+  get options(): CompileOptions {
+    const { parameters, settings, signal } = this;
+    return { parameters, settings, layout: { partitions: this.flags.partitions }, signal };
   }
 
   async run(job: Statement, id?: string): Promise<JobReport> {
@@ -54,11 +46,26 @@ export class Session {
     const bar = progressBar("compiling");
     try {
       const onProgress = bar?.update.bind(bar);
-      return await this.engine.run(job, { ...this.options, id, onProgress, onWait: waitTeller(bar), onNote: note });
+      const options = { ...this.options, id, onProgress, onWait: waitTeller(bar), onNote: note, isInSession: true };
+      const report = await this.engine.run(job, options);
+      this.settings = applySettings(this.settings, job.sets);
+      return report;
     } finally {
       bar?.stop();
     }
   }
+
+  /** What stays behind if this fails is swept a week later. */
+  async end(): Promise<void> {
+    if (!this.hasTemporary) return;
+    const [closing] = await this.engine.parse({ name: "<session>", text: closingStatement }, "sql");
+    const options = { settings: this.settings, signal: AbortSignal.timeout(closingMs) };
+    await this.engine.run(present(closing), options).catch(() => undefined);
+  }
+}
+
+export function throwFirstSyntaxError(jobs: readonly Statement[]): void {
+  for (const { syntaxError } of jobs) if (syntaxError) throw syntaxError;
 }
 
 async function openEngine(flags: JobFlags): Promise<Engine> {
@@ -73,20 +80,29 @@ async function openEngine(flags: JobFlags): Promise<Engine> {
   return new RemoteEngine(place);
 }
 
-/** Runs `work`, which returns the exit status. */
-export async function withSession(
-  { source, dialect }: Script,
+/** Runs `work`, which returns the exit status. Unless a signal `stops` the whole session, `work` must handle signals. */
+export async function inSession(
   flags: JobFlags,
+  stops: boolean,
   work: (session: Session) => Promise<number>,
 ): Promise<number> {
   const engine = await openEngine(flags);
-  const signal = stopSignal(() => engine.close());
+  const session = new Session(engine, flags, stops ? stopSignal(() => engine.close()) : new AbortController().signal);
   try {
-    const jobs = await engine.parse(await withItsFiles({ source, dialect }), dialect);
-    checkParameters(flags.param?.keys() ?? [], jobs);
-    const session = new Session(engine, jobs, flags, signal);
     return await work(session).finally(() => session.end());
   } finally {
     engine.close();
   }
+}
+
+export function withScript(
+  script: Script,
+  flags: JobFlags,
+  work: (session: Session, jobs: readonly Statement[]) => Promise<number>,
+): Promise<number> {
+  return inSession(flags, true, async (session) => {
+    const jobs = await session.engine.parse(await withItsFiles(script), script.dialect);
+    checkParameters(session.parameters.keys(), jobs);
+    return work(session, jobs);
+  });
 }

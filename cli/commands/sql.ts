@@ -1,11 +1,11 @@
-import { badUsage } from "#lib/errors/codes/job.ts";
 import type { Source } from "#lib/errors/source.ts";
 import { exitStatus } from "../exit-status.ts";
 import { reportError } from "../output/errors.ts";
 import { printJsonError } from "../output/report.ts";
-import { printReport, type ResultFormat } from "../output/results.ts";
+import type { ResultFormat } from "../output/results.ts";
+import { Shell } from "../shell/shell.ts";
 import { readSource, readStandardInput } from "./script.ts";
-import { type JobFlags, withSession } from "./session.ts";
+import { inSession, type JobFlags } from "./session.ts";
 
 interface SqlFlags extends JobFlags {
   readonly command?: string;
@@ -14,35 +14,24 @@ interface SqlFlags extends JobFlags {
   readonly keepGoing?: boolean;
 }
 
-async function readStatements({ command, file }: SqlFlags): Promise<Source> {
+/** Undefined where they are to be typed. */
+async function readStatements({ command, file }: SqlFlags): Promise<Source | undefined> {
   if (command !== undefined) return { name: "<command>", text: command };
   if (file !== undefined && file !== "-") return readSource(file);
-  if (file === undefined && process.stdin.isTTY) {
-    throw badUsage("there is no interactive shell yet").hinting("give statements with -c, -f or on standard input");
-  }
-  return readStandardInput();
+  return file === undefined && process.stdin.isTTY ? undefined : readStandardInput();
 }
 
 export async function sql(flags: SqlFlags): Promise<number> {
-  const fail = async (error: unknown): Promise<number> => {
-    if (flags.format === "json") await printJsonError(error);
-    return reportError(error);
-  };
   try {
-    return await withSession({ source: await readStatements(flags), dialect: "sql" }, flags, async (session) => {
-      let status: number = exitStatus.ok;
-      for (const job of session.jobs) {
-        const report = await session.run(job).catch(async (error) => {
-          status = await fail(error);
-        });
-        if (report) {
-          await printReport(job.command, report, flags.format, session.signal);
-          report.release();
-        } else if (!flags.keepGoing || session.signal.aborted) break;
-      }
-      return status;
+    const source = await readStatements(flags);
+    return await inSession(flags, source !== undefined, async (session) => {
+      const shell = new Shell(session, flags.format, flags.keepGoing ?? false);
+      if (source) await shell.runScript(source);
+      else await (await import("../shell/terminal.ts")).Terminal.run(shell);
+      return source ? shell.status : exitStatus.ok;
     });
   } catch (error) {
-    return fail(error);
+    if (flags.format === "json") await printJsonError(error);
+    return reportError(error);
   }
 }

@@ -27,7 +27,7 @@ export function declareScripts(program: Command): void {
     .addOption(formatOption())
     .action(lazily(() => import("../commands/run.ts"), "run"));
 
-  jobCommand("sql", "run SQL statements from an argument, a file or standard input")
+  jobCommand("sql", "run SQL statements from an argument, a file or standard input, or open a shell")
     .addOption(new Option("-c, --command <text>", "the statements").argParser(single).conflicts("file"))
     .option("-f, --file <file>", "a file of statements, or - for standard input", single)
     .addOption(formatOption())

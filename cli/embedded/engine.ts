@@ -111,6 +111,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
         layout: { ...options.layout, ...this.widthOf(options) },
         now: new Date(),
         settings: options.settings,
+        isInSession: options.isInSession,
         job: { id: options.id, submitter: `${process.env.USER ?? process.getuid?.()}@${hostname()}` },
         signal: options.signal,
       });

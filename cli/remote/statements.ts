@@ -40,7 +40,11 @@ export function scriptOf(statements: readonly RemoteStatement[], start: number, 
       start > 0 && prelude.length > 0 ? only(source.text, [...prelude, span]) : source.text.slice(start, span.end),
     files: source.files,
     parameters: Object.fromEntries([...(options.parameters ?? [])].filter(([name]) => used.has(name))),
-    settings: applySettings(options.settings ?? {}, start > 0 ? settings : {}, options.settings),
+    settings: applySettings(
+      options.settings ?? {},
+      start > 0 && !options.isInSession ? settings : {},
+      options.settings,
+    ),
     partitions: options.layout?.partitions,
   };
 }

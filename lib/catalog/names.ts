@@ -21,6 +21,11 @@ export function isTemporary(home: Home | undefined): boolean {
   return home?.database === defaultHome.database && home.schema.startsWith(temporaryPrefix);
 }
 
+/** What SQL calls it. */
+export function shownSchema(home: Home = defaultHome): string {
+  return isTemporary(home) ? "pg_temp" : home.schema === defaultHome.schema ? publicSchema : home.schema;
+}
+
 export const entryFields = {
   /** Tells it from an earlier one of the same name. */
   id: z.string(),

@@ -34,6 +34,8 @@ export interface CompileEnvironment extends Surroundings {
   readonly parameters: ReadonlyMap<string, string>;
   readonly layout: Layout;
   readonly now: Date;
+  /** `settings` has what the earlier statements of the script have set. */
+  readonly isInSession?: boolean | undefined;
   /** Nothing of the session runs after this statement. */
   readonly endsSession?: boolean | undefined;
 }
@@ -148,7 +150,9 @@ function jobSource(
   try {
     const parsed = parse();
     const compile = async (environment: CompileEnvironment): Promise<JobPlan> => {
-      const settings = checkSettings(applySettings(environment.settings ?? {}, before.settings, environment.settings));
+      const settings = checkSettings(
+        applySettings(environment.settings ?? {}, environment.isInSession ? {} : before.settings, environment.settings),
+      );
       const partitions = Number(settings.partitions) || environment.layout.partitions;
       const own = { ...environment, settings, layout: { ...environment.layout, partitions } };
       return compileParsed(parsed, source, own).catch((error: unknown) => Promise.reject(located(error, source)));

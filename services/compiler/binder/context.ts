@@ -5,7 +5,7 @@ import { OrreryError } from "#lib/errors/error.ts";
 import type { Source, Span } from "#lib/errors/source.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import type { Settings } from "#lib/session/settings.ts";
-import type { CallContext, Library } from "../functions/library.ts";
+import type { CallContext, Library, SessionFacts } from "../functions/library.ts";
 import type { JobModules } from "../modules/job-modules.ts";
 import type { Expr } from "../plan/expr.ts";
 import type { Scan } from "../plan/plan.ts";
@@ -81,6 +81,7 @@ export interface Binding extends CallContext, Names {
   /** In SQL, where a name without a schema is looked for. */
   path?: readonly Home[] | undefined;
   settings: Settings;
+  session?: SessionFacts;
   /** In a view of SQL's, gathers the names of the tables and views that it uses. */
   readonly uses?: Set<string> | undefined;
   /** The views of SQL's that enclose it. */

@@ -1,8 +1,20 @@
+import type { Settings } from "#lib/session/settings.ts";
 import type { DataType } from "#lib/types/data-type.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import type { Expr, Reducer } from "../plan/expr.ts";
 
+export interface SessionFacts {
+  readonly settings: Settings;
+  readonly database: string;
+  /** Those of the search path that exist. */
+  readonly schemas: readonly string[];
+  /** The virtual cluster. */
+  readonly user: string;
+}
+
 export interface CallContext {
+  /** Unset in SCOPE. */
+  readonly session?: SessionFacts;
   /** The job's one reading of the clock, in UTC: `2024-03-01 08:30:00.000`. */
   readonly now: string;
   /** The session's, by its name in the IANA database. */

@@ -1,4 +1,5 @@
 // Finding a view, routine or table type, and binding its text apart from its caller's names.
+
 import { type CatalogEntry, defaultHome, type Home } from "#lib/catalog/names.ts";
 import type { CatalogObject } from "#lib/catalog/object.ts";
 import { present } from "#lib/errors/assert.ts";
@@ -7,6 +8,7 @@ import { fileNotFound, noFilesMatch } from "#lib/errors/codes/data.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { placeOf, type Source } from "#lib/errors/source.ts";
 import type { Field } from "#lib/types/data-type.ts";
+import { inSessionOf } from "../../functions/core/session.ts";
 import type { DeclareObject, Definition, ObjectName, Query, RowType, TypedColumn } from "../../syntax/ast.ts";
 import { parseScopeScript } from "../../syntax/scope/script.ts";
 import { findObject, requireObject } from "../catalog/lookup.ts";
@@ -58,7 +60,7 @@ export async function enter(
     ...emptyScope(),
     // Each dialect reads the other's views too.
     library: dialect
-      ? (await import("../../functions/sql/library.ts")).sqlLibrary
+      ? inSessionOf((await import("../../functions/sql/library.ts")).sqlLibrary, () => caller)
       : (await import("../../functions/scope/library.ts")).scopeLibrary,
     modules: outer?.modules ?? caller.modules.forScript(script),
     typeAliases: new Map(outer?.typeAliases),

@@ -1,5 +1,5 @@
 // What a session's settings mean to the statement that is being bound.
-import { defaultHome, type Home, isSameHome, isTemporary, temporaryHome } from "#lib/catalog/names.ts";
+import { defaultHome, type Home, isSameHome, isTemporary, shownSchema, temporaryHome } from "#lib/catalog/names.ts";
 import { notSupported } from "#lib/errors/codes/compile.ts";
 import { showSetting } from "#lib/session/definitions.ts";
 import { applySettings } from "#lib/session/settings.ts";
@@ -28,6 +28,13 @@ export function enterSession(binding: Binding): void {
   const existing = homes.filter((home) => binding.catalog.hasSchema(home));
   binding.home = existing[0] ?? homes[0] ?? { ...defaultHome, database };
   binding.path = [sessionHome(binding), binding.home, ...existing.slice(1)];
+  const { settings, surroundings } = binding;
+  binding.session = {
+    settings,
+    database,
+    schemas: existing.map(shownSchema),
+    user: surroundings.job?.account ?? "default",
+  };
   binding.timeZone = setting("timezone");
 }
 

@@ -1,7 +1,8 @@
 // Any conversion may depend on the session's zone or clock, so they are ambient while a library's method runs.
 // Lowerings write the zone into their SQL: a kernel is always in UTC.
+import { defaultHome, publicSchema } from "#lib/catalog/names.ts";
 import { offsetAt, sessionZone, type Zone } from "#lib/types/zones.ts";
-import type { CallContext, Library } from "../library.ts";
+import type { CallContext, Library, SessionFacts } from "../library.ts";
 
 let active: CallContext | undefined;
 
@@ -14,6 +15,10 @@ export function inSession<T>(context: CallContext, work: () => T): T {
   } finally {
     active = outer;
   }
+}
+
+export function currentSession(): SessionFacts {
+  return active?.session ?? { settings: {}, database: defaultHome.database, schemas: [publicSchema], user: "default" };
 }
 
 export function currentZone(): Zone {

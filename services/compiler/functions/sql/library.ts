@@ -18,6 +18,7 @@ import { jsonFunctions } from "./json-functions.ts";
 import { mathFunctions } from "./math-functions.ts";
 import { sqlOperator } from "./operators.ts";
 import { regexFunctions } from "./regex-functions.ts";
+import { sessionFunctions } from "./session-functions.ts";
 import { tajoFunctions } from "./tajo-functions.ts";
 import { textFunctions } from "./text-functions.ts";
 import { fieldFunctions } from "./time-fields.ts";
@@ -39,6 +40,7 @@ export const sqlFunctions = new Overloads(
     ...arrayFunctions,
     ...jsonFunctions,
     ...tajoFunctions,
+    ...sessionFunctions,
   ],
   sqlRules,
 );

@@ -152,6 +152,7 @@ export interface SessionStatement extends Node {
 export type Show = Node & { readonly kind: "show" } & (
     | { readonly what: "setting"; readonly name: string }
     | { readonly what: "all" | "databases" | "schemas" | "trash" }
+    | { readonly what: "functions"; readonly pattern: Expression | undefined }
     | { readonly what: "tables"; readonly schema: ObjectName | undefined }
     | { readonly what: "columns" | "partitions" | "indexes"; readonly table: ObjectName }
   );

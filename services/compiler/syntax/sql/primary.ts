@@ -6,7 +6,15 @@ import type { Parser } from "../parser.ts";
 import { parseArithmetic } from "./expression.ts";
 import { parseQualifier, parseSqlType, skipCatalogSchema } from "./types.ts";
 
-const clockFunctions = new Set(["CURRENT_DATE", "CURRENT_TIMESTAMP", "CURRENT_TIME", "LOCALTIMESTAMP", "LOCALTIME"]);
+/** These need no brackets. */
+const bareFunctions = new Set([
+  ..."CURRENT_CATALOG CURRENT_ROLE CURRENT_SCHEMA CURRENT_USER SESSION_USER".split(" "),
+  "CURRENT_DATE",
+  "CURRENT_TIMESTAMP",
+  "CURRENT_TIME",
+  "LOCALTIMESTAMP",
+  "LOCALTIME",
+]);
 const intervalUnit = /^(?:YEAR|MONTH|WEEK|DAY|HOUR|MINUTE|SECOND)S?$/;
 
 /** The arguments of each such function, as a call of an ordinary one. */
@@ -75,7 +83,7 @@ export function parseSqlPrimary(parser: Parser): Expression {
   if (called && parser.accept("ROW")) {
     return { kind: "row", items: parser.bracketed(() => parseArguments(parser)), span: parser.spanFrom(first) };
   }
-  if (clockFunctions.has(keyword)) {
+  if (bareFunctions.has(keyword)) {
     const name = named(parser.next().text.toLowerCase());
     return {
       kind: "call",

@@ -2,11 +2,11 @@
 import {
   type CatalogEntry,
   defaultHome,
-  type Home,
   isSameHome,
   isTemporary,
   localName,
   publicSchema,
+  shownSchema,
 } from "#lib/catalog/names.ts";
 import type { CatalogObject } from "#lib/catalog/object.ts";
 import type { Table, TableColumn } from "#lib/catalog/table.ts";
@@ -22,10 +22,6 @@ export interface Described {
   readonly name: string;
   readonly table?: Table;
   readonly view?: CatalogObject;
-}
-
-export function shownSchema(home: Home = defaultHome): string {
-  return isTemporary(home) ? "pg_temp" : home.schema === defaultHome.schema ? publicSchema : home.schema;
 }
 
 /** What was granted lies in a schema that is named after its owner. */

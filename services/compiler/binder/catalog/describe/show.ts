@@ -2,6 +2,7 @@
 
 import { filesByPartition } from "#lib/catalog/editor.ts";
 import { partitionPath } from "#lib/catalog/hive-paths.ts";
+import { shownSchema } from "#lib/catalog/names.ts";
 import { type Partition, partitionKey, type Table, type TableFile } from "#lib/catalog/table.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { allSettings, showSetting } from "#lib/session/definitions.ts";
@@ -15,8 +16,9 @@ import { externalSource } from "../external/rows.ts";
 import { findObject, findTable, homeOf, missingHome, partsOf, unknownTable } from "../lookup.ts";
 import { partitionColumns } from "../partitions.ts";
 import { trashOf } from "../trash.ts";
+import { showFunctions } from "./functions.ts";
 import { type Cell, listing } from "./listing.ts";
-import { columnsOf, databaseNames, relationsIn, schemasIn, shownSchema } from "./relations.ts";
+import { columnsOf, databaseNames, relationsIn, schemasIn } from "./relations.ts";
 
 function totals(files: readonly TableFile[]): Cell[] {
   return (["rows", "size"] as const).map((key) => files.reduce((sum, file) => sum + file[key], 0));
@@ -115,6 +117,8 @@ export async function bindShow(node: Show, binding: Binding): Promise<Relation> 
       return showColumns(node.table, binding);
     case "partitions":
       return showPartitions(node.table, binding);
+    case "functions":
+      return showFunctions(node.pattern, binding);
     case "indexes":
       return showIndexes(node.table, binding);
     case "trash":

@@ -121,6 +121,8 @@ export function parseShow(parser: Parser, first: Span): Show {
   const [kind, span] = ["show" as const, first];
   const listed = parser.acceptOneOf("ALL", "DATABASES", "SCHEMAS", "TRASH");
   if (listed) return { kind, what: listed.toLowerCase() as Lowercase<typeof listed>, span };
+  if (parser.accept("FUNCTIONS"))
+    return { kind, what: "functions", pattern: parser.accept("LIKE") ? parser.expression() : undefined, span };
   if (parser.accept("TABLES")) {
     const schema = parser.acceptOneOf("FROM", "IN") && parseObjectName(parser, "a schema or database");
     return { kind, what: "tables", schema, span };

@@ -1,0 +1,40 @@
+// SHOW FUNCTIONS.
+import { present } from "#lib/errors/assert.ts";
+import { types } from "#lib/types/data-type.ts";
+import { typeName } from "#lib/types/forms.ts";
+import type { Row } from "../../../functions/core/overloads.ts";
+import { clockFunctions, sqlFunctions } from "../../../functions/sql/library.ts";
+import { sqlSetFunctions } from "../../../functions/sql/set-functions.ts";
+import { filter } from "../../../plan/plan.ts";
+import type { Expression } from "../../../syntax/ast.ts";
+import { bindConstant } from "../../constants.ts";
+import type { Binding } from "../../context.ts";
+import type { Relation } from "../../scope.ts";
+import { listing } from "./listing.ts";
+
+function inSql(kinds: string): string {
+  return kinds.replace(/\w+/g, (kind) =>
+    Object.hasOwn(types, kind) ? typeName(types[kind as keyof typeof types]) : kind,
+  );
+}
+
+function described({ name, signature }: Row, kind: string): string[] {
+  const [, parameters = "", result = ""] = /\((.*)\)(?:: (\S+))?$/.exec(signature) ?? [];
+  return [name, inSql(parameters), inSql(result), kind];
+}
+
+export function showFunctions(pattern: Expression | undefined, binding: Binding): Relation {
+  const rows = [
+    ...sqlFunctions.rows.map((row) => described(row, "scalar")),
+    ...sqlSetFunctions.rows.map((row) => described(row, "set")),
+    ...[...clockFunctions.keys()].map((name) => [name, "", "", "scalar"]),
+    ...[...binding.library.aggregates].map(([name, { use }]) => [name, "", "", use]),
+  ].filter(([name]) => /^[a-z]\w*$/.test(name ?? ""));
+  const all = listing("name arguments result kind", rows.sort(), binding);
+  if (!pattern) return all;
+  const fits = binding.library.operator("ILIKE", [
+    present(all.columns[0]).column,
+    bindConstant(pattern, "a pattern", binding),
+  ]);
+  return { ...all, plan: filter(all.plan, [fits]) };
+}
