@@ -1,8 +1,8 @@
 // Calls of aggregates and window functions. Each becomes a column that its SELECT computes in a node of its own.
 
-import { invalidQuery } from "#lib/errors/codes/compile.ts";
+import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { type DataType, isNumeric, types } from "#lib/types/data-type.ts";
-import { equatable, sortable } from "../functions/core/keys.ts";
+import { equatable, sortable, sortedValue } from "../functions/core/keys.ts";
 import { usesOpenParameter } from "../functions/core/lambda.ts";
 import { inSession } from "../functions/core/session.ts";
 import type { AggregateFunction, Reduce } from "../functions/library.ts";
@@ -115,6 +115,7 @@ export function bindGroupForm(node: CallExpression, context: ExprContext): Expr 
   const direct = node.args.map((arg) => bindExpr(arg, { ...inner, mentions: context.mentions }));
   const filter = node.filter && bindCondition(node.filter, inner);
   const order = within.map((item) => ordering(item, bindExpr(item.expr, inner), inner));
+  if (order.some(({ expr }) => sortedValue(expr) !== expr)) throw notSupported("WITHIN GROUP ordered by jsonb");
   const collector = aggregatesFor([...direct, ...order.map(({ expr }) => expr), ...(filter ? [filter] : [])], context);
   return build({
     direct,
