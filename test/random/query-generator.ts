@@ -271,8 +271,22 @@ export class QueryGenerator {
   private source(outer: Column[], depth: number): Query {
     if (depth > 0 && this.dice.chance(25)) return this.derived(outer, depth);
     if (depth > 0 && this.dice.chance(6)) return this.recursive(outer, depth);
-    const table = this.dice.pick(tables.filter(({ rows }) => rows > 0 || this.dice.chance(30)));
-    return this.aliased(table.name, table.columns);
+    if (outer.length > 0 && this.dice.chance(5)) return this.values(outer);
+    const pick = () => this.dice.pick(tables.filter(({ rows }) => rows > 0 || this.dice.chance(30)));
+    const table = pick();
+    return this.aliased(this.dice.chance(6) ? this.merged(table.name, pick().name) : table.name, table.columns);
+  }
+
+  /** Two tables joined by name, with the columns of one. */
+  private merged(left: string, right: string) {
+    const type = this.dice.pick(["INNER", "LEFT", "RIGHT", "FULL"]);
+    if (this.dice.chance(30)) return `(${left} a NATURAL ${type} JOIN ${right} b)`;
+    return `(SELECT k, v, a.d, b.h, s, a.t FROM ${left} a ${type} JOIN ${right} b USING (k, v, s))`;
+  }
+
+  private values(outer: Column[]): Query {
+    const rows = this.dice.times(1, 3, () => `(${this.value("small", { columns: outer, outer: [], depth: 0 }, 0)})`);
+    return this.aliased(`(VALUES ${rows.join(", ")})`, [{ name: "column1", kind: "small" }]);
   }
 
   private derived(outer: Column[], depth: number) {
@@ -280,7 +294,9 @@ export class QueryGenerator {
       "small",
       ...this.dice.times(0, 2, () => this.dice.pick(kinds)),
     ]);
-    return this.aliased(`(${sql})`, columns);
+    if (this.dice.chance(88)) return this.aliased(`(${sql})`, columns);
+    const name = this.name();
+    return this.aliased(`(WITH ${name} AS (${sql}) TABLE ${name} UNION ALL TABLE ${name})`, columns);
   }
 
   private aliased(sql: string, columns: readonly Column[]): Query {
@@ -332,6 +348,10 @@ export class QueryGenerator {
     if (form === 0) return `${value()} IS ${not}NULL`;
     if (form === 1)
       return `${value()} ${not}IN (${dice.times(1, 3, () => dice.pick([...literals[kind], "NULL"])).join(", ")})`;
+    if (form === 3 && dice.chance(30)) {
+      const row = () => `(${value()}, ${this.value("small", place, 0)})`;
+      return `${row()} ${dice.pick([...comparisons, "IS DISTINCT FROM"])} ${row()}`;
+    }
     if (form === 2) return `${value()} ${not}BETWEEN ${dice.pick(literals[kind])} AND ${value()}`;
     if (form < 6)
       return `${value()} ${dice.pick(comparisons)} ${dice.chance(50) ? value() : dice.pick(literals[kind])}`;

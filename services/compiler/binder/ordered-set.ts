@@ -1,17 +1,17 @@
 // SQL's aggregates with WITHIN GROUP, which are built from ordinary ones.
 import { present } from "#lib/errors/assert.ts";
-import { invalidQuery, notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
+import { invalidQuery, typeMismatch } from "#lib/errors/codes/compile.ts";
 import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { arrayOf, type DataType, isNumeric, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
-import { letValue, mapItems } from "../functions/core/lambda.ts";
+import { filterItems, letValue, mapItems } from "../functions/core/lambda.ts";
 import { isUntyped } from "../functions/core/literals.ts";
-import { type Check, lower, message, total } from "../functions/core/lowering.ts";
-import { recordOf } from "../functions/core/nested.ts";
+import { type Check, lower, message, nullAware, type Template, total } from "../functions/core/lowering.ts";
+import { recordField, recordOf } from "../functions/core/nested.ts";
 import type { Library } from "../functions/library.ts";
 import { columnsInAll } from "../plan/columns.ts";
-import { type Expr, falseLiteral, literal, type Reducer, trueLiteral } from "../plan/expr.ts";
-import { caseWhen, coalesce, count, isNull, not } from "../plan/operations.ts";
+import { type Expr, literal, type Reducer, trueLiteral } from "../plan/expr.ts";
+import { caseWhen, coalesce, count, isNull, kernelReducer, not } from "../plan/operations.ts";
 import type { Ordering } from "./reductions.ts";
 
 export interface OrderedSetCall {
@@ -19,7 +19,7 @@ export interface OrderedSetCall {
   readonly direct: readonly Expr[];
   readonly order: readonly Ordering[];
   readonly library: Library;
-  reduce(reducer: Reducer, args: readonly Expr[], type: DataType, more?: { distinct?: true }): Expr;
+  reduce(reducer: Reducer, args: readonly Expr[], type: DataType, more?: { distinct: boolean }): Expr;
 }
 
 function onlyKey({ direct, order: [key, second] }: OrderedSetCall, name: string, arity: number): Ordering {
@@ -96,71 +96,71 @@ function continuous(value: Expr, library: Library): Expr {
   throw typeMismatch(`percentile_cont cannot interpolate ${typeName(type)}`).hinting("use percentile_disc");
 }
 
-/** Whether a row sorts before the hypothetical one; `tie` where they are peers. */
-function precedes({ direct, order, library }: OrderedSetCall, tie: Expr): Expr {
+/** Whether a row with these keys sorts before the hypothetical one; `tie` where they are peers. */
+function precedes({ direct, order, library }: OrderedSetCall, keys: readonly Expr[], tie: boolean): Expr {
+  const arms = order.map(({ descending, nullsFirst }, at): [Expr, Expr] => {
+    const [key, value] = [present(keys[at]), present(direct[at])];
+    const byNulls = isNull(nullsFirst ? key : library.settle(value));
+    const differs = not(library.operator("IS NOT DISTINCT FROM", [key, value]));
+    return [differs, coalesce(library.operator(descending ? ">" : "<", [key, value]), byNulls)];
+  });
+  return caseWhen(arms, literal(tie, types.boolean));
+}
+
+const listed = kernelReducer("list");
+
+function rowsBefore(call: OrderedSetCall, counted: "rows" | "rows and peers" | "distinct rows"): Expr {
+  const { direct, order, reduce } = call;
   if (direct.length !== order.length)
     throw typeMismatch(`there are ${direct.length} value(s) for ${order.length} key(s)`);
-  if (columnsInAll(direct).length > 0) throw notSupported("a column in a hypothetical row");
-  const arms = order.map(({ expr, descending, nullsFirst }, at): [Expr, Expr] => {
-    const value = present(direct[at]);
-    const byNulls = isNull(nullsFirst ? expr : library.settle(value));
-    const differs = not(library.operator("IS NOT DISTINCT FROM", [expr, value]));
-    return [differs, coalesce(library.operator(descending ? ">" : "<", [expr, value]), byNulls)];
-  });
-  return caseWhen(arms, tie);
+  const [tie, distinct] = [counted === "rows and peers", counted === "distinct rows"];
+  const keys = order.map(({ expr }) => expr);
+  const row = recordOf(keys.map((key, at) => [`f${at}`, key]));
+  if (columnsInAll(direct).length === 0) {
+    const value = distinct ? row : trueLiteral;
+    return reduce(count, [caseWhen([[precedes(call, keys, tie), value]], literal(null, value.type))], types.int64, {
+      distinct,
+    });
+  }
+  // A group's keys are known only once it is formed, so its rows must wait until then.
+  const rows = reduce(listed, [row], arrayOf(row.type), { distinct });
+  const before = filterItems(rows, (each) =>
+    precedes(
+      call,
+      keys.map((_, at) => recordField(each, `f${at}`)),
+      tie,
+    ),
+  );
+  return lower("rows before", [before], types.int64, (list) => `COALESCE(len(${list}), 0)`, nullAware);
 }
 
-function countWhere({ reduce }: OrderedSetCall, condition: Expr, distinctOf?: Expr): Expr {
-  const counted = distinctOf ?? trueLiteral;
-  const value = caseWhen([[condition, counted]], literal(null, counted.type));
-  return reduce(count, [value], types.int64, distinctOf && { distinct: true });
+function place(before: Expr): Expr {
+  return lower("place", [before], types.int64, (rows) => `${rows} + 1`, total);
 }
 
-function fromCounts(
-  name: string,
-  counts: readonly Expr[],
-  type: DataType,
-  template: (...sqls: string[]) => string,
-): Expr {
-  return lower(name, counts, type, template, total);
+function share(name: string, before: Expr, { reduce }: OrderedSetCall, template: Template): Expr {
+  return lower(name, [before, reduce(count, [], types.int64)], types.float64, template, total);
 }
 
-const next = (rows: Expr): Expr => fromCounts("next", [rows], types.int64, (n) => `${n} + 1`);
-const allRows = (call: OrderedSetCall): Expr => call.reduce(count, [], types.int64);
+function discrete(sorted: Expr, size: Expr, fraction: Expr): Expr {
+  return elementAt("percentile", [sorted, size, fraction], (n, share) => `greatest(1, ceil(${share} * ${n}))`);
+}
 
 export const orderedSetFunctions: ReadonlyMap<string, (call: OrderedSetCall) => Expr> = new Map(
   Object.entries<(call: OrderedSetCall) => Expr>({
     percentile_cont: percentile("percentile_cont", continuous, interpolated),
-    percentile_disc: percentile(
-      "percentile_disc",
-      (value) => value,
-      (...args) =>
-        elementAt("percentile", [args[0], args[1], args[2]], (n, share) => `greatest(1, ceil(${share} * ${n}))`),
-    ),
+    percentile_disc: percentile("percentile_disc", (value) => value, discrete),
     // Among equally frequent values the kernel takes the first that it meets.
     mode(call) {
       const { expr, descending } = onlyKey(call, "mode", 0);
       const sorted = call.reduce(sortedValues(descending), [expr], arrayOf(expr.type));
       return lower("mode", [sorted], expr.type, (list) => `list_mode(${list})`, total);
     },
-    rank: (call) => next(countWhere(call, precedes(call, falseLiteral))),
-    dense_rank: (call) =>
-      next(
-        countWhere(call, precedes(call, falseLiteral), recordOf(call.order.map(({ expr }, at) => [`f${at}`, expr]))),
-      ),
+    rank: (call) => place(rowsBefore(call, "rows")),
+    dense_rank: (call) => place(rowsBefore(call, "distinct rows")),
     percent_rank: (call) =>
-      fromCounts(
-        "percent_rank",
-        [countWhere(call, precedes(call, falseLiteral)), allRows(call)],
-        types.float64,
-        (before, all) => `${before} / greatest(${all}, 1)`,
-      ),
+      share("percent_rank", rowsBefore(call, "rows"), call, (n, all) => `${n} / greatest(${all}, 1)`),
     cume_dist: (call) =>
-      fromCounts(
-        "cume_dist",
-        [countWhere(call, precedes(call, trueLiteral)), allRows(call)],
-        types.float64,
-        (upTo, all) => `(${upTo} + 1) / (${all} + 1)`,
-      ),
+      share("cume_dist", rowsBefore(call, "rows and peers"), call, (n, all) => `(${n} + 1) / (${all} + 1)`),
   }),
 );

@@ -1,10 +1,10 @@
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { arrayOf, types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
-import { call, type Expr, isVolatile, type Subquery, trueLiteral } from "../plan/expr.ts";
+import { call, type Expr, type Subquery, trueLiteral } from "../plan/expr.ts";
 import { coalesce, kernelReducer, not } from "../plan/operations.ts";
 import { aggregate, type Plan } from "../plan/plan.ts";
-import { exprsOf, somePlan } from "../plan/traverse.ts";
+import { isVolatilePlan } from "../plan/traverse.ts";
 import type { QuantifiedExpression, Query } from "../syntax/ast.ts";
 import { compareRows } from "./comparison.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
@@ -21,7 +21,7 @@ function sameIfAlike(form: string, query: Query, { scope, binding }: ExprContext
   const earlier = known.get(key);
   if (earlier) return earlier;
   const expr = bind();
-  if (!somePlan(expr.plan, (node) => exprsOf(node).some(isVolatile))) written.set(scope, known.set(key, expr));
+  if (!isVolatilePlan(expr.plan)) written.set(scope, known.set(key, expr));
   return expr;
 }
 

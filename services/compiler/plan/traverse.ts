@@ -1,6 +1,6 @@
 // Generic ways through plans. A new kind of node stops the build here.
 
-import { type Column, type Expr, mapArgs } from "./expr.ts";
+import { type Column, type Expr, isVolatile, mapArgs } from "./expr.ts";
 import type { Plan, Reduction } from "./plan.ts";
 import { columnsReadBy } from "./user-operator.ts";
 
@@ -135,6 +135,10 @@ export function visitPlan(plan: Plan, visit: (node: Plan) => void): void {
 
 export function somePlan(plan: Plan, test: (node: Plan) => boolean): boolean {
   return test(plan) || [...inputsOf(plan), ...subqueryPlansOf(plan)].some((part) => somePlan(part, test));
+}
+
+export function isVolatilePlan(plan: Plan): boolean {
+  return somePlan(plan, (node) => exprsOf(node).some(isVolatile));
 }
 
 /** Those in the node's own expressions. */

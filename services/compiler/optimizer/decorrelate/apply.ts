@@ -1,10 +1,11 @@
 import { present } from "#lib/errors/assert.ts";
+import { types } from "#lib/types/data-type.ts";
 import { isCorrelated, isOver, outerColumnsOf, outputOf } from "../../plan/columns.ts";
-import { type Column, canFail, type Expr, isLiteral, trueLiteral } from "../../plan/expr.ts";
-import { compare, conjuncts } from "../../plan/operations.ts";
-import { aggregate, filter, type JoinType, join, type Plan, type Shared } from "../../plan/plan.ts";
+import { type Column, call, canFail, type Expr, isLiteral, trueLiteral } from "../../plan/expr.ts";
+import { compare, conjuncts, random } from "../../plan/operations.ts";
+import { aggregate, compute, filter, type JoinType, join, type Plan, type Shared } from "../../plan/plan.ts";
 import { type Ids, type SharedRowset, useShared } from "../../plan/program.ts";
-import { substitute } from "../../plan/traverse.ts";
+import { isVolatilePlan, substitute } from "../../plan/traverse.ts";
 import { isMovable } from "../predicates.ts";
 import { pushDomain } from "./domain.ts";
 
@@ -49,8 +50,12 @@ export function applyJoin(
 
   // In general: compute `right` for all distinct values of the columns it mentions at once, then join by those.
   const { ids } = rewriter;
-  const outer = [...outerColumnsOf(right).values()];
-  const rows = share(left, "outer rows", rewriter);
+  // Rows with equal values must not share random results, so a draw of their own tells them apart.
+  const draws = isVolatilePlan(right)
+    ? [{ column: ids.column("draw", types.float64), expr: call(random, [], types.float64) }]
+    : [];
+  const outer = [...outerColumnsOf(right).values(), ...draws.map(({ column }) => column)];
+  const rows = share(compute(left, draws), "outer rows", rewriter);
   const { plan: again, renamed } = useAgain(rows, ids);
   const keys = outer.map(({ id }) => present(renamed.get(id)));
   const distinct = aggregate(filter(again, [substitute(guard, renamed)]), keys);
