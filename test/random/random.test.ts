@@ -9,6 +9,8 @@ import { creationSql } from "./tables.ts";
 const firstSeed = Number(process.env.FIRST_SEED ?? 1);
 const seeds = Array.from({ length: Number(process.env.SEEDS ?? 3) }, (_, index) => firstSeed + index);
 const queriesPerSeed = 25;
+/** The few longer ones would take most of the time. */
+const longestQuery = runsAllLayouts ? 5000 : 1500;
 const [[, oneVertex], ...spread] = Object.entries(layouts);
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
@@ -38,6 +40,7 @@ test.each(seeds)("every layout agrees with PostgreSQL (seed %i)", async (seed) =
 
   for (let count = 0; count < queriesPerSeed; ) {
     const { sql, ordered } = new QueryGenerator(dice).statement();
+    if (sql.length > longestQuery) continue;
     const answer = await referee.query({ text: sql, rowMode: "array" }).catch(unlessBeyondPostgres);
     if (!answer) continue;
     const inTurn = runsAllLayouts ? spread : [spread[count % spread.length]];

@@ -1,4 +1,5 @@
-import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
+import { invalidQuery, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
+import { OrreryError } from "#lib/errors/error.ts";
 import { isCorrelated } from "../plan/columns.ts";
 import { openRecursions } from "../plan/recursion.ts";
 import type { CommonTable, Query } from "../syntax/ast.ts";
@@ -18,7 +19,7 @@ export function withCommonTables({ commonTables, recursive }: Query, outer: Quer
   );
   if (!recursive) {
     return commonTables.reduce(
-      (context, table) => seeing(context, [define(table, () => bindPlain(table, context), context)]),
+      (context, table) => seeing(context, [define(table, () => bindUnaware(table, context), context)]),
       outer,
     );
   }
@@ -57,6 +58,17 @@ function bindPlain({ name, columns, query, search, cycle }: CommonTable, context
   if (search || cycle) throw invalidQuery(`"${name.text}" has SEARCH or CYCLE, but is not recursive`).at(name.span);
   const relation = bindQuery(query, context);
   return { ...relation, columns: renamed(relation.columns, columns) };
+}
+
+/** Without RECURSIVE a table does not see itself. */
+function bindUnaware(table: CommonTable, context: QueryContext): Relation {
+  try {
+    return bindPlain(table, context);
+  } catch (error) {
+    const missesItself =
+      error instanceof OrreryError && error.message === unknownName("table", table.name.text).message;
+    throw missesItself ? error.hinting("for a table to use itself, write WITH RECURSIVE") : error;
+  }
 }
 
 function define({ name }: CommonTable, bind: () => Relation, { binding }: QueryContext): NamedRowset {
