@@ -115,3 +115,7 @@ export function innermost(type: DataType): DataType {
 export function withInnermost(type: DataType, element: DataType): DataType {
   return type.kind === "array" ? arrayOf(withInnermost(type.element, element)) : element;
 }
+
+export function hasTimeLimits(type: DataType): type is { readonly kind: SimpleKind } & TimeLimits {
+  return "places" in type || "qualifier" in type;
+}

@@ -96,3 +96,9 @@ export function typicalWidth(type: DataType): number {
 export function sameKernelType(a: DataType, b: DataType): boolean {
   return kernelType(a) === kernelType(b);
 }
+
+/** Tells apart the types that the kernel holds alike, but that print or compare differently. */
+export function typeKey(type: DataType): string {
+  const { kernel, sql } = formsOf(type);
+  return /\bjson|\bchar\(/.test(sql) ? sql : kernel;
+}

@@ -20,6 +20,7 @@ export const postgresTypes = {
   json: [114, 199, "json"],
   float4: [700, 1021, "real"],
   float8: [701, 1022, "double precision"],
+  bpchar: [1042, 1014, "character"],
   varchar: [1043, 1015, "character varying"],
   date: [1082, 1182, "date"],
   time: [1083, 1183, "time without time zone"],
@@ -43,7 +44,7 @@ const names: Partial<Record<DataType["kind"], TypeName>> = {
 
 function nameOf(type: DataType): TypeName {
   if (type.kind === "array") return nameOf(type.element);
-  if (type.kind === "text" && type.maxLength !== undefined) return "varchar";
+  if (type.kind === "text" && type.maxLength !== undefined) return type.padded ? "bpchar" : "varchar";
   return names[type.kind] ?? (type.kind in postgresTypes ? (type.kind as TypeName) : "text");
 }
 

@@ -1,5 +1,5 @@
 import { type DataType, types } from "#lib/types/data-type.ts";
-import { kernelType } from "#lib/types/forms.ts";
+import { typeKey } from "#lib/types/forms.ts";
 import type { UserFunction } from "#lib/user-code/plan.ts";
 import type { Plan } from "./plan.ts";
 
@@ -134,9 +134,9 @@ export function exprKey(expr: Expr): string {
   let key = keys.get(expr);
   if (key === undefined) {
     if (expr.kind === "subquery") key = `subquery${subqueryCount++}`;
-    else if (expr.kind === "literal") key = `${JSON.stringify(expr.value)}:${kernelType(expr.type)}`;
+    else if (expr.kind === "literal") key = `${JSON.stringify(expr.value)}:${typeKey(expr.type)}`;
     else
-      key = `${expr.operation.user?.kernelName ?? expr.operation.name}(${expr.args.map(exprKey).join(",")}):${kernelType(expr.type)}`;
+      key = `${expr.operation.user?.kernelName ?? expr.operation.name}(${expr.args.map(exprKey).join(",")}):${typeKey(expr.type)}`;
     keys.set(expr, key);
   }
   return key;

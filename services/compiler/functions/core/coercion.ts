@@ -3,6 +3,7 @@ import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import {
   arrayOf,
   type DataType,
+  hasTimeLimits,
   innermost,
   isInteger,
   isJson,
@@ -64,7 +65,7 @@ function commonOf(exprs: readonly Expr[], rules: Rules, mismatch: Mismatch): Dat
   return exprs.reduce<DataType>((type, expr) => {
     const common = commonType(type, expr.type, rules);
     if (!common) throw typeMismatch(mismatch(typeName(type, rules.dialect), typeName(expr.type, rules.dialect)));
-    return common;
+    return hasTimeLimits(common) ? types[common.kind] : common;
   }, types.null);
 }
 

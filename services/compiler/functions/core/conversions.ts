@@ -2,7 +2,7 @@
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName, quoteText, raise } from "#lib/kernel/sql.ts";
-import { type DataType, isFloat, isInteger, isJson, isNumeric, types } from "#lib/types/data-type.ts";
+import { type DataType, hasTimeLimits, isFloat, isInteger, isJson, isNumeric, types } from "#lib/types/data-type.ts";
 import { type Dialect, kernelType, sameKernelType, typeName } from "#lib/types/forms.ts";
 import { parseText } from "#lib/types/parse-text.ts";
 import { printText } from "#lib/types/print-text.ts";
@@ -24,7 +24,7 @@ import { sqlInput } from "./sql-input.ts";
 export function relabel(expr: Expr, type: DataType): Expr {
   if (expr.kind === "literal") return literal(expr.value, type);
   const alike = (dialect: Dialect): boolean => typeName(expr.type, dialect) === typeName(type, dialect);
-  return alike("sql") && alike("scope") ? expr : call(widenOperation, [expr], type);
+  return alike("sql") && alike("scope") && !hasTimeLimits(expr.type) ? expr : call(widenOperation, [expr], type);
 }
 
 export function isTextual(type: DataType): boolean {

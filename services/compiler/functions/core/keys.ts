@@ -28,3 +28,9 @@ export function sortable(expr: Expr): Expr {
 export function sortedValue(key: Expr): Expr {
   return (key.kind === "call" && key.operation.name === "jsonbKey" && key.args[0]) || key;
 }
+
+/** For a function that takes the least or greatest of some values. */
+export function refuseJson(expr: Expr): Expr {
+  if (isJsonb(expr)) throw typeMismatch("jsonb values have no least or greatest").hinting("use ORDER BY and LIMIT");
+  return expr;
+}

@@ -1,4 +1,4 @@
-// Numbers in fixed notation, for SQL's to_char and .NET's format strings.
+// Numbers in fixed notation, for .NET's format strings.
 import { once } from "#lib/kernel/sql.ts";
 import { type DataType, decimal, isFloat, maxDecimalPrecision } from "#lib/types/data-type.ts";
 import type { Dialect } from "#lib/types/forms.ts";

@@ -7,6 +7,7 @@ import type { AggregateFunction, Reduce } from "../library.ts";
 import { type Rules, settle, unify } from "./coercion.ts";
 import { asDecimal, convert } from "./conversions.ts";
 import { divideDecimals } from "./decimal-division.ts";
+import { refuseJson } from "./keys.ts";
 import { lower, total } from "./lowering.ts";
 import { bitsOf, decimalOf, digitsOf, wholeDigits } from "./numbers.ts";
 import { Overloads, type Row, rule } from "./overloads.ts";
@@ -95,8 +96,10 @@ export function collecting(dialect: Dialect): Reduction {
 export function commonAggregates({ dialect }: Rules): ReducerRow[] {
   return [
     ["count(any?)", countOf],
-    ["min(any)", picking(selfMerging("min", { ignoresDuplicates: true }), dialect)],
-    ["max(any)", picking(selfMerging("max", { ignoresDuplicates: true }), dialect)],
+    ...["min", "max"].map((name): ReducerRow => {
+      const pick = picking(selfMerging(name, { ignoresDuplicates: true }), dialect);
+      return [`${name}(any)`, (reduce, value) => pick(reduce, refuseJson(value))];
+    }),
     ["any_value(any)", picking(anyValue, dialect)],
     ["array_agg(any)", collecting(dialect)],
   ];

@@ -3,12 +3,12 @@ import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import { arrayOf, type DataType, dimensionsOf, innermost, types, withInnermost } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { eachOf } from "#lib/types/text-sql.ts";
-import { type Expr, literal } from "../../plan/expr.ts";
+import type { Expr } from "../../plan/expr.ts";
 import { adopt, settle, unify } from "../core/coercion.ts";
 import { convert } from "../core/conversions.ts";
 import { elementOf, letValue, mapItems } from "../core/lambda.ts";
 import { isUntyped } from "../core/literals.ts";
-import { lower, nullAware, type Template, total } from "../core/lowering.ts";
+import { castTo, lower, nullAware, type Template, total } from "../core/lowering.ts";
 import { arrayOfItems } from "../core/nested.ts";
 import { standardDecimal } from "../core/numbers.ts";
 import { sqlAssign, sqlRules } from "./types.ts";
@@ -104,7 +104,7 @@ export function arrayOperator(symbol: string, operands: readonly Expr[]): Expr |
   const [left, right] = operands;
   // As in PostgreSQL, a subscript too many finds nothing.
   const isElement = left?.kind === "call" && left.operation.name === "[]" && !/array|map|json/.test(left.type.kind);
-  if (symbol === "[]" && isElement) return literal(null, left.type);
+  if (symbol === "[]" && isElement) return lower("[]", [left], left.type, () => castTo("NULL", left.type), total);
   if (!left || !right || !operands.slice(0, 2).some(isArray)) return undefined;
   if (symbol === "||") return concatenated(left, right);
   if (/^(?:@>|<@|&&)$/.test(symbol)) return containment(symbol, left, right);

@@ -4,6 +4,7 @@ import { typeName } from "#lib/types/forms.ts";
 import { call, type Expr, literal } from "../../plan/expr.ts";
 import { caseWhen, coalesceOperation } from "../../plan/operations.ts";
 import { comparePair, unify } from "../core/coercion.ts";
+import { refuseJson } from "../core/keys.ts";
 import { letValue } from "../core/lambda.ts";
 import { isUntyped, textLiteral } from "../core/literals.ts";
 import { kernel, lower, nullAware, type Template } from "../core/lowering.ts";
@@ -55,8 +56,9 @@ function standardName(type: DataType): string {
 export const generalFunctions: readonly Row[] = [
   rule("coalesce(...any)", coalesce),
   rule("nullif(any, any)", nullIf),
-  rule("greatest(...any)", ofOneType("greatest", kernel("greatest"))),
-  rule("least(...any)", ofOneType("least", kernel("least"))),
+  ...["greatest", "least"].map((name) =>
+    rule(`${name}(...any)`, (...args) => ofOneType(name, kernel(name))(...args.map(refuseJson))),
+  ),
   rule("num_nulls(...any)", counting("num_nulls", "IS NULL")),
   rule("num_nonnulls(...any)", counting("num_nonnulls", "IS NOT NULL")),
   rule("pg_typeof(any)", (value) => textLiteral(isUntyped(value) ? "unknown" : standardName(value.type))),
