@@ -13,7 +13,7 @@ export interface Engine {
   close(): void;
 }
 
-export async function openDuckdb(suite: Suite): Promise<Engine> {
+export async function openDuckdb(suite: Pick<Suite, "duckdbSetup">): Promise<Engine> {
   const instance = await DuckDBInstance.create(":memory:");
   const connection = await instance.connect();
   await connection.run(suite.duckdbSetup);
@@ -41,7 +41,7 @@ export async function lastRows(engine: Orrery, text: string, layout: Partial<Lay
   return rows;
 }
 
-export async function openOrrery(suite: Suite, layout: Partial<Layout>): Promise<Engine> {
+export async function openOrrery(suite: Pick<Suite, "root" | "orrerySetup">, layout: Partial<Layout>): Promise<Engine> {
   const engine = await EmbeddedEngine.open({ root: suite.root });
   const query = (text: string): Promise<Rows> => lastRows(engine, text, layout);
   await query(suite.orrerySetup);

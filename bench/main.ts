@@ -10,6 +10,7 @@ import { raceTransfers } from "./cluster/transfer.ts";
 import { raceOneRowJobs, raceScript } from "./commands.ts";
 import { raceCompiling } from "./compile.ts";
 import { openDuckdb, openOrrery } from "./engines.ts";
+import { raceFormats } from "./formats/race.ts";
 import { raceIndexes } from "./indexes.ts";
 import { printHeading, printTiming, race, type Timing, total } from "./race.ts";
 import { measureKubernetesJobs, measureLocalJobs } from "./scheduling/race.ts";
@@ -33,6 +34,7 @@ const sections = [
   "commands",
   "start",
   "user-code",
+  "formats",
   "compile",
   "indexes",
   "cluster",
@@ -114,6 +116,7 @@ try {
   }
   const { rounds, gigabytes } = options;
   if (wants("user-code")) await raceUserCode(rounds);
+  if (wants("formats")) await raceFormats(data, rounds);
   if (wants("compile")) await raceCompiling(rounds);
   if (wants("indexes")) await raceIndexes(rounds);
   if (wants("cluster")) await LocalCluster.with((cluster) => raceClusterQueries(cluster, suite, data, rounds));

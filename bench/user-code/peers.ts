@@ -1,8 +1,3 @@
-import { execFileSync, spawn } from "node:child_process";
-import { existsSync } from "node:fs";
-import { availableParallelism } from "node:os";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { type DuckDBConnection, DuckDBScalarFunction, VARCHAR } from "@duckdb/node-api";
 import { section } from "./clicks.ts";
 
@@ -20,25 +15,4 @@ export function registerPerValue(connection: DuckDBConnection): void {
       },
     }),
   );
-}
-
-/** Needs Python, Java, and micromamba the first time. */
-export function startSpark(installed: string, parquet: string): { run(): Promise<string>; close(): void } {
-  if (!existsSync(installed)) {
-    execFileSync("micromamba", ["create", "-y", "-p", installed, "-c", "conda-forge", "--no-deps", "pyspark", "py4j"], {
-      stdio: "ignore",
-    });
-  }
-  const child = spawn("python3", [join(import.meta.dirname, "spark-visits.py"), parquet, `${availableParallelism()}`], {
-    env: { ...process.env, PYTHONPATH: installed, SPARK_HOME: join(installed, "pyspark"), SPARK_LOCAL_IP: "127.0.0.1" },
-    stdio: ["pipe", "pipe", "ignore"],
-  });
-  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
-  return {
-    async run() {
-      child.stdin.write("\n");
-      return String((await lines.next()).value);
-    },
-    close: () => child.stdin.end(),
-  };
 }

@@ -5,7 +5,8 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { quoteText } from "#lib/kernel/sql.ts";
 import { bareDuckdb, runOrrery } from "../commands.ts";
 import { printHeading, printTiming, race } from "../race.ts";
-import { registerPerValue, startSpark } from "./peers.ts";
+import { type Spark, startSpark } from "../spark.ts";
+import { registerPerValue } from "./peers.ts";
 
 const rows = 6_000_000;
 /** 100,000 users, each with a few bursts of clicks. */
@@ -42,7 +43,7 @@ export async function raceUserCode(rounds: number): Promise<void> {
     printTiming(await race(name, rounds, own, peer));
   };
   const fromParquet = `@c = EXTRACT ${columns} FROM "/clicks.parquet" USING Extractors.Parquet();`;
-  let spark: ReturnType<typeof startSpark> | undefined;
+  let spark: Spark | undefined;
   try {
     await duckdb.run(`COPY (${clicks}) TO ${quoteText(parquet)}`);
     await duckdb.run(`COPY (FROM ${quoteText(parquet)}) TO ${quoteText(tsv)} (DELIMITER '\t', HEADER false)`);
@@ -62,11 +63,12 @@ export async function raceUserCode(rounds: number): Promise<void> {
     );
 
     printHeading("The same", "PySpark");
-    spark = startSpark(join(data, "spark"), parquet);
+    spark = startSpark(join(import.meta.dirname, "spark-visits.py"), parquet);
+    const { ask: askSpark } = spark;
     const reduce = `${fromParquet}
       @v = REDUCE @c PRESORT at ON user PRODUCE user, start DateTime, clicks int READONLY user REQUIRED at USING new Visits(gapMinutes: 30);
       @out = SELECT COUNT(*) AS a, SUM(clicks) AS b, MAX(clicks) AS c, SUM(start.Second) AS d FROM @v`;
-    await compare("a reducer that cuts them into visits", orrery(reduce), spark.run);
+    await compare("a reducer that cuts them into visits", orrery(reduce), () => askSpark(""));
   } finally {
     spark?.close();
     duckdb.closeSync();

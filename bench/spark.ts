@@ -1,0 +1,35 @@
+import { execFileSync, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+export interface Spark {
+  /** Gives the script a line, and waits for one. */
+  ask(line: string): Promise<string>;
+  close(): void;
+}
+
+/** Runs a PySpark script with a path and the number of cores. Needs Python, Java, and micromamba the first time. */
+export function startSpark(script: string, path: string): Spark {
+  const installed = join(import.meta.dirname, "data", "spark");
+  if (!existsSync(installed)) {
+    execFileSync("micromamba", ["create", "-y", "-p", installed, "-c", "conda-forge", "--no-deps", "pyspark", "py4j"], {
+      stdio: "ignore",
+    });
+  }
+  const child = spawn("python3", [script, path, `${availableParallelism()}`], {
+    env: { ...process.env, PYTHONPATH: installed, SPARK_HOME: join(installed, "pyspark"), SPARK_LOCAL_IP: "127.0.0.1" },
+    stdio: ["pipe", "pipe", "ignore"],
+  });
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  return {
+    async ask(line) {
+      child.stdin.write(`${line}\n`);
+      const { value, done } = await lines.next();
+      if (done) throw new Error("Spark has stopped");
+      return value;
+    },
+    close: () => child.stdin.end(),
+  };
+}
