@@ -1,4 +1,4 @@
-.PHONY: build demo servers soak test test-layouts test-formats test-tpcds lint format bench kind-up kind-down e2e
+.PHONY: build demo servers soak test test-layouts test-formats test-spark test-tpcds lint format bench kind-up kind-down e2e
 
 BIN := node_modules/.bin
 
@@ -43,12 +43,16 @@ soak: node_modules/.package-lock.json servers
 	unshare --map-root-user --net $(BIN)/vitest run --project soak
 
 # Needs FORMATS, a folder of files that other systems wrote.
-test-formats: node_modules/.package-lock.json
+test-formats: build
 	FORMATS=$(abspath $(FORMATS)) $(BIN)/vitest run --project formats
 
 # Needs TPCDS, a folder with queries/NAME.sql and tables/NAME.parquet.
 test-tpcds: node_modules/.package-lock.json
 	TPCDS=$(abspath $(TPCDS)) $(BIN)/vitest run --project tpcds
+
+# Needs Java and Python, and micromamba the first time.
+test-spark: build
+	$(BIN)/vitest run --project spark
 
 # For example: make bench ARGS="--scale 10"
 bench: build

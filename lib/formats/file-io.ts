@@ -5,6 +5,8 @@ import { present } from "../errors/assert.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import type { KernelPool } from "../kernel/pool.ts";
 import type { ByteRange, FileVersion, VolumeReader } from "../volume/volume.ts";
+import type { UserWriteFormat } from "./format.ts";
+import type { Rows } from "./write.ts";
 
 /** What a process reads files with. */
 export interface Workspace {
@@ -26,6 +28,8 @@ export interface FileIo {
   nameOf(file: FileVersion): string;
   /** An unused local name for a temporary file. */
   temporaryPath(): string;
+  /** Only in the process that runs the user's code. */
+  runOutputter?(rows: Rows, format: UserWriteFormat, io: FileIo): Promise<number>;
 }
 
 /** How many files a reader fetches from at once. */

@@ -108,12 +108,21 @@ export type HiveFormat = z.infer<typeof sequenceFileSchema | typeof rcFileSchema
 const decodedSchemas = [jsonSchema, orcSchema, avroSchema, sequenceFileSchema, rcFileSchema] as const;
 export type DecodedFormat = z.infer<(typeof decodedSchemas)[number]>;
 
+/** The names of exports, which the script that uses a table must have. */
+const userFormatSchema = z.object({
+  extractor: z.string(),
+  outputter: z.optional(z.string()),
+  options: z.record(z.string(), z.string()),
+});
+export type UserFormat = z.infer<typeof userFormatSchema>;
+
 export const readFormatSchema = z.discriminatedUnion("kind", [
   /** Columns are found by name. `internal` files are Orrery's own, in the stored form of lib/types/stored.ts. */
   z.object({ kind: z.literal("parquet"), internal: z.boolean(), codec }),
   textReadFormatSchema,
   ...decodedSchemas,
-  z.object({ kind: z.literal("file-list") }),
+  /** For the user's extractor, which gets runs of whole lines if it is `splittable`. */
+  z.object({ kind: z.literal("file-list"), splittable: z.optional(z.boolean()), user: z.optional(userFormatSchema) }),
 ]);
 export type ReadFormat = z.infer<typeof readFormatSchema>;
 
@@ -135,11 +144,12 @@ export const writeFormatSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("structured") }),
   textWriteFormatSchema,
   /** The user's outputter, and how it sees the fields. */
-  z.object({ kind: z.literal("user"), call: userCallSchema, columns: z.array(crossingSchema) }),
+  z.object({ kind: z.literal("user"), call: userCallSchema, columns: z.array(crossingSchema), codec }),
   /** A query's result: a line per row, each a JSON array of nulls and of values as PostgreSQL prints them. */
   z.object({ kind: z.literal("result"), timeZone: z.optional(z.string()) }),
 ]);
 export type WriteFormat = z.infer<typeof writeFormatSchema>;
+export type UserWriteFormat = Extract<WriteFormat, { kind: "user" }>;
 
 /** Whether the parts that several vertices write make one file when joined end to end. */
 export function canConcatenate(format: WriteFormat): boolean {

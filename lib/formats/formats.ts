@@ -1,5 +1,5 @@
 // The formats: for each, its scanner and its appender. What few jobs need is loaded when it is first used.
-import { internalError } from "../errors/codes/evaluation.ts";
+import { present } from "../errors/assert.ts";
 import type { FileScan } from "../plan/scan.ts";
 import type { FileIo } from "./file-io.ts";
 import { fileListReader } from "./file-list.ts";
@@ -39,6 +39,6 @@ export const formats: Formats = {
   structured: { write: writeStructured },
   result: { write: writeResult },
   // The user's code reads the files of such a list, and writes its outputs, in a process of its own.
-  "file-list": { read: (scan, _, io) => fileListReader(scan, io) },
-  user: { write: () => Promise.reject(internalError("an outputter runs only beside its code")) },
+  "file-list": { read: (scan, { splittable = false }, io) => fileListReader(scan, splittable, io) },
+  user: { write: (rows, format, io) => present(io.runOutputter, "the code of an outputter")(rows, format, io) },
 };

@@ -40,6 +40,8 @@ const signatureSchema = z.object({
   returns: shapeSchema,
   /** An aggregate that has `merge`, or a reducer that is tagged `@recursive`. */
   merges: z.boolean(),
+  /** An extractor that is tagged `@splittable`. */
+  splittable: z.optional(z.boolean()),
 });
 export type Signature = z.infer<typeof signatureSchema>;
 

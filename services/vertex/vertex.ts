@@ -11,7 +11,6 @@ import type { OutputPart } from "#lib/plan/output.ts";
 import { omittedIn } from "#lib/plan/report.ts";
 import { type FileScan, type Split, shareOf } from "#lib/plan/scan.ts";
 import { type JoinLimit, joinGuard } from "./join-guard.ts";
-import type { OutputPlace } from "./output.ts";
 import { writeOutput } from "./output.ts";
 import { readShuffleSql, type ShuffleFile, writeShuffle } from "./shuffle.ts";
 import { Brake, keepChecking } from "./usage.ts";
@@ -36,7 +35,7 @@ export interface VertexSite {
 export interface UserCode {
   prepare(io: FileIo): Promise<void>;
   operate(select: string, into: Extract<Step["into"], { kind: "operator" }>, io: FileIo): Promise<void>;
-  output(select: string, columns: Step["columns"], place: OutputPlace, io: FileIo): Promise<OutputPart>;
+  readonly output: FileIo["runOutputter"];
 }
 
 /** A relation that generated code may name. */
@@ -181,10 +180,7 @@ export class VertexAttempt {
           vertices: this.stage.vertices,
           newPartPath,
         };
-        const parts =
-          output.format.kind === "user"
-            ? [await present(this.site.userCode).output(select, columns, place, io)]
-            : await writeOutput(select, columns, place, io);
+        const parts = await writeOutput(select, columns, place, { ...io, runOutputter: this.site.userCode?.output });
         for (const part of parts) {
           this.parts.push(part);
           this.rowsOut += part.rows;

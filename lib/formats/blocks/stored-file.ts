@@ -67,6 +67,8 @@ async function find(file: StoredFile, marker: Uint8Array, from: number): Promise
 
 const pieceBytes = 2 ** 22;
 
+export const lineEnds = { marker: Buffer.from("\n"), shift: 1, dataStart: 0 };
+
 /**
  * Fetches the blocks that begin in a split, and cuts them into runs. The first block begins at `dataStart`, and
  * every cut is `shift` bytes after the start of a marker.

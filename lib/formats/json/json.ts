@@ -4,7 +4,7 @@ import type { Field } from "../../types/data-type.ts";
 import type { ByteRange } from "../../volume/volume.ts";
 import type { BlockFormat, Scanner } from "../blocks/block-format.ts";
 import { Damage, maxBlockBytes } from "../blocks/bytes.ts";
-import { cutAtMarkers, readRange, type StoredFile } from "../blocks/stored-file.ts";
+import { cutAtMarkers, lineEnds, readRange, type StoredFile } from "../blocks/stored-file.ts";
 import { spelledSource } from "../blocks/values.ts";
 import type { JsonFormat } from "../format.ts";
 import { readBytes } from "../local-bytes.ts";
@@ -18,7 +18,6 @@ interface Work extends ByteRange {
   readonly followsFetched: boolean;
 }
 
-const newline = Buffer.from("\n");
 const headBytes = 2 ** 16;
 
 async function open(file: StoredFile, format: JsonFormat, fields: readonly Field[] = []): Promise<Scanner<Work>> {
@@ -35,7 +34,7 @@ async function open(file: StoredFile, format: JsonFormat, fields: readonly Field
       if (!hasLines && split.start > 0) return [];
       if (!hasLines) await file.fetch([{ start: 0, end: file.size }]);
       const runs = hasLines
-        ? await cutAtMarkers(file, split, { marker: newline, shift: 1, dataStart })
+        ? await cutAtMarkers(file, split, { ...lineEnds, dataStart })
         : [{ start: dataStart, end: file.size }];
       const wanted = format.asDocuments ? undefined : sources.map(({ position }) => present(fields[position]));
       const common = { fields: wanted, allNames: fields.map(({ name }) => name), followsFetched: split.start === 0 };

@@ -13,6 +13,7 @@ import { inOrder } from "./extract.ts";
 import { bindRootQuery, fieldsOf, sinkOf } from "./job.ts";
 import { scan } from "./query.ts";
 import { requireColumn } from "./scope.ts";
+import { describeUserFormat, namedOutputter } from "./user-code/formats.ts";
 
 export async function bindExport(node: Export, binding: Binding): Promise<void> {
   const { mode, using, location, columns = [] } = node;
@@ -21,7 +22,9 @@ export async function bindExport(node: Export, binding: Binding): Promise<void> 
     columns.length > 0 ? { ...whole, columns: columns.map((name) => requireColumn(whole.columns, name)) } : whole;
   const [fields, path] = [fieldsOf(relation), localPath(location.location)];
   const options = [...optionValues(node)].map(([name, value]) => ({ name, value }));
-  const format = namedWriteFormat(using?.text ?? (mode === "file" ? undefined : "text"), options, path, fields);
+  const format =
+    namedOutputter(using, optionValues(node), path, fields, binding) ??
+    namedWriteFormat(using?.text ?? (mode === "file" ? undefined : "text"), options, path, fields);
   const target = await blamingAsync(location.span, async () => {
     if (mode !== "file") return folderTarget(path, format, mode === "overwrite" ? [path] : [], binding);
     return path.includes("{*}") ? outputTarget(path) : ({ kind: "file", path } as const);
@@ -37,7 +40,9 @@ export async function bindImport(node: Import, binding: Binding): Promise<void> 
   const declared = targets.map(({ name, type }) => ({ name, type, nullable: true }));
   const files = await blamingAsync(span, () => matchLocation(workspace.volume, location));
   const request = { using: node.using?.text, options: optionValues(node), declared };
-  const { format, fields } = await describeFiles(workspace, files, request, signal);
+  const { format, fields } =
+    describeUserFormat(node.using, request.options, declared, binding) ??
+    (await describeFiles(workspace, files, request, signal));
   const source = { format, fields, virtualFields: [], files };
   await insertRows(scan({ name: location, columns: inOrder(fields), source }, binding), table, { targets }, binding);
 }

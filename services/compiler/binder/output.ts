@@ -30,8 +30,8 @@ export async function bindOutput(node: Output, binding: Binding): Promise<Write>
   binding.targets.add(JSON.stringify(target));
   const { using, expiration } = node;
   if (expiration) target = await blamingAsync(expiration.span, () => expiring(target, expiration, binding));
-  if (target.kind === "split" && !("options" in using))
-    throw notSupported("a column in the path of a structured stream or of your own outputter").at(node.path.span);
+  if (target.kind === "split" && "keys" in using)
+    throw notSupported("a column in the path of a structured stream").at(node.path.span);
   const { relation, sink } =
     target.kind === "split"
       ? blaming(node.path.span, () => splitByPath(whole, target.pattern, binding))
@@ -39,7 +39,7 @@ export async function bindOutput(node: Output, binding: Binding): Promise<Write>
   const fields = fieldsOf(relation);
   if ("keys" in using) return bindStreamOutput(using, sink, { fields, target }, binding);
   if ("kind" in using) {
-    const format = blaming(using.span, () => userOutputFormat(using, relation, binding));
+    const format = blaming(using.span, () => userOutputFormat(using, fields, path, binding));
     return { sink, output: { format, fields, target } };
   }
   const name = using.name ?? impliedFormat("Outputter", [path], false);

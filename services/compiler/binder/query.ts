@@ -17,6 +17,7 @@ import { matchName, type NamedColumn, type Relation, Scope } from "./scope.ts";
 import { bindSelect, selectedItem } from "./select.ts";
 import { bindSetOperation, bindValues } from "./set-operation.ts";
 import { bindUserExtract } from "./user-code/files.ts";
+import { scanUserFormat } from "./user-code/formats.ts";
 import { bindUserQuery } from "./user-code/operators.ts";
 
 export function bindQuery(node: Query, outerContext: QueryContext): Relation {
@@ -72,8 +73,10 @@ export function bindBody(node: QueryBody, context: QueryContext): Relation {
   }
 }
 
-export function scan({ columns, ...stored }: ResolvedSource, { ids }: Binding): Relation {
-  const { source } = stored;
+export function scan({ columns, ...stored }: ResolvedSource, binding: Binding): Relation {
+  const [{ source }, { ids }] = [stored, binding];
+  const user = source.format.kind === "file-list" && source.format.user;
+  if (user) return scanUserFormat(user, { columns, ...stored }, binding);
   const fields = [...source.fields, ...source.virtualFields];
   const reads = columns.map(({ name, field }) => ({ column: ids.column(name, present(fields[field]).type), field }));
   const plan: Scan = { kind: "scan", ...stored, reads };

@@ -8,7 +8,8 @@ import { keyOf, shapeOf, type TypeScope, unannotated } from "./shapes.ts";
 
 interface Definition {
   readonly value: t.Node;
-  readonly isRecursive: boolean;
+  /** The one just above it, with its tags. */
+  readonly comment: string;
 }
 
 function statementsOf(text: string): t.Statement[] {
@@ -29,9 +30,9 @@ export function signaturesOf(text: string, names: readonly string[]): Signature[
   for (const statement of body) {
     const isExport = statement.type === "ExportNamedDeclaration";
     const node = isExport ? statement.declaration : statement;
-    const isRecursive = /@recursive\b/.test(statement.leadingComments?.at(-1)?.value ?? "");
+    const comment = statement.leadingComments?.at(-1)?.value ?? "";
     const define = (name: string, value: t.Node): void => {
-      definitions.set(name, { value, isRecursive });
+      definitions.set(name, { value, comment });
       if (isExport) localNames.set(name, name);
     };
     if (node?.type === "TSTypeAliasDeclaration" || node?.type === "TSInterfaceDeclaration") {
@@ -51,7 +52,8 @@ export function signaturesOf(text: string, names: readonly string[]): Signature[
       kind: "opaque" as const,
       parameters: [],
       returns: unannotated,
-      merges: definition?.isRecursive ?? false,
+      merges: /@recursive\b/.test(definition?.comment ?? ""),
+      ...(/@splittable\b/.test(definition?.comment ?? "") && { splittable: true }),
     };
     return { name, ...opaque, ...(definition && describe(definition.value, { text, declared })) };
   });

@@ -1,6 +1,7 @@
 // The columns that an operator reads and produces.
 import { invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
+import type { Field } from "#lib/types/data-type.ts";
 import type { Crossing } from "#lib/user-code/plan.ts";
 import type { UserExport } from "../../modules/job-modules.ts";
 import type { Column } from "../../plan/expr.ts";
@@ -20,7 +21,11 @@ export function bindColumn(node: Expression, scope: Scope, clause: string, bindi
 }
 
 /** As the code's parameter at `position` gets them. */
-export function seenBy(exported: UserExport, position: number, columns: readonly NamedColumn[]): Crossing[] {
+export function seenBy(
+  exported: UserExport,
+  position: number,
+  columns: readonly { name: string; column: Pick<Field, "type"> }[],
+): Crossing[] {
   const members = membersOf(exported.parameters[position]?.shape) ?? [];
   const names = columns.map(({ name }) => name);
   const absent = members.find(({ name, optional }) => !optional && !names.includes(name));

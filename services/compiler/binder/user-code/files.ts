@@ -1,10 +1,12 @@
 // The user's extractors and outputters.
 import { present } from "#lib/errors/assert.ts";
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
+import { codecOfPath } from "#lib/formats/codecs/names.ts";
 import { fileListFields } from "#lib/formats/file-list.ts";
-import type { WriteFormat } from "#lib/formats/format.ts";
+import type { ReadFormat, WriteFormat } from "#lib/formats/format.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import type { ContentForm } from "#lib/user-code/plan.ts";
+import { checkCodec } from "../../files/writable.ts";
 import type { UserExport } from "../../modules/job-modules.ts";
 import type { Scan } from "../../plan/plan.ts";
 import type { UserOperator } from "../../plan/user-operator.ts";
@@ -27,6 +29,12 @@ function contentFormOf({ name, parameters: [first] }: UserExport): ContentForm {
   );
 }
 
+export function fileListFormat(using: UserCall, binding: Binding): Extract<ReadFormat, { kind: "file-list" }> {
+  const { exported } = bindUserCall(using, "extractor", 1, binding);
+  contentFormOf(exported);
+  return { kind: "file-list", splittable: exported.splittable };
+}
+
 /** An applier over the list of the files, so filters on their paths still prune them. `source` has the declared fields. */
 export function bindUserExtract(
   using: UserCall,
@@ -36,7 +44,12 @@ export function bindUserExtract(
   const { exported, call } = bindUserCall(using, "extractor", 1, binding);
   const listed = [...fileListFields, ...source.virtualFields];
   const reads = listed.map(({ name, type }, field) => ({ column: binding.ids.column(name, type), field }));
-  const input: Scan = { kind: "scan", name, source: { ...source, fields: fileListFields }, reads };
+  const input: Scan = {
+    kind: "scan",
+    name,
+    source: { ...source, format: fileListFormat(using, binding), fields: fileListFields },
+    reads,
+  };
   const produced = producedColumns(source.fields, binding);
   const carried = reads.slice(fileListFields.length).map(({ column }) => column);
   const plan: UserOperator = {
@@ -62,7 +75,14 @@ export function extractedFields(using: UserCall, binding: Binding): Field[] {
   return bindProduce({ using, produce: [], readOnly: [], required: "*" }, exported, [], binding);
 }
 
-export function userOutputFormat(using: UserCall, { columns }: Relation, binding: Binding): WriteFormat {
+export function userOutputFormat(
+  using: UserCall,
+  fields: readonly Field[],
+  path: string,
+  binding: Binding,
+): WriteFormat {
   const { exported, call } = bindUserCall(using, "outputter", 1, binding);
-  return { kind: "user", call, columns: seenBy(exported, 0, columns) };
+  const [columns, codec] = [fields.map((field) => ({ name: field.name, column: field })), codecOfPath(path)];
+  checkCodec("text", codec);
+  return { kind: "user", call, columns: seenBy(exported, 0, columns), codec };
 }

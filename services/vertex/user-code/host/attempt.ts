@@ -77,7 +77,7 @@ export async function runOrder(order: HostOrder, ask: AskForFile): Promise<Attem
         for (const user of stage.code?.functions ?? []) await registerFunction(user, code, kernel);
       },
       operate: (select, { name, operator }, io) => runOperator(select, name, operator, code, io),
-      output: (select, columns, place, io) => runOutputter(select, columns, place, code, io),
+      output: (rows, format, io) => runOutputter(rows, format, code, io),
     },
   };
   const plan = { ...order.plan, stages: Object.assign([], { [task.stage]: stage }) };

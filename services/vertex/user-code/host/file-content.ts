@@ -1,6 +1,7 @@
 // A file in the form that an extractor asks for.
-import { closeSync, openSync, readFileSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import { badUserValue } from "#lib/errors/codes/user-code.ts";
+import { readBytes } from "#lib/formats/local-bytes.ts";
 import type { ContentForm } from "#lib/user-code/plan.ts";
 import { step } from "./modules.ts";
 
@@ -8,15 +9,23 @@ const chunkBytes = 2 ** 18;
 
 export class FileContent {
   /** How many lines the code has taken. */
-  line = 0;
+  private line = 0;
 
   constructor(
     private readonly path: string,
-    readonly name: string,
+    private readonly name: string,
+    private readonly start: number,
+    private readonly end: number,
   ) {}
 
+  /** For messages. */
+  get place(): string {
+    const after = this.start > 0 ? ` after byte ${this.start}` : "";
+    return this.name + (this.line > 0 ? `, line ${this.line}` : "") + after;
+  }
+
   as(form: ContentForm): unknown {
-    if (form === "bytes") return readFileSync(this.path);
+    if (form === "bytes") return readBytes(this.path, this.start, this.end);
     if (form === "text") return [...this.texts()].join("");
     return { [Symbol.iterator]: () => (form === "lines" ? this.lines() : this.chunks()) };
   }
@@ -24,10 +33,11 @@ export class FileContent {
   private *chunks(): Generator<Buffer> {
     const descriptor = openSync(this.path, "r");
     try {
-      for (;;) {
+      for (let at = this.start; at < this.end; ) {
         const chunk = Buffer.allocUnsafeSlow(chunkBytes);
-        const length = readSync(descriptor, chunk);
+        const length = readSync(descriptor, chunk, 0, Math.min(chunkBytes, this.end - at), at);
         if (length === 0) return;
+        at += length;
         step();
         yield chunk.subarray(0, length);
       }
@@ -37,7 +47,7 @@ export class FileContent {
   }
 
   private *texts(): Generator<string> {
-    const decoder = new TextDecoder("utf-8", { fatal: true });
+    const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: this.start > 0 });
     try {
       for (const chunk of this.chunks()) yield decoder.decode(chunk, { stream: true });
       yield decoder.decode();

@@ -1,5 +1,5 @@
 // Runs an extractor, processor, applier, reducer or combiner over its spooled input.
-import { rmSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { present } from "#lib/errors/assert.ts";
 import { codecOfPath } from "#lib/formats/codecs/names.ts";
 import { decompressLocal } from "#lib/formats/codecs/whole-files.ts";
@@ -94,14 +94,18 @@ class OperatorRun {
   }
 
   private async extract(row: number): Promise<void> {
-    const { local, path, shown } = present(this.readers[0]).at(row) as Record<"local" | "path" | "shown", string>;
+    const { local, path, shown, start, end } = present(this.readers[0]).at(row) as Record<
+      "local" | "path" | "shown",
+      string
+    > &
+      Record<"start" | "end", number>;
     const { content = "chunks", produced } = this.operator;
     const codec = codecOfPath(path);
     leave();
     const plain = codec ? await decompressLocal(codec, local, shown, this.io) : local;
     enter(this.call.timeoutSeconds);
-    this.file = new FileContent(plain, shown);
-    const context = { path, columns: produced.map(({ name }) => name) };
+    this.file = new FileContent(plain, shown, start, codec ? statSync(plain).size : end);
+    const context = { path, start, columns: produced.map(({ name }) => name) };
     await drain(this.call.value(this.file.as(content), this.call.options, context), this.writer);
     if (codec) rmSync(plain);
   }
@@ -112,7 +116,7 @@ class OperatorRun {
   }
 
   private circumstance(from: number): string {
-    if (this.file) return `, in ${this.file.name}${this.file.line > 0 ? `, line ${this.file.line}` : ""}`;
+    if (this.file) return `, in ${this.file.place}`;
     const read = this.readers.filter(({ latest }) => latest >= from).map((reader) => shown(reader.at(reader.latest)));
     return read.length > 0 ? `, at the row ${read.join(" and ")}` : ", before it had read a row";
   }

@@ -1,14 +1,11 @@
 // Writes one part of an output with the user's outputter.
-import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { present } from "#lib/errors/assert.ts";
-import { codecOfPath } from "#lib/formats/codecs/names.ts";
 import { compressFile } from "#lib/formats/codecs/whole-files.ts";
 import type { FileIo } from "#lib/formats/file-io.ts";
-import type { WriteFormat } from "#lib/formats/format.ts";
-import type { CodeColumn } from "#lib/plan/job-plan.ts";
-import type { OutputPart } from "#lib/plan/output.ts";
+import type { UserWriteFormat } from "#lib/formats/format.ts";
+import type { Rows } from "#lib/formats/write.ts";
 import { type JobCode, wireSql } from "#lib/user-code/plan.ts";
-import type { OutputPlace } from "../../output.ts";
 import { Misfit } from "../values/sinks.ts";
 import { drain, prepareCall } from "./calls.ts";
 import { blame, enter, leave, shown, step } from "./modules.ts";
@@ -46,21 +43,18 @@ class PieceWriter {
 }
 
 export async function runOutputter(
-  select: string,
-  columns: readonly CodeColumn[],
-  { index, output: { format, target }, newPartPath }: OutputPlace,
+  { values, select, part }: Rows,
+  { call, columns: crossings, codec }: UserWriteFormat,
   code: JobCode,
   io: FileIo,
-): Promise<OutputPart> {
-  const { call, columns: crossings } = format as Extract<WriteFormat, { kind: "user" }>;
-  const codec = codecOfPath("path" in target ? target.path : "pattern" in target ? target.pattern : "");
-  const location = newPartPath();
+): Promise<number> {
+  const location = part.localPath;
   const plain = codec ? io.temporaryPath() : location;
   const [spool, descriptor] = [new Spool(crossings, io), openSync(plain, "w")];
   const [reader, writer] = [new RowReader(spool, crossings, 0), new PieceWriter(descriptor)];
   try {
-    const wired = crossings.map(({ type }, at) => wireSql(present(columns[at]).alias, type));
-    await spool.fill(`SELECT ${wired.join(", ")} FROM (${select})`, { at: crossings.length, crossings: [] });
+    const wired = crossings.map(({ type }, at) => wireSql(present(values[at]).sql, type));
+    await spool.fill(select(wired.join(", ")), { at: crossings.length, crossings: [] });
     const { value: outputter, options, timeoutSeconds } = await prepareCall(call, code, io.kernel);
     enter(timeoutSeconds);
     try {
@@ -76,5 +70,5 @@ export async function runOutputter(
     spool.clear();
   }
   if (codec) await compressFile(codec, plain, location, io);
-  return { output: index, location, rows: spool.rows, bytes: statSync(location).size };
+  return spool.rows;
 }

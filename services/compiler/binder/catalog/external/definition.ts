@@ -10,6 +10,7 @@ import { impliedPartitions } from "../../../files/hive-layout.ts";
 import type { FileFormat, FileReference } from "../../../syntax/ast.ts";
 import { type Binding, blamingAsync } from "../../context.ts";
 import { refuseDuplicates } from "../../scope.ts";
+import { describeUserFormat } from "../../user-code/formats.ts";
 import { redefine } from "../alter-table.ts";
 
 export interface External {
@@ -44,7 +45,9 @@ export async function describeExternal(
   const path = localPath(location);
   const isNew = declared && using && mayBecomeFolder(path) && !(await workspace.volume.stat(path));
   const files = isNew ? [] : await blamingAsync(span, () => matchLocation(workspace.volume, location));
-  const { fields, format } = await describeFiles(workspace, files, { using, options, declared }, signal);
+  const { fields, format } =
+    describeUserFormat(node.using, options, declared, binding) ??
+    (await describeFiles(workspace, files, { using, options, declared }, signal));
   const written = { ...(using && { using }), ...(options.size > 0 && { options: Object.fromEntries(options) }) };
   return {
     external: { location, format, ...written },

@@ -10,6 +10,7 @@ import { fileEndingOf, writeFormatOf } from "../../../files/write-formats.ts";
 import type { Binding } from "../../context.ts";
 import { sinkOf, type Write } from "../../job.ts";
 import type { Relation } from "../../scope.ts";
+import { tableOutputter } from "../../user-code/formats.ts";
 import { byPartition, partitionKeysOf } from "../partitions.ts";
 import { mayBecomeFolder } from "./definition.ts";
 import { folderKeys, folderOf, foldersOf, inFolders, locationOf } from "./partitions.ts";
@@ -53,7 +54,7 @@ export async function externalWrite(
 ): Promise<Write> {
   const { format: read, discovers } = present(table.external);
   const [fields, keys, path] = [heldFields(table), partitionKeysOf(rows, table), locationOf(table)];
-  const format = writeFormatOf(read, fields);
+  const format = tableOutputter(read, fields, binding) ?? writeFormatOf(read, fields);
   const folders = await knownFolders(table, binding);
   const replaceable = partition
     ? [folderOf({ ...table, folders }, partition)]
