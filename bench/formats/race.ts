@@ -18,7 +18,9 @@ const ownColumns = sparkColumns.map((column) => column.replace("STRING", "TEXT")
 const queries = {
   "3 columns": (table: string) =>
     `SELECT l_returnflag, count(*), sum(l_quantity) FROM ${table} WHERE l_shipdate < DATE '1998-01-01' GROUP BY 1 ORDER BY 1`,
-  "all columns": (table: string) => `SELECT ${Object.keys(columns).map((name) => `max(${name})`)} FROM ${table}`,
+  // With a filter, since some engines take a plain maximum from the statistics.
+  "all columns": (table: string) =>
+    `SELECT ${Object.keys(columns).map((name) => `max(${name})`)} FROM ${table} WHERE l_partkey % 2 = 0`,
   "one order": (table: string) => `SELECT count(*), max(l_comment) FROM ${table} WHERE l_orderkey = 1001`,
 };
 

@@ -44,5 +44,5 @@ for line in sys.stdin:
     try:
         answer = {"rows": {"sql": sql, "pairs": pairs, "avro": avro}[action](text)}
     except Exception as error:
-        answer = {"error": str(error)[:2000]}
+        answer = {"error": "\n".join(line for line in str(error).splitlines() if not line.startswith("\t"))}
     print(json.dumps(answer), flush=True)

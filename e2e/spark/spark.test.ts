@@ -26,10 +26,7 @@ const columns = {
   name: ["STRING", "concat('name-', md5(string(id)))"],
   data: ["BINARY", "unhex(concat('ff00', md5(string(id))))"],
   day: ["DATE", "date_add(DATE '1900-01-02', int(id * 3))"],
-  moment: [
-    "TIMESTAMP",
-    "timestamp_micros((id - 20) * CASE WHEN id < 10 OR id BETWEEN 20 AND 40 THEN 100001 ELSE 99999999999 END)",
-  ],
+  moment: ["TIMESTAMP", "timestamp_micros((id - 20) * CASE WHEN id <= 40 THEN 100001 ELSE 99999999999 END)"],
   list: ["ARRAY<INT>", "slice(array(id, NULL, -id), 1, int(id % 4))"],
   pairs: ["MAP<STRING,INT>", "map(concat('k', id), id)"],
   point: ["STRUCT<x: INT, tags: ARRAY<STRING>>", "named_struct('x', id, 'tags', array('a', NULL))"],
@@ -174,7 +171,7 @@ test("days before the Gregorian calendar, and the last second of 1969, keep thei
 test("Spark reads a SequenceFile of keys and values", async () => {
   await query(
     engine,
-    "COPY (VALUES (5000000000, 'a'), (-1, 'é')) TO '/pairs.seq' USING sequencefile WITH ('serde' = 'pairs')",
+    "COPY (VALUES (5000000000, 'a'), (-1, 'é')) TO '/pairs.seq' (FORMAT sequencefile, serde 'pairs')",
   );
   expect(await spark.read("pairs", join(root, "pairs.seq"))).toEqual([
     [5_000_000_000, "a"],

@@ -37,7 +37,9 @@ export async function runScript(engine, root: string, item, layout) {
         );
         lines.push(...arranged((await rowsOf(result)).map((row) => row.map((cell) => cell ?? "NULL").join(" | "))));
       }
-      for (const path of report.outputs.filter((output) => !/\.parquet$|\/part-\w+-\w+-\d+\./.test(output))) {
+      for (const path of report.outputs.filter(
+        (output) => !/\.(?:parquet|orc|avro|seq|rc|json|gz|zst|bz2)$|\/part-\w+-\w+-\d+\b/.test(output),
+      )) {
         const [first = "", ...rest] = readFileSync(join(root, path), "utf8").split("\r\n").slice(0, -1);
         lines.push(
           `${path}:`,

@@ -1,4 +1,6 @@
 // Writes ORC: a stripe for each block, with a row index and statistics.
+
+import { notSupported } from "../../errors/codes/compile.ts";
 import type { DataType, Field } from "../../types/data-type.ts";
 import type { Appender, Chunk } from "../blocks/block-format.ts";
 import { Output } from "../blocks/bytes.ts";
@@ -7,7 +9,7 @@ import { rowsOf } from "../blocks/packed.ts";
 import { carriedValue, hiveType, withLeaves } from "../blocks/values.ts";
 import { compressorOf } from "../codecs/codecs.ts";
 import type { OrcFormat } from "../format.ts";
-import { encodeColumn, type Group, type Selection } from "./column-writer.ts";
+import { type EncodedColumn, encodeColumn, type Group, LastSecondOf1969, type Selection } from "./column-writer.ts";
 import { type Kind, kinds, magic, orcCodecs, streamKinds } from "./layout.ts";
 import { message, packed } from "./protobuf.ts";
 import { mergeTallies, statisticsOf, type Tally } from "./statistics.ts";
@@ -57,6 +59,20 @@ function rowGroups(chunks: readonly Chunk[], groupRows: number): Group[] {
   return groups;
 }
 
+function encodeStripe(root: DataType, groups: readonly Group[]): { encoded: EncodedColumn[]; zone: string } {
+  for (let hoursBehind = 0; hoursBehind <= 12; hoursBehind++) {
+    try {
+      return {
+        encoded: encodeColumn(root, groups, hoursBehind),
+        zone: hoursBehind > 0 ? `Etc/GMT+${hoursBehind}` : "UTC",
+      };
+    } catch (error) {
+      if (!(error instanceof LastSecondOf1969)) throw error;
+    }
+  }
+  throw notSupported("ORC with a fraction of the last second of each of the last 13 hours of 1969");
+}
+
 export function orcAppender(format: OrcFormat, fields: readonly Field[]): Appender<StripeSummary> {
   const { codec = "zstd", stripeBytes = 2 ** 25, chunkBytes = 2 ** 18, groupRows = 10_000 } = format;
   const held = fields.map(({ name, type }) => ({ name, type: withLeaves(type, hiveType) }));
@@ -95,7 +111,7 @@ export function orcAppender(format: OrcFormat, fields: readonly Field[]): Append
     header: () => Buffer.from(magic),
 
     async encode(chunks) {
-      const [append, encoded] = [await chunker(), encodeColumn(root, rowGroups(chunks, groupRows))];
+      const [append, { encoded, zone }] = [await chunker(), encodeStripe(root, rowGroups(chunks, groupRows))];
       const [index, data, footer] = [new Output(), new Output(2 ** 20), new Output()];
       const [indexStreams, dataStreams]: [Buffer[], Buffer[]] = [[], []];
       const add = (out: Output, list: Buffer[], kind: number, id: number, bytes: Buffer): number[] => {
@@ -122,7 +138,7 @@ export function orcAppender(format: OrcFormat, fields: readonly Field[]): Append
         const hasIntegers = !/^(?:record|boolean|int8|float\d+)$/.test(type.kind);
         return message({ 1: dictionarySize !== undefined ? 3 : hasIntegers ? 2 : 0, 2: dictionarySize });
       });
-      append(footer, message({ 1: [...indexStreams, ...dataStreams], 2: encodings, 3: "UTC" }));
+      append(footer, message({ 1: [...indexStreams, ...dataStreams], 2: encodings, 3: zone }));
       const tallies = encoded.map((column) => mergeTallies(column.tallies));
       const bytes = Buffer.concat([index.written, data.written, footer.written]);
       return { bytes, summary: { lengths: [index.length, data.length, footer.length], tallies } };
@@ -145,7 +161,9 @@ export function orcAppender(format: OrcFormat, fields: readonly Field[]): Append
       });
       const types = columns.map(({ type, children }) =>
         message({
-          1: kinds.indexOf(type.kind as Kind),
+          1: kinds.indexOf(type.kind === "timestamptz" ? "timestamp" : (type.kind as Kind)),
+          // Spark cannot read ORC's own type for instants.
+          ...(type.kind === "timestamptz" && { 7: message({ 1: "orrery.type", 2: type.kind }) }),
           2: children.length > 0 ? packed(children) : undefined,
           ...(type.kind === "record" && { 3: type.fields.map(({ name }) => name) }),
           ...(type.kind === "decimal" && { 5: type.precision, 6: type.scale }),

@@ -30,6 +30,9 @@ export interface EncodedColumn {
   readonly dictionarySize?: number | undefined;
 }
 
+/** ORC cannot hold a fraction of that second. In another zone, it is another second. */
+export class LastSecondOf1969 extends Error {}
+
 const longestBound = 1024;
 
 const sizeOf = (group: Group): number => group.reduce((size, { rows }) => size + rows.length, 0);
@@ -59,8 +62,8 @@ function bitStream(
   return { name, bytes: out.written, positions };
 }
 
-/** The column, and after it those inside it. */
-export function encodeColumn(type: DataType, all: readonly Group[]): EncodedColumn[] {
+/** The column, and after it those inside it. The stripe's zone is `hoursBehind` UTC. */
+export function encodeColumn(type: DataType, all: readonly Group[], hoursBehind: number): EncodedColumn[] {
   const groups = all.map((group) =>
     group.map(({ values, rows }) => ({
       values,
@@ -74,12 +77,13 @@ export function encodeColumn(type: DataType, all: readonly Group[]): EncodedColu
   const present = tallies.some(({ hasNull }) => hasNull)
     ? [bitStream("present", all, (values, row) => !values.isNull(row))]
     : [];
-  const { streams, dictionarySize } = encodeValues(type, groups, tallies);
+  const { streams, dictionarySize } = encodeValues(type, groups, tallies, hoursBehind);
   const own = { type, streams: [...present, ...streams], tallies, dictionarySize };
   const inside = (from: readonly Group[], position: number, child: DataType): EncodedColumn[] =>
     encodeColumn(
       child,
       from.map((group) => group.map(({ values, rows }) => ({ values: values.child(position), rows }))),
+      hoursBehind,
     );
   if (type.kind === "record")
     return [own, ...type.fields.flatMap((field, position) => inside(groups, position, field.type))];
@@ -88,7 +92,7 @@ export function encodeColumn(type: DataType, all: readonly Group[]): EncodedColu
   return [
     own,
     ...(type.kind === "array"
-      ? encodeColumn(type.element, items)
+      ? encodeColumn(type.element, items, hoursBehind)
       : [...inside(items, 0, type.key), ...inside(items, 1, type.value)]),
   ];
 }
@@ -108,6 +112,7 @@ function encodeValues(
   type: DataType,
   groups: readonly Group[],
   tallies: readonly Tally[],
+  hoursBehind: number,
 ): Pick<EncodedColumn, "streams" | "dictionarySize"> {
   if (type.kind === "boolean") {
     const isTrue = (values: Values, row: number): boolean => values.view.getUint8(row) !== 0;
@@ -117,7 +122,7 @@ function encodeValues(
     return { streams: [bitStream("data", groups, isTrue)] };
   }
   const dictionary = type.kind === "text" ? Dictionary.of(groups) : undefined;
-  const write = dictionary ? dictionaryWriter(dictionary) : writerOf(type);
+  const write = dictionary ? dictionaryWriter(dictionary) : writerOf(type, hoursBehind);
   const layout = streamsOf(type.kind as Kind, dictionary !== undefined);
   const outs = [new Output(2 ** 16), new Output()] as const;
   const offsets = groups.map((group, index) => {
@@ -175,7 +180,7 @@ function gather(group: Group, tally: Tally, width: number): Int32Array {
   return integers;
 }
 
-function writerOf(type: DataType): GroupWriter {
+function writerOf(type: DataType, hoursBehind: number): GroupWriter {
   switch (type.kind) {
     case "int8":
       return (group, tally, data) => {
@@ -205,7 +210,7 @@ function writerOf(type: DataType): GroupWriter {
       };
     case "timestamp":
     case "timestamptz":
-      return writeTimestamps;
+      return (group, tally, data, secondary) => writeTimestamps(group, tally, data, secondary, hoursBehind);
     case "array":
     case "map":
       return (group, tally, lengths) => {
@@ -256,15 +261,16 @@ function writeLargeDigits(group: Group, tally: Tally, data: Output): void {
   }
 }
 
-function writeTimestamps(group: Group, tally: Tally, data: Output, secondary: Output): void {
+function writeTimestamps(group: Group, tally: Tally, data: Output, secondary: Output, hoursBehind: number): void {
   const [wholes, parts] = [gather(group, tally, 8), new Int32Array(2 * tally.values)];
   let at = 0;
   for (const { values, rows } of group) {
     for (let index = 0; index < rows.length; index++, at += 2) {
       let seconds = values.seconds(rows[index] as number);
       let nanos = 1000 * values.microsOfSecond(rows[index] as number);
-      // Readers take a second off such a time before 1970. In the last second they cannot, so that is counted back.
-      if (seconds < 0 && nanos > 999_999 && ++seconds === 0) nanos -= 1e9;
+      // Readers take a second off such a time before 1970.
+      if (seconds + 3600 * hoursBehind < 0 && nanos > 999_999 && ++seconds + 3600 * hoursBehind === 0)
+        throw new LastSecondOf1969();
       let zeros = 0;
       for (; nanos > 0 && zeros < 8 && nanos % 10 === 0; zeros++) nanos /= 10;
       wholes[at] = seconds - epochSeconds;

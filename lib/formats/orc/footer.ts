@@ -150,6 +150,8 @@ function typeOf(kind: Kind, own: Message, children: readonly DataType[]): DataTy
   const names = own.buffers(3).map(String);
   const expected = kind === "array" ? 1 : kind === "map" ? 2 : kind === "union" ? children.length || 1 : names.length;
   if (children.length !== expected) throw new Damage("its list of types is damaged");
+  // Spark and Orrery note some of their types in an attribute.
+  const isMarked = (name: string): boolean => own.messages(7).some((attribute) => attribute.text(2) === name);
   const [first = types.null, second = types.null] = children;
   switch (kind) {
     case "array":
@@ -170,7 +172,9 @@ function typeOf(kind: Kind, own: Message, children: readonly DataType[]): DataTy
     case "char":
       return types.text;
     case "int64":
-      return own.messages(7).some((attribute) => attribute.text(2) === "timestamp_ntz") ? types.timestamp : types.int64;
+      return isMarked("timestamp_ntz") ? types.timestamp : types.int64;
+    case "timestamp":
+      return isMarked("timestamptz") ? types.timestamptz : types.timestamp;
     default:
       return types[kind];
   }

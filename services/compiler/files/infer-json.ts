@@ -63,7 +63,7 @@ async function readFields(versions: readonly FileVersion[], io: FileIo): Promise
   const shapeOf = async (rows: string): Promise<[string, unknown][]> => {
     const {
       rows: [[text] = []],
-    } = await io.kernel.query(`SELECT CAST(json_group_structure(document) AS VARCHAR) FROM (${rows})`);
+    } = await io.kernel.query(`SELECT CAST(json_group_structure(CAST(document AS JSON)) AS VARCHAR) FROM (${rows})`);
     const marked = String(text).replace(/"((?:[^"\\]|\\.)*)"(:?)/g, (whole, name, colon) =>
       colon ? `"k${name}":` : whole,
     );

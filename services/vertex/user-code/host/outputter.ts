@@ -52,6 +52,7 @@ export async function runOutputter(
   const plain = codec ? io.temporaryPath() : location;
   const [spool, descriptor] = [new Spool(crossings, io), openSync(plain, "w")];
   const [reader, writer] = [new RowReader(spool, crossings, 0), new PieceWriter(descriptor)];
+  let count: number;
   try {
     const wired = crossings.map(({ type }, at) => wireSql(present(values[at]).sql, type));
     await spool.fill(select(wired.join(", ")), { at: crossings.length, crossings: [] });
@@ -64,11 +65,12 @@ export async function runOutputter(
       throw blame(thrown, call.name, reader.latest < 0 ? "" : `, at the row ${shown(reader.at(reader.latest))}`);
     }
     writer.flush();
+    count = spool.rows;
   } finally {
     leave();
     closeSync(descriptor);
     spool.clear();
   }
   if (codec) await compressFile(codec, plain, location, io);
-  return spool.rows;
+  return count;
 }
