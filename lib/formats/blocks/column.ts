@@ -44,7 +44,7 @@ export class Column {
   readonly heap = new Output(0);
   private capacity = 0;
   private readonly isText: boolean;
-  private readonly scale: number;
+  readonly scale: number;
   /** No decimal reaches it. */
   private readonly limit: number;
 

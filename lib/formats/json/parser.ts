@@ -4,22 +4,18 @@ import { type DataType, isNested } from "../../types/data-type.ts";
 import { Cursor, Damage } from "../blocks/bytes.ts";
 import type { Column } from "../blocks/column.ts";
 
-const [quote, backslash, comma, colon, minus, point] = Buffer.from('"\\,:-.') as unknown as [
-  number,
-  number,
-  number,
-  number,
-  number,
-  number,
-];
-export const [openBrace, closeBrace, openBracket, closeBracket] = Buffer.from("{}[]") as unknown as [
-  number,
-  number,
-  number,
-  number,
-];
+const quote = 0x22;
+const backslash = 0x5c;
+const comma = 0x2c;
+const colon = 0x3a;
+const minus = 0x2d;
+const point = 0x2e;
+export const openBrace = 0x7b;
+const closeBrace = 0x7d;
+export const openBracket = 0x5b;
+export const closeBracket = 0x5d;
 /** Python writes the last three. */
-const words = ["true", "false", "null", "NaN", "Infinity", "-Infinity"].map((word) => Buffer.from(word));
+const words = ["true", "false", "null", "NaN", "Infinity", "-Infinity"].map((word) => new Cursor(Buffer.from(word)));
 const nullStart = 0x6e;
 const maxDepth = 500;
 const maxRememberedKeys = 1000;
@@ -50,7 +46,7 @@ export class JsonInput extends Cursor {
   }
 
   takes(byte: number): boolean {
-    if (this.peek() !== byte) return false;
+    if (this.bytes[this.at] !== byte && this.peek() !== byte) return false;
     this.at++;
     return true;
   }
@@ -67,11 +63,14 @@ export class JsonInput extends Cursor {
   }
 
   /** Whether the next bytes are these, which are then taken. */
-  takesAll(known: Buffer): boolean {
-    const { bytes, at } = this;
-    if (known.length > this.end - at) return false;
-    for (let index = 0; index < known.length; index++) if (bytes[at + index] !== known[index]) return false;
-    this.at += known.length;
+  takesAll({ view: known, end: length }: Cursor): boolean {
+    const { view, at } = this;
+    if (length > this.end - at) return false;
+    let index = 0;
+    for (; index + 4 <= length; index += 4)
+      if (view.getInt32(at + index, true) !== known.getInt32(index, true)) return false;
+    for (; index < length; index++) if (view.getUint8(at + index) !== known.getUint8(index)) return false;
+    this.at += length;
     return true;
   }
 
@@ -180,7 +179,7 @@ export function membersReader(
   ]);
   const folded = new Map(allNames.map((name) => [name.toLowerCase(), exact.get(name)]));
   /** Most objects have the keys of the one before. */
-  const lastKeys: { bytes: Buffer; position: number }[] = [];
+  const lastKeys: { bytes: Cursor; position: number }[] = [];
   const seenIn = new Float64Array(fields.length);
   let objects = 0;
   const positionOf = (input: JsonInput, index: number): number => {
@@ -191,7 +190,8 @@ export function membersReader(
     input.skipString();
     const key = input.stringFrom(start);
     const position = exact.get(key) ?? folded.get(key.toLowerCase()) ?? -1;
-    if (index < maxRememberedKeys) lastKeys[index] = { bytes: input.bytes.subarray(start, input.at), position };
+    if (index < maxRememberedKeys)
+      lastKeys[index] = { bytes: new Cursor(input.bytes.subarray(start, input.at)), position };
     return position;
   };
   return (input, columns) => {

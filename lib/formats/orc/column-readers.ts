@@ -1,5 +1,5 @@
 // Decodes the streams of a column into the kernel's vectors.
-import { type Cursor, Damage, noBytes, numberOf } from "../blocks/bytes.ts";
+import { type Cursor, Damage, highOf, noBytes, numberOf } from "../blocks/bytes.ts";
 import { Column, maxItems } from "../blocks/column.ts";
 import { Clock, firstGregorianDay, fromJulian, secondsPerDay } from "./clock.ts";
 import type { Compression, OrcType } from "./footer.ts";
@@ -58,6 +58,39 @@ function readDigits(data: Cursor): number | bigint {
     large |= BigInt(byte & 127) << shift;
   }
   return isNegative ? ~large : large;
+}
+
+const smallUnits = [1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7];
+
+function readDecimals(column: Column, count: number, data: Cursor, scales: Int32Array): void {
+  while (column.count < count) {
+    if (column.width === 8) readSmallDecimals(column, count, data, scales);
+    if (column.count < count) column.addDecimal(readDigits(data), scales[2 * column.count] as number);
+  }
+}
+
+/** The usual case, for as long as it lasts: at most four bytes of digits, which lie within a chunk. */
+function readSmallDecimals(column: Column, count: number, data: Cursor, scales: Int32Array): void {
+  let [row, at] = [column.extend(count - column.count), data.at];
+  const [{ words, scale }, { bytes }, end] = [column, data, data.end - 4];
+  for (; row < count && at <= end; row++) {
+    let next = at;
+    let byte = bytes[next++] as number;
+    let code = byte & 127;
+    for (let shift = 7; byte >= 128 && shift < 28; shift += 7) {
+      byte = bytes[next++] as number;
+      code |= (byte & 127) << shift;
+    }
+    const shift = scale - (scales[2 * row] as number);
+    if (byte >= 128 || shift < 0 || shift >= smallUnits.length) break;
+    const digits = (code >>> 1) ^ -(code & 1);
+    const value = digits * (smallUnits[shift] as number);
+    words[2 * row] = value;
+    words[2 * row + 1] = shift === 0 ? digits >> 31 : highOf(value);
+    at = next;
+  }
+  column.count = row;
+  data.at = at;
 }
 
 export class StripeReader {
@@ -146,10 +179,7 @@ export class StripeReader {
       }
       case "decimal": {
         const [data, scales] = [this.stream(type, "data"), this.integers(type, "secondary", true)];
-        return (column, count) => {
-          const values = scales.read(count);
-          for (let index = 0; index < count; index++) column.addDecimal(readDigits(data), values[2 * index] as number);
-        };
+        return (column, count) => readDecimals(column, count, data, scales.read(count));
       }
       case "timestamp":
       case "timestamptz":
