@@ -26,18 +26,25 @@ function prefersShortest(tree: Tree): boolean | undefined {
 export class Regex {
   readonly groups: number;
   private readonly start: State;
+  /** What every match starts with, where that is plain to see. */
+  private readonly first: ((character: string) => boolean) | undefined;
   private readonly shortest: boolean;
   private readonly ignoresCase: boolean;
   private readonly referenced = new Set<number>();
+  private readonly unset: Spans;
   private states = 0;
   private steps = 0;
 
   constructor(pattern: string, flags: string) {
     const { tree, groups, ignoresCase } = parseRegex(pattern, flags);
     this.groups = groups;
+    this.unset = new Array(groups * 2 + 2).fill(-1);
     this.ignoresCase = ignoresCase;
     this.shortest = prefersShortest(tree) ?? false;
     this.start = this.compile(tree, { id: this.states++, kind: "end" }, false);
+    let state = this.start;
+    while (state.kind === "mark") state = state.next;
+    this.first = state.kind === "test" && state.tree.kind === "character" ? state.tree.test : undefined;
   }
 
   /** Every match from a position on. After an empty one the search moves by a character. */
@@ -45,6 +52,7 @@ export class Regex {
     this.steps = 0;
     let tried = new Set<number | string>();
     for (let at = from; at <= text.length; at++) {
+      if (this.first?.(text[at] ?? "") === false) continue;
       const spans = this.run(this.start, text, at, 1, tried);
       if (!spans) continue;
       yield spans;
@@ -95,7 +103,7 @@ export class Regex {
   /** How many characters a test consumes; undefined if it fails. */
   private length(tree: Tree, text: readonly string[], at: number, step: number, spans: Spans): number | undefined {
     if (tree.kind === "anchor") return tree.test(text[at - 1] ?? "", text[at] ?? "") ? 0 : undefined;
-    if (tree.kind === "character") return tree.test.test(text[step > 0 ? at : at - 1] ?? "") ? 1 : undefined;
+    if (tree.kind === "character") return tree.test(text[step > 0 ? at : at - 1] ?? "") ? 1 : undefined;
     const slot = tree.kind === "reference" ? tree.number * 2 : 0;
     const [from = -1, to = -1] = spans.slice(slot, slot + 2);
     const [earlier, here] = [text.slice(from, to).join(""), text.slice(at, at + to - from).join("")];
@@ -111,7 +119,7 @@ export class Regex {
     tried: Set<number | string>,
   ): Spans | undefined {
     let best: Spans | undefined;
-    const pending: [State, number, Spans][] = [[start, from, new Array(this.groups * 2 + 2).fill(-1)]];
+    const pending: [State, number, Spans][] = [[start, from, this.unset]];
     for (let task = pending.pop(); task; task = pending.pop()) {
       const [state, at, spans] = task;
       if (++this.steps > maxSteps) throw outOfRange(`a regular expression may take ${maxSteps} steps on one text`);

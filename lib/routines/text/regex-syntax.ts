@@ -2,7 +2,7 @@
 import { notA } from "../shared.ts";
 
 export type Tree =
-  | { readonly kind: "character"; readonly test: RegExp }
+  | { readonly kind: "character"; readonly test: (character: string) => boolean }
   /** Looks at the characters on both sides of a position, each of which is empty at an end of the text. */
   | { readonly kind: "anchor"; readonly test: (before: string, after: string) => boolean }
   | { readonly kind: "sequence" | "choice"; readonly parts: readonly Tree[] }
@@ -108,7 +108,15 @@ class RegexParser {
   }
 
   private character(source: string): Tree {
-    return { kind: "character", test: new RegExp(`^(?:${source})`, this.last("ic") === "i" ? "isu" : "su") };
+    const pattern = new RegExp(`^(?:${source})`, this.last("ic") === "i" ? "isu" : "su");
+    const ascii: boolean[] = [];
+    const test = (character: string): boolean => {
+      const code = character.charCodeAt(0);
+      if (!(code < 128)) return pattern.test(character);
+      ascii[code] ??= pattern.test(character);
+      return ascii[code];
+    };
+    return { kind: "character", test };
   }
 
   private anyBut(source: string): Tree {

@@ -23,8 +23,30 @@ const valueIn = (expr: Expr): string | undefined => (expr.kind === "literal" ? (
 
 /** Whether RE2's first match is also the longest, which PostgreSQL takes. */
 function hasOneReading(tokens: readonly string[]): boolean {
-  const quantified = (at: number): boolean => /^[*+?{]$/.test(tokens[at + 1] ?? "");
-  return !tokens.some((token, at) => token === "|" || (/^[)*+?}]$/.test(token) && quantified(at)));
+  const isQuantifier = (token = ""): boolean => /^[*+?{]$/.test(token);
+  const follows = (before: RegExp): boolean =>
+    tokens.some((token, at) => before.test(token) && isQuantifier(tokens[at + 1]));
+  if (follows(/^[*+?}]$/)) return false;
+  let depth = 0;
+  const depths = tokens.map((token) => {
+    depth += Number(token.startsWith("(")) - Number(token === ")");
+    return depth;
+  });
+  // Every match ends at the same place.
+  if (tokens.at(-1) === "$" && !tokens.some((token, at) => token === "|" && depths[at] === 0)) return true;
+  if (follows(/^\)$/)) return false;
+  const last = tokens.lastIndexOf("|");
+  if (last < 0) return true;
+  // The first letter picks the alternative, and nothing before it can give letters back.
+  const initials = tokens.flatMap((token, at) => (token === "|" || token.startsWith("(") ? [at + 1] : []));
+  if (depths[last] === 0) initials.push(0);
+  const letters = initials.map((at) => (isQuantifier(tokens[at + 1]) ? "" : (tokens[at] ?? "").toLowerCase()));
+  return (
+    !tokens.slice(0, last).some(isQuantifier) &&
+    !tokens.some((token, at) => token === "|" && depths[at] !== depths[last]) &&
+    letters.every((letter) => /^\w$/.test(letter)) &&
+    new Set(letters).size === letters.length
+  );
 }
 
 /** `use` is what the caller needs of the pattern: whether it matches, its first match, or all. */
