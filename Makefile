@@ -55,7 +55,7 @@ test-spark: build
 	$(BIN)/vitest run --project spark
 
 # For example: make bench ARGS="--scale 10"
-bench: build
+bench: build servers
 	$(BIN)/tsx bench/main.ts $(ARGS)
 
 KIND_NAME := orrery

@@ -12,6 +12,7 @@ import { raceCompiling } from "./compile.ts";
 import { openDuckdb, openOrrery } from "./engines.ts";
 import { raceFormats } from "./formats/race.ts";
 import { raceIndexes } from "./indexes.ts";
+import { racePsql } from "./postgres.ts";
 import { printHeading, printTiming, race, type Timing, total } from "./race.ts";
 import { measureKubernetesJobs, measureLocalJobs } from "./scheduling/race.ts";
 import { openSuite, type Suite } from "./suite.ts";
@@ -37,6 +38,7 @@ const sections = [
   "formats",
   "compile",
   "indexes",
+  "psql",
   "cluster",
   "transfer",
   "metadata",
@@ -119,6 +121,7 @@ try {
   if (wants("formats")) await raceFormats(data, rounds);
   if (wants("compile")) await raceCompiling(rounds);
   if (wants("indexes")) await raceIndexes(rounds);
+  if (wants("psql")) await LocalCluster.with((cluster) => racePsql(cluster, rounds));
   if (wants("cluster")) await LocalCluster.with((cluster) => raceClusterQueries(cluster, suite, data, rounds));
   if (wants("transfer")) await LocalCluster.with((cluster) => raceTransfers(cluster, gigabytes, rounds));
   if (wants("metadata")) await LocalCluster.with((cluster) => raceMetadataRestart(cluster, 1_000_000, rounds));

@@ -6,8 +6,9 @@ import type { Source } from "#lib/errors/source.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { JobProgress, JobState, StageReport } from "#lib/plan/report.ts";
 import type { Settings } from "#lib/session/settings.ts";
+import type { ParsedStatement } from "#lib/session/statement.ts";
 import type { Dialect } from "#lib/types/forms.ts";
-import type { JobSource, Layout } from "#services/compiler/compile.ts";
+import type { Layout } from "#services/compiler/compile.ts";
 import type { ResultSet } from "./embedded/result.ts";
 
 export interface CompileOptions {
@@ -47,8 +48,7 @@ export class JobError extends OrreryError {
   stages: readonly StageReport[] = [];
 }
 
-/** What becomes one job: a whole SCOPE script, or one SQL statement. */
-export type Statement = Omit<JobSource, "compile">;
+export type Statement = ParsedStatement;
 
 export interface Explained {
   readonly command: string;

@@ -1,4 +1,5 @@
 import type { ServiceRole } from "#lib/cluster/members.ts";
+import type { Parse } from "#services/frontend/postgres/session.ts";
 
 /** Each role's code, which is run only by the process that has the role. */
 export const services: Record<ServiceRole, () => Promise<{ start(config: never): Promise<void> }>> = {
@@ -7,6 +8,10 @@ export const services: Record<ServiceRole, () => Promise<{ start(config: never):
   compiler: () => import("#services/compiler/main.ts"),
   "job-manager": () => import("#services/job-manager/main.ts"),
   vertex: () => import("#services/vertex/main.ts"),
-  frontend: () => import("#services/frontend/main.ts"),
+  async frontend() {
+    const { start } = await import("#services/frontend/main.ts");
+    const parse: Parse = async (source) => (await import("#services/compiler/compile.ts")).parseJobs(source, "sql");
+    return { start: (config) => start(config, parse) };
+  },
   scheduler: () => import("#services/scheduler/main.ts"),
 };

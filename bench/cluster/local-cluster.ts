@@ -10,6 +10,7 @@ import { delay } from "#lib/time/delay.ts";
 interface ClusterFile {
   readonly server: string;
   readonly token: string;
+  readonly postgres: string;
   readonly processes: readonly { role: string; name: string; pid: number; dir: string; metrics: string }[];
 }
 

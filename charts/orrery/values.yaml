@@ -78,6 +78,11 @@ metadata:
 frontend:
   replicas: 1
   service: { type: ClusterIP, port: 7070, annotations: {} }
+  # For psql, JDBC and other clients of PostgreSQL.
+  postgres:
+    service: { type: ClusterIP, port: 5432, annotations: {} }
+    # A Secret with tls.crt and tls.key. With it, clients must use TLS.
+    tlsSecret: ""
   resources:
     requests: { cpu: 25m, memory: 128Mi }
     limits: { memory: 1Gi }

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import bytes from "bytes";
 import { type Command, InvalidArgumentError } from "commander";
 import { count, memorySize } from "../arguments.ts";
@@ -19,6 +20,9 @@ export function declareUp(program: Command): void {
     .description("run a cluster on this machine, a process for each service, until Ctrl-C")
     .requiredOption("--dir <dir>", "where it keeps its data, its logs and cluster.json")
     .option("--port <port>", "of the frontend; 0 picks a free one", port, 7070)
+    .option("--postgres-port <port>", "for PostgreSQL's clients (default: 7432, or a free one if that is taken)", port)
+    .option("--tls-cert <file>", "with --tls-key, makes PostgreSQL's clients use TLS", (file) => resolve(file))
+    .option("--tls-key <file>", "the certificate's private key", (file) => resolve(file))
     .option("--listen <address>", "of the frontend", "127.0.0.1")
     .option("--extent-nodes <n>", "(default: 3, or as many as last time)", count(64))
     .option("--workers <n>", "processes that run vertices", count(64), 2)

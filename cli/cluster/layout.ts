@@ -1,4 +1,5 @@
 // Which processes a local cluster has, and what each is told.
+
 import { randomInt } from "node:crypto";
 import { hostname } from "node:os";
 import { join } from "node:path";
@@ -7,6 +8,7 @@ import type { ServiceConfig, ServiceRole } from "#lib/cluster/members.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
 import type { CompilerConfig } from "#services/compiler/main.ts";
 import type { ExtentNodeConfig } from "#services/extent-node/main.ts";
+import type { FrontendConfig } from "#services/frontend/main.ts";
 import type { MetadataConfig } from "#services/metadata/main.ts";
 import { storageKeyOf, tokensFrom } from "#services/metadata/tokens.ts";
 import type { VertexConfig } from "#services/vertex/main.ts";
@@ -16,6 +18,9 @@ import type { StoreSettings } from "./home.ts";
 export interface UpFlags {
   readonly dir: string;
   readonly port: number;
+  readonly postgresPort?: number;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
   readonly listen: string;
   readonly extentNodes?: number;
   readonly workers: number;
@@ -35,6 +40,7 @@ export interface ProcessPlan {
 }
 
 const loopback = "127.0.0.1";
+const usualPostgresPort = 7432;
 const repairAfterMs = 10_000;
 const workersShare = 0.7 / 0.9;
 const compilerCacheBytes = 2 ** 30;
@@ -44,10 +50,23 @@ function freePort(host: string): Promise<number> {
   return getPort({ host, port: Array.from({ length: 50 }, () => randomInt(20_000, 32_000)) });
 }
 
-async function frontendPort({ port, listen }: UpFlags): Promise<number> {
-  if (port === 0) return freePort(listen);
-  if ((await getPort({ host: listen, port })) === port) return port;
-  throw badUsage(`the port ${port} is in use`).hinting("choose another with --port, or any with --port 0");
+async function chosenPort(port: number, host: string, flag: string): Promise<number> {
+  if (port === 0) return freePort(host);
+  if ((await getPort({ host, port })) === port) return port;
+  throw badUsage(`the port ${port} is in use`).hinting(`choose another with ${flag}, or any with ${flag} 0`);
+}
+
+async function postgresOf({
+  port,
+  postgresPort,
+  listen: host,
+  tlsCert: cert,
+  tlsKey: key,
+}: UpFlags): Promise<FrontendConfig["postgres"]> {
+  if (!cert !== !key) throw badUsage("--tls-cert and --tls-key go together");
+  const chosen = chosenPort(postgresPort ?? (port === 0 ? 0 : usualPostgresPort), host, "--postgres-port");
+  const own = await (postgresPort === undefined ? chosen.catch(() => freePort(host)) : chosen);
+  return { host, port: own, tls: cert && key ? { cert, key } : undefined };
 }
 
 function workerBudget({
@@ -80,7 +99,9 @@ export async function layOut(
     for (let number = 1; number <= count; number++) {
       const name = `${role}-${number}`;
       const [host, port] =
-        role === "frontend" ? [listen, await frontendPort(flags)] : [loopback, await freePort(loopback)];
+        role === "frontend"
+          ? [listen, await chosenPort(flags.port, listen, "--port")]
+          : [loopback, await freePort(loopback)];
       const address = ["0.0.0.0", "::"].includes(host) ? loopback : host;
       const url = `http://${address.includes(":") ? `[${address}]` : address}:${port}`;
       if (role === "metadata") metadata.push(url);
@@ -127,6 +148,7 @@ export async function layOut(
     cacheBytes: flags.cache,
   }));
   await add<ServiceConfig>("scheduler", 1, () => ({}));
-  await add<ServiceConfig>("frontend", 1, () => ({}));
+  const postgres = await postgresOf(flags);
+  await add<FrontendConfig>("frontend", 1, () => ({ postgres }));
   return plans;
 }

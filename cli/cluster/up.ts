@@ -1,12 +1,15 @@
 import { setMaxListeners } from "node:events";
 import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { defaultHome } from "#lib/catalog/names.ts";
+import { defaultVc } from "#lib/cluster/access.ts";
 import { metadataAt } from "#lib/cluster/metadata-api.ts";
 import { present } from "#lib/errors/assert.ts";
 import { needsRecovery, unavailable } from "#lib/errors/codes/cluster.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { isUnavailable } from "#lib/http/request.ts";
 import { delay } from "#lib/time/delay.ts";
+import type { FrontendConfig } from "#services/frontend/main.ts";
 import { tokensFrom } from "#services/metadata/tokens.ts";
 import { exitStatus } from "../exit-status.ts";
 import { note } from "../output/streams.ts";
@@ -61,7 +64,10 @@ export async function up(flags: UpFlags): Promise<number> {
     mkdirSync(join(dir, "logs"), { recursive: true });
     const plans = await layOut(dir, flags, settings);
     const processes = plans.map((plan) => new Supervised(plan, program, join(dir, "logs", `${plan.config.name}.log`)));
-    const server = present(plans.find(({ role }) => role === "frontend")).config.url;
+    const frontend = present(plans.find(({ role }) => role === "frontend")).config as FrontendConfig;
+    const server = frontend.url;
+    const address = `${new URL(server).hostname}:${frontend.postgres.port}/${defaultHome.database}`;
+    const postgres = `postgresql://${defaultVc}:${token}@${address}${frontend.postgres.tls ? "?sslmode=require" : ""}`;
     let isReady = false;
     const publish = (): void => {
       const listed = processes.map(({ pid, plan: { role, config, metrics } }) => ({
@@ -73,7 +79,7 @@ export async function up(flags: UpFlags): Promise<number> {
         metrics: `http://${metrics.host}:${metrics.port}/metrics`,
       }));
       try {
-        if (isReady) writePrivate(clusterFile, { server, token, processes: listed });
+        if (isReady) writePrivate(clusterFile, { server, token, postgres, processes: listed });
       } catch (error) {
         note(`cannot write ${clusterFile}: ${(error as Error).message}`);
       }
@@ -93,6 +99,7 @@ export async function up(flags: UpFlags): Promise<number> {
       `Orrery is ready. In another terminal:`,
       `  export ORRERY_SERVER=${server}`,
       `  export ORRERY_TOKEN=$(node -p 'require(process.argv[1]).token' ${shellWord(clusterFile)})`,
+      `  PGPASSWORD=$ORRERY_TOKEN psql postgresql://${defaultVc}@${address}`,
     );
     await running;
   } catch (error) {

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { present } from "#lib/errors/assert.ts";
+import { statementTimeout, timedOut } from "#lib/session/definitions.ts";
 import { applySettings, closingStatement, type Settings } from "#lib/session/settings.ts";
 import { checkParameters } from "#services/compiler/parameters.ts";
 import type { CompileOptions, Engine, JobReport, Statement } from "../engine.ts";
@@ -43,13 +44,24 @@ export class Session {
 
   async run(job: Statement, id?: string): Promise<JobReport> {
     this.hasTemporary ||= job.makesTemporary;
-    const bar = progressBar("compiling");
+    const [bar, timeout] = [progressBar("compiling"), statementTimeout(this.settings)];
+    const signal = timeout ? AbortSignal.any([this.signal, timeout]) : this.signal;
     try {
       const onProgress = bar?.update.bind(bar);
-      const options = { ...this.options, id, onProgress, onWait: waitTeller(bar), onNote: note, isInSession: true };
+      const options = {
+        ...this.options,
+        signal,
+        id,
+        onProgress,
+        onWait: waitTeller(bar),
+        onNote: note,
+        isInSession: true,
+      };
       const report = await this.engine.run(job, options);
       this.settings = applySettings(this.settings, job.sets);
       return report;
+    } catch (error) {
+      throw timedOut(error, timeout);
     } finally {
       bar?.stop();
     }

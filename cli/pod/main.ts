@@ -4,9 +4,11 @@ import { join } from "node:path";
 import type { ServiceConfig } from "#lib/cluster/members.ts";
 import { podFolder, podPorts } from "#lib/cluster/pod.ts";
 import { services } from "../services.ts";
-import { givenConfig, variable } from "./environment.ts";
+import { givenConfig, serviceConfig, variable } from "./environment.ts";
 import { type ExtentNodeSet, untilNodesListen } from "./extent-nodes.ts";
 import { exitOnSigterm, runNamed, serve } from "./run.ts";
+
+const postgresPort = 5432;
 
 const cached = (): object => ({ cacheDir: join(podFolder, "cache") });
 
@@ -32,7 +34,10 @@ const particulars = {
   compiler: cached,
   vertex: cached,
   "job-manager": (): object => ({}),
-  frontend: (): object => ({}),
+  frontend(): object {
+    const { postgresTls: tls } = givenConfig<{ postgresTls?: object }>();
+    return { postgres: { host: serviceConfig().listen.host, port: postgresPort, tls } };
+  },
 };
 
 function programOf(role: keyof typeof particulars): () => Promise<void> {

@@ -12,6 +12,10 @@ import { field, maxTokenCount, seconds, wholeNumber } from "./described.ts";
 
 export const maxScriptLength = 8 * 2 ** 20;
 
+/** `type` is PostgreSQL's name for it, such as `int4` or `date[]`. Without one, the value is like a quoted literal. */
+const argumentSchema = z.object({ type: z.optional(z.string()), value: z.nullable(z.string()) });
+export type Argument = z.infer<typeof argumentSchema>;
+
 export const scriptSchema = z.object({
   /** What messages call the script. */
   name: z.string().check(z.maxLength(1024)),
@@ -29,6 +33,8 @@ export const scriptSchema = z.object({
       ),
   ),
   parameters: z.optional(z.record(z.string(), z.string())),
+  /** The values of `$1`, `$2` and so on in SQL. */
+  arguments: z.optional(z.array(argumentSchema)),
   /** As if SET had been run before the script. */
   settings: z.optional(z.record(z.string(), z.string())),
   partitions: z.optional(z.int().check(z.gte(1), z.lte(10_000))),

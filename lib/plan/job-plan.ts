@@ -106,6 +106,8 @@ export const jobPlanSchema = z.object({
   catalogChanges: z.array(catalogChangeSchema),
   /** EXPLAIN ANALYZE: its result is this plan with what each stage did, and not its rows. */
   analyzed: z.optional(z.boolean()),
+  /** For each of `$1`, `$2` and so on that came without a type, the one that its place asks for. */
+  parameterTypes: z.optional(z.array(z.nullable(dataTypeSchema))),
   /** For the user, from the compiler. */
   warnings: z.optional(z.array(z.string())),
   /** Unset, no partitions are merged and nothing is broadcast; only a large skew is split. */

@@ -1,5 +1,8 @@
 // What SET accepts. A setting that would change results is either obeyed or held to one value.
+import parseDuration from "parse-duration";
 import { badOption, unknownName } from "../errors/codes/compile.ts";
+import { cancelled } from "../errors/codes/evaluation.ts";
+import { OrreryError } from "../errors/error.ts";
 import { didYouMean } from "../errors/suggest.ts";
 import { maxPartitions } from "../plan/clustering.ts";
 import type { Settings } from "./settings.ts";
@@ -43,7 +46,7 @@ const definitions: Readonly<Record<string, Definition>> = {
   application_name: free(""),
   array_nulls: on,
   bytea_output: held("hex", /^hex$/i),
-  client_encoding: held("UTF8", /^(?:utf-?8|unicode)$/i),
+  client_encoding: held("UTF8", /^(?:utf-?8|unicode|sql_ascii)$/i),
   client_min_messages: free("notice"),
   database: free("master"),
   datestyle: { ...held("ISO, MDY", /^(?:(?:iso|mdy|us|default)[\s,]*)+$/i), shown: "DateStyle" },
@@ -64,7 +67,11 @@ const definitions: Readonly<Record<string, Definition>> = {
   server_version: { fallback: postgresVersion },
   server_version_num: { fallback: "150000" },
   standard_conforming_strings: on,
-  statement_timeout: held("0", /^0(?:ms|s)?$/),
+  statement_timeout: {
+    fallback: "0",
+    read: (text) => (/^\d+ ?(?:ms|s|min|h|d)?$/.test(text) && Number(parseDuration(text)) < 2 ** 31 ? text : undefined),
+    takes: "a time such as 500ms, 30s or 5min",
+  },
   timezone: {
     fallback: "UTC",
     shown: "TimeZone",
@@ -118,4 +125,15 @@ export function allSettings(settings: Settings): { name: string; value: string }
     .filter((name) => !Object.hasOwn(unlisted, name))
     .sort()
     .map((name) => showSetting(name, settings));
+}
+
+export function statementTimeout({ statement_timeout: text = "0" }: Settings): AbortSignal | undefined {
+  const ms = parseDuration(text);
+  return ms ? AbortSignal.timeout(ms) : undefined;
+}
+
+/** Says why a statement was cancelled, if its time was up. */
+export function timedOut(error: unknown, timeout: AbortSignal | undefined): unknown {
+  const isLate = timeout?.aborted && error instanceof OrreryError && error.code === cancelled.code;
+  return isLate ? error.hinting("it ran longer than statement_timeout") : error;
 }

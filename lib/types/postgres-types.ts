@@ -13,10 +13,12 @@ export interface PostgresType {
 export const postgresTypes = {
   bool: [16, 1000, "boolean"],
   bytea: [17, 1001, "bytea"],
+  name: [19, 1003, "name"],
   int8: [20, 1016, "bigint"],
   int2: [21, 1005, "smallint"],
   int4: [23, 1007, "integer"],
   text: [25, 1009, "text"],
+  oid: [26, 1028, "oid"],
   json: [114, 199, "json"],
   float4: [700, 1021, "real"],
   float8: [701, 1022, "double precision"],
@@ -27,25 +29,26 @@ export const postgresTypes = {
   timestamp: [1114, 1115, "timestamp without time zone"],
   timestamptz: [1184, 1185, "timestamp with time zone"],
   interval: [1186, 1187, "interval"],
+  timetz: [1266, 1270, "time with time zone"],
   numeric: [1700, 1231, "numeric"],
   record: [2249, 2287, "record"],
   uuid: [2950, 2951, "uuid"],
   jsonb: [3802, 3807, "jsonb"],
 } as const;
 
-type TypeName = keyof typeof postgresTypes;
+export type PostgresTypeName = keyof typeof postgresTypes;
 
 /** A kind that is missing here has its own name there, or else is text. */
-const names: Partial<Record<DataType["kind"], TypeName>> = {
+const names: Partial<Record<DataType["kind"], PostgresTypeName>> = {
   ...{ boolean: "bool", bytes: "bytea", decimal: "numeric", float32: "float4", float64: "float8" },
   ...{ int8: "int2", int16: "int2", int32: "int4", int64: "int8" },
   ...{ uint8: "int2", uint16: "int4", uint32: "int8", uint64: "numeric" },
 };
 
-function nameOf(type: DataType): TypeName {
+function nameOf(type: DataType): PostgresTypeName {
   if (type.kind === "array") return nameOf(type.element);
   if (type.kind === "text" && type.maxLength !== undefined) return type.padded ? "bpchar" : "varchar";
-  return names[type.kind] ?? (type.kind in postgresTypes ? (type.kind as TypeName) : "text");
+  return names[type.kind] ?? (type.kind in postgresTypes ? (type.kind as PostgresTypeName) : "text");
 }
 
 export function postgresTypeOf(type: DataType): PostgresType {
@@ -54,4 +57,17 @@ export function postgresTypeOf(type: DataType): PostgresType {
   return type.kind === "array"
     ? { oid: arrayOid, name: `_${name}`, standardName: `${standardName}[]` }
     : { oid, name, standardName };
+}
+
+export function typeOfOid(oid: number): { name: PostgresTypeName; isArray: boolean } | undefined {
+  const found = Object.entries(postgresTypes).find(([, [own, array]]) => oid === own || oid === array);
+  return found && { name: found[0] as PostgresTypeName, isArray: oid === found[1][1] };
+}
+
+/** A length, or a precision and scale, as PostgreSQL packs them. */
+export function typeModifierOf(type: DataType): number {
+  if (type.kind === "array") return typeModifierOf(type.element);
+  if (type.kind === "decimal") return type.trimmed ? -1 : (type.precision << 16) + type.scale + 4;
+  if (type.kind === "text") return type.maxLength === undefined ? -1 : type.maxLength + 4;
+  return (type.kind.startsWith("time") && "places" in type ? type.places : undefined) ?? -1;
 }

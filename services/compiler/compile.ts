@@ -9,6 +9,7 @@ import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
 import { planField, planLines } from "#lib/plan/plan-lines.ts";
 import { checkSettings } from "#lib/session/definitions.ts";
 import { applySettings, chained, type SettingChanges } from "#lib/session/settings.ts";
+import type { ParsedStatement } from "#lib/session/statement.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import { listing } from "./binder/catalog/describe/listing.ts";
 import { tableWrites } from "./binder/catalog/table-writes.ts";
@@ -40,23 +41,7 @@ export interface CompileEnvironment extends Surroundings {
   readonly endsSession?: boolean | undefined;
 }
 
-/** What becomes one job: a whole SCOPE script, or one SQL statement. */
-export interface JobSource {
-  /** Set if it does not parse; `compile` then throws it. */
-  readonly syntaxError: OrreryError | undefined;
-  /** Such as `SELECT`, `INSERT`, `CREATE TABLE` or `SCRIPT`. */
-  readonly command: string;
-  /** The names that a caller may set. */
-  readonly parameters: readonly string[];
-  readonly span: Span;
-  /** The modules that are named before it in its script, and so belong to it too. */
-  readonly prelude: readonly Span[];
-  /** What the statements before it in its script have set. `compile` applies these to the environment's settings. */
-  readonly settings: SettingChanges;
-  /** What it sets itself, for a caller whose session outlasts the script. */
-  readonly sets: SettingChanges;
-  /** The session must end with `closingStatement`. */
-  readonly makesTemporary: boolean;
+export interface JobSource extends ParsedStatement {
   compile(environment: CompileEnvironment): Promise<JobPlan>;
 }
 
@@ -178,7 +163,8 @@ async function compileParsed(parsed: Parsed, source: Source, environment: Compil
   const { explain } = parsed;
   if (!explain || explain.analyze) return explain ? { ...plan, analyzed: true } : plan;
   const lines = planLines(plan, { code: explain.verbose }).map((line) => [line]);
-  return planOf((binding) => returnRows(listing([planField], lines, binding), binding));
+  const explained = await planOf((binding) => returnRows(listing([planField], lines, binding), binding));
+  return { ...explained, ...(plan.parameterTypes && { parameterTypes: plan.parameterTypes }) };
 }
 
 async function planBound(binding: Binding, environment: CompileEnvironment): Promise<JobPlan> {
@@ -193,5 +179,6 @@ async function planBound(binding: Binding, environment: CompileEnvironment): Pro
     stage.code && resources.length > 0 ? { ...stage, resources } : stage,
   );
   const plan = { version: jobPlanVersion, stages, outputs, ...(warnings.length > 0 && { warnings }) } as const;
-  return { ...plan, catalogChanges: catalog.changes, ...(stages.some((stage) => stage.code) && { code }) };
+  const asked = binding.parameterTypes.length > 0 && { parameterTypes: binding.parameterTypes };
+  return { ...plan, ...asked, catalogChanges: catalog.changes, ...(stages.some((stage) => stage.code) && { code }) };
 }

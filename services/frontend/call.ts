@@ -17,6 +17,8 @@ export interface Call {
   readonly body: AsyncIterable<Uint8Array>;
 }
 
+export type Caller = Pick<Call, "metadata" | "signal">;
+
 export interface StreamedAnswer {
   readonly status?: number;
   readonly headers?: OutgoingHttpHeaders;

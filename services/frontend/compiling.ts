@@ -4,13 +4,13 @@ import { compilerApi } from "#lib/cluster/compiler-api.ts";
 import { unavailable } from "#lib/errors/codes/cluster.ts";
 import { persisting } from "#lib/http/request.ts";
 import { Endpoint } from "#lib/http/rpc.ts";
-import type { Call } from "./call.ts";
+import type { Call, Caller } from "./call.ts";
 import { withDefaults } from "./jobs.ts";
 
 const compileMs = 120_000;
 const persistMs = 30_000;
 
-export function explain(script: Input<"explain">, { metadata, signal }: Call): Promise<Output<"explain">> {
+export function explain(script: Input<"explain">, { metadata, signal }: Caller): Promise<Output<"explain">> {
   const attempt = async (tries: number): Promise<Output<"explain">> => {
     const { token, urls, workers } = await metadata.findCompilers({}, { signal });
     const url = urls[tries % urls.length];

@@ -6,7 +6,7 @@ import { hasEnded, type JobInfo, type Script } from "#lib/cluster/job.ts";
 import { resultLost } from "#lib/errors/codes/cluster.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { bytesOf, send } from "#lib/http/request.ts";
-import { begun, type Call, type StreamedAnswer } from "./call.ts";
+import { begun, type Call, type Caller, type StreamedAnswer } from "./call.ts";
 
 const waitMs = 10_000;
 const workerPatienceMs = 10_000;
@@ -15,18 +15,27 @@ export function withDefaults<Given extends Partial<Script>>(given: Given): Given
   return { ...given, name: given.name ?? "<request>", language: given.language ?? "sql" };
 }
 
-export function submit(input: Input<"submitJob">, { metadata, requestId }: Call): Promise<JobInfo> {
+export function submit(
+  input: Input<"submitJob">,
+  { metadata, requestId }: Pick<Call, "metadata" | "requestId">,
+): Promise<JobInfo> {
   return metadata.submitJob({ ...withDefaults(input), id: input.id ?? randomUUID() }, { requestId });
 }
 
-async function ended(id: string, { metadata, signal }: Call): Promise<JobInfo> {
+async function ended(id: string, { metadata, signal }: Caller): Promise<JobInfo> {
   for (;;) {
     const job = await metadata.showJob({ id, waitMs }, { signal, slowMs: waitMs });
     if (hasEnded(job.state)) return job;
   }
 }
 
-export async function results(id: string, call: Call): Promise<StreamedAnswer> {
+export interface JobRows {
+  readonly head: RowsHead;
+  readonly lines: AsyncIterable<Uint8Array>;
+}
+
+/** Waits for the job, and throws its failure. */
+export async function rowsOfJob(id: string, call: Caller): Promise<JobRows> {
   const { metadata, signal } = call;
   const job = await ended(id, call);
   const error = errorOfJob(job);
@@ -48,6 +57,7 @@ export async function results(id: string, call: Call): Promise<StreamedAnswer> {
   };
 
   async function* fetchParts(): AsyncIterable<Uint8Array> {
+    if (listed.length > 0) yield listedLines;
     for (const { url, bytes } of parts.filter((part) => part.bytes > 0)) {
       const request = { method: "GET", url, token, signal, patienceMs: workerPatienceMs } as const;
       let received = 0;
@@ -70,13 +80,18 @@ export async function results(id: string, call: Call): Promise<StreamedAnswer> {
     }
   }
 
-  const headLine = Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), listedLines]);
-  const rows = await begun(fetchParts());
-  async function* lines(): AsyncIterable<Uint8Array> {
+  return { head, lines: await begun(fetchParts()) };
+}
+
+export async function results(id: string, call: Call): Promise<StreamedAnswer> {
+  const { head, lines } = await rowsOfJob(id, call);
+  const headLine = Buffer.from(`${JSON.stringify(head)}
+`);
+  async function* all(): AsyncIterable<Uint8Array> {
     yield headLine;
-    yield* rows;
+    yield* lines;
   }
-  return { length: headLine.length + total(parts, "bytes"), bytes: lines() };
+  return { length: head.results.reduce((sum, { bytes }) => sum + bytes, headLine.length), bytes: all() };
 }
 
 export async function query(input: Input<"query">, call: Call): Promise<StreamedAnswer> {

@@ -51,6 +51,9 @@ name: {{ .component }}
 ports:
   - { name: http, containerPort: 7070 }
   - { name: metrics, containerPort: 9090 }
+  {{- range .ports }}
+  - {{ toJson . }}
+  {{- end }}
 readinessProbe:
   httpGet: { path: /readyz, port: metrics }
   periodSeconds: 2
@@ -92,6 +95,9 @@ spec:
       {{- end }}
       volumes:
         - { name: data, emptyDir: {} }
+        {{- range .volumes }}
+        - {{ toJson . }}
+        {{- end }}
       containers:
         - {{ include "orrery.serviceContainer" . | indent 10 | trim }}
 {{- end -}}

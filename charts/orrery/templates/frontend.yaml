@@ -1,6 +1,17 @@
 {{- $self := list . "frontend" -}}
 {{- $service := .Values.frontend.service -}}
-{{ include "orrery.deployment" (dict "root" . "component" "frontend" "values" .Values.frontend "behindService" true) }}
+{{- $postgres := .Values.frontend.postgres -}}
+{{- $deployment := dict "root" . "component" "frontend" "values" .Values.frontend "behindService" true -}}
+{{- $_ := set $deployment "ports" (list (dict "name" "postgres" "containerPort" 5432)) -}}
+{{- with $postgres.tlsSecret -}}
+{{- $_ := set $deployment "config" (dict "postgresTls" (dict "cert" "/etc/orrery/tls/tls.crt" "key" "/etc/orrery/tls/tls.key")) -}}
+{{- $_ := set $deployment "volumes" (list (dict "name" "tls" "secret" (dict "secretName" .))) -}}
+{{- $_ := set $deployment "mounts" (list (dict "name" "tls" "mountPath" "/etc/orrery/tls" "readOnly" true)) -}}
+{{- end -}}
+{{- if and (ne $postgres.service.type "ClusterIP") (not $postgres.tlsSecret) -}}
+{{- fail "frontend.postgres.service.type needs frontend.postgres.tlsSecret, since clients send their token as a password" -}}
+{{- end -}}
+{{ include "orrery.deployment" $deployment }}
 ---
 apiVersion: v1
 kind: Service
@@ -12,6 +23,19 @@ spec:
   type: {{ $service.type }}
   selector: {{- include "orrery.selector" $self | nindent 4 }}
   ports: [{ name: http, port: {{ $service.port }}, targetPort: http }]
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "orrery.metadata" (list . "postgres") | nindent 2 }}
+  {{- with $postgres.service.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ $postgres.service.type }}
+  {{- /* A request to cancel is a new connection, which must reach the same pod. */}}
+  sessionAffinity: ClientIP
+  selector: {{- include "orrery.selector" $self | nindent 4 }}
+  ports: [{ name: postgres, port: {{ $postgres.service.port }}, targetPort: postgres }]
 {{- if .Values.ingress.enabled }}
 {{- with .Values.ingress }}
 ---

@@ -4,7 +4,7 @@ metadata: { http: [metadata, extent-node, frontend, scheduler, compiler, crews],
 extent-node: { http: [metadata, extent-node, frontend, scheduler, compiler, crews], metrics: [scrapers] }
 compiler: { http: [frontend, crews], metrics: [scrapers] }
 scheduler: { http: [frontend, crews], metrics: [scrapers] }
-frontend: { http: [{{ if .Values.networkPolicy.frontendFrom }}setup, users{{ end }}], metrics: [scrapers] }
+frontend: { http: [{{ if .Values.networkPolicy.frontendFrom }}setup, users{{ end }}], postgres: [{{ if .Values.networkPolicy.frontendFrom }}users{{ end }}], metrics: [scrapers] }
 setup: {}
 {{- if not .Values.nats.external.secretName }}
 nats: { client: [metadata], cluster: [nats] }

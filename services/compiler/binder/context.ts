@@ -1,10 +1,12 @@
 import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
 import type { Home } from "#lib/catalog/names.ts";
 import type { JobFacts } from "#lib/cluster/compiler-api.ts";
+import type { Argument } from "#lib/cluster/job.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Source, Span } from "#lib/errors/source.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import type { Settings } from "#lib/session/settings.ts";
+import type { DataType } from "#lib/types/data-type.ts";
 import type { CallContext, Library, SessionFacts } from "../functions/library.ts";
 import type { JobModules } from "../modules/job-modules.ts";
 import type { Expr } from "../plan/expr.ts";
@@ -23,6 +25,7 @@ export interface Surroundings {
   readonly workspace: Workspace;
   readonly job?: JobFacts | undefined;
   readonly settings?: Settings | undefined;
+  readonly arguments?: readonly Argument[] | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -71,6 +74,7 @@ export interface Binding extends CallContext, Names {
   /** Where OUTPUTs go, as JSON. */
   readonly targets: Set<string>;
   readonly warnings: string[];
+  readonly parameterTypes: (DataType | null)[];
   readonly tally: { calls: number };
 
   readonly script: Source;

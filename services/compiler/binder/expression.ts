@@ -136,7 +136,9 @@ function bindVariable(name: string, { binding }: ExprContext): Expr {
   if (functionOf(value)) throw typeMismatch(`${name} is a function`).hinting(`call it: ${name}(...)`);
   if (value) return value;
   if (binding.library.dialect === "sql")
-    throw badParameter(`the parameter :${name} has no value`).hinting(`pass --param ${name}=VALUE`);
+    throw badParameter(`the parameter ${/^\d/.test(name) ? "$" : ":"}${name} has no value`).hinting(
+      `pass --param ${name}=VALUE`,
+    );
   if (binding.rowsets.has(name)) throw typeMismatch(`${name} is a rowset, not a value`);
   throw unknownName("variable", name).hinting(didYouMean(name, binding.variables.keys()));
 }

@@ -46,6 +46,7 @@ export function startBinding(library: Library, surroundings: Surroundings, now: 
     writes: [],
     targets: new Set(),
     warnings: [],
+    parameterTypes: [],
     tally: { calls: 0 },
     script,
     modules: new JobModules(script, surroundings.workspace.volume),

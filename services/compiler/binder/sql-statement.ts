@@ -7,6 +7,7 @@ import { bindCreateTable, bindDropTable } from "./catalog/table-definition.ts";
 import { bindCreateView } from "./catalog/views.ts";
 import { type Binding, blamingAsync } from "./context.ts";
 import { bindRootQuery, returnRows } from "./job.ts";
+import { bindArguments } from "./session/arguments.ts";
 import { bindSessionStatement, enterSession, refuseChangeInTransaction } from "./session/session.ts";
 import { bindModule } from "./user-code/declarations.ts";
 
@@ -63,6 +64,7 @@ export async function bindSqlStatement(
   for (const [name, value] of parameters) binding.variables.set(name, { ...literal(value, types.text), untyped: true });
   return blamingAsync(statement.span, async () => {
     enterSession(binding);
+    bindArguments(binding);
     await bindStatement(statement, binding);
     if (statement.kind !== "session") refuseChangeInTransaction(binding);
   });

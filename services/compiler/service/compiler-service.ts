@@ -79,6 +79,7 @@ export function compilerService({ metadata, cache, kernels, scratch }: CompilerP
         catalog,
         endsSession,
         settings: request.settings,
+        arguments: request.arguments,
         job: { ...request.job, account: snapshot.catalog.vc },
       });
       return partitions === undefined ? { ...plan, adaptation: defaultAdaptation } : plan;

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import type { Crew } from "#lib/cluster/crew.ts";
-import type { JobInfo, JobRequest } from "#lib/cluster/job.ts";
+import { type JobInfo, type JobRequest, scriptSchema } from "#lib/cluster/job.ts";
 import type { MetadataApi, MetadataClient, MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
 import { mostTokensOf, planWidth, withVcDefaults } from "#lib/cluster/virtual-cluster.ts";
 import { firstAttemptOf } from "#lib/cluster/worker-api.ts";
@@ -145,12 +145,11 @@ export class ClaimedJob {
 
   private async compile(statement: number, partitions = this.request.partitions): Promise<Statement | undefined> {
     const { roster } = this.manager;
-    const { name, language, script, files, parameters, settings } = this.request;
     const standing = this.manager.crew ? undefined : roster.live.length;
     const [now, workers] = [Date.now(), planWidth(standing, this.claim.settings, this.request.tokens)];
     const { id, priority, tokens, submitted } = this.info;
     const job = { id, priority, tokens, submitted };
-    const input = { name, language, script, files, parameters, settings, partitions, workers, statement, now, job };
+    const input = { ...scriptSchema.parse(this.request), partitions, workers, statement, now, job };
     const credentials = { token: this.tokens.compiler, vc: this.info.vc };
     const { plan, statements } = await compileSomewhere(roster, input, credentials, this.ended, (m) => this.note(m));
     for (const warning of plan?.warnings ?? []) this.note(warning, true);

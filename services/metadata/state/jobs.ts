@@ -57,7 +57,12 @@ function withoutCheckpoint(state: State, job: Job): Job {
 
 export function end(state: State, job: Job, phase: JobPhase, error?: JobInfo["error"]): Job {
   for (const extent of [...state.owned.get(job.id)]) disown(state, extent);
-  const request = { ...job.request, script: job.request.script.slice(0, keptScriptLength), files: undefined };
+  const request = {
+    ...job.request,
+    script: job.request.script.slice(0, keptScriptLength),
+    files: undefined,
+    arguments: undefined,
+  };
   const ended = {
     ...withoutCheckpoint(state, job),
     request,

@@ -50,6 +50,9 @@ export async function startCluster(flags: string[] = [], { prepare = (_dir) => u
     program,
     server: "",
     token: "",
+    get postgres() {
+      return read().postgres;
+    },
     get env() {
       return { ...process.env, ORRERY_SERVER: cluster.server, ORRERY_TOKEN: cluster.token };
     },

@@ -1,4 +1,5 @@
 // Brings several values to one type, by a dialect's rules.
+
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import {
   arrayOf,
@@ -19,7 +20,7 @@ import { type Expr, literal, someExpr } from "../../plan/expr.ts";
 import { type Comparison, compare } from "../../plan/operations.ts";
 import { asDecimal, convert, isTextual, relabel } from "./conversions.ts";
 import { equatable, sortable } from "./keys.ts";
-import { convertLiteral, decimalLiteral, isUntyped } from "./literals.ts";
+import { convertLiteral, decimalLiteral, isUntyped, noteUse } from "./literals.ts";
 import { castTo, lower, total } from "./lowering.ts";
 import { decimalOf, digitsOf, holds, isExact, standardDecimal } from "./numbers.ts";
 import { likeLiteral } from "./sql-input.ts";
@@ -72,6 +73,7 @@ function commonOf(exprs: readonly Expr[], rules: Rules, mismatch: Mismatch): Dat
 /** An untyped literal as a value of the type, except that it keeps its own length or digits. */
 export function adopt(expr: Expr, type: DataType, dialect: Dialect): Expr {
   if (!isUntyped(expr)) return expr;
+  noteUse(expr, type);
   if (type.kind === "text" && type.padded) return literal(expr.value?.replace(/ +$/, "") ?? null, types.text);
   if (type.kind === "null" || type.kind === "text") return literal(expr.value, types.text);
   if (type.kind === "array") return convert(expr, likeLiteral(expr, type), dialect);

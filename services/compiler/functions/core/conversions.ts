@@ -1,4 +1,5 @@
 // How a value becomes another type. Which conversions a script may ask for is each dialect's business.
+
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName, quoteText, raise } from "#lib/kernel/sql.ts";
@@ -12,7 +13,7 @@ import { exprSql } from "../../emit/expr-sql.ts";
 import { call, canFail, type Expr, exprKey, literal } from "../../plan/expr.ts";
 import { caseWhen, isNull, widen, widenOperation } from "../../plan/operations.ts";
 import { letValue } from "./lambda.ts";
-import { convertLiteral, decimalLiteral } from "./literals.ts";
+import { convertLiteral, decimalLiteral, noteUse } from "./literals.ts";
 import { castTo, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
 import { recordField, recordOf } from "./nested.ts";
 import { bitsOf, decimalOf, digitsOf, holds, isExact, standardDecimal, tenTo, wholeDigits } from "./numbers.ts";
@@ -33,6 +34,7 @@ export function isTextual(type: DataType): boolean {
 
 /** Converts to the type's kernel form; `relabel` adds what only we see, such as a length limit. */
 export function convert(expr: Expr, type: DataType, dialect: Dialect): Expr {
+  noteUse(expr, type);
   const from = expr.type;
   const known = convertLiteral(expr, type, dialect);
   if (known) return known;

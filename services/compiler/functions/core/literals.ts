@@ -105,6 +105,18 @@ export function textLiteral(text: string): Literal {
   return literal(text, types.text);
 }
 
+const watchers = new WeakMap<Expr, (type: DataType) => void>();
+
+/** `onUse` learns each type that the literal is converted to. */
+export function watchUses(expr: Literal, onUse: (type: DataType) => void): Literal {
+  watchers.set(expr, onUse);
+  return expr;
+}
+
+export function noteUse(expr: Expr, type: DataType): void {
+  if (type.kind !== "null") watchers.get(expr)?.(type);
+}
+
 export function isUntyped(expr: Expr): expr is Literal & { readonly untyped: true } {
   return expr.kind === "literal" && expr.untyped === true;
 }

@@ -90,6 +90,7 @@ const namedParameter: LexRule = (text, start, previous) => {
 };
 
 export const sqlLexRules: readonly LexRule[] = [
+  matching("variable", /\$[1-9]\d*/y, (raw) => raw.slice(1)),
   whiteSpace,
   matching("space", /--[^\r\n]*/y),
   blockComment(true),

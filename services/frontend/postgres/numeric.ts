@@ -1,0 +1,45 @@
+// A binary numeric: digits in base 10,000, after their count, the weight of the first, the sign and the scale.
+import { invalidValue } from "#lib/errors/codes/evaluation.ts";
+import { int16, Message } from "./messages.ts";
+import type { Codec } from "./times.ts";
+
+const negative = 0x4000;
+
+export const numeric: Codec = {
+  encode(value) {
+    const [whole = "", fraction = ""] = value.replace("-", "").split(".");
+    const padded =
+      whole.padStart(4 * Math.ceil(whole.length / 4), "0") + fraction.padEnd(4 * Math.ceil(fraction.length / 4), "0");
+    const all = (padded.match(/\d{4}/g) ?? []).map(Number);
+    const first = all.findIndex((digit) => digit > 0);
+    const digits = first < 0 ? [] : all.slice(first, all.findLastIndex((digit) => digit > 0) + 1);
+    const weight = first < 0 ? 0 : Math.ceil(whole.length / 4) - 1 - first;
+    return Buffer.concat(
+      [digits.length, weight, value.startsWith("-") ? negative : 0, fraction.length, ...digits].map(int16),
+    );
+  },
+
+  decode(value) {
+    const reader = new Message("", value);
+    const [count, weight, sign, scale] = [
+      reader.uint16(),
+      reader.bytes(2).readInt16BE(),
+      reader.uint16(),
+      reader.uint16(),
+    ];
+    if (sign !== 0 && sign !== negative) throw invalidValue("a numeric cannot be NaN or infinite");
+    const digits = Array.from({ length: count }, () => String(reader.uint16()).padStart(4, "0")).join("");
+    const point = 4 * (weight + 1);
+    const whole =
+      point > 0
+        ? digits
+            .slice(0, point)
+            .padEnd(point, "0")
+            .replace(/^0+(?=.)/, "")
+        : "0";
+    const fraction = (point >= 0 ? digits.slice(point) : "0".repeat(-point) + digits)
+      .padEnd(scale, "0")
+      .slice(0, scale);
+    return `${sign ? "-" : ""}${whole}${fraction && `.${fraction}`}`;
+  },
+};
