@@ -136,7 +136,7 @@ class BlockReader implements ScanReader {
     const rowBytes = this.scan.fields.reduce((total, { type }) => total + typicalWidth(type), 1);
     const rows = pieces.reduce((total, piece) => total + (piece.rows ?? piece.bytes / rowBytes), 0);
     const start = (): Generator<Slab> => {
-      if (bytes >= threadedBytes) return slabsFromThreads(decoding, kernel.threads);
+      if (bytes >= threadedBytes) return slabsFromThreads(decoding, kernel);
       const buffer = new ArrayBuffer(slabBytes);
       return slabsOf(this.blocks, decoding, () => buffer);
     };

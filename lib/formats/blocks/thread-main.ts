@@ -8,10 +8,7 @@ import { type Decoding, slabsOf } from "./decode.ts";
 import { slabBytes } from "./slab.ts";
 import type { Answer, Decoded, Order, Returned } from "./threads.ts";
 
-/** How far a thread may run ahead of the kernel. */
-const maxLentBytes = 32 * slabBytes;
-
-async function decode(decoding: Decoding, end: ChannelEnd): Promise<void> {
+async function decode(decoding: Decoding, end: ChannelEnd, maxLentBytes: number): Promise<void> {
   const channel = new Channel<Returned, Decoded>(end);
   const free: ArrayBuffer[] = [];
   let lentBytes = 0;
@@ -38,7 +35,7 @@ async function decode(decoding: Decoding, end: ChannelEnd): Promise<void> {
 async function run(order: Order): Promise<unknown> {
   switch (order.kind) {
     case "decode":
-      return decode(order.decoding, order.end);
+      return decode(order.decoding, order.end, order.aheadBytes);
     case "encode":
       return (await loadAppender(order.format, order.fields)).encode(order.chunks);
     case "recode":

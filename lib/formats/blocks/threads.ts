@@ -2,6 +2,7 @@
 import { type TransferListItem, Worker } from "node:worker_threads";
 import { cancelled, internalError } from "../../errors/codes/evaluation.ts";
 import { type Failure, OrreryError } from "../../errors/error.ts";
+import type { Kernel } from "../../kernel/kernel.ts";
 import { programPath } from "../../programs.ts";
 import type { Field } from "../../types/data-type.ts";
 import type { Recoding } from "../codecs/files.ts";
@@ -12,7 +13,7 @@ import type { Decoding } from "./decode.ts";
 import type { Slab } from "./slab.ts";
 
 export type Order =
-  | { readonly kind: "decode"; readonly decoding: Decoding; readonly end: ChannelEnd }
+  | { readonly kind: "decode"; readonly decoding: Decoding; readonly end: ChannelEnd; readonly aheadBytes: number }
   | {
       readonly kind: "encode";
       readonly format: DecodedFormat;
@@ -73,17 +74,20 @@ export function inThread<T>(order: Order, moved: readonly TransferListItem[], si
   });
 }
 
+/** How far a thread may run ahead of the kernel, where the attempt has the memory. */
+const maxAheadBytes = 2 ** 25;
 /** No block takes so long: the thread must have died, which cannot be heard while this one waits. */
 const silenceMs = 120_000;
 
 /** The tasks' rows in order, from threads that take the tasks in turn. A slab is good until the next is asked for. */
-export function* slabsFromThreads(decoding: Decoding, threads: number): Generator<Slab> {
+export function* slabsFromThreads(decoding: Decoding, { threads, rowGroupBytes }: Kernel): Generator<Slab> {
+  const aheadBytes = Math.min(maxAheadBytes, rowGroupBytes);
   const { tasks } = decoding;
   const count = Math.min(threads, tasks.length);
   const channels = Array.from({ length: count }, (_, turn) => {
     const [own, end] = Channel.ends();
     const share = { ...decoding, tasks: tasks.filter((_, index) => index % count === turn) };
-    inThread({ kind: "decode", decoding: share, end }, [end.port]).catch(() => undefined);
+    inThread({ kind: "decode", decoding: share, end, aheadBytes }, [end.port]).catch(() => undefined);
     return new Channel<Decoded, Returned>(own);
   });
   try {

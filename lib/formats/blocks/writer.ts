@@ -23,6 +23,12 @@ function sizeOf({ count, bytes, bounds, children = [] }: Packed): number {
   );
 }
 
+/** Each is a copy of its own, so a thread can be given it. */
+function buffersOf({ nulls, bytes, bounds, children = [] }: Packed): ArrayBuffer[] {
+  const own = [nulls, bytes, bounds].flatMap((array) => (array?.length ? [array.buffer as ArrayBuffer] : []));
+  return [...own, ...children.flatMap(buffersOf)];
+}
+
 export async function writeBlocks(rows: Rows, format: DecodedFormat, io: FileIo): Promise<number> {
   const fields = rows.values.map(({ name, type }): Field => ({ name, type, nullable: true }));
   const appender = await loadAppender(format, fields);
@@ -36,7 +42,11 @@ export async function writeBlocks(rows: Rows, format: DecodedFormat, io: FileIo)
       const isSmall = size < threadedBytes && mayRun === 0;
       const encoded = isSmall
         ? appender.encode(chunks)
-        : inThread<Encoded>({ kind: "encode", format, fields, chunks }, [], io.signal);
+        : inThread<Encoded>(
+            { kind: "encode", format, fields, chunks },
+            [...new Set(chunks.flat().flatMap(buffersOf))],
+            io.signal,
+          );
       encoded.catch(() => undefined);
       encoding.push(encoded);
       [chunks, size] = [[], 0];
@@ -52,7 +62,7 @@ export async function writeBlocks(rows: Rows, format: DecodedFormat, io: FileIo)
     chunks.push(packed);
     count += rowCount;
     for (const column of packed) size += sizeOf(column);
-    return size >= appender.blockBytes ? endBlock(io.kernel.threads) : undefined;
+    return size >= Math.min(appender.blockBytes, io.kernel.rowGroupBytes) ? endBlock(io.kernel.threads) : undefined;
   };
   try {
     if (rows.part.header) await file.writeFile(appender.header());

@@ -37,6 +37,15 @@ const longestBound = 1024;
 
 const sizeOf = (group: Group): number => group.reduce((size, { rows }) => size + rows.length, 0);
 
+function withoutNulls(rows: Int32Array, nulls: Uint8Array): Int32Array {
+  if (!nulls.includes(1)) return rows;
+  const kept = new Int32Array(rows.length);
+  let count = 0;
+  for (let index = 0; index < rows.length; index++)
+    if (!nulls[rows[index] as number]) kept[count++] = rows[index] as number;
+  return kept.subarray(0, count);
+}
+
 /** Bits are packed across the groups, so a group may begin within a byte. */
 function bitStream(
   name: StreamName,
@@ -67,7 +76,7 @@ export function encodeColumn(type: DataType, all: readonly Group[], hoursBehind:
   const groups = all.map((group) =>
     group.map(({ values, rows }) => ({
       values,
-      rows: values.nulls ? rows.filter((row) => !values.isNull(row)) : rows,
+      rows: values.nulls ? withoutNulls(rows, values.nulls) : rows,
     })),
   );
   const tallies = groups.map((group, index): Tally => {
@@ -229,6 +238,8 @@ function writerOf(type: DataType, hoursBehind: number): GroupWriter {
 
 function writeFloats(group: Group, tally: Tally, data: Output, width: number): void {
   let [min, max, sum] = [Infinity, -Infinity, 0];
+  let at = data.extend(width * tally.values);
+  const target = data.view;
   for (const {
     values: { view },
     rows,
@@ -236,7 +247,9 @@ function writeFloats(group: Group, tally: Tally, data: Output, width: number): v
     for (let index = 0; index < rows.length; index++) {
       const start = width * (rows[index] as number);
       const value = width === 4 ? view.getFloat32(start, true) : view.getFloat64(start, true);
-      data.copy(view, start, width);
+      if (width === 4) target.setFloat32(at, value, true);
+      else target.setFloat64(at, value, true);
+      at += width;
       min = Math.min(min, value);
       max = Math.max(max, value);
       sum += value;
@@ -309,6 +322,11 @@ function compare(bytes: Buffer, start: number, length: number, other: { start: n
   return length - other.length;
 }
 
+function isConsecutive(rows: Int32Array): boolean {
+  for (let index = 1; index < rows.length; index++) if (rows[index] !== (rows[0] as number) + index) return false;
+  return true;
+}
+
 function writeStrings(group: Group, tally: Tally, data: Output, lengths: Output): void {
   const [integers, bounds] = [integersFor(tally), new StringBounds()];
   let at = 0;
@@ -316,7 +334,7 @@ function writeStrings(group: Group, tally: Tally, data: Output, lengths: Output)
     if (rows.length === 0) continue;
     let start = data.length;
     const [first, last] = [rows[0] as number, rows[rows.length - 1] as number];
-    const isRun = values.nulls === undefined && rows.every((row, index) => row === first + index);
+    const isRun = isConsecutive(rows);
     if (isRun)
       data.copy(values.view, values.stringStart(first), values.stringStart(last + 1) - values.stringStart(first));
     for (let index = 0; index < rows.length; index++, at += 2) {

@@ -63,12 +63,15 @@ function pack(out: Output, count: number, width: number): void {
   }
 }
 
-/** The step from one value to the next, if it is below 2^30 in size, or else NaN. Values are pairs of halves. */
+const noStep = -(2 ** 30);
+
+/** The step from one value to the next, if it is below 2^30 in size. Values are pairs of halves. */
 function stepAt(values: Int32Array, at: number): number {
   const low = values[at] as number;
   const next = values[at + 2] as number;
-  const step = ((values[at + 3] as number) - (values[at + 1] as number)) * 2 ** 32 + ((next >>> 0) - (low >>> 0));
-  return Math.abs(step) < 2 ** 30 ? step : Number.NaN;
+  const step = (next - low) | 0;
+  const high = (values[at + 3] as number) - (values[at + 1] as number) - (next >>> 0 < low >>> 0 ? 1 : 0);
+  return high === step >> 31 && step > noStep && step < -noStep ? step : noStep;
 }
 
 function writeSteps(
@@ -118,7 +121,7 @@ export function writeIntegerRuns(out: Output, values: Int32Array, count: number,
     const step = stepAt(values, 2 * at);
     const most = Math.min(longestRun, count - at);
     let length = 2;
-    while (length < most && stepAt(values, 2 * (at + length - 1)) === step) length++;
+    while (step !== noStep && length < most && stepAt(values, 2 * (at + length - 1)) === step) length++;
     if (length < shortestRun) {
       at += length - 1;
       continue;

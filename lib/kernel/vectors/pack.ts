@@ -41,7 +41,7 @@ export function widthOf(type: DataType): number {
 
 function nullsOf(vector: Vector, from: number, count: number, unused: Uint8Array | undefined): Uint8Array | undefined {
   const { validity } = vector;
-  if (!validity) return unused;
+  if (!validity || validity.every((byte) => byte === 255)) return unused;
   const nulls = new Uint8Array(count);
   for (let row = 0, at = from; row < count; row++, at++) {
     nulls[row] = (unused?.[row] ?? 0) | (~((validity[at >>> 3] as number) >> (at & 7)) & 1);
