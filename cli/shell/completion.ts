@@ -1,5 +1,7 @@
 // What the tab key offers.
+
 import { readdirSync } from "node:fs";
+import { quotedIfNeeded } from "#services/compiler/syntax/sql/quoting.ts";
 import { sqlReserved } from "#services/compiler/syntax/sql/tokens.ts";
 import { commands } from "./commands.ts";
 import type { Shell } from "./shell.ts";
@@ -19,10 +21,9 @@ interface Names {
   readonly columns: Map<string, string[]>;
 }
 
+/** A name without quotes matches in any case. */
 function spelled(name: string): string {
-  return /^[a-z_][a-z\d_]*$/i.test(name) && !sqlReserved.has(name.toUpperCase())
-    ? name
-    : `"${name.replaceAll('"', '""')}"`;
+  return quotedIfNeeded(name.toLowerCase()) === name.toLowerCase() ? name : quotedIfNeeded(name);
 }
 
 function localFiles(typed: string): string[] {

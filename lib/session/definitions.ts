@@ -57,6 +57,7 @@ const definitions: Readonly<Record<string, Definition>> = {
   lc_collate: { fallback: "C" },
   lc_ctype: { fallback: "C.UTF-8" },
   max_identifier_length: { fallback: "63" },
+  max_index_keys: { fallback: "32" },
   partitions: {
     fallback: "auto",
     read: (text) => (text === "auto" || (/^[1-9]\d*$/.test(text) && Number(text) <= maxPartitions) ? text : undefined),

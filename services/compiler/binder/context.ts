@@ -61,6 +61,13 @@ export interface Names {
   readonly facts: Map<Node, Expr>;
 }
 
+/** Those of pg_catalog, which are loaded for a query that seems to need them. */
+export interface SystemFunctions {
+  call(name: string, args: readonly Expr[]): Expr | undefined;
+  /** To `regclass` or its like. */
+  cast(value: Expr, type: string): Expr;
+}
+
 /** The state of binding one job, as the text at hand sees it. */
 export interface Binding extends CallContext, Names {
   readonly library: Library;
@@ -75,6 +82,7 @@ export interface Binding extends CallContext, Names {
   readonly targets: Set<string>;
   readonly warnings: string[];
   readonly parameterTypes: (DataType | null)[];
+  readonly system: { functions?: SystemFunctions };
   readonly tally: { calls: number };
 
   readonly script: Source;

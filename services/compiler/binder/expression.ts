@@ -23,7 +23,7 @@ import { type NamedColumn, requireColumn, type Scope } from "./scope.ts";
 import { bindSetCall, givesRows, refuseAggregateClauses, type SetCalls } from "./set-functions.ts";
 import { bindCastOperand, bindFields, bindNullTest, bindSqlArguments } from "./sql-values.ts";
 import { bindArraySubquery, bindExists, bindQuantified, bindRowSubquery, bindScalarSubquery } from "./subquery.ts";
-import { admitsNull, bindType, resolveAlias } from "./types.ts";
+import { admitsNull, bindType, isRegisteredType, resolveAlias } from "./types.ts";
 import { bindUserFunction, userAggregate } from "./user-code/functions.ts";
 import { bindStar, isStar, qualifiedRange, wholeRow } from "./whole-row.ts";
 
@@ -95,6 +95,9 @@ function bindNode(node: Expression, context: ExprContext): Expr {
     case "case":
       return bindCase(node, context);
     case "cast": {
+      const { functions } = context.binding.system;
+      if (functions && isRegisteredType(node.type))
+        return functions.cast(bindExpr(node.operand, context), node.type.name);
       const type = bindType(node.type, library, typeAliases);
       const value =
         library.dialect === "sql" ? bindCastOperand(node.operand, type, context) : bindExpr(node.operand, context);
@@ -195,7 +198,8 @@ function bindCall(node: CallExpression, context: ExprContext): Expr {
   const result = blaming(node.name.span, () =>
     own
       ? bindUserFunction(own, args, library)
-      : library.call(node.variadic ? `variadic ${name}` : name, args, context.binding),
+      : (context.binding.system.functions?.call(name, args) ??
+        library.call(node.variadic ? `variadic ${name}` : name, args, context.binding)),
   );
   refuseAggregateClauses(node);
   return result;

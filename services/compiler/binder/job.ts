@@ -47,6 +47,7 @@ export function startBinding(library: Library, surroundings: Surroundings, now: 
     targets: new Set(),
     warnings: [],
     parameterTypes: [],
+    system: {},
     tally: { calls: 0 },
     script,
     modules: new JobModules(script, surroundings.workspace.volume),

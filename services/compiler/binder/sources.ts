@@ -4,7 +4,7 @@ import type { Table } from "#lib/catalog/table.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
 import { largestRowCount } from "../plan/plan.ts";
-import { type Expression, type Query, type TableReference, walkSyntax } from "../syntax/ast.ts";
+import { type Expression, type Query, type QueryBody, type TableReference, walkSyntax } from "../syntax/ast.ts";
 import { findObject, findTable } from "./catalog/lookup.ts";
 import { tableRowset } from "./catalog/table-rows.ts";
 import { sqlViewRowset } from "./catalog/views.ts";
@@ -13,6 +13,7 @@ import { type Binding, blamingAsync, type NamedRowset, type ResolvedSource } fro
 import { resolveExtract, resolveLocation, resolveStreamPath } from "./extract.ts";
 import { callForRows } from "./script/calls.ts";
 import { findDefinition, viewRowset } from "./script/definitions.ts";
+import { isRegisteredType } from "./types.ts";
 
 export async function resolveSources(query: Query, binding: Binding): Promise<void> {
   const tasks: (() => Promise<unknown>)[] = [];
@@ -24,6 +25,8 @@ export async function resolveSources(query: Query, binding: Binding): Promise<vo
     const resolve = (find: () => Promise<ResolvedSource>): void => {
       tasks.push(async () => binding.sources.set(node, await blamingAsync(node.span, find)));
     };
+    if (binding.library.dialect === "sql" && isOfPostgresCatalog(node))
+      tasks.push(async () => (await import("./catalog/describe/postgres/catalog.ts")).loadSystemFunctions(binding));
     if (node.kind === "extract") resolve(() => resolveExtract(node, binding));
     else if (node.kind === "file") resolve(() => resolveLocation(node.location, binding));
     else if (node.kind === "stream") resolve(() => resolveStreamPath(node.path, binding));
@@ -44,6 +47,14 @@ export async function resolveSources(query: Query, binding: Binding): Promise<vo
   for (const task of tasks) await task();
 }
 
+function isOfPostgresCatalog(node: QueryBody | Expression): boolean {
+  if (node.kind === "cast") return isRegisteredType(node.type);
+  return (
+    node.kind === "call" &&
+    /^(?:pg_(?!typeof)|format_type$|to_regclass$)|_(?:description|privilege)$/.test(node.name.text)
+  );
+}
+
 async function resolveName(node: TableReference, binding: Binding): Promise<NamedRowset | undefined> {
   const { name } = node;
   if (binding.rowsets.has(name.text)) return undefined;
@@ -53,6 +64,8 @@ async function resolveName(node: TableReference, binding: Binding): Promise<Name
   if (object?.bound) return noting(object.name, await sqlViewRowset(object, name, binding), binding);
   const view = await findDefinition("view", name, binding);
   if (view) return noting(object?.name, await viewRowset(view, name, binding), binding);
+  if (name.text.startsWith("pg_"))
+    return (await import("./catalog/describe/postgres/catalog.ts")).postgresTable(name, binding);
   const schema = name.parts?.at(-2)?.text;
   if (schema === "usql") return (await import("./catalog/describe/usql-views.ts")).usqlView(name, binding);
   if (schema !== "information_schema") return undefined;

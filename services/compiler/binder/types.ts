@@ -53,3 +53,8 @@ export function bindField(name: Name, node: TypeName, { library, typeAliases }: 
   const type = bindType(node, library, typeAliases);
   return { name: name.text, type, nullable: admitsNull(node, type, library) };
 }
+
+/** PostgreSQL's types that print a number of its catalog as a name. */
+export function isRegisteredType({ name }: TypeName): boolean {
+  return /^reg(?:class|type|namespace|proc)$/.test(name);
+}

@@ -1,8 +1,10 @@
 // Functions that give rows. Each form lowers to an array with an element for each row; a null array gives none.
 // Elements that are records give a column for each field, and a record of one field only names its column.
 // A list of column definitions, `f(x) AS t (a int)`, arrives as one more argument: a null of that record type.
-import { types } from "#lib/types/data-type.ts";
-import type { Expr } from "../../plan/expr.ts";
+
+import { arrayOf, type DataType, types } from "#lib/types/data-type.ts";
+import { type Expr, literal } from "../../plan/expr.ts";
+import { sqlReserved } from "../../syntax/sql/tokens.ts";
 import { lower, total } from "../core/lowering.ts";
 import { Overloads, rule } from "../core/overloads.ts";
 import { seriesFunctions } from "./series.ts";
@@ -30,10 +32,36 @@ function subscripts(array: Expr, ...rest: Expr[]): Expr {
   return lower("subscripts", [array, ...rest], { kind: "array", element: types.int32 }, template, total);
 }
 
+/** JDBC lists a key's columns with it. */
+function numbered(array: Expr): Expr {
+  const x = array.type.kind === "array" ? array.type.element : types.null;
+  const element: DataType = {
+    kind: "record",
+    fields: [
+      { name: "x", type: x },
+      { name: "n", type: types.int32 },
+    ],
+  };
+  return lower(
+    "numbered",
+    [array],
+    arrayOf(element),
+    (list) => `list_transform(${list}, lambda x, n: {'x': x, 'n': CAST(n AS INTEGER)})`,
+    total,
+  );
+}
+
+function keywords(): Expr {
+  const words = [...sqlReserved].map((word) => `{word: '${word.toLowerCase()}'}`);
+  return literal(`[${words}]`, arrayOf({ kind: "record", fields: [{ name: "word", type: types.text }] }));
+}
+
 export const sqlSetFunctions = new Overloads(
   [
     rule("unnest(array)", flattened),
     rule("generate_subscripts(array, int32, boolean?)", subscripts),
+    rule("_pg_expandarray(array)", numbered),
+    rule("pg_get_keywords()", keywords),
     ...seriesFunctions,
     ...splittingFunctions,
   ],

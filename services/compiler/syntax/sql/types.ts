@@ -5,7 +5,9 @@ const units = ["YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"] as const;
 
 /** The built-in functions, types and operators may be named by their schema. */
 export function skipCatalogSchema(parser: Parser): void {
-  if (parser.peek().text.toLowerCase() !== "pg_catalog" || parser.keyword(1) !== ".") return;
+  const schema = parser.peek().text.toLowerCase();
+  const isHelper = schema === "information_schema" && parser.keyword(2).startsWith("_PG_");
+  if ((schema !== "pg_catalog" && !isHelper) || parser.keyword(1) !== ".") return;
   parser.next();
   parser.next();
 }

@@ -1,5 +1,5 @@
 // Facts about the catalog, as rows.
-import { type Field, types } from "#lib/types/data-type.ts";
+import { arrayOf, type Field, types } from "#lib/types/data-type.ts";
 import { falseLiteral, literal } from "../../../plan/expr.ts";
 import { filter } from "../../../plan/plan.ts";
 import type { Binding } from "../../context.ts";
@@ -16,7 +16,8 @@ export function listing(
 ): Relation {
   const fieldOf = (written: string): Omit<Field, "nullable"> => {
     const [name = "", kind = kindOf(name)] = written.split(":");
-    return { name, type: types[kind as keyof typeof types] };
+    const type = types[kind.replace("[]", "") as keyof typeof types];
+    return { name, type: kind.endsWith("[]") ? arrayOf(type) : type };
   };
   const fields = typeof columns === "string" ? columns.split(/\s+/).map(fieldOf) : columns;
   const listed = fields.map(({ name, type }) => ids.column(name, type));

@@ -1,0 +1,168 @@
+// The functions of pg_catalog. Each looks its arguments up in a list that the compiler writes into the query.
+import { heldFiles } from "#lib/catalog/table.ts";
+import { present } from "#lib/errors/assert.ts";
+import { unknownName } from "#lib/errors/codes/compile.ts";
+import { textList } from "#lib/formats/scan-sql.ts";
+import { type DataType, types } from "#lib/types/data-type.ts";
+import { kernelType } from "#lib/types/forms.ts";
+import { postgresTypeOf, postgresTypes, typeModifierOf } from "#lib/types/postgres-types.ts";
+import { lower, total } from "../../../../functions/core/lowering.ts";
+import { alias, Overloads, type Row, row, rule } from "../../../../functions/core/overloads.ts";
+import { sqlRules } from "../../../../functions/sql/types.ts";
+import { type Expr, literal } from "../../../../plan/expr.ts";
+import { coalesce } from "../../../../plan/operations.ts";
+import { tokenize } from "../../../../syntax/lexer.ts";
+import { Parser } from "../../../../syntax/parser.ts";
+import { parseTableName, sqlGrammar } from "../../../../syntax/sql/grammar.ts";
+import { sqlLexRules } from "../../../../syntax/sql/tokens.ts";
+import { parseSqlType } from "../../../../syntax/sql/types.ts";
+import type { SystemFunctions } from "../../../context.ts";
+import { bindType } from "../../../types.ts";
+import { findObject, findTable } from "../../lookup.ts";
+import type { Cell } from "../listing.ts";
+import { constraintDefinition, formatType, indexDefinition, keyNames } from "./definitions.ts";
+import { fixedOids, type PgObjects, qualifiedName } from "./objects.ts";
+import { descriptions, pgTables } from "./tables.ts";
+
+/** The keys, and then the value. */
+type Entry = readonly Cell[];
+
+function lookUp(name: string, keys: readonly Expr[], entries: readonly Entry[], type: DataType = types.text): Expr {
+  const known = entries.filter((entry) => (entry.at(-1) ?? null) !== null);
+  const [listed, values] = [
+    known.map((entry) => entry.slice(0, -1).join("/")),
+    known.map((entry) => String(entry.at(-1))),
+  ];
+  if (known.length === 0) return literal(null, type);
+  const emit = (...args: string[]): string =>
+    `CAST(list_extract(${textList(values)}, list_position(${textList(listed)}, concat_ws('/', ${args.join(", ")}))) AS ${kernelType(type)})`;
+  return lower(name, keys, type, emit, total);
+}
+
+const typeOids = Object.values(postgresTypes).flat();
+const constant =
+  (value: Cell, type: DataType = types.text): (() => Expr) =>
+  () =>
+    literal(value ?? null, type);
+
+function prettySize(bytes: string): string {
+  const arms = ["bytes", "kB", "MB", "GB", "TB"].map((unit, at) => {
+    const size = `CAST(round(${bytes} / ${1024 ** at}) AS BIGINT)`;
+    return `WHEN abs(${size}) < 10240 THEN ${size} || ' ${unit}'`;
+  });
+  return `CASE ${arms.join(" ")} ELSE CAST(round(${bytes} / ${1024 ** 5}) AS BIGINT) || ' PB' END`;
+}
+
+function rowsFor(objects: PgObjects): Row[] {
+  const { classes, constraints, binding } = objects;
+  const byOid = (signature: string, entries: () => Entry[], type?: DataType): Row =>
+    rule(signature, (oid) => lookUp(signature, [present(oid)], entries(), type));
+  const comments = (): Entry[] =>
+    descriptions(objects).map(({ objoid, objsubid, description }) => [objoid, objsubid, description]);
+  const modified = (): Entry[] =>
+    [
+      ...new Set(
+        classes.flatMap(({ columns }) =>
+          columns.map(({ type }) => `${postgresTypeOf(type).oid}/${typeModifierOf(type)}`),
+        ),
+      ),
+      ...typeOids.map((oid) => `${oid}/-1`),
+    ].map((key) => [key, formatType(...(key.split("/").map(Number) as [number, number]))]);
+  const indexTexts = (): Entry[] =>
+    classes.flatMap((each) =>
+      each.index ? [indexDefinition(each), ...keyNames(each)].map((text, at) => [each.oid, at, text]) : [],
+    );
+  const [zero, unmodified] = [literal(0, types.int32), literal(-1, types.int32)];
+  const sizes = (): Entry[] =>
+    classes.map(({ oid, table }) => [oid, heldFiles(table ?? { files: [] }).reduce((sum, { size }) => sum + size, 0)]);
+  const forms = [
+    byOid("pg_table_is_visible(int64)", () => classes.map(({ oid, isVisible }) => [oid, isVisible]), types.boolean),
+    byOid("pg_table_size(int64)", sizes, types.int64),
+    byOid("pg_get_viewdef(int64, any?)", () => classes.map(({ oid, view }) => [oid, view?.definition?.text])),
+    byOid("pg_get_constraintdef(int64, boolean?)", () =>
+      constraints.map((each) => [each.oid, constraintDefinition(each)]),
+    ),
+    rule("pg_get_indexdef(int64, int64?, boolean?)", (oid, key = zero) =>
+      lookUp("pg_get_indexdef", [present(oid), key], indexTexts()),
+    ),
+    rule("obj_description(int64, text?)", (oid) => lookUp("description", [present(oid), zero], comments())),
+    rule("col_description(int64, int64)", (...keys) => lookUp("description", keys, comments())),
+    rule("format_type(int64, int32)", (oid, modifier) =>
+      lookUp("format_type", [present(oid), coalesce(present(modifier), unmodified)], modified()),
+    ),
+    rule("pg_get_expr(text, int64, boolean?)", (text) => present(text)),
+    rule("pg_get_userbyid(int64)", constant(binding.session?.user)),
+    rule("pg_encoding_to_char(int32)", constant("UTF8")),
+    rule("pg_client_encoding()", constant("UTF8")),
+    rule("pg_is_in_recovery()", constant(false, types.boolean)),
+    rule("pg_relation_is_publishable(int64)", constant(false, types.boolean)),
+    rule("pg_type_is_visible(int64)", constant(true, types.boolean)),
+    // A session sees only what it may read.
+    rule("has_table_privilege(any, any, any?)", constant(true, types.boolean)),
+    rule("pg_get_ruledef(int64, any?)", constant(null)),
+    rule("pg_get_serial_sequence(text, text)", constant(null)),
+    row("pg_size_pretty(int64): text", prettySize, total),
+  ];
+  const like = (original: string, names: string): [string, string][] =>
+    names.split(" ").map((name) => [name, original]);
+  return alias(
+    forms,
+    Object.fromEntries([
+      ...like("pg_table_size", "pg_relation_size pg_total_relation_size"),
+      ...like("pg_type_is_visible", "pg_function_is_visible"),
+      ...like("has_table_privilege", "has_schema_privilege has_database_privilege has_any_column_privilege"),
+      ...like(
+        "pg_get_ruledef",
+        "pg_get_triggerdef pg_get_function_result pg_get_function_arguments pg_get_statisticsobjdef_columns pg_get_partkeydef shobj_description",
+      ),
+    ]),
+  );
+}
+
+/** A name in quotes becomes its number, and a number becomes its name. */
+function registered(objects: PgObjects, type: string, value: Expr, mayBeMissing = false): Expr {
+  const { classes, schemas, binding, oidOf } = objects;
+  const text =
+    value.kind === "literal" && value.type.kind === "text" && !/^\d+$/.test(value.value ?? "0") && value.value;
+  if (type === "regproc")
+    return text ? literal(text.replace("pg_catalog.", ""), types.text) : binding.library.cast(value, types.text, true);
+  if (!text) {
+    const names: Readonly<Record<string, () => Entry[]>> = {
+      regclass: () => classes.map((each) => [each.oid, qualifiedName(each)]),
+      regtype: () => typeOids.map((oid) => [oid, formatType(oid, -1)]),
+      regnamespace: () => [...schemas].map(([name, oid]) => [oid, name]),
+    };
+    const oid = binding.library.assign(value, types.int64);
+    return coalesce(lookUp(type, [oid], present(names[type])()), binding.library.cast(oid, types.text, true));
+  }
+  // Its errors would point into the quoted text.
+  const parser = new Parser(
+    tokenize(text, sqlLexRules).map((token) => ({ ...token, start: 0, end: 0 })),
+    sqlGrammar,
+  );
+  if (type === "regtype")
+    return literal(postgresTypeOf(bindType(parseSqlType(parser), binding.library)).oid, types.uint32);
+  const name = parseTableName(parser);
+  const [entry, bare] = [
+    findTable(name, binding) ?? findObject("view", name, binding),
+    name.text.replace("pg_catalog.", ""),
+  ];
+  const system = bare === "pg_class" ? fixedOids.pg_class : Object.hasOwn(pgTables, bare) ? oidOf(bare) : undefined;
+  const oid =
+    type === "regnamespace"
+      ? schemas.get(name.text)
+      : entry
+        ? oidOf(entry.id)
+        : (system ?? classes.find((each) => each.name === bare)?.oid);
+  if (oid === undefined && !mayBeMissing) throw unknownName(type === "regclass" ? "table" : "schema", name.text);
+  return literal(oid ?? null, types.uint32);
+}
+
+export function systemFunctions(objects: PgObjects): SystemFunctions {
+  const toClass = rule("to_regclass(text)", (name) => registered(objects, "regclass", present(name), true));
+  const overloads = new Overloads([...rowsFor(objects), toClass], sqlRules);
+  return {
+    call: (name, args) => (overloads.has(name) ? overloads.call("function", name, args) : undefined),
+    cast: (value, type) => registered(objects, type, value),
+  };
+}

@@ -1,0 +1,257 @@
+// The tables of pg_catalog that clients read. Those of features that Orrery lacks are empty.
+import { allSettings } from "#lib/session/definitions.ts";
+import { postgresTypeOf, postgresTypes, typeModifierOf } from "#lib/types/postgres-types.ts";
+import type { Cell } from "../listing.ts";
+import { databaseNames } from "../relations.ts";
+import { indexDefinition } from "./definitions.ts";
+import { fixedOids, type PgClass, type PgObjects } from "./objects.ts";
+
+type Row = Readonly<Record<string, Cell>>;
+
+/** A column is `name[:type][=value]`. Its type is text unless it says otherwise, and a row that leaves it out has the value. */
+export interface PgTable {
+  readonly columns: string;
+  rows?(objects: PgObjects): Row[];
+}
+
+const flags = (names: string): string => names.replace(/\S+/g, "$&:boolean=false");
+const oids = (names: string): string => names.replace(/\S+/g, "$&:uint32=0");
+const owned = (name: string): string => `${name}:uint32=${fixedOids.owner}`;
+const list = (numbers: readonly number[]): string => `[${numbers}]`;
+const userOf = ({ binding }: PgObjects): Cell => binding.session?.user;
+
+const lengths: Readonly<Record<string, number>> = {
+  ...{ bool: 1, int2: 2, int4: 4, int8: 8, float4: 4, float8: 8, oid: 4, name: 64, uuid: 16 },
+  ...{ date: 4, time: 8, timetz: 12, timestamp: 8, timestamptz: 8, interval: 16 },
+};
+const categories = {
+  B: /^bool/,
+  N: /^(?:int\d|float|numeric|oid)/,
+  S: /^(?:text|name|\w+char)/,
+  D: /^(?:date|time)/,
+  T: /^interval/,
+  P: /^record/,
+};
+
+function typeRows(): Row[] {
+  return Object.entries(postgresTypes).flatMap(([typname, [oid, array]]) => {
+    const typcategory = Object.entries(categories).find(([, pattern]) => pattern.test(typname))?.[0] ?? "U";
+    return [
+      {
+        oid,
+        typname,
+        typcategory,
+        typarray: array,
+        typlen: lengths[typname],
+        typinput: `${typname}in`,
+        typreceive: `${typname}recv`,
+      },
+      {
+        oid: array,
+        typname: `_${typname}`,
+        typcategory: "A",
+        typelem: oid,
+        typinput: "array_in",
+        typreceive: "array_recv",
+      },
+    ].map((row): Row => ({ ...row, typtype: typname === "record" ? "p" : "b" }));
+  });
+}
+
+function classRow(
+  { oid, name, schema, kind, columns, table }: PgClass,
+  { schemas }: PgObjects,
+  indexed: Set<number>,
+): Row {
+  return {
+    ...{ oid, relname: name, relnamespace: schemas.get(schema), relkind: kind, relnatts: columns.length },
+    relam: { r: fixedOids.heap, i: fixedOids.btree, v: 0 }[kind],
+    reltuples: table && (table.external ? table.analysis?.rows : table.files.reduce((sum, { rows }) => sum + rows, 0)),
+    relhasindex: indexed.has(oid),
+    relpersistence: schema === "pg_temp" ? "t" : "p",
+    relchecks: table?.constraints?.filter(({ check }) => check).length,
+  };
+}
+
+function ofColumns(
+  rowsOf: (column: PgClass["columns"][number], number: number, owner: PgClass) => Row[],
+): PgTable["rows"] {
+  return ({ classes }) =>
+    classes.flatMap((owner) => owner.columns.flatMap((column, at) => rowsOf(column, at + 1, owner)));
+}
+
+export function descriptions({ classes }: PgObjects): Row[] {
+  return classes.flatMap(({ oid, table, view, columns }) =>
+    [table ?? view, ...columns].flatMap((each, objsubid) =>
+      each?.comment ? { objoid: oid, objsubid, description: each.comment } : [],
+    ),
+  );
+}
+
+const roles: PgTable = {
+  columns: `${owned("oid")} rolname ${flags("rolsuper rolcreaterole rolreplication rolbypassrls")} rolinherit:boolean=true
+    rolcreatedb:boolean=true rolcanlogin:boolean=true rolconnlimit:int32=-1 rolvaliduntil:timestamptz rolconfig:text[]`,
+  rows: (objects) => [{ rolname: userOf(objects) }],
+};
+
+export const pgTables: Readonly<Record<string, PgTable>> = {
+  pg_database: {
+    columns: `oid:uint32 datname ${owned("datdba")} encoding:int32=6 datlocprovider=c ${flags("datistemplate")} datallowconn:boolean=true
+      datconnlimit:int32=-1 ${oids("dattablespace")} datcollate=C datctype=C.UTF-8 daticulocale datacl:text[]`,
+    rows: ({ binding, oidOf }) =>
+      databaseNames(binding).map((datname) => ({ oid: oidOf(`database ${datname}`), datname })),
+  },
+  pg_namespace: {
+    columns: `oid:uint32 nspname ${owned("nspowner")} nspacl:text[]`,
+    rows: ({ schemas }) => [...schemas].map(([nspname, oid]) => ({ oid, nspname })),
+  },
+  pg_class: {
+    columns: `oid:uint32 relname ${oids("relnamespace reltype reloftype")} ${owned("relowner")} ${oids("relam relfilenode reltablespace")}
+      relpages:int32=0 reltuples:float32=-1 ${oids("reltoastrelid")} ${flags("relhasindex relisshared")} relpersistence relkind
+      relnatts:int16 relchecks:int16=0 ${flags("relhasrules relhastriggers relhassubclass relrowsecurity relforcerowsecurity")}
+      relispopulated:boolean=true relreplident=d ${flags("relispartition")} relacl:text[] reloptions:text[] relpartbound`,
+    rows(objects) {
+      const indexed = new Set(objects.classes.flatMap(({ index }) => index?.of.oid ?? []));
+      return objects.classes.map((each) => classRow(each, objects, indexed));
+    },
+  },
+  pg_attribute: {
+    columns: `attrelid:uint32 attname atttypid:uint32 attstattarget:int32=-1 attlen:int16=-1 attnum:int16 attndims:int32=0 atttypmod:int32
+      attstorage=p attcompression= ${flags("attnotnull atthasdef")} attidentity= attgenerated= ${flags("attisdropped")}
+      attislocal:boolean=true attinhcount:int32=0 ${oids("attcollation")} attacl:text[] attoptions:text[] attfdwoptions:text[]`,
+    rows: ofColumns(({ name, type, nullable, default: fallback }, attnum, { oid }) => [
+      {
+        ...{ attrelid: oid, attname: name, attnum, attnotnull: !nullable, atthasdef: fallback !== undefined },
+        ...{
+          atttypid: postgresTypeOf(type).oid,
+          attlen: lengths[postgresTypeOf(type).name],
+          atttypmod: typeModifierOf(type),
+        },
+        attndims: Number(type.kind === "array"),
+      },
+    ]),
+  },
+  pg_attrdef: {
+    columns: `${oids("oid adrelid")} adnum:int16 adbin`,
+    rows: ofColumns(({ default: adbin }, adnum, { oid }) =>
+      adbin === undefined ? [] : [{ adrelid: oid, adnum, adbin }],
+    ),
+  },
+  pg_type: {
+    columns: `oid:uint32 typname typnamespace:uint32=${fixedOids.pg_catalog} ${owned("typowner")} typlen:int16=-1 typtype typcategory
+      typisdefined:boolean=true typdelim=, ${oids("typrelid typelem typarray")} typinput typreceive ${flags("typnotnull")}
+      ${oids("typbasetype")} typtypmod:int32=-1 typndims:int32=0 ${oids("typcollation")} typdefault`,
+    rows: typeRows,
+  },
+  pg_index: {
+    columns: `${oids("indexrelid indrelid")} indnatts:int16 indnkeyatts:int16
+      ${flags("indisunique indnullsnotdistinct indisprimary indisexclusion indisclustered indisreplident")} indimmediate:boolean=true
+      indisvalid:boolean=true indisready:boolean=true indkey:int16[] indoption:int16[] indexprs indpred`,
+    rows: ({ classes }) =>
+      classes.flatMap(({ oid, index }) => {
+        if (!index) return [];
+        const { of, keys, kind } = index;
+        return {
+          ...{
+            indexrelid: oid,
+            indrelid: of.oid,
+            indisunique: kind !== undefined,
+            indisprimary: kind === "primary key",
+          },
+          ...{
+            indnatts: keys.length,
+            indnkeyatts: keys.length,
+            indkey: list(keys),
+            indoption: list(keys.map(() => 0)),
+          },
+        };
+      }),
+  },
+  pg_constraint: {
+    columns: `oid:uint32 conname connamespace:uint32 contype ${flags("condeferrable condeferred")} convalidated:boolean=true
+      ${oids("conrelid contypid conindid conparentid confrelid")} confupdtype confdeltype confmatchtype conislocal:boolean=true
+      conkey:int16[] confkey:int16[] conbin`,
+    rows: ({ constraints, schemas }) =>
+      constraints.map(({ oid, name, kind, of, index, keys, check }) => ({
+        ...{ oid, conname: name, connamespace: schemas.get(of.schema), contype: kind[0], conrelid: of.oid },
+        ...{ conindid: index?.oid, conkey: list(keys), conbin: check?.text },
+      })),
+  },
+  pg_description: {
+    columns: `objoid:uint32 classoid:uint32=${fixedOids.pg_class} objsubid:int32 description`,
+    rows: descriptions,
+  },
+  pg_am: {
+    columns: "oid:uint32 amname amtype",
+    rows: () => [
+      { oid: fixedOids.heap, amname: "parquet", amtype: "t" },
+      { oid: fixedOids.btree, amname: "btree", amtype: "i" },
+    ],
+  },
+  pg_roles: roles,
+  pg_user: {
+    columns: `usename ${owned("usesysid")} ${flags("usesuper")}`,
+    rows: (objects) => [{ usename: userOf(objects) }],
+  },
+  pg_settings: {
+    columns: "name setting unit category short_desc",
+    rows: ({ binding }) => allSettings(binding.settings).map(({ name, value }) => ({ name, setting: value })),
+  },
+  pg_tables: {
+    columns: `schemaname tablename tableowner tablespace ${flags("hasindexes hasrules hastriggers rowsecurity")}`,
+    rows: (objects) =>
+      objects.classes.flatMap(({ schema, name, table }) =>
+        table
+          ? { schemaname: schema, tablename: name, tableowner: userOf(objects), hasindexes: !!table.indexes?.length }
+          : [],
+      ),
+  },
+  pg_views: {
+    columns: "schemaname viewname viewowner definition",
+    rows: (objects) =>
+      objects.classes.flatMap(({ schema, name, view }) =>
+        view
+          ? { schemaname: schema, viewname: name, viewowner: userOf(objects), definition: view.definition?.text }
+          : [],
+      ),
+  },
+  pg_indexes: {
+    columns: "schemaname tablename indexname tablespace indexdef",
+    rows: ({ classes }) =>
+      classes.flatMap((each) =>
+        each.index
+          ? {
+              schemaname: each.schema,
+              tablename: each.index.of.name,
+              indexname: each.name,
+              indexdef: indexDefinition(each),
+            }
+          : [],
+      ),
+  },
+  pg_auth_members: { columns: `${oids("roleid member grantor")} ${flags("admin_option")}` },
+  pg_collation: { columns: `oid:uint32 collname ${oids("collnamespace")}` },
+  pg_depend: { columns: `${oids("classid objid refclassid refobjid")} objsubid:int32 refobjsubid:int32 deptype` },
+  pg_enum: { columns: `${oids("oid enumtypid")} enumsortorder:float32 enumlabel` },
+  pg_extension: { columns: `${oids("oid extnamespace")} extname extversion` },
+  pg_inherits: { columns: `${oids("inhrelid inhparent")} inhseqno:int32 ${flags("inhdetachpending")}` },
+  pg_language: { columns: "oid:uint32 lanname" },
+  pg_matviews: { columns: "schemaname matviewname matviewowner definition" },
+  pg_policy: {
+    columns: `${oids("oid polrelid")} polname polcmd ${flags("polpermissive")} polroles:uint32[] polqual polwithcheck`,
+  },
+  pg_proc: {
+    columns: `${oids("oid pronamespace proowner prolang prorettype")} proname prokind ${flags("proretset")} proargtypes:uint32[]
+      proallargtypes:uint32[] proargmodes:text[] proargnames:text[] prosrc proacl:text[]`,
+  },
+  pg_publication: { columns: `oid:uint32 pubname ${flags("puballtables")}` },
+  pg_publication_namespace: { columns: oids("oid pnpubid pnnspid") },
+  pg_publication_rel: { columns: `${oids("oid prpubid prrelid")} prqual prattrs:int16[]` },
+  pg_range: { columns: oids("rngtypid rngsubtype rngmultitypid") },
+  pg_rewrite: { columns: `${oids("oid ev_class")} rulename ev_enabled` },
+  pg_sequence: { columns: oids("seqrelid seqtypid") },
+  pg_shdescription: { columns: `${oids("objoid classoid")} description` },
+  pg_statistic_ext: { columns: `${oids("oid stxrelid stxnamespace")} stxname stxstattarget:int32 stxkind:text[]` },
+  pg_tablespace: { columns: "oid:uint32 spcname" },
+  pg_trigger: { columns: `${oids("oid tgrelid tgconstraint tgparentid")} tgname tgenabled ${flags("tgisinternal")}` },
+};
