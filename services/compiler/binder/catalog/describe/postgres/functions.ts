@@ -39,7 +39,7 @@ function lookUp(name: string, keys: readonly Expr[], entries: readonly Entry[], 
   return lower(name, keys, type, emit, total);
 }
 
-const typeOids = Object.values(postgresTypes).flat();
+const typeOids = Object.values(postgresTypes).flatMap((type) => [type[0], type[1]]);
 const constant =
   (value: Cell, type: DataType = types.text): (() => Expr) =>
   () =>
