@@ -135,7 +135,7 @@ test.each(Object.keys(sparkFormats))("Orrery reads Spark's %s", async (format) =
   expect(found.length).toBe(rows);
 });
 
-test("Spark skips by our ORC statistics and seeks by our index without losing a row", async () => {
+test("each skips by the other's ORC statistics and seeks by its index without losing a row", async () => {
   const options = "'orc.buffer.size' = '4096', 'orc.rowindex.stride' = '1003', 'orc.stripe.size' = '2000000'";
   await query(
     engine,
@@ -151,9 +151,18 @@ test("Spark skips by our ORC statistics and seeks by our index without losing a 
     "moment < TIMESTAMP '1970-01-01'",
     "small IS NULL AND id > 24900",
   ];
+  await spark.sql(
+    `CREATE TABLE sparks USING orc OPTIONS ('orc.row.index.stride' '1003', 'orc.compress.size' '4096') LOCATION '${root}/sparks' AS SELECT * FROM source`,
+  );
   for (const condition of conditions) {
     const read = (table: string) => spark.sql(`SELECT to_json(struct(*)) FROM ${table} WHERE ${condition} ORDER BY id`);
     expect(await read("indexed")).toEqual(await read("source"));
+    const own = (path: string) =>
+      query(
+        engine,
+        `SELECT id, flag, skewed, wide, word, data, day, list, pairs, point FROM '${path}' WHERE ${condition} ORDER BY id`,
+      );
+    expect(await own("sparks/*.orc")).toEqual(await own("source/*.parquet"));
   }
 });
 

@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, symlinkSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { present } from "../errors/assert.ts";
 import type { Kernel } from "../kernel/kernel.ts";
@@ -70,4 +71,19 @@ export async function withFiles<T>(
       temporaryPath: () => join(temporaryFolder, randomUUID()),
     }),
   );
+}
+
+/** As `withFiles`, with a temporary folder that is removed afterwards. */
+export async function withScratch<T>(
+  workspace: Workspace,
+  files: readonly FileVersion[],
+  signal: AbortSignal | undefined,
+  work: (io: FileIo) => Promise<T>,
+): Promise<T> {
+  const temporaryFolder = await mkdtemp(join(workspace.scratch, "describe-"));
+  try {
+    return await withFiles(workspace, files, { signal, temporaryFolder }, work);
+  } finally {
+    await rm(temporaryFolder, { recursive: true, force: true });
+  }
 }

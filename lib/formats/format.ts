@@ -60,8 +60,8 @@ export type TextReadFormat = z.infer<typeof textReadFormatSchema>;
 const jsonSchema = z.object({
   kind: z.literal("json"),
   codec,
-  /** The one field gets the text of each object. */
-  asDocuments: z.optional(z.boolean()),
+  /** The one field gets the text of some objects, among them one of every shape. */
+  asExamples: z.optional(z.boolean()),
 });
 export type JsonFormat = z.infer<typeof jsonSchema>;
 
@@ -87,11 +87,14 @@ const avroSchema = z.object({
 });
 export type AvroFormat = z.infer<typeof avroSchema>;
 
+const serde = z.optional(z.enum(["text", "binary", "pairs"]));
 const hiveRows = {
   codec,
   sync,
   /** Unset, each file is examined. With `pairs`, a SequenceFile's keys and values are the two columns. */
-  serde: z.optional(z.enum(["text", "binary", "pairs"])),
+  serde,
+  /** That of the table's first file. It is written, and settles what another file leaves open. */
+  usualSerde: serde,
   /** Between fields, then between items, then between a key and its value. */
   delimiters: z.array(z.string()),
   nullText: z.string(),

@@ -48,6 +48,8 @@ export interface Scanner<Work = unknown> {
 }
 
 export interface Stretch extends Section {
+  /** How many row groups it is, if not one. */
+  readonly groups?: number;
   boundsOf(field: Field): Bounds;
 }
 

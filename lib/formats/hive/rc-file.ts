@@ -84,6 +84,7 @@ async function examine(
   const [mayBeText, mayBeBinary] = [possible.every(({ text }) => text), possible.every(({ binary }) => binary)];
   if (!mayBeText)
     return mayBeBinary || !fields || possible.some(({ text, binary }) => binary && !text) ? "binary" : "text";
+  if (mayBeBinary && format.usualSerde) return format.usualSerde as Serde;
   // The older header is from before the binary SerDe was in use.
   if (!mayBeBinary || header.classes) return "text";
   if (rows > 0 && fields?.some(({ type }) => type.kind !== "text")) throw undecided();
@@ -107,7 +108,7 @@ async function open(file: StoredFile, format: Format, fields: readonly Field[] |
   const { delimiters, nullText } = own ?? format;
   return {
     columns: own ? ownColumns(own) : serde === "binary" ? undefined : numberedColumns(width),
-    settled: { ...format, serde, delimiters, nullText },
+    settled: { ...format, usualSerde: serde, delimiters, nullText },
     locate: (field, position) =>
       position < width ? hiveSource(field, position, serde ?? "text", own, file.name) : undefined,
     async plan(split, sources) {
@@ -135,7 +136,11 @@ function cellReader(type: DataType, work: Work): CellReader {
 }
 
 function appender(format: Format, fields: readonly Field[]): Appender {
-  const [{ codec = "none" }, serde, sync] = [format, (format.serde ?? "binary") as Serde, present(format.sync)];
+  const [{ codec = "none" }, serde, sync] = [
+    format,
+    (format.serde ?? format.usualSerde ?? "binary") as Serde,
+    present(format.sync),
+  ];
   const encoders = fields.map((field) =>
     serde === "text"
       ? textEncoder(field.type, field.name, format, 1)

@@ -46,6 +46,8 @@ async function examine(
 ): Promise<{ serde: Serde | undefined; width: number }> {
   const [keyClass, valueClass] = present(header.classes);
   if (valueClass !== textClass && valueClass !== bytesClass) return { serde: "pairs", width: 2 };
+  if (format.usualSerde)
+    return { serde: format.usualSerde === "pairs" ? "pairs" : valueClass === textClass ? "text" : "binary", width: 0 };
   if (header.dataStart === file.size) return { serde: undefined, width: 0 };
   return parseAt(file, header.dataStart, (input) => {
     const records = new RecordReader(input, header);
@@ -86,7 +88,7 @@ async function open(file: StoredFile, format: Format, fields: readonly Field[] |
         : serde === "text" && found
           ? numberedColumns(found.width)
           : undefined,
-    settled: { ...format, serde: known, delimiters, nullText },
+    settled: { ...format, usualSerde: known, delimiters, nullText },
     locate: (field, position) =>
       serde === "pairs"
         ? sourceAmong(pair, pair[position], field, file.name)
@@ -173,7 +175,7 @@ function textRowEncoder(format: Format, fields: readonly Field[]): Encoder {
 }
 
 function appender(format: Format, fields: readonly Field[]): Appender {
-  const { serde = "text", codec = "none" } = format;
+  const { serde = format.usualSerde ?? "text", codec = "none" } = format;
   const framing = {
     codec,
     compressesBlocks: codec !== "none" && !format.compressesRecords,

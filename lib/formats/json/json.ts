@@ -9,11 +9,13 @@ import { spelledSource } from "../blocks/values.ts";
 import type { JsonFormat } from "../format.ts";
 import { readBytes } from "../local-bytes.ts";
 import { closeBracket, JsonInput, membersReader, openBrace, openBracket } from "./parser.ts";
+import { Shapes } from "./shapes.ts";
 
 interface Work extends ByteRange {
-  /** Unset where the one column gets each object's text. */
+  /** Unset where the one column gets the text of objects. */
   readonly fields: readonly Field[] | undefined;
   readonly allNames: string[];
+  readonly hasLines: boolean;
   /** Whether all the bytes before these are there to count lines in. */
   readonly followsFetched: boolean;
 }
@@ -36,8 +38,13 @@ async function open(file: StoredFile, format: JsonFormat, fields: readonly Field
       const runs = hasLines
         ? await cutAtMarkers(file, split, { ...lineEnds, dataStart })
         : [{ start: dataStart, end: file.size }];
-      const wanted = format.asDocuments ? undefined : sources.map(({ position }) => present(fields[position]));
-      const common = { fields: wanted, allNames: fields.map(({ name }) => name), followsFetched: split.start === 0 };
+      const wanted = format.asExamples ? undefined : sources.map(({ position }) => present(fields[position]));
+      const common = {
+        fields: wanted,
+        allNames: fields.map(({ name }) => name),
+        hasLines,
+        followsFetched: split.start === 0,
+      };
       return runs.map((run) => ({ work: { ...common, ...run }, bytes: run.end - run.start }));
     },
   };
@@ -61,7 +68,8 @@ export const json: BlockFormat<JsonFormat, Work> = {
       throw new Damage("it has more than 512 MB that are not one object to a line");
     const input = new JsonInput(readBytes(path, work.start, work.end));
     const readMembers = work.fields && membersReader(work.fields, work.allNames);
-    const isArray = work.start <= 3 && input.takes(openBracket);
+    const isArray = !work.hasLines && input.takes(openBracket);
+    const shapes = new Shapes();
     let start = 0;
     try {
       for (
@@ -72,8 +80,16 @@ export const json: BlockFormat<JsonFormat, Work> = {
         const first = input.peek();
         start = input.at;
         if (first !== openBrace) throw input.expected("an object");
+        const { lineBreaks } = input;
         if (readMembers) readMembers(input, batch.columns);
-        else input.readRaw(present(batch.columns[0]));
+        else input.skipValue();
+        // The file may be cut at any line, and must fail alike wherever that is.
+        if (work.hasLines && input.lineBreaks > lineBreaks)
+          throw new Damage("the object does not end on its line, as the first does");
+        if (!readMembers) {
+          if (!shapes.isNew(input.bytes, start, input.at)) continue;
+          present(batch.columns[0]).addString(input, start, input.at - start);
+        }
         if (batch.endRow(input.at - start)) yield;
       }
       if (input.peek() >= 0) throw input.expected("the end of the file");

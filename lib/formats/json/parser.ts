@@ -25,6 +25,8 @@ const isDigit = (byte: number | undefined): boolean => byte !== undefined && byt
 export class JsonInput extends Cursor {
   /** Of the string that was stepped over last. */
   private hasEscapes = false;
+  /** How many have been stepped over. */
+  lineBreaks = 0;
 
   expected(what: string): Damage {
     const found = this.bytes.toString("utf8", this.at, this.at + 20).replace(/[\r\n].*/s, "");
@@ -40,6 +42,7 @@ export class JsonInput extends Cursor {
         this.at = at;
         return byte;
       }
+      if (byte === 10) this.lineBreaks++;
     }
     this.at = end;
     return -1;

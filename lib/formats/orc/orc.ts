@@ -167,7 +167,11 @@ class OrcScanner implements Scanner<StripeWork> {
     });
     const wholes = footer.stripes.map(({ from, to, start, end }, index) => {
       const own = stated.length === footer.stripes.length ? new Message(present(stated[index])).buffers(1) : [];
-      return stretchOf({ from, to, start, end }, (id) => own[id] && new Message(own[id]), false);
+      return stretchOf(
+        { from, to, start, end, groups: Math.ceil((to - from) / (footer.stride || to - from)) },
+        (id) => own[id] && new Message(own[id]),
+        false,
+      );
     });
     const passing = new Set(wholes.filter(test));
     const columns = [...asked.values()].filter((column) => column !== undefined);

@@ -1,16 +1,15 @@
 // The columns of files in the formats that Orrery decodes itself.
-import { mkdtemp, rm } from "node:fs/promises";
-import { join } from "node:path";
 import pMap from "p-map";
 import { present } from "#lib/errors/assert.ts";
 import { badOption } from "#lib/errors/codes/compile.ts";
 import { schemaMismatch } from "#lib/errors/codes/data.ts";
 import { columnsOf, parseSchema, typeOf } from "#lib/formats/avro/schema.ts";
+import type { Scanner } from "#lib/formats/blocks/block-format.ts";
 import { Damage } from "#lib/formats/blocks/bytes.ts";
 import { openFile } from "#lib/formats/blocks/reader.ts";
 import { heldColumn } from "#lib/formats/blocks/values.ts";
 import { type HeldColumn, missingColumn } from "#lib/formats/conversion.ts";
-import { concurrentFetches, type FileIo, type Workspace, withFiles } from "#lib/formats/file-io.ts";
+import { concurrentFetches, type FileIo, type Workspace, withScratch } from "#lib/formats/file-io.ts";
 import type { DecodedFormat } from "#lib/formats/format.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import type { FileVersion } from "#lib/volume/volume.ts";
@@ -38,37 +37,45 @@ export async function describeBlocks(
   signal: AbortSignal | undefined,
 ): Promise<Description> {
   if (declared && (files.length === 0 || format.kind === "json")) return { format, fields: [...declared] };
-  const temporaryFolder = await mkdtemp(join(workspace.scratch, "describe-"));
-  try {
-    return await withFiles(workspace, files, { signal, temporaryFolder }, async (io) =>
-      format.kind === "json" ? { format, fields: await inferJson(files, io) } : examine(files, format, declared, io),
-    );
-  } finally {
-    await rm(temporaryFolder, { recursive: true, force: true });
-  }
+  return withScratch(workspace, files, signal, async (io) => {
+    if (format.kind === "json") return { format, fields: await inferJson(files, io) };
+    return declared ? checkDeclared(files, format, declared, io) : findColumns(files, format, io);
+  });
 }
 
-async function examine(
+async function openAll(
   files: readonly FileVersion[],
-  given: DecodedFormat,
+  format: DecodedFormat,
   declared: readonly Field[] | undefined,
   io: FileIo,
+): Promise<{ scanner: Scanner; name: string }[]> {
+  const opened = await pMap(files, (file) => openFile(file, format, declared, io), { concurrency: concurrentFetches });
+  return opened.flatMap(({ scanner, stored }) => (scanner ? [{ scanner, name: stored.name }] : []));
+}
+
+/** Some files may lack a column, but one that no file has is taken for a mistake. Opens only as many as that takes. */
+async function checkDeclared(
+  files: readonly FileVersion[],
+  format: DecodedFormat,
+  declared: readonly Field[],
+  io: FileIo,
 ): Promise<Description> {
-  const opened = await pMap(files, (file) => openFile(file, given, declared, io), { concurrency: concurrentFetches });
-  const scanners = opened.flatMap(({ scanner, stored }) => (scanner ? [{ scanner, name: stored.name }] : []));
-  // Files that differ in their SerDe are each left to tell their own.
-  const settled = new Map(scanners.map(({ scanner }) => [JSON.stringify(scanner.settled), scanner.settled]));
-  const format = (settled.size === 1 && [...settled.values()][0]) || given;
-  if (declared) {
-    for (const [position, field] of declared.entries()) {
-      const lacking = scanners.filter(({ scanner }) => !scanner.locate(field, position));
-      const [first] = lacking;
-      // Earlier files may lack a column that was added later, but one that no file has is taken for a mistake.
-      if (first && (lacking.length === scanners.length || !field.nullable))
-        throw missingColumn(field, first.scanner.columns ?? [], first.name);
+  const unseen = new Map(declared.entries());
+  let first: { scanner: Scanner; name: string } | undefined;
+  for (let start = 0; start < files.length && unseen.size > 0; start = 2 * start + 1) {
+    for (const opened of await openAll(files.slice(start, 2 * start + 1), format, declared, io)) {
+      first ??= opened;
+      for (const [position, field] of unseen) if (opened.scanner.locate(field, position)) unseen.delete(position);
     }
-    return { format, fields: [...declared] };
   }
+  const [missing] = unseen.values();
+  if (first && missing) throw missingColumn(missing, first.scanner.columns ?? [], first.name);
+  return { format: first?.scanner.settled ?? format, fields: [...declared] };
+}
+
+async function findColumns(files: readonly FileVersion[], given: DecodedFormat, io: FileIo): Promise<Description> {
+  const scanners = await openAll(files, given, undefined, io);
+  const format = scanners[0]?.scanner.settled ?? given;
   const schemas = new Map<string, readonly [readonly HeldColumn[], string]>();
   for (const { scanner, name } of scanners) {
     const { columns } = scanner;

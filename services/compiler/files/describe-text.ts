@@ -1,11 +1,9 @@
 // The format of SQL's text tables, and the columns of text files.
 import { createHash } from "node:crypto";
-import { mkdtemp, rm } from "node:fs/promises";
-import { join } from "node:path";
 import QuickLru from "quick-lru";
 import { badOption, limitExceeded, notSupported } from "#lib/errors/codes/compile.ts";
 import { damagedFile, shown } from "#lib/errors/codes/data.ts";
-import { type FileIo, type Workspace, withFiles } from "#lib/formats/file-io.ts";
+import { type FileIo, type Workspace, withScratch } from "#lib/formats/file-io.ts";
 import type { TextReadFormat } from "#lib/formats/format.ts";
 import { sample, settleLayout } from "#lib/formats/text/layout.ts";
 import type { TextSource } from "#lib/formats/text/rows.ts";
@@ -105,16 +103,9 @@ export async function describeText(
     .digest("hex");
   const known = descriptions.get(key);
   if (known) return known;
-  const temporaryFolder = await mkdtemp(join(workspace.scratch, "describe-"));
-  try {
-    const description = await withFiles(workspace, files, { signal, temporaryFolder }, (io) =>
-      examine(files, format, declared, io),
-    );
-    descriptions.set(key, description);
-    return description;
-  } finally {
-    await rm(temporaryFolder, { recursive: true, force: true });
-  }
+  const description = await withScratch(workspace, files, signal, (io) => examine(files, format, declared, io));
+  descriptions.set(key, description);
+  return description;
 }
 
 async function examine(

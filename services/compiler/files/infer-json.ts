@@ -52,7 +52,7 @@ export async function inferJson(versions: readonly FileVersion[], io: FileIo): P
 
 async function readFields(versions: readonly FileVersion[], io: FileIo): Promise<Field[]> {
   const scan: FileScan = {
-    format: { kind: "json", asDocuments: true },
+    format: { kind: "json", asExamples: true },
     fields: [{ name: "row", type: types.text, nullable: true }],
     virtualFields: [],
     files: versions.map((file) => ({ ...file, virtualValues: [] })),

@@ -1,6 +1,8 @@
 // What can be written in each format.
 import { randomBytes } from "node:crypto";
 import { badOption, duplicateName, notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
+import { schemaOf } from "#lib/formats/avro/schema.ts";
+import { hiveType, withLeaves } from "#lib/formats/blocks/values.ts";
 import { type CodecName, codecOfPath, codecSpellings } from "#lib/formats/codecs/names.ts";
 import type { DecodedFormat, ReadFormat, WriteFormat } from "#lib/formats/format.ts";
 import type { Field } from "#lib/types/data-type.ts";
@@ -53,6 +55,7 @@ export function writable(
       );
     }
   }
+  if (format.kind === "avro") schemaOf(withLeaves({ kind: "record", fields }, hiveType));
   const hasMarkers = format.kind === "avro" || format.kind === "sequencefile" || format.kind === "rcfile";
   return hasMarkers ? { ...format, sync: randomBytes(16).toString("hex") } : format;
 }

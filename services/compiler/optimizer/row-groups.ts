@@ -15,7 +15,10 @@ import type { Scan } from "../plan/plan.ts";
 import type { Stretch, StretchTest } from "./may-match.ts";
 import type { PassContext } from "./pass.ts";
 
-export type RowGroup = Section & Stretch;
+/** `groups` is set for a stripe that is not looked into. */
+export type RowGroup = Section & Stretch & { readonly groups?: number | undefined };
+
+const countOf = (all: readonly RowGroup[]): number => all.reduce((count, { groups = 1 }) => count + groups, 0);
 
 /** Each is a scan of its own to the kernel. */
 const maxRunsPerSection = 32;
@@ -77,8 +80,8 @@ export async function stretchesOf(
   { workspace, signal }: PassContext,
 ): Promise<(RowGroup[] | undefined)[]> {
   const { askFiles } = await import("../files/measure-blocks.ts");
-  const asGroup = ({ from, to, start, end, boundsOf: ofField }: StoredStretch): RowGroup => ({
-    ...{ from, to, start, end, rows: to - from },
+  const asGroup = ({ from, to, start, end, groups, boundsOf: ofField }: StoredStretch): RowGroup => ({
+    ...{ from, to, start, end, groups, rows: to - from },
     boundsOf(column) {
       const field = fieldOf(scan, column);
       return field ? ofField(field) : {};
@@ -122,8 +125,8 @@ export function narrowed(
 ): ScanFile {
   const sections = bySection(file, groups).flatMap(([section, own]) => {
     const passing = withFewRuns(own, passes);
-    counts[0] += passing.length;
-    counts[1] += own.length;
+    counts[0] += countOf(passing);
+    counts[1] += countOf(own);
     if (passing.length === own.length) return [section];
     return joinSections(passing).map((run) => ({ ...run, partition: section.partition }));
   });
