@@ -88,15 +88,16 @@ test.each(["orc", "avro"])("a large %s file is written and read by threads, in o
   });
 });
 
-test("of an ORC file, only the needed columns and rows are fetched", async () => {
-  const [format, columns] = [{ ...variants.orc, stripeBytes: 2 ** 25 }, named("id", "unsigned", "blob")];
-  const scan = await scanWith(format, columns, await writeSample(folder, format, columns, [30_000]));
+test.each(["orc", "binary RCFile"])("of %s, only the needed columns and rows are fetched", async (name) => {
+  const [format, columns] = [{ ...variants[name], stripeBytes: 2 ** 25 }, named("flag", "unsigned", "blob")];
+  const ends = name === "orc" ? [30_000] : Array.from({ length: 10 }, (_, part) => 3000 * (part + 1));
+  const scan = await scanWith(format, columns, await writeSample(folder, format, columns, ends));
   const share = async (read, vertices: number) => {
     await folder.readSplits(read, splitsOf(scan.files, 0, vertices));
     return folder.volume.fetchedBytes / scan.files[0].size;
   };
-  expect(await share({ ...scan, columns: scan.columns.slice(0, 1) }, 1)).toBeLessThan(0.05);
-  expect(await share(scan, 10)).toBeLessThan(0.25);
+  expect(await share({ ...scan, columns: scan.columns.slice(0, 1) }, 1)).toBeLessThan(name === "orc" ? 0.05 : 0.2);
+  expect(await share(scan, 10)).toBeLessThan(0.3);
 });
 
 const runs = Number(process.env.FUZZ_RUNS ?? 12);

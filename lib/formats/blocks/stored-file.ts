@@ -65,23 +65,30 @@ async function find(file: StoredFile, marker: Uint8Array, from: number): Promise
   return file.size;
 }
 
-const pieceBytes = 2 ** 22;
+export const pieceBytes = 2 ** 22;
 
 export const lineEnds = { marker: Buffer.from("\n"), shift: 1, dataStart: 0 };
 
-/**
- * Fetches the blocks that begin in a split, and cuts them into runs. The first block begins at `dataStart`, and
- * every cut is `shift` bytes after the start of a marker.
- */
-export async function cutAtMarkers(
+/** The first block begins at `dataStart`, and others `shift` bytes after the start of a marker. */
+export interface Markers {
+  readonly marker: Uint8Array;
+  readonly shift: number;
+  readonly dataStart: number;
+}
+
+/** Where the first block begins that is not before the offset, or else the end of the file. */
+export async function blockAt(
   file: StoredFile,
-  split: ByteRange,
-  { marker, shift, dataStart }: { marker: Uint8Array; shift: number; dataStart: number },
-): Promise<ByteRange[]> {
-  const cutAt = async (offset: number): Promise<number> => {
-    if (offset <= dataStart || offset >= file.size) return Math.max(dataStart, Math.min(offset, file.size));
-    return Math.min((await find(file, marker, offset - shift)) + shift, file.size);
-  };
+  offset: number,
+  { marker, shift, dataStart }: Markers,
+): Promise<number> {
+  if (offset <= dataStart || offset >= file.size) return Math.max(dataStart, Math.min(offset, file.size));
+  return Math.min((await find(file, marker, offset - shift)) + shift, file.size);
+}
+
+/** Fetches the blocks that begin in a split, and cuts them into runs. */
+export async function cutAtMarkers(file: StoredFile, split: ByteRange, markers: Markers): Promise<ByteRange[]> {
+  const cutAt = (offset: number): Promise<number> => blockAt(file, offset, markers);
   await file.fetch([{ start: split.start, end: Math.min(split.end, file.size) }]);
   const [first, last] = [await cutAt(split.start), await cutAt(split.end)];
   await file.fetch([{ start: first, end: last }]);

@@ -3,9 +3,8 @@ import * as z from "zod/mini";
 import { present } from "../../errors/assert.ts";
 import { notSupported } from "../../errors/codes/compile.ts";
 import { type Field, fieldSchema } from "../../types/data-type.ts";
-import type { ByteRange } from "../../volume/volume.ts";
 import { type Cursor, Damage, Output } from "../blocks/bytes.ts";
-import { cutAtMarkers, parseAt, type StoredFile } from "../blocks/stored-file.ts";
+import { type Markers, parseAt, type StoredFile } from "../blocks/stored-file.ts";
 import { type CodecName, codecNamed, codecSpellings } from "../codecs/names.ts";
 import type { HiveFormat } from "../format.ts";
 
@@ -32,6 +31,7 @@ const ownSchema = z.object({
 export type OwnRows = z.infer<typeof ownSchema>;
 
 const syncBytes = 16;
+export const markerBytes = 4 + syncBytes;
 /** In place of a record's length. */
 const syncEscape = -1;
 
@@ -107,8 +107,8 @@ export function markerOf(sync: string): Buffer {
   return Buffer.from(`ffffffff${sync}`, "hex");
 }
 
-export function cutAtSyncs(file: StoredFile, split: ByteRange, { sync, dataStart }: Header): Promise<ByteRange[]> {
-  return cutAtMarkers(file, split, { marker: markerOf(sync), shift: 0, dataStart });
+export function markersOf({ sync, dataStart }: Header): Markers {
+  return { marker: markerOf(sync), shift: 0, dataStart };
 }
 
 /** Reads the length of the next record, or else a marker, and then gives undefined. */

@@ -6,13 +6,13 @@ import type { Appender, BlockFormat, Scanner } from "../blocks/block-format.ts";
 import { Damage } from "../blocks/bytes.ts";
 import { Column, carriedType } from "../blocks/column.ts";
 import { rowsOf } from "../blocks/packed.ts";
-import { FileCursor, parseAt, type StoredFile } from "../blocks/stored-file.ts";
+import { blockAt, FileCursor, parseAt, type StoredFile } from "../blocks/stored-file.ts";
 import { withLeaves } from "../blocks/values.ts";
 import { hadoopCompressorOf } from "../codecs/hadoop.ts";
 import type { HiveFormat } from "../format.ts";
 import { binaryCellEncoder, binaryCellReader } from "./binary-serde.ts";
-import { cutAtSyncs, describeRows, type Header, ownRowsOf, readHeader, writeHeader } from "./header.ts";
-import { type Cells, CellWriter, type GroupFraming, readGroup, writeGroup } from "./row-groups.ts";
+import { describeRows, type Header, markersOf, ownRowsOf, readHeader, writeHeader } from "./header.ts";
+import { type Cells, CellWriter, fetchGroups, type GroupFraming, readGroup, writeGroup } from "./row-groups.ts";
 import { binaryTypeOf, hiveSelect, hiveSource, numberedColumns, ownColumns } from "./rows.ts";
 import { type CellReader, type TextLayout, textEncoder, textReader } from "./text-serde.ts";
 
@@ -117,7 +117,16 @@ async function open(file: StoredFile, format: Format, fields: readonly Field[] |
         type: spelled ? present(fields?.[position]).type : type,
       }));
       const common = { ...framing, serde, delimiters, nullText, wanted };
-      return (await cutAtSyncs(file, split, header)).map((run) => ({
+      const start = await blockAt(file, split.start, markersOf(header));
+      if (start >= split.end) return [];
+      const runs = await fetchGroups(
+        file,
+        start,
+        split.end,
+        framing,
+        sources.map(({ position }) => position),
+      );
+      return runs.map((run) => ({
         work: { ...common, ...run },
         bytes: run.end - run.start,
       }));

@@ -1,9 +1,11 @@
 // The row groups of an RCFile: a key with the lengths of all cells, and then the cells column by column.
-import { Cursor, Damage, maxBlockBytes, Output } from "../blocks/bytes.ts";
+import type { ByteRange } from "../../volume/volume.ts";
+import { Cursor, Damage, maxBlockBytes, noBytes, Output, Truncation } from "../blocks/bytes.ts";
+import { pieceBytes, readRange, type StoredFile } from "../blocks/stored-file.ts";
 import type { Compress } from "../codecs/codecs.ts";
 import { decompressHadoop } from "../codecs/hadoop.ts";
 import type { CodecName } from "../codecs/names.ts";
-import { markerOf, recordLength } from "./header.ts";
+import { markerBytes, markerOf, recordLength } from "./header.ts";
 
 export interface GroupFraming {
   readonly codec: CodecName;
@@ -43,39 +45,90 @@ export class Cells {
   }
 }
 
+interface Key {
+  readonly rows: number;
+  readonly columns: readonly {
+    readonly storedLength: number;
+    readonly plainLength: number;
+    readonly lengths: Buffer;
+  }[];
+}
+
+const boundedSize = (bytes: number): number => Math.max(0, Math.min(bytes, maxBlockBytes));
+
+/** What follows the length of a row group. */
+function readKey(file: Cursor, length: number, { codec, width }: GroupFraming): Key {
+  const keyLength = file.int32();
+  const key = new Cursor(decompressHadoop(codec, file.take(file.int32()), boundedSize(keyLength)));
+  const rows = key.vlong();
+  if (rows < 0 || rows > maxGroupRows) throw new Damage("a row group has an impossible number of rows");
+  const columns = Array.from({ length: width }, () => ({
+    storedLength: key.vlong(),
+    plainLength: key.vlong(),
+    lengths: key.take(key.vlong()),
+  }));
+  const total = columns.reduce((bytes, { storedLength }) => bytes + storedLength, keyLength);
+  if (total !== length || !key.isDone || columns.some(({ storedLength }) => storedLength < 0))
+    throw new Damage("the length of a row group is wrong");
+  return { rows, columns };
+}
+
 /** Reads the next row group, and decompresses only the wanted columns. Undefined after a marker. */
 export function readGroup(
   file: Cursor,
-  { codec, sync, width }: GroupFraming,
+  framing: GroupFraming,
   wanted: readonly number[],
 ): { rows: number; columns: Cells[] } | undefined {
-  const length = recordLength(file, sync);
+  const length = recordLength(file, framing.sync);
   if (length === undefined) return undefined;
-  const keyLength = file.int32();
-  const key = new Cursor(
-    decompressHadoop(codec, file.take(file.int32()), Math.max(0, Math.min(keyLength, maxBlockBytes))),
-  );
-  const [rows, columns]: [number, Cells[]] = [key.vlong(), []];
-  if (rows < 0 || rows > maxGroupRows) throw new Damage("a row group has an impossible number of rows");
-  let total = keyLength;
-  for (let position = 0; position < width; position++) {
-    const [storedLength, plainLength, lengths] = [key.vlong(), key.vlong(), new Cursor(key.take(key.vlong()))];
-    total += storedLength;
-    if (position === 0) checkRows(new Cursor(lengths.bytes), rows);
+  const [key, columns]: [Key, Cells[]] = [readKey(file, length, framing), []];
+  for (const [position, { storedLength, plainLength, lengths }] of key.columns.entries()) {
+    if (position === 0) checkRows(new Cursor(lengths), key.rows);
     if (!wanted.includes(position)) {
       file.pass(storedLength);
       continue;
     }
     const stored = file.take(storedLength);
-    const plain =
-      plainLength === 0
-        ? stored.subarray(0, 0)
-        : decompressHadoop(codec, stored, Math.max(0, Math.min(plainLength, maxBlockBytes)));
+    const plain = plainLength === 0 ? noBytes : decompressHadoop(framing.codec, stored, boundedSize(plainLength));
     if (plain.length !== plainLength) throw new Damage("the length of a column is wrong");
-    columns[wanted.indexOf(position)] = new Cells(new Cursor(plain), lengths);
+    columns[wanted.indexOf(position)] = new Cells(new Cursor(plain), new Cursor(lengths));
   }
-  if (total !== length || !key.isDone) throw new Damage("the length of a row group is wrong");
-  return { rows, columns };
+  return { rows: key.rows, columns };
+}
+
+/** Fetches the keys and the wanted columns of the row groups from `start` to the first marker that is not before `until`. */
+export async function fetchGroups(
+  file: StoredFile,
+  start: number,
+  until: number,
+  framing: GroupFraming,
+  wanted: readonly number[],
+): Promise<ByteRange[]> {
+  const [runs, needed]: [ByteRange[], ByteRange[]] = [[], []];
+  let [runStart, at] = [start, start];
+  while (at < file.size) {
+    const head = new Cursor(await readRange(file, at, Math.min(at + markerBytes, file.size)));
+    const length = recordLength(head, framing.sync);
+    if (length === undefined) {
+      if (at >= until) break;
+      at += markerBytes;
+      continue;
+    }
+    head.skip(4);
+    const keyEnd = at + 12 + Math.max(0, head.int32());
+    const key = readKey(new Cursor(await readRange(file, at + 4, keyEnd)), length, framing);
+    at = keyEnd;
+    for (const [position, { storedLength }] of key.columns.entries()) {
+      if (wanted.includes(position)) needed.push({ start: at, end: at + storedLength });
+      at += storedLength;
+    }
+    if (at > file.size) throw new Truncation();
+    if (at - runStart < pieceBytes) continue;
+    runs.push({ start: runStart, end: at });
+    runStart = at;
+  }
+  await file.fetch(needed);
+  return runStart < at ? [...runs, { start: runStart, end: at }] : runs;
 }
 
 /** Counting the rows reads no cells, which would show a wrong number. */

@@ -8,12 +8,12 @@ import type { Appender, BlockFormat, Scanner } from "../blocks/block-format.ts";
 import { type Cursor, Damage, Output } from "../blocks/bytes.ts";
 import { type Batch, Column, carriedType } from "../blocks/column.ts";
 import { type Encoder, rowsOf } from "../blocks/packed.ts";
-import { FileCursor, parseAt, type StoredFile } from "../blocks/stored-file.ts";
+import { cutAtMarkers, FileCursor, parseAt, type StoredFile } from "../blocks/stored-file.ts";
 import { heldColumn, sourceAmong, withLeaves } from "../blocks/values.ts";
 import { hadoopCompressorOf } from "../codecs/hadoop.ts";
 import type { HiveFormat } from "../format.ts";
 import { bareEncoder, fieldsReader, misfit } from "./binary-serde.ts";
-import { cutAtSyncs, describeRows, type Header, ownRowsOf, readHeader, writeHeader } from "./header.ts";
+import { describeRows, type Header, markersOf, ownRowsOf, readHeader, writeHeader } from "./header.ts";
 import { binaryTypeOf, hiveSelect, hiveSource, numberedColumns, ownColumns } from "./rows.ts";
 import { type Framing, RecordReader, RecordWriter } from "./sequence-records.ts";
 import { delimiterAt, endOfPart, type TextLayout, textEncoder, textReader } from "./text-serde.ts";
@@ -99,7 +99,7 @@ async function open(file: StoredFile, format: Format, fields: readonly Field[] |
       // Text is parsed as what it is declared to be, whatever it was.
       const all = (own?.fields ?? present(fields)).map((field, at) => (serde === "text" && fields?.[at]) || field);
       const common = { codec, compressesBlocks, sync, serde, classes, delimiters, nullText, fields: all, positions };
-      return (await cutAtSyncs(file, split, header)).map((run) => ({
+      return (await cutAtMarkers(file, split, markersOf(header))).map((run) => ({
         work: { ...common, ...run },
         bytes: run.end - run.start,
       }));
