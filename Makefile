@@ -1,4 +1,4 @@
-.PHONY: build demo servers soak test test-layouts test-formats test-spark test-tpcds lint format bench kind-up kind-down e2e
+.PHONY: build demo servers soak test test-layouts test-formats test-jdbc test-spark test-tpcds lint format bench kind-up kind-down e2e
 
 BIN := node_modules/.bin
 
@@ -49,6 +49,10 @@ test-formats: build
 # Needs TPCDS, a folder with queries/NAME.sql and tables/NAME.parquet.
 test-tpcds: node_modules/.package-lock.json
 	TPCDS=$(abspath $(TPCDS)) $(BIN)/vitest run --project tpcds
+
+# Needs Java.
+test-jdbc: build servers
+	$(BIN)/vitest run --project jdbc
 
 # Needs Java and Python, and micromamba the first time.
 test-spark: build

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Puts nats-server, redis-server, PostgreSQL and psql into the folder given, for the tests. It needs no root and installs nothing.
+# Puts nats-server, redis-server, PostgreSQL, psql and its JDBC driver into the folder given, for the tests. It needs no root and installs nothing.
 # Those on the PATH are taken if they are new enough. Otherwise they are unpacked from Debian's packages.
 set -euo pipefail
 mkdir -p "$1"
@@ -16,7 +16,7 @@ open() {
   apt=$(mktemp -d -p "$work")
   # shellcheck disable=SC2016 # apt expands it
   mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Identifier: Packages' | grep -m 1 '/debian/$') || {
-    echo "Put nats-server 2.10.23 or later, redis-server and PostgreSQL's initdb on the PATH: there is no Debian mirror to get them from." >&2
+    echo "Put nats-server 2.10.23 or later, redis-server and PostgreSQL's initdb on the PATH, and its JDBC driver in /usr/share/java: there is no Debian mirror to get them from." >&2
     exit 1
   }
   mkdir -p "$apt"/{parts,lists/partial,cache}
@@ -79,6 +79,15 @@ here=$(dirname "$0")
 LD_LIBRARY_PATH=$(echo "$here"/debian/usr/lib/*-linux-gnu "$here"/debian/lib/*-linux-gnu | tr ' ' :) exec "$here/postgresql/psql" "$@"
 WRAPPER
 chmod +x "$bin/psql"
+
+jar=usr/share/java/postgresql.jar
+if [ -e "/$jar" ]; then
+  ln -sf "/$jar" "$bin/"
+else
+  open "$release"
+  unpack libpostgresql-jdbc-java
+  ln -sf "debian/$jar" "$bin/"
+fi
 
 "$bin/psql" --version
 "$bin/nats-server" --version

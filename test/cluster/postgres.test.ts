@@ -40,6 +40,7 @@ async function open({ vc, token }, options = {}) {
   return client;
 }
 
+const urlOf = ({ vc, token }) => Object.assign(new URL(cluster.postgres), { username: vc, password: token }).href;
 const rowsOf = async (client, text: string, values?) => (await client.query({ text, values, rowMode: "array" })).rows;
 const running = async ({ client }) => (await client.jobs.list()).filter(({ state }) => state === "Running");
 
@@ -118,7 +119,7 @@ test("only a token of the virtual cluster gets in, and only over TLS", async () 
 
 test("psql cancels a query with Ctrl-C, and a client that leaves takes its query along", async () => {
   const tenant = await newTenant(cluster);
-  const url = Object.assign(new URL(cluster.postgres), { username: tenant.vc, password: tenant.token }).href;
+  const url = urlOf(tenant);
   expect((await promisify(execFile)(psql, [url, "-XAtc", "SELECT true, 1.50, NULL"])).stdout).toBe("t|1.50|\n");
   for (const signal of ["SIGINT", "SIGKILL"]) {
     const ended = promisify(execFile)(psql, [url, "-Xc", endless]);
@@ -129,6 +130,36 @@ test("psql cancels a query with Ctrl-C, and a client that leaves takes its query
     );
     await expect.poll(() => running(tenant), { timeout: 30_000 }).toEqual([]);
   }
+});
+
+test("psql lists and describes tables", async () => {
+  const tenant = await newTenant(cluster);
+  const script = [
+    "CREATE TABLE t (id INT PRIMARY KEY, tags VARCHAR(5)[] DEFAULT '{}', CHECK (id > 0))",
+    "CREATE VIEW v AS TABLE t",
+    "\\dt",
+    "\\d t",
+    "\\d+ v",
+    "\\l",
+  ];
+  const { stdout } = await promisify(execFile)(psql, [
+    urlOf(tenant),
+    "-XAq",
+    "-v",
+    "ON_ERROR_STOP=1",
+    ...script.flatMap((line) => ["-c", line]),
+  ]);
+  expect(stdout.split("\n")).toEqual(
+    expect.arrayContaining([
+      `public|t|table|${tenant.vc}`,
+      "id|integer||not null|",
+      "tags|character varying(5)[]|||'{}'",
+      '    "t_pkey" PRIMARY KEY, btree (id)',
+      '    "t_check" CHECK (id > 0)',
+      "TABLE t",
+      expect.stringMatching(/^master\|/),
+    ]),
+  );
 });
 
 test("binary values are PostgreSQL's, in both directions", async () => {
