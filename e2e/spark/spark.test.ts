@@ -26,7 +26,10 @@ const columns = {
   name: ["STRING", "concat('name-', md5(string(id)))"],
   data: ["BINARY", "unhex(concat('ff00', md5(string(id))))"],
   day: ["DATE", "date_add(DATE '1900-01-02', int(id * 3))"],
-  moment: ["TIMESTAMP", "timestamp_micros((id - 20) * CASE WHEN id <= 40 THEN 100001 ELSE 99999999999 END)"],
+  moment: [
+    "TIMESTAMP",
+    "timestamp_micros((id - 20) * CASE WHEN id < 10 OR id BETWEEN 20 AND 40 THEN 100001 ELSE 99999999999 END)",
+  ],
   list: ["ARRAY<INT>", "slice(array(id, NULL, -id), 1, int(id % 4))"],
   pairs: ["MAP<STRING,INT>", "map(concat('k', id), id)"],
   point: ["STRUCT<x: INT, tags: ARRAY<STRING>>", "named_struct('x', id, 'tags', array('a', NULL))"],
@@ -171,6 +174,11 @@ test("days before the Gregorian calendar, and the last second of 1969, keep thei
   const expected = ["1000-03-01", "1500-01-02 03:04:05.678"];
   await spark.sql(`CREATE TABLE theirs USING orc LOCATION '${root}/theirs' AS ${values}`);
   expect(await query(engine, "SELECT * FROM 'theirs/*.orc'")).toEqual([expected]);
+  // Spark's writer moves that second into 1970, and so its own reader does not give it back either.
+  await spark.sql(
+    `CREATE TABLE moved USING orc LOCATION '${root}/moved' AS SELECT TIMESTAMP '1969-12-31 23:59:59.25' AS l`,
+  );
+  expect(await query(engine, "SELECT * FROM 'moved/*.orc'")).toEqual(await spark.sql("SELECT string(l) FROM moved"));
   await query(engine, `COPY (${values}, TIMESTAMP '1969-12-31 23:59:59.25' AS l) TO '/ours.orc'`);
   expect(await spark.sql(`SELECT string(d), string(t), string(l) FROM orc.\`${root}/ours.orc\``)).toEqual([
     [...expected, "1969-12-31 23:59:59.25"],

@@ -25,7 +25,8 @@ export function childTypesOf(type: DataType): DataType[] {
 const powersOfTen = Array.from({ length: 16 }, (_, exponent) => Number(`1e${exponent}`));
 const firstBytes = new Int32Array([0, 0xff, 0xffff, 0xffffff, -1]);
 const nonAscii = 0x80808080 | 0;
-const maxMicros = 2n ** 63n - 2n ** 40n;
+/** The kernel's infinity. */
+const maxMicros = 2n ** 63n - 1n;
 /** A dictionary's longer strings are all copied for each batch if they are no more than this. */
 const smallHeapBytes = 2 ** 15;
 

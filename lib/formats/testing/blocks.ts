@@ -59,7 +59,11 @@ export const samples = [
     types.timestamp,
     "make_timestamp((i - 20) * CASE WHEN i < 40 THEN 100001 ELSE 999999999999 * (i % 3 - 1) END)",
   ],
-  ["instant", types.timestamptz, "make_timestamp(i * 1000000000)"],
+  [
+    "instant",
+    types.timestamptz,
+    "CASE i WHEN 1 THEN 'infinity' WHEN 2 THEN '-infinity' ELSE make_timestamp(i * 1000000000) END",
+  ],
   ["clock", types.time, "TIME '00:00' + to_microseconds(i * 1234567)"],
   ["span", types.interval, "to_days(CAST(i AS INTEGER)) - to_hours(1)"],
   ["uuid", types.uuid, "md5(CAST(i AS VARCHAR))"],
