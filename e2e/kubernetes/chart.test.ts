@@ -1,10 +1,12 @@
 // What the chart renders, and what its accounts may do. Nothing here disturbs the shared release.
-import { afterAll, beforeAll, expect, test } from "vitest";
+import pg from "pg";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { podCommand, podFolder, podPorts, podUser } from "#lib/cluster/pod.ts";
 import { vcSettingsSchema } from "#lib/cluster/virtual-cluster.ts";
 import schema from "../../charts/orrery/values.schema.json" with { type: "json" };
 import { apply, attempt, get, helm, kubectl, list, restrictedNamespace } from "./testing/commands.ts";
+import { portForward } from "./testing/port-forward.ts";
 import { chart, type Frontend, release } from "./testing/release.ts";
 
 const production = ["-f", `${chart}/values-production.yaml`];
@@ -23,6 +25,22 @@ test("[core] an install has three live extent nodes of the volumes' size, and th
   expect([nodes.length, collectionHeld]).toEqual([3, false]);
   for (const { usedBytes, freeBytes } of nodes) expect(usedBytes + freeBytes).toBeLessThanOrEqual(10 * 2 ** 30);
   expect(await frontend.orrery("fs", "cat", "/samples/accounts/asia.csv")).toMatch(/^account,plan,since\n/);
+});
+
+test("[core] a client of PostgreSQL queries through its Service", async () => {
+  const { url, close } = await portForward(release.namespace, `service/${release.name}-postgres`, 5432);
+  onTestFinished(close);
+  const client = new pg.Client({
+    host: "127.0.0.1",
+    port: Number(new URL(url).port),
+    user: "default",
+    password: frontend.token,
+  });
+  await client.connect();
+  const { rows } = await client
+    .query("SELECT count(*) > $1 AS any FROM '/samples/accounts/asia.csv'", [0])
+    .finally(() => client.end());
+  expect(rows).toEqual([{ any: true }]);
 });
 
 test.each([
@@ -52,7 +70,10 @@ test("it agrees with the programs on commands, ports, folders and settings", asy
   for (const { securityContext, containers } of services) {
     const [{ name, command, ports, volumeMounts }] = containers;
     expect(command).toEqual([...podCommand, name]);
-    expect(Object.fromEntries(ports.map(({ name, containerPort }) => [name, containerPort]))).toEqual(podPorts);
+    expect(Object.fromEntries(ports.map(({ name, containerPort }) => [name, containerPort]))).toEqual({
+      ...podPorts,
+      ...(name === "frontend" && { postgres: 5432 }),
+    });
     expect([securityContext.runAsUser, volumeMounts[0].mountPath]).toEqual([podUser, podFolder]);
   }
   const settings = Object.keys(schema.properties.defaultVirtualCluster.properties);

@@ -1,7 +1,7 @@
 // Values in a form that JavaScript compares exactly as the kernel does, for ruling out rows by their bounds.
 import { type DataType, isFloat, isInteger, maxDecimalPrecision } from "./data-type.ts";
 
-/** Exact numbers in units of the smallest decimal, moments in microseconds, floats, or text as a character per byte. */
+/** Exact numbers in units of the smallest decimal, moments in microseconds, floats, text as a character per byte, or a UUID as it is printed. */
 export type Ordinal = bigint | number | string;
 
 /** The ordinals of two types compare only if this is the same. */
@@ -9,7 +9,7 @@ export function scaleOf(type: DataType): "exact" | "moment" | "float" | "text" |
   if (isInteger(type) || type.kind === "decimal") return "exact";
   if (type.kind === "date" || type.kind.startsWith("timestamp")) return "moment";
   if (isFloat(type)) return "float";
-  return type.kind === "text" || type.kind === "char" ? "text" : undefined;
+  return /^(?:text|char|uuid)$/.test(type.kind) ? "text" : undefined;
 }
 
 /** The ordinal of one step of a type that is stored as an integer. */
@@ -36,6 +36,7 @@ export function ordinalOfLiteral(text: string, type: DataType): Ordinal | undefi
     case "float":
       return type.kind === "float64" && /^-?\d+(?:\.\d+)?(?:e[+-]?\d+)?$/i.test(text) ? Number(text) : undefined;
     case "text":
+      if (type.kind === "uuid") return /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/.test(text) ? text : undefined;
       return Buffer.from(text).toString("latin1");
     default:
       return undefined;

@@ -5,7 +5,7 @@ import { temporaryFolder } from "#lib/volume/testing/folders.ts";
 import { openEngine, query } from "../testing/engine.ts";
 
 const rowsFrom = (first: number, count: number) =>
-  `SELECT NULLIF(n * 7919 % 1000003, 7919) AS k, 'key ' || n * 31 % 999983 AS s, n FROM generate_series(${first}::bigint, ${first + count - 1}) AS g (n)`;
+  `SELECT NULLIF(n * 7919 % 1000003, 7919) AS k, 'key ' || n * 31 % 999983 AS s, n, md5(n::text)::uuid AS u FROM generate_series(${first}::bigint, ${first + count - 1}) AS g (n)`;
 const planOf = async (engine, sql: string, layout = {}) => (await query(engine, `EXPLAIN ${sql}`, layout)).join("\n");
 
 /** In row groups of 2,048. */
@@ -19,7 +19,7 @@ test("an index finds what a scan finds, through inserts and the trash", async ()
   const engine = await openEngine(temporaryFolder());
   await query(
     engine,
-    `CREATE TABLE t AS ${rowsFrom(1, 400_000)}; CREATE INDEX by_k ON t (k); CREATE INDEX ON t (s, n)`,
+    `CREATE TABLE t AS ${rowsFrom(1, 400_000)}; CREATE INDEX by_k ON t (k); CREATE INDEX ON t (s, n); CREATE INDEX by_u ON t (u)`,
   );
   await query(engine, `INSERT INTO t ${rowsFrom(400_001, 400_000)}; INSERT INTO t VALUES (15838, 'small', 0)`);
   await query(engine, "TRUNCATE t; RESTORE TABLE t; ALTER TABLE t RENAME k TO id");
@@ -30,6 +30,7 @@ test("an index finds what a scan finds, through inserts and the trash", async ()
     ["id IS NULL OR id = 15838", "by_k"],
     ["id = -1", "by_k"],
     ["s = 'key 3100' AND n < 500", "t_s_n_idx"],
+    ["u = md5('7')::uuid OR u = 'C81E728D-9D4C-2F63-6F06-7F89CC14862C'", "by_u"],
     ["id < 400000", undefined],
     ["id = 5 OR n = 5", undefined],
   ]) {
@@ -38,7 +39,7 @@ test("an index finds what a scan finds, through inserts and the trash", async ()
     expect(await query(engine, sql(condition))).toEqual(await query(engine, sql(`(${condition})::text = 'true'`)));
   }
   expect(await planOf(engine, "DROP INDEX by_k")).toMatch("alter table t");
-  expect((await query(engine, "DROP INDEX by_k; SHOW INDEXES FROM t")).map((row) => row.slice(0, 3))).toEqual([
+  expect((await query(engine, "DROP INDEX by_k, by_u; SHOW INDEXES FROM t")).map((row) => row.slice(0, 3))).toEqual([
     ["t_s_n_idx", "s, n", "2"],
   ]);
 });

@@ -48,6 +48,8 @@ function ordinalOf(bound: unknown, { bigEndian, ticksPerSecond }: SchemaNode, ty
   const scale = scaleOf(type);
   if (!scale || !(bound instanceof Uint8Array)) return undefined;
   const bytes = Buffer.from(bound);
+  if (type.kind === "uuid")
+    return bytes.length === 16 ? bytes.toString("hex").replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-") : undefined;
   if (scale === "text") return bytes.toString("latin1");
   if (bigEndian ? type.kind !== "decimal" || bytes.length === 0 : bytes.length !== 4 && bytes.length !== 8) return;
   if (scale === "float") {

@@ -43,7 +43,7 @@ export function dropTemporary(own: boolean, binding: Binding): void {
   const { catalog } = binding;
   const [session, now] = [sessionHome(binding), Date.parse(`${binding.now}Z`)];
   const goes = ({ home, created }: { home?: Home | undefined; created?: string | undefined }): boolean =>
-    isSameHome(home, session) ? own : isTemporary(home) && Date.parse(`${created}Z`) + temporaryMs < now;
+    isSameHome(home, session) ? own : !own && isTemporary(home) && Date.parse(`${created}Z`) + temporaryMs < now;
   for (const { kind, name, id } of [...catalog.objects.values()].filter(goes))
     catalog.change({ kind: "drop", object: { kind, name, id }, ifExists: true });
   for (const { name, id } of [...catalog.tables.values()].filter(goes))

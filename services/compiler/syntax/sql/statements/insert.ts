@@ -74,7 +74,13 @@ function parseCopyFormat(parser: Parser): FileFormat {
   }
   const format = all.find(({ name }) => name.text === "format");
   const using = format && { ...format.name, text: format.value };
-  return { location, using, options: all.filter((option) => option !== format) };
+  const options = all.filter((option) => option !== format);
+  if (using?.text === "text")
+    throw parser.refuse("COPY in PostgreSQL's format text").at(using.span).hinting("use csv, with any DELIMITER");
+  // As in PostgreSQL, and unlike in an external table.
+  if (using?.text === "csv" && !options.some(({ name }) => name.text === "header"))
+    options.push({ name: { ...using, text: "header" }, value: "false" });
+  return { location, using, options };
 }
 
 export function parseCopy(parser: Parser, first: Span): Export | Import {
