@@ -4,6 +4,7 @@ import manifest from "../package.json" with { type: "json" };
 import { declareUp } from "./cluster/declare-up.ts";
 import { declareAccess } from "./declare/access.ts";
 import { declareAdmin } from "./declare/admin.ts";
+import { declareBackup } from "./declare/backup.ts";
 import { declareFs } from "./declare/fs.ts";
 import { declareJob } from "./declare/job.ts";
 import { declareScripts } from "./declare/scripts.ts";
@@ -21,7 +22,7 @@ const program = new Command("orrery")
   .showHelpAfterError("(add --help for usage)")
   .exitOverride();
 
-for (const declare of [declareScripts, declareFs, declareJob, declareAccess, declareAdmin, declareUp]) declare(program);
+for (const declare of [declareScripts, declareFs, declareJob, declareAccess, declareAdmin, declareBackup, declareUp]) declare(program);
 
 // A write that fails says so to its own callback. Unheard, the event would end the process in mid-job.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);

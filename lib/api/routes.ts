@@ -35,7 +35,7 @@ const files = {
     metadata.list,
   ),
   read: route("GET /v1/files/content", "Download a file, or the part given by Range or by `start` and `end`.", {
-    input: z.object({ path, start: position, end: position }),
+    input: z.object({ path, start: position, end: position, version: z.optional(z.string()) }),
     output: "bytes",
   }),
   write: route("PUT /v1/files/content", "Upload a file, all or nothing.", {
@@ -105,6 +105,15 @@ const catalog = {
   }),
 };
 
+const backups = {
+  beginBackup: route("POST /v1/backups", "Keep every file's bytes for ten minutes, or until renewed.", metadata.beginBackup),
+  renewBackup: route("POST /v1/backups/:id/renew", "Keep them for ten minutes more.", metadata.renewBackup),
+  endBackup: route("DELETE /v1/backups/:id", "Let them go.", metadata.endBackup),
+  showBackup: route("GET /v1/backups/contents", "Give the catalog and all files as of one moment.", metadata.showBackup),
+  setRestoredTimes: route("POST /v1/restores/times", "Date the files that a restore has uploaded.", metadata.setRestoredTimes),
+  commitRestore: route("POST /v1/restores", "Fill an empty virtual cluster with what was uploaded.", metadata.commitRestore),
+};
+
 const access = {
   identify: route("GET /v1/identity", "Say whom the token stands for.", metadata.identify),
   createToken: route("POST /v1/tokens", "Issue a token. It is shown only here.", metadata.createToken),
@@ -126,7 +135,7 @@ const admin = {
   recover: route("POST /v1/admin/recover", "Rebuild the metadata from the extent nodes.", metadata.recover),
 };
 
-export const routes = { ...files, ...jobs, ...catalog, ...access, ...admin };
+export const routes = { ...files, ...jobs, ...catalog, ...backups, ...access, ...admin };
 export type Routes = typeof routes;
 export type RouteName = keyof Routes;
 export type Input<Name extends RouteName> = z.infer<Routes[Name]["input"]>;

@@ -134,8 +134,8 @@ export class RemoteFiles implements Files {
     return attempt() as Promise<Output<Name>>;
   }
 
-  private async download(path: string, { start, end, signal }: ReadOptions): Promise<Download> {
-    const request = this.connection.request("read", { path, start, end }, { signal });
+  private async download(path: string, { start, end, version, signal }: ReadOptions): Promise<Download> {
+    const request = this.connection.request("read", { path, start, end, version }, { signal });
     const response = await this.connection.persist(() => send(request), signal);
     const header = response.headers[fileHeader];
     if (typeof header === "string") return { request, response, info: JSON.parse(decodeURIComponent(header)) };
@@ -158,7 +158,7 @@ export class RemoteFiles implements Files {
       } catch (error) {
         if (!isUnavailable(error) || ++idleBreaks > maxIdleBreaks) throw error;
       }
-      current = await this.download(path, { start, end, signal: options.signal });
+      current = await this.download(path, { ...options, start, end });
       if (current.info.version !== first.info.version) {
         current.response.destroy();
         throw fileChanged(this.describe(path));

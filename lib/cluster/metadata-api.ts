@@ -1,5 +1,6 @@
 // The metadata service's operations. Every answer is linearisable, and every token is judged here.
 
+import { savedCatalogSchema } from "../backup/catalog.ts";
 import * as z from "zod/mini";
 import { catalogObjectSchema } from "../catalog/object.ts";
 import { tableSchema } from "../catalog/table.ts";
@@ -112,6 +113,23 @@ const streams = {
   restore: operation({ entry: z.string(), to: z.optional(path) }, fileInfoSchema),
   purge: operation({ path }, z.array(trashEntrySchema)),
   check: operation({ path, deep: flag }, healthSchema),
+};
+
+const backup = z.string().check(z.regex(/^\w{1,64}$/));
+
+const backups = {
+  /** Nothing that the virtual cluster has from now on is collected, until this ends or goes unrenewed. */
+  beginBackup: operation({}, z.object({ id })),
+  renewBackup: operation({ id }, nothing),
+  endBackup: operation({ id }, nothing),
+  /** The virtual cluster's own catalog, folders and files, as they stand at one moment. */
+  showBackup: operation({ catalogOnly: flag }, z.object({ catalog: savedCatalogSchema, entries: z.array(fileInfoSchema) })),
+  /** For what lies in the folder of a restore, by the paths that it will have. */
+  setRestoredTimes: operation(
+    { backup, entries: z.array(z.pick(fileInfoSchema, { path: true, modified: true, expires: true })) },
+    nothing,
+  ),
+  commitRestore: operation({ backup, catalog: savedCatalogSchema }, nothing),
 };
 
 const usersJobs = {
@@ -291,7 +309,7 @@ const operating = {
   recover: operation({ force: flag }, recoverySchema),
 };
 
-export const metadataApi = { ...streams, ...usersJobs, ...runningJobs, ...scheduling, ...access, ...operating };
+export const metadataApi = { ...streams, ...backups, ...usersJobs, ...runningJobs, ...scheduling, ...access, ...operating };
 export type MetadataApi = typeof metadataApi;
 export type MetadataClient = RpcClient<MetadataApi>;
 export type MetadataEndpoint = Endpoint<MetadataApi>;

@@ -73,7 +73,13 @@ class Streams {
     private readonly appenders: Map<string, Appender>,
   ) {}
 
-  async read(path: string, { start = 0, end = Infinity, signal }: ReadOptions): ReturnType<Files["read"]> {
+  async read(path: string, { start = 0, end = Infinity, version, signal }: ReadOptions): ReturnType<Files["read"]> {
+    if (version !== undefined) {
+      const [stream] = await openStreams(this.metadata, [version], signal, this.link);
+      if (!stream) throw notFound(`version ${version} of the file ${path}`);
+      const info = { kind: "file", path, size: stream.size, modified: 0, version } as const;
+      return { info, bytes: stream.read({ start, end }, signal) };
+    }
     const { info, vc } = await this.metadata.stat({ path }, { signal });
     const name = describePath(vc, normalizePath(path));
     if (info?.kind === "folder") throw cannotRead(name, "it is a folder");

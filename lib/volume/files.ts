@@ -83,6 +83,8 @@ export interface ReadOptions extends Cancellable {
   readonly start?: number | undefined;
   /** Exclusive, and cut to the file's size. */
   readonly end?: number | undefined;
+  /** On a cluster: reads this version wherever it lies by now, while it is kept. Its time is then given as 0. */
+  readonly version?: string | undefined;
 }
 
 /** Every change is all or nothing, and makes the folders above its target. What is missing is NOT_FOUND. */

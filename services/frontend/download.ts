@@ -2,7 +2,7 @@ import { fileHeader } from "#lib/api/route.ts";
 import type { Input } from "#lib/api/routes.ts";
 import { badRequest } from "#lib/errors/codes/cluster.ts";
 import { fileChanged } from "#lib/errors/codes/frontend.ts";
-import type { FileInfo } from "#lib/volume/files.ts";
+import type { FileInfo, ReadOptions } from "#lib/volume/files.ts";
 import type { ByteRange } from "#lib/volume/volume.ts";
 import { begun, type Call, discard, type StreamedAnswer } from "./call.ts";
 
@@ -21,10 +21,10 @@ function parseRange(header: string, size: number): ByteRange | undefined {
 
 async function answer(
   path: string,
-  { start = 0, end }: Partial<ByteRange>,
+  { start = 0, end, version }: ReadOptions,
   { files, signal }: Call,
 ): Promise<StreamedAnswer & { info: FileInfo }> {
-  const { info, bytes } = await files.read(path, { start, end, signal });
+  const { info, bytes } = await files.read(path, { start, end, version, signal });
   const headers = {
     "accept-ranges": "bytes",
     etag: tagOf(info),
@@ -35,9 +35,10 @@ async function answer(
   return { info, headers, length, bytes: await begun(bytes) };
 }
 
-export async function download({ path, start, end }: Input<"read">, call: Call): Promise<StreamedAnswer> {
+export async function download({ path, start, end, version }: Input<"read">, call: Call): Promise<StreamedAnswer> {
   const { range: header, "if-range": condition } = call.headers;
-  if (header === undefined) return answer(path, { start, end }, call);
+  if (header === undefined) return answer(path, { start, end, version }, call);
+  if (version !== undefined) throw badRequest("with a version, give start and end in place of a Range header");
   if (start !== undefined || end !== undefined) throw badRequest("give a Range header or start and end, not both");
 
   const seen = await call.files.stat(path);

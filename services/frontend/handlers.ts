@@ -50,6 +50,13 @@ export const handlers: Handlers = {
   listTables: (_, call) => listTables(call),
   showTable,
 
+  beginBackup: passed("beginBackup"),
+  renewBackup: passed("renewBackup"),
+  endBackup: passed("endBackup"),
+  showBackup: passed("showBackup"),
+  setRestoredTimes: passed("setRestoredTimes"),
+  commitRestore: passed("commitRestore"),
+
   identify: passed("identify"),
   createToken: passed("createToken"),
   listTokens: passed("listTokens"),

@@ -1,5 +1,6 @@
 // One replica of the metadata service: it opens the log, answers while that is sound, and halts when it is not.
 
+import { backupHandlers } from "./api/backups.ts";
 import { prefixIn, prefixOf, serves } from "#lib/cluster/crew.ts";
 import { hasEnded } from "#lib/cluster/job.ts";
 import { type MetadataApi, metadataApi } from "#lib/cluster/metadata-api.ts";
@@ -44,7 +45,7 @@ const leadMs = 2000;
 /** A log server that is catching up can look like a lost log for a moment. */
 const haltAfterMs = 3000;
 
-const special = { ...streamHandlers, ...jobHandlers, ...schedulingHandlers, ...operatingHandlers };
+const special = { ...streamHandlers, ...jobHandlers, ...schedulingHandlers, ...operatingHandlers, ...backupHandlers };
 /** The operations that are just their command. */
 type Plain = Exclude<keyof MetadataApi, keyof typeof special | "heartbeat" | "recover">;
 

@@ -18,25 +18,24 @@ const atOnce = { small: 32, large: 2 };
 /** What a file costs in the progress bar, beyond its bytes. */
 const fileWeight = 2 ** 16;
 
-export interface Copy {
+export interface Copy<Result = FileInfo> {
   readonly size: number;
   /** Passes its bytes through `metered`, again if it starts over. */
-  run(metered: (bytes: Bytes) => AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<FileInfo>;
+  run(metered: (bytes: Bytes) => AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<Result>;
 }
 
 /** After a failure no copy begins, and those under way are stopped and have tidied up before it is thrown. */
-export async function transfer(copies: readonly Copy[], flags: ReportFlags, stop?: AbortSignal): Promise<void> {
+export async function copyAll<Result>(copies: readonly Copy<Result>[], stop?: AbortSignal): Promise<Result[]> {
   expectBulkBytes();
-  const started = performance.now();
   const total = copies.reduce((sum, copy) => sum + copy.size + fileWeight, 0);
   const bar = progressBar("starting");
   const failure = new AbortController();
   const { signal } = failure;
   setMaxListeners(0, signal);
-  stop?.addEventListener("abort", () =>
-    failure.abort(Object.assign(cancelled(), { message: "the copy was cancelled" })),
-  );
-  const done: FileInfo[] = [];
+  const cancel = (): void => failure.abort(Object.assign(cancelled(), { message: "the copy was cancelled" }));
+  stop?.addEventListener("abort", cancel);
+  if (stop?.aborted) cancel();
+  const done: Result[] = [];
   let bytes = 0;
 
   const advance = (more: number): void => {
@@ -45,7 +44,7 @@ export async function transfer(copies: readonly Copy[], flags: ReportFlags, stop
     bar?.set(share, `${done.length}/${counted(copies.length, "file")}, ${size(bytes)}`);
   };
 
-  const run = async (copy: Copy): Promise<void> => {
+  const run = async (copy: Copy<Result>): Promise<void> => {
     if (signal.aborted) return;
     let own = 0;
     const reach = (count: number): void => {
@@ -60,9 +59,8 @@ export async function transfer(copies: readonly Copy[], flags: ReportFlags, stop
       }
     };
     try {
-      const info = await copy.run(metered, signal);
-      done.push(info);
-      reach(info.size);
+      done.push(await copy.run(metered, signal));
+      reach(Math.max(own, copy.size));
     } catch (error) {
       failure.abort(error);
     }
@@ -85,6 +83,13 @@ export async function transfer(copies: readonly Copy[], flags: ReportFlags, stop
     if (copies.length > 1) note(`copied ${done.length} of ${counted(copies.length, "file")}`);
     throw signal.reason;
   }
+  return done;
+}
+
+export async function transfer(copies: readonly Copy[], flags: ReportFlags, stop?: AbortSignal): Promise<void> {
+  const started = performance.now();
+  const done = await copyAll(copies, stop);
+  const bytes = done.reduce((sum, info) => sum + info.size, 0);
   const seconds = ((performance.now() - started) / 1000).toFixed(1);
   done.sort((a, b) => (a.path < b.path ? -1 : 1));
   await confirm(flags, done, `copied ${counted(done.length, "file")}, ${size(bytes)}, in ${seconds} s`);

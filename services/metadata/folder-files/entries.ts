@@ -12,7 +12,7 @@ import { isReservedName } from "#lib/volume/path.ts";
 
 const chunkBytes = 2 ** 20;
 
-function infoOf(path: string, stats: BigIntStats): FileInfo {
+export function infoOf(path: string, stats: BigIntStats): FileInfo {
   const modified = Number(stats.mtimeMs);
   if (stats.isDirectory()) return { kind: "folder", path, size: 0, modified };
   const version = [stats.ino, stats.size, stats.mtimeNs].map((part) => part.toString(36)).join("-");

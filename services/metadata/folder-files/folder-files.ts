@@ -28,7 +28,7 @@ import { isReservedName, normalizePath } from "#lib/volume/path.ts";
 import { checkDestinations, type Destination } from "../folder/destination.ts";
 import { appendInPlace, holds, undoTornAppend } from "./append.ts";
 import { entriesIn, entryAt, existingAt, readAt } from "./entries.ts";
-import { type Lock, lock } from "./lock.ts";
+import { type Lock, lock, mayLock } from "./lock.ts";
 import { Trash } from "./trash.ts";
 
 const stagedPrefix = ".orrery-staged-file-";
@@ -59,6 +59,11 @@ export class FolderFiles implements Files {
   /** Takes over the lock of a dead process, and tidies up after it. */
   recover(): Promise<void> {
     return this.changing("/", async () => undefined);
+  }
+
+  /** No file command changes anything during `work`, unless this user may not take the lock or nobody ever has. */
+  withoutChanges<T>(work: () => Promise<T>): Promise<T> {
+    return mayLock(this.root) ? this.changing("/", work) : work();
   }
 
   describe(path: string): string {

@@ -1,5 +1,5 @@
 // One change at a time in a root. The lock is a folder with one file in it, which is named for its holder.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -37,6 +37,16 @@ export function hasDeadHolder(root: string): boolean {
   } catch (error) {
     if (systemCode(error)) return false;
     throw error;
+  }
+}
+
+/** False too where taking the lock would be the first change to the root. */
+export function mayLock(root: string): boolean {
+  try {
+    accessSync(join(lockFolder(root), ".."), constants.W_OK);
+    return true;
+  } catch {
+    return false;
   }
 }
 

@@ -76,12 +76,17 @@ export class FolderStore {
     return view;
   }
 
-  /** One of a plan's inputs that a later commit has touched, so that the compiler may have seen half of that commit. */
-  async inputTouchedSince(view: CatalogView, plan: JobPlan): Promise<string | undefined> {
+  /** What the commits after `view` have written or removed. */
+  async pathsTouchedSince(view: CatalogView): Promise<Set<string>> {
     const intents = (await this.replica.transactionsAfter(view.position)).flatMap(({ intent }) => intent ?? []);
-    const touched = new Set(
+    return new Set(
       intents.flatMap(({ moves, removals }) => [...moves.map(({ to }) => to), ...removals.map(({ from }) => from)]),
     );
+  }
+
+  /** One of a plan's inputs that a later commit has touched, so that the compiler may have seen half of that commit. */
+  async inputTouchedSince(view: CatalogView, plan: JobPlan): Promise<string | undefined> {
+    const touched = await this.pathsTouchedSince(view);
     return plan.stages.flatMap(filesScannedBy).find(({ path }) => touched.has(path))?.path;
   }
 

@@ -44,6 +44,7 @@ const needs = {
   look: { roles: [...users, "manager", "compiler"], action: "list files" },
   read: { roles: [...users, "manager", "compiler", "vertex"], action: "read files" },
   query: { roles: users, action: "run jobs" },
+  "back up": { roles: users, action: "take a backup" },
   upload: { roles: [...writers, "manager", "vertex"], action: "write: that takes the role writer" },
   write: { roles: writers, action: "write: that takes the role writer" },
   administer: { roles: ["admin", "operator"], action: "manage tokens and grants: that takes the role admin" },

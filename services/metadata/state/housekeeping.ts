@@ -40,13 +40,14 @@ function* surplusJobs(state: State, now: number): Iterable<string> {
   }
 }
 
-/** For each virtual cluster, where the oldest running job that can read its files began. */
+/** For each virtual cluster, where the oldest running job or backup that can read its files began. */
 function oldestPins(state: State): Map<string, number> {
   const pins = new Map<string, number>();
   for (const { vc, pin = Infinity } of state.unfinishedJobs()) {
     const owners = state.tables.grants.get(vc)?.grants.map(({ from }) => from) ?? [];
     for (const owner of [vc, ...owners]) pins.set(owner, Math.min(pin, pins.get(owner) ?? Infinity));
   }
+  for (const { vc, pin } of state.tables.holds.values()) pins.set(vc, Math.min(pin, pins.get(vc) ?? Infinity));
   return pins;
 }
 
@@ -81,6 +82,11 @@ const chores = {
       state.tables.retired.delete(id);
       destroy(state, present(state.tables.entries.get(id)));
     },
+  },
+  holds: {
+    candidates: (state) => idsOf(state.tables.holds.values()),
+    isDue: (state, now) => (id) => (state.tables.holds.get(id)?.until ?? Infinity) <= now,
+    run: (state, id) => state.tables.holds.delete(id),
   },
   leases: {
     candidates: (state) => state.owned.get(""),

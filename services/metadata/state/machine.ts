@@ -1,4 +1,5 @@
 // The deterministic state machine: a record of the log in, the results of its commands out.
+import { backupCommands } from "./backups.ts";
 import { createHash } from "node:crypto";
 import { unavailable } from "#lib/errors/codes/cluster.ts";
 import { storeTooNew } from "#lib/errors/codes/store.ts";
@@ -25,6 +26,7 @@ export const commands = {
   ...jobCommands,
   ...schedulingCommands,
   ...accessCommands,
+  ...backupCommands,
   ...housekeepingCommands,
 };
 export type CommandName = keyof typeof commands;

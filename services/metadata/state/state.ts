@@ -53,6 +53,7 @@ export class State {
       this.journal,
       ({ freed }, change) => freed && this.storedBytes.add(freed.vc, -change * freed.bytes),
     ),
+    holds: new RowTable(this.journal),
     catalogs: new RowTable(this.journal),
     jobs: new RowTable(this.journal, (row, change) => this.indexJob(row, change)),
     keys: new RowTable(this.journal),

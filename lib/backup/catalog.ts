@@ -1,0 +1,93 @@
+// The catalog as a backup holds it, and the one transaction that brings it into an empty place.
+import { notEmpty } from "../errors/codes/backup.ts";
+import * as z from "zod/mini";
+import type { CatalogChange } from "../catalog/change.ts";
+import { isTemporary } from "../catalog/names.ts";
+import { type CatalogObject, catalogObjectSchema, objectKinds } from "../catalog/object.ts";
+import { definitionOf, heldFiles, partitionKey, type Table, tableSchema } from "../catalog/table.ts";
+import type { TableWrite, Transaction } from "../catalog/transaction.ts";
+import { normalizePath } from "../volume/path.ts";
+import type { FileVersion } from "../volume/volume.ts";
+
+export const savedCatalogSchema = z.object({ tables: z.array(tableSchema), objects: z.array(catalogObjectSchema) });
+export type SavedCatalog = z.infer<typeof savedCatalogSchema>;
+
+/** The version that the user's file at a path has, if there is one. */
+type VersionAt = (path: string) => string | undefined;
+
+/** Less what is temporary or granted. */
+export function lastingCatalog(tables: Iterable<Table>, objects: Iterable<CatalogObject>): SavedCatalog {
+  const lasts = ({ home, owner }: Table | CatalogObject): boolean => !isTemporary(home) && owner === undefined;
+  return { tables: [...tables].filter(lasts), objects: [...objects].filter(lasts) };
+}
+
+/** A restore ties each segment to the file at its path, so one whose file has changed since must stay behind. */
+export function withoutStaleSegments(
+  { tables, objects }: SavedCatalog,
+  fileAt: (path: string) => Partial<FileVersion> | undefined,
+): SavedCatalog {
+  const isCurrent = ({ path, size, version }: FileVersion): boolean => {
+    const file = fileAt(path);
+    return file?.version === version && file.size === size;
+  };
+  const pruned = (table: Table): Table => ({ ...table, segments: table.segments?.filter(({ of }) => isCurrent(of)) });
+  return { tables: tables.map((table) => (table.external ? pruned(table) : table)), objects };
+}
+
+/** A backup and a restore both number them in this order. */
+export function tableFilesOf({ tables }: SavedCatalog): FileVersion[] {
+  return tables.flatMap(heldFiles);
+}
+
+type Place = Pick<FileVersion, "path" | "version">;
+
+function rowsOf(table: Table, place: (table: Table) => Place, versionAt: VersionAt): TableWrite {
+  const places = new Map<string, Place>();
+  const placed = <File extends FileVersion>(file: File): File => {
+    places.set(file.path, place(table));
+    return { ...file, ...places.get(file.path) };
+  };
+  const files = table.files.map(placed);
+  const segments = table.segments?.map(placed).map(({ of, ...segment }) => ({
+    ...segment,
+    of: table.external ? { ...of, version: versionAt(of.path) ?? "" } : { ...of, ...places.get(of.path) },
+  }));
+  return { name: table.name, tableId: table.id, revision: table.revision, files, segments };
+}
+
+/** `place` says where each of `tableFilesOf` now lies. No path of the backup's own is taken for one. */
+export function restoringChanges(
+  saved: SavedCatalog,
+  place: (number: number, table: Table) => Place,
+  versionAt: VersionAt,
+): Pick<Transaction, "catalogChanges" | "tableWrites"> {
+  const { tables, objects } = lastingCatalog(saved.tables, saved.objects);
+  const catalogChanges: CatalogChange[] = objectKinds
+    .flatMap((kind) => objects.filter((object) => object.kind === kind))
+    .map((object) => ({ kind: "create", object, ifPresent: "fail" }));
+  const tableWrites: TableWrite[] = [];
+  let count = 0;
+  for (const table of tables) {
+    const { name, id: tableId, revision, partitions = [], folders = {}, analysis, external } = table;
+    if (external) normalizePath(external.location);
+    catalogChanges.push({ kind: "create-table", table: definitionOf(table), ifNotExists: false });
+    for (const partition of partitions) {
+      const given = folders[partitionKey(partition)];
+      const folder = given === undefined ? undefined : normalizePath(given);
+      catalogChanges.push({ kind: "add-partition", name, tableId, partition, folder, ifNotExists: false });
+    }
+    tableWrites.push(rowsOf(table, () => place(count++, table), versionAt));
+    if (analysis) tableWrites.push({ name, tableId, revision, files: [], analysis });
+  }
+  return { catalogChanges, tableWrites };
+}
+
+/** `paths` are of what lies at the top of the place. */
+export function checkEmpty(place: string, { tables, objects }: SavedCatalog, paths: readonly string[]): void {
+  const [held] = [
+    ...tables.map(({ name }) => `the table "${name}"`),
+    ...objects.map(({ kind, name }) => `the ${kind} "${name}"`),
+    ...paths,
+  ];
+  if (held !== undefined) throw notEmpty(place, held).hinting("restore into a new folder or virtual cluster");
+}
