@@ -22,7 +22,8 @@ const program = new Command("orrery")
   .showHelpAfterError("(add --help for usage)")
   .exitOverride();
 
-for (const declare of [declareScripts, declareFs, declareJob, declareAccess, declareAdmin, declareBackup, declareUp]) declare(program);
+for (const declare of [declareScripts, declareFs, declareJob, declareAccess, declareAdmin, declareBackup, declareUp])
+  declare(program);
 
 // A write that fails says so to its own callback. Unheard, the event would end the process in mid-job.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);

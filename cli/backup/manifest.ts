@@ -66,7 +66,8 @@ function flawOf({ entries, catalog, tableFiles, time }: Manifest): string | unde
   const held = tableFilesOf(catalog);
   if (held.length !== tableFiles.length || held.some(({ size }, at) => size !== tableFiles[at]?.size))
     return "the tables' files are not those that it lists";
-  if (lastingCatalog(catalog.tables, []).tables.length < catalog.tables.length) return "a table is temporary or granted";
+  if (lastingCatalog(catalog.tables, []).tables.length < catalog.tables.length)
+    return "a table is temporary or granted";
   const changes = restoringChanges(
     catalog,
     (number) => ({ path: String(number), version: "" }),

@@ -110,7 +110,9 @@ async function copyMoment(source: BackupSource, blobs: Blobs, signal: AbortSigna
     await copyAll(copies, signal).finally(moment.release);
     if (files.every((file) => blobs.has(file))) {
       await blobs.keep(files);
-      note(...oddities.map((path) => `leaving out ${path}, which is a broken or circular link, pipe, socket or device`));
+      note(
+        ...oddities.map((path) => `leaving out ${path}, which is a broken or circular link, pipe, socket or device`),
+      );
       const saved = entries.map(({ kind, path, size, version = "", modified, expires, mode }) => {
         return { path, modified, expires, mode, blob: kind === "file" ? blobs.of({ path, size, version }) : undefined };
       });

@@ -106,12 +106,28 @@ const catalog = {
 };
 
 const backups = {
-  beginBackup: route("POST /v1/backups", "Keep every file's bytes for ten minutes, or until renewed.", metadata.beginBackup),
+  beginBackup: route(
+    "POST /v1/backups",
+    "Keep every file's bytes for ten minutes, or until renewed.",
+    metadata.beginBackup,
+  ),
   renewBackup: route("POST /v1/backups/:id/renew", "Keep them for ten minutes more.", metadata.renewBackup),
   endBackup: route("DELETE /v1/backups/:id", "Let them go.", metadata.endBackup),
-  showBackup: route("GET /v1/backups/contents", "Give the catalog and all files as of one moment.", metadata.showBackup),
-  setRestoredTimes: route("POST /v1/restores/times", "Date the files that a restore has uploaded.", metadata.setRestoredTimes),
-  commitRestore: route("POST /v1/restores", "Fill an empty virtual cluster with what was uploaded.", metadata.commitRestore),
+  showBackup: route(
+    "GET /v1/backups/contents",
+    "Give the catalog and all files as of one moment.",
+    metadata.showBackup,
+  ),
+  setRestoredTimes: route(
+    "POST /v1/restores/times",
+    "Date the files that a restore has uploaded.",
+    metadata.setRestoredTimes,
+  ),
+  commitRestore: route(
+    "POST /v1/restores",
+    "Fill an empty virtual cluster with what was uploaded.",
+    metadata.commitRestore,
+  ),
 };
 
 const access = {

@@ -1,11 +1,12 @@
 // The catalog as a backup holds it, and the one transaction that brings it into an empty place.
-import { notEmpty } from "../errors/codes/backup.ts";
+
 import * as z from "zod/mini";
 import type { CatalogChange } from "../catalog/change.ts";
 import { isTemporary } from "../catalog/names.ts";
 import { type CatalogObject, catalogObjectSchema, objectKinds } from "../catalog/object.ts";
 import { definitionOf, heldFiles, partitionKey, type Table, tableSchema } from "../catalog/table.ts";
 import type { TableWrite, Transaction } from "../catalog/transaction.ts";
+import { notEmpty } from "../errors/codes/backup.ts";
 import { normalizePath } from "../volume/path.ts";
 import type { FileVersion } from "../volume/volume.ts";
 

@@ -83,7 +83,9 @@ export class ClusterTarget implements RestoreTarget {
   async commit(all: readonly SavedEntry[], catalog: SavedCatalog): Promise<void> {
     const { backup, connection } = this;
     for (let at = 0; at < all.length; at += timesPerCall) {
-      const entries = all.slice(at, at + timesPerCall).map(({ path, modified, expires }) => ({ path, modified, expires }));
+      const entries = all
+        .slice(at, at + timesPerCall)
+        .map(({ path, modified, expires }) => ({ path, modified, expires }));
       await connection.call("setRestoredTimes", { backup, entries });
     }
     await connection.call("commitRestore", { backup, catalog });

@@ -1,7 +1,7 @@
 // The metadata service's operations. Every answer is linearisable, and every token is judged here.
 
-import { savedCatalogSchema } from "../backup/catalog.ts";
 import * as z from "zod/mini";
+import { savedCatalogSchema } from "../backup/catalog.ts";
 import { catalogObjectSchema } from "../catalog/object.ts";
 import { tableSchema } from "../catalog/table.ts";
 import { trashedRowsSchema } from "../catalog/trash.ts";
@@ -123,7 +123,10 @@ const backups = {
   renewBackup: operation({ id }, nothing),
   endBackup: operation({ id }, nothing),
   /** The virtual cluster's own catalog, folders and files, as they stand at one moment. */
-  showBackup: operation({ catalogOnly: flag }, z.object({ catalog: savedCatalogSchema, entries: z.array(fileInfoSchema) })),
+  showBackup: operation(
+    { catalogOnly: flag },
+    z.object({ catalog: savedCatalogSchema, entries: z.array(fileInfoSchema) }),
+  ),
   /** For what lies in the folder of a restore, by the paths that it will have. */
   setRestoredTimes: operation(
     { backup, entries: z.array(z.pick(fileInfoSchema, { path: true, modified: true, expires: true })) },
@@ -309,7 +312,15 @@ const operating = {
   recover: operation({ force: flag }, recoverySchema),
 };
 
-export const metadataApi = { ...streams, ...backups, ...usersJobs, ...runningJobs, ...scheduling, ...access, ...operating };
+export const metadataApi = {
+  ...streams,
+  ...backups,
+  ...usersJobs,
+  ...runningJobs,
+  ...scheduling,
+  ...access,
+  ...operating,
+};
 export type MetadataApi = typeof metadataApi;
 export type MetadataClient = RpcClient<MetadataApi>;
 export type MetadataEndpoint = Endpoint<MetadataApi>;

@@ -16,7 +16,7 @@ import { tableWrites } from "./binder/catalog/table-writes.ts";
 import type { Binding, Surroundings } from "./binder/context.ts";
 import { returnRows, startBinding } from "./binder/job.ts";
 import { bindScopeScript } from "./binder/script/statements.ts";
-import { dropTemporary } from "./binder/session/session.ts";
+import { dropTemporary, refuseChangeInTransaction } from "./binder/session/session.ts";
 import { bindSqlStatement } from "./binder/sql-statement.ts";
 import { bindModule } from "./binder/user-code/declarations.ts";
 import type { Library } from "./functions/library.ts";
@@ -26,7 +26,7 @@ import { distribute, type Layout } from "./stages/distribute.ts";
 import type { Explain, ScopeStatement, SqlStatement } from "./syntax/ast.ts";
 import type { Token } from "./syntax/lexer.ts";
 import { parseScopeScript } from "./syntax/scope/script.ts";
-import { commandOf, parseSqlStatement, splitSqlStatements } from "./syntax/sql/statement.ts";
+import { commandOf, embeddedScript, parseSqlStatement, splitSqlStatements } from "./syntax/sql/statement.ts";
 import { inlineModule, type ModuleReference } from "./syntax/user-code.ts";
 
 export type { Layout };
@@ -52,6 +52,8 @@ interface Parsed {
   readonly makesTemporary?: boolean;
   /** Set where what is bound is only to be explained. */
   readonly explain?: Explain;
+  /** Set where its spans lie in a text of its own. */
+  readonly script?: Source;
   /** Loaded on demand, since a run needs only one dialect's. */
   library(): Promise<Library>;
   bind(parameters: ReadonlyMap<string, string>, binding: Binding): Promise<void>;
@@ -74,6 +76,8 @@ export function parseJobs(source: Source, dialect: Dialect): JobSource[] {
     }
     const prelude = earlier.map(({ span }) => span);
     return jobSource(source, { start: first.start, end: last.end }, { prelude, settings }, () => {
+      const script = embeddedScript(tokens);
+      if (script !== undefined) return parseEmbedded({ name: `DO in ${source.name}`, text: script });
       const statement = parseSqlStatement(tokens);
       if (statement.kind === "module") modules = [...modules, statement];
       if (statement.kind === "session") settings = chained(settings, statement.changes);
@@ -100,6 +104,19 @@ function parseScope(text: string): Parsed {
       return bindScopeScript(filled, parameters, binding);
     },
   };
+}
+
+function parseEmbedded(script: Source): Parsed {
+  try {
+    const parsed = parseScope(script.text);
+    const bind: Parsed["bind"] = async (parameters, binding) => {
+      await parsed.bind(parameters, binding);
+      refuseChangeInTransaction(binding);
+    };
+    return { ...parsed, command: "DO", script, bind };
+  } catch (error) {
+    throw located(error, script);
+  }
 }
 
 function parseSql(statement: SqlStatement, tokens: readonly Token[], modules: readonly ModuleReference[]): Parsed {
@@ -140,7 +157,8 @@ function jobSource(
       );
       const partitions = Number(settings.partitions) || environment.layout.partitions;
       const own = { ...environment, settings, layout: { ...environment.layout, partitions } };
-      return compileParsed(parsed, source, own).catch((error: unknown) => Promise.reject(located(error, source)));
+      const { script = source } = parsed;
+      return compileParsed(parsed, script, own).catch((error: unknown) => Promise.reject(located(error, script)));
     };
     const { command, parameters, sets = {}, makesTemporary = false } = parsed;
     return { ...unparsed, syntaxError: undefined, command, parameters, sets, makesTemporary, compile };

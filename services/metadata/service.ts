@@ -1,6 +1,5 @@
 // One replica of the metadata service: it opens the log, answers while that is sound, and halts when it is not.
 
-import { backupHandlers } from "./api/backups.ts";
 import { prefixIn, prefixOf, serves } from "#lib/cluster/crew.ts";
 import { hasEnded } from "#lib/cluster/job.ts";
 import { type MetadataApi, metadataApi } from "#lib/cluster/metadata-api.ts";
@@ -12,6 +11,7 @@ import type { TrimmedLog } from "#lib/log/log.ts";
 import type { SoftState } from "#lib/soft-state/soft-state.ts";
 import type { NodeLink } from "#lib/store/node-api.ts";
 import { repeat } from "#lib/time/repeat.ts";
+import { backupHandlers } from "./api/backups.ts";
 import { jobHandlers, membersForJobs } from "./api/jobs.ts";
 import { operatingHandlers } from "./api/operating.ts";
 import { schedulingHandlers } from "./api/scheduling.ts";

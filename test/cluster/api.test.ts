@@ -248,6 +248,9 @@ describe("the client", () => {
 
 describe("tenants", () => {
   const samples = {
+    backup: "b",
+    entries: [],
+    catalog: { tables: [], objects: [] },
     ...{ path: "/f", from: "/f", to: "b", sources: ["/f"], target: "/g", entry: "/f", script: "SELECT 1", name: "a" },
     ...{
       id: randomUUID(),

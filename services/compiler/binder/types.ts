@@ -12,7 +12,7 @@ export function resolveAlias(name: string, aliases: ReadonlyMap<string, string> 
 }
 
 const sequenceNames = /^(?:SQL\.ARRAY|SqlArray|I?List|IEnumerable|ICollection|IReadOnlyList)$/;
-const mapNames = /^(?:SQL\.MAP|SqlMap|I?Dictionary|IReadOnlyDictionary)$/;
+const mapNames = /^(?:map|SQL\.MAP|SqlMap|I?Dictionary|IReadOnlyDictionary)$/;
 
 export function bindType(node: TypeName, library: Library, aliases?: ReadonlyMap<string, string>): DataType {
   return blaming(node.span, () => {
@@ -21,6 +21,8 @@ export function bindType(node: TypeName, library: Library, aliases?: ReadonlyMap
     const [first, second, third] = all;
     if (!first) return library.type(name, node.modifiers);
     if (name === "[]") return library.dialect === "scope" && first.kind === "uint8" ? types.bytes : arrayOf(first);
+    const { fieldNames } = node;
+    if (fieldNames) return { kind: "record", fields: all.map((type, at) => ({ name: fieldNames[at] ?? "", type })) };
     const generic = systemName(name);
     if (generic === "Tuple") return tupleType(all);
     if (!second && generic === "Nullable") return first;

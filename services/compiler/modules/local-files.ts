@@ -41,7 +41,7 @@ export async function withLocalFiles(source: Source, dialect: Dialect): Promise<
     else if (kind === "word" && word === "MODULE" && /^(?:REFERENCE|CREATE|REPLACE|EXPORT)$/i.test(previous))
       within = word;
     else if (kind === "word" && word === "RESOURCE" && dialect === "scope" && previous !== ",") within = word;
-    else if (kind === "string" && within === "MODULE" && !text.startsWith("/")) {
+    else if (kind === "string" && within === "MODULE" && !/^AS$/i.test(previous) && !text.startsWith("/")) {
       files.set(posix.normalize(text), await packageLocalFile(join(folder, text)));
     } else if (
       kind === "string" &&

@@ -40,6 +40,10 @@ export function parseModuleStatement(parser: Parser): CreateObject | DropObject 
   const replaces = parser.accept("CREATE", "OR", "REPLACE", "MODULE");
   if (!replaces && !parser.accept("CREATE", "MODULE")) return undefined;
   const head = parseCreationHead(parser, "module", replaces);
+  if (parser.isSql && parser.accept("AS")) {
+    const { text } = parser.string("the module's package");
+    return { ...head, definition: { sort: "module", path: head.name.text, text }, span: parser.spanFrom(first) };
+  }
   parser.expect("FROM");
   const path = parser.string("the module's path").text;
   return { ...head, definition: { sort: "module", path }, span: parser.spanFrom(first) };

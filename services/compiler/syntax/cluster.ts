@@ -1,4 +1,5 @@
 // The layout of a clustered table or a structured stream.
+import { distributionKinds } from "#lib/catalog/table.ts";
 import type { ClusterClause, Expression } from "./ast.ts";
 import type { Parser } from "./parser.ts";
 
@@ -16,6 +17,12 @@ function parseInto(parser: Parser): Expression | undefined {
 
 export function parseSortKey(parser: Parser): ClusterClause["sortedBy"][number] {
   return { name: parser.name("a column name"), descending: parser.acceptOneOf("ASC", "DESC") === "DESC" };
+}
+
+export function parseDistribution(parser: Parser): (typeof distributionKinds)[number] {
+  const distribution = distributionKinds.find((kind) => parser.accept(...(kind.split(" ") as [string])));
+  if (!distribution) throw parser.unexpected("HASH, RANGE, DIRECT HASH or ROUND ROBIN");
+  return distribution;
 }
 
 export function parseClusterClause(parser: Parser): ClusterClause {

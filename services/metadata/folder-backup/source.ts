@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { lastingCatalog, type SavedCatalog, withoutStaleSegments } from "#lib/backup/catalog.ts";
 import { type BackupSource, type Moment, type SavedEntry, versionedFiles } from "#lib/backup/places.ts";
 import { fileChanged } from "#lib/errors/codes/frontend.ts";
-import { cannotRead } from "#lib/errors/codes/store.ts";
+import { cannotRead, storeDamaged } from "#lib/errors/codes/store.ts";
 import { isAbsent, reasonOf, systemCode } from "#lib/errors/system.ts";
 import { immutableVersion } from "#lib/volume/folder-volume.ts";
 import { isReservedName } from "#lib/volume/path.ts";
@@ -21,6 +21,9 @@ const maxHeld = 800;
 const chunkBytes = 2 ** 20;
 
 const readAt = promisify(read);
+
+/** By path. */
+type Found = Map<string, SavedEntry | "odd">;
 
 interface Held {
   readonly descriptor: number;
@@ -49,44 +52,57 @@ export class FolderSource implements BackupSource {
   take(isCopied: (file: FileVersion) => boolean): Promise<Moment> {
     return new FolderFiles(this.store.volume).withoutChanges(async () => {
       let view = await this.store.latest();
-      const found = new Map<string, SavedEntry | "odd">();
+      const found: Found = new Map();
       this.look("/", found);
       const held = new Map<string, Held>();
       const release = async (): Promise<void> => {
         for (const { descriptor } of held.values()) closeSync(descriptor);
         held.clear();
       };
-      // Only what a commit has touched is looked at again, so a large folder does not have to stand still.
-      for (;;) {
-        const entries = [...found.values()].filter((entry) => entry !== "odd");
+      const hold = (paths: Iterable<string>): void => {
+        const entries = [...paths].flatMap((path) => found.get(path) ?? []).filter((entry) => entry !== "odd");
         // Where they are too many to hold, the latest are the likeliest to be replaced.
-        const wanted = versionedFiles(entries.toSorted((a, b) => b.modified - a.modified)).filter((file) => !isCopied(file));
-        for (const file of wanted) if (held.size < maxHeld && !held.has(file.path)) this.hold(file, held);
-        const catalog = await this.withCurrentSegments(catalogIn(view));
-        const next = await this.store.latest();
-        if (next.position === view.position) {
-          const oddities = [...found].flatMap(([path, entry]) => (entry === "odd" ? path : []));
-          return { catalog, entries, oddities, release, read: (file) => this.read(file, held.get(file.path)) };
+        for (const file of versionedFiles(entries.sort((a, b) => b.modified - a.modified))) {
+          const opened = held.size < maxHeld && !held.has(file.path) && !isCopied(file) && this.open(file);
+          if (opened) held.set(file.path, opened);
         }
-        for (const path of await this.store.pathsTouchedSince(view)) {
+      };
+      hold(found.keys());
+      // Only what a commit has touched is looked at again, so a large folder does not have to stand still.
+      for (let next = await this.store.latest(); next.position > view.position; next = await this.store.latest()) {
+        const touched = [...(await this.store.pathsTouchedSince(view))];
+        for (const path of touched) {
           const stale = held.get(path);
           if (stale) closeSync(stale.descriptor);
           held.delete(path);
           if (!path.split("/").some(isReservedName)) this.lookAgain(path, found);
         }
+        hold(touched);
         view = next;
       }
+      return {
+        catalog: await this.withCurrentSegments(catalogIn(view), found),
+        entries: [...found.values()].filter((entry) => entry !== "odd"),
+        oddities: [...found].flatMap(([path, entry]) => (entry === "odd" ? path : [])),
+        read: (file) => this.read(file, held.get(file.path)),
+        release,
+      };
     });
   }
 
-  private async withCurrentSegments(catalog: SavedCatalog): Promise<SavedCatalog> {
+  private async withCurrentSegments(catalog: SavedCatalog, found: Found): Promise<SavedCatalog> {
     const files = new Map<string, Partial<FileVersion> | undefined>();
     for (const { external, segments = [] } of catalog.tables)
       for (const { of } of external ? segments : []) files.set(of.path, await this.store.volume.stat(of.path));
-    return withoutStaleSegments(catalog, (path) => files.get(path));
+    // The moment's own file may have been replaced since.
+    const isSame = (path: string): boolean => {
+      const seen = found.get(path);
+      return seen !== "odd" && seen?.version === entryAt(this.root, path)?.version;
+    };
+    return withoutStaleSegments(catalog, (path) => (isSame(path) ? files.get(path) : undefined));
   }
 
-  private look(folder: string, found: Map<string, SavedEntry | "odd">, above: readonly string[] = []): void {
+  private look(folder: string, found: Found, above: readonly string[] = []): void {
     const real = realpathSync.native(join(this.root, folder));
     if (real === this.excluded) found.delete(folder);
     else if (above.includes(real)) found.set(folder, "odd");
@@ -96,13 +112,13 @@ export class FolderSource implements BackupSource {
     }
   }
 
-  private lookAgain(path: string, found: Map<string, SavedEntry | "odd">): void {
+  private lookAgain(path: string, found: Found): void {
     const folder = posix.dirname(path);
     if (folder !== "/" && !found.has(folder)) this.lookAgain(folder, found);
     if (this.note(path, found)?.kind === "folder") this.look(path, found);
   }
 
-  private note(path: string, found: Map<string, SavedEntry | "odd">): SavedEntry | undefined {
+  private note(path: string, found: Found): SavedEntry | undefined {
     try {
       const stats = statSync(join(this.root, path), { bigint: true });
       const entry = { ...infoOf(path, stats), mode: Number(stats.mode) & 0o777 };
@@ -129,12 +145,8 @@ export class FolderSource implements BackupSource {
     if (version === immutableVersion ? now.size === size : now.version === version)
       return { descriptor, modified: now.modified };
     closeSync(descriptor);
-    return undefined;
-  }
-
-  private hold(file: FileVersion, held: Map<string, Held>): void {
-    const opened = this.open(file);
-    if (opened) held.set(file.path, opened);
+    if (version !== immutableVersion) return undefined;
+    throw storeDamaged(join(this.root, path), `it has ${now.size} bytes, and the catalog says ${size}`);
   }
 
   private async *read(file: FileVersion, held: Held | undefined): AsyncIterable<Uint8Array> {

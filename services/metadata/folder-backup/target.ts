@@ -51,7 +51,8 @@ export class FolderTarget implements RestoreTarget {
     const job = randomUUID();
     for (const { kind, path, modified, mode } of entries) {
       const local = this.local(stagedFiles + path);
-      utimesSync(local, new Date(), new Date(modified));
+      // The middle of the millisecond, which rounding cannot leave.
+      utimesSync(local, new Date(), (Math.max(0, modified) + 0.5) / 1000);
       // A folder must be writable to be moved.
       if (mode !== undefined) chmodSync(local, kind === "folder" ? mode | 0o700 : mode);
     }
@@ -77,7 +78,13 @@ export class FolderTarget implements RestoreTarget {
     while (!this.mayBeCommitted) {
       const base = await this.emptyView();
       this.mayBeCommitted = true;
-      this.mayBeCommitted = await this.store.propose(base, { job, time: Date.now(), ...changes, collected: [], intent });
+      this.mayBeCommitted = await this.store.propose(base, {
+        job,
+        time: Date.now(),
+        ...changes,
+        collected: [],
+        intent,
+      });
     }
     await this.store.latest();
   }

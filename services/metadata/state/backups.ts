@@ -48,7 +48,11 @@ export const backupCommands = {
     for (const { path, modified, expires = 0 } of entries) {
       const { entry } = view.existing([restoringFolder(backup), stagedFiles, ...stepsOf(path)].join("/"));
       // A file whose time has come would vanish again at once.
-      state.tables.entries.set({ ...entry, modified, expires: entry.pieces && expires > state.time ? expires : undefined });
+      state.tables.entries.set({
+        ...entry,
+        modified,
+        expires: entry.pieces && expires > state.time ? expires : undefined,
+      });
     }
     return {};
   }),

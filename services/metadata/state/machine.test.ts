@@ -186,3 +186,20 @@ test("a snapshot is of one moment, and one that is cut short or too new is refus
   await expect(restoreSnapshot(lines.slice(0, -1))).rejects.toMatchObject({ code: "STORE_DAMAGED" });
   await expect(restoreSnapshot(['{"version":99}'])).rejects.toMatchObject({ code: "STORE_TOO_NEW" });
 });
+
+test.each(["ends", "falls silent"])("a backup keeps what it saw until it %s", (how) => {
+  const { state, run, put, pass } = machine();
+  const { version } = put("/a");
+  const hold = run("beginBackup", {});
+  run("remove", { path: "/a" });
+  run("purge", { path: "/" });
+  for (let round = 0; round < 3; round++) {
+    pass(9 * minute);
+    run("renewBackup", hold);
+  }
+  expect(state.tables.entries.get(version)).toBeDefined();
+  if (how === "ends") run("endBackup", hold);
+  else pass(10 * minute);
+  pass(1);
+  expect(state.tables.entries.get(version)).toBeUndefined();
+});

@@ -1,5 +1,5 @@
 // The deterministic state machine: a record of the log in, the results of its commands out.
-import { backupCommands } from "./backups.ts";
+
 import { createHash } from "node:crypto";
 import { unavailable } from "#lib/errors/codes/cluster.ts";
 import { storeTooNew } from "#lib/errors/codes/store.ts";
@@ -7,6 +7,7 @@ import type { OrreryError } from "#lib/errors/error.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { accessCommands } from "./access.ts";
 import { type Actor, authorize } from "./authority.ts";
+import { backupCommands } from "./backups.ts";
 import { type Command, once } from "./context.ts";
 import { extentCommands } from "./extents.ts";
 import { housekeepingCommands } from "./housekeeping.ts";

@@ -6,10 +6,13 @@ import { definitionOf, type Table } from "#lib/catalog/table.ts";
 import { type Index, leastIndexedRows } from "#lib/catalog/table-index.ts";
 import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
+import { fileNotFound, noFilesMatch } from "#lib/errors/codes/data.ts";
+import type { OrreryError } from "#lib/errors/error.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { fileListFields } from "#lib/formats/file-list.ts";
 import { isNested } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
+import type { FileVersion } from "#lib/volume/volume.ts";
 import type { Scan } from "../../plan/plan.ts";
 import type { CreateIndex, DropIndexes, Name, ObjectName, Reindex } from "../../syntax/ast.ts";
 import type { Binding } from "../context.ts";
@@ -50,11 +53,22 @@ function unknownIndex(name: ObjectName, binding: Binding): Error {
   return unknownName("index", name.text).at(name.span).hinting(didYouMean(name.text, names));
 }
 
+/** An external table's may come later. */
+async function filesSoFar(table: Table, binding: Binding): Promise<readonly FileVersion[]> {
+  try {
+    return (await externalSource(table, binding)).source.files;
+  } catch (error) {
+    if (![fileNotFound.code, noFilesMatch.code].includes((error as OrreryError).code)) throw error;
+    binding.warnings.push(`the table "${table.name}" has no files yet; REINDEX covers those that come`);
+    return [];
+  }
+}
+
 /** A job whose vertices take whole files, and write a segment for each. */
 async function build(name: string, indexes: readonly Index[], binding: Binding): Promise<void> {
   const table = present(binding.catalog.tables.get(name));
   const found = table.external
-    ? (await externalSource(table, binding)).source.files
+    ? await filesSoFar(table, binding)
     : table.files.filter(({ rows }) => rows >= leastIndexedRows);
   const versions = found.map(({ path, size, version }) => ({ path, size, version }));
   if (versions.length === 0 || indexes.length === 0) return;

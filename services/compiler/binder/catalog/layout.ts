@@ -5,7 +5,7 @@ import { invalidQuery, typeMismatch } from "#lib/errors/codes/compile.ts";
 import { isFloat, isInteger } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { canPartitionBy } from "#lib/types/partition-keys.ts";
-import type { ClusterClause, IndexClause, Name, TableLayout } from "../../syntax/ast.ts";
+import type { ClusterClause, CreateTable, IndexClause, Name, TableLayout } from "../../syntax/ast.ts";
 import { bindClustering } from "../clustering.ts";
 import type { Binding } from "../context.ts";
 import { refuseDuplicates, requireColumn } from "../scope.ts";
@@ -33,7 +33,12 @@ function partitionIds(
 
 export async function laidOut(
   table: TableDefinition,
-  { index, partitionedBy, clustered }: TableLayout & { readonly clustered?: ClusterClause | undefined },
+  {
+    index,
+    partitionedBy,
+    clustered,
+    declaredIndex,
+  }: TableLayout & Partial<Pick<CreateTable, "clustered" | "declaredIndex">>,
   binding: Binding,
 ): Promise<TableDefinition> {
   if (partitionedBy && table.partitionedBy) throw invalidQuery(`the table "${table.name}" is partitioned already`);
@@ -53,6 +58,7 @@ export async function laidOut(
       buckets,
       sortedBy: sortedBy.map(({ field, descending }) => ({ column: idOf(field), descending })),
     },
+    ...(declaredIndex && { index: declaredIndex }),
     ...(index && { index: { name: index.name.text, distribution: index.distribution } }),
   };
 }

@@ -62,7 +62,7 @@ function isBuiltIn(sort: ObjectKind, name: ObjectName, binding: Binding): boolea
 async function definitionOf(node: CreateObject, name: string, binding: Binding): Promise<CatalogObject["definition"]> {
   const { definition, span } = node;
   if (definition.sort === "module") {
-    const text = await binding.modules.packageFile(definition.path);
+    const text = definition.text ?? (await binding.modules.packageFile(definition.path));
     readPackage(text, definition.path);
     const others = objectsOf("module", binding).filter((other) => other.name !== name && !other.owner);
     const bytes = others.reduce((sum, other) => sum + (other.definition?.text.length ?? 0), text.length);
@@ -93,6 +93,7 @@ export async function bindCreate(node: CreateObject, binding: Binding): Promise<
   const stored = await definitionOf(node, place.name, binding);
   const object = { kind, id: randomUUID(), ...place, created: binding.now, ...(stored && { definition: stored }) };
   catalog.change({ kind: "create", object, ifPresent });
+  if (kind === "view" && /^(?:off|false|no|0)$/i.test(binding.settings.check_function_bodies ?? "")) return;
   if (definition.sort !== "module" && definition.sort !== "database" && definition.sort !== "schema")
     await checkDefinition(definition, object, binding);
 }

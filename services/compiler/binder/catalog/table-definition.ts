@@ -80,7 +80,7 @@ type Shape = Pick<TableDefinition, "external"> & {
 };
 
 async function shapeOf(node: CreateTable, selected: Relation | undefined, binding: Binding): Promise<Shape> {
-  const { location, partitionColumns = [], using, options, span } = node;
+  const { location, partitionColumns = [], using, options, inferred, span } = node;
   const keys = partitionColumns.map(({ name }) => name);
   const stated = await (selected ? selectedColumns(node, selected, binding) : statedColumns(node, binding));
   const further = selected
@@ -99,7 +99,11 @@ async function shapeOf(node: CreateTable, selected: Relation | undefined, bindin
   const held = stated && inFiles(stated).map(({ name, type, nullable }) => ({ name, type, nullable }));
   if (held?.length === 0) throw invalidQuery("the files need a column that is no partition column");
   const format = using ?? (selected && { text: "parquet", exact: true, span });
-  const { external, fields, implied } = await describeExternal({ location, using: format, options }, held, binding);
+  const { external, fields, implied } = await describeExternal(
+    { location, using: format, options, inferred },
+    held,
+    binding,
+  );
   if (stated) return { external, columns: [...stated, ...further], keys };
   const found = [...fields, ...implied].filter(
     (field) => !further.some(({ name }) => name === field.name.toLowerCase()),
@@ -168,8 +172,8 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
     ifNotExists: ifNotExists && !(external && (selected || keys.length > 0)),
   });
   const table = present(catalog.tables.get(place.name));
-  if (external) await checkFolder(table, selected !== undefined, binding);
-  if (keys.length > 0) await addFoundPartitions(table, binding);
+  if (external && (selected || !node.inferred)) await checkFolder(table, selected !== undefined, binding);
+  if (keys.length > 0 && !node.inferred) await addFoundPartitions(table, binding);
   if (selected && !node.empty) await insertRows(selected, table, { targets: table.columns }, binding);
   if (replaced) await checkDependents(place.name, binding);
 }

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { defaultHome, type Home, isSameHome, isTemporary, placed } from "#lib/catalog/names.ts";
-import { type CatalogObject, objectKey } from "#lib/catalog/object.ts";
+import { type CatalogObject, catalogObjectSchema, objectKey } from "#lib/catalog/object.ts";
 import { present } from "#lib/errors/assert.ts";
 import { stillUsed } from "#lib/errors/codes/catalog.ts";
 import { alreadyExists, invalidQuery } from "#lib/errors/codes/compile.ts";
@@ -68,6 +68,23 @@ export async function sqlViewRowset(view: CatalogObject, name: Name, binding: Bi
   return { name, use };
 }
 
+async function meaningOf(
+  { inferred, columns: names }: CreateView,
+  view: Parameters<typeof bindText>[0],
+  binding: Binding,
+): Promise<NonNullable<CatalogObject["bound"]>> {
+  if (inferred) {
+    const { data } = catalogObjectSchema.shape.bound.safeParse(inferred);
+    if (data?.columns.length !== names.length) throw invalidQuery("INFERRED does not describe the view's columns");
+    return { ...data, columns: data.columns.map((column, at) => ({ ...column, name: present(names[at]).text })) };
+  }
+  const path = [...(binding.path ?? [binding.home])];
+  const { relation, uses } = await bindText(view, path, binding);
+  const named = { ...relation, columns: renamed(relation.columns, names) };
+  const columns = fieldsOf(named).map((field, at) => ({ ...field, source: present(relation.columns[at]).name }));
+  return { columns, uses, path };
+}
+
 export async function bindCreateView(node: CreateView, binding: Binding): Promise<void> {
   const { catalog } = binding;
   const { ifPresent, name: written } = node;
@@ -75,14 +92,11 @@ export async function bindCreateView(node: CreateView, binding: Binding): Promis
   const session = sessionHome(binding);
   let place = newPlace(written, binding, node.temporary ? session : undefined);
   if (ifPresent === "keep" && catalog.objects.has(objectKey({ kind: "view", ...place }))) return;
-  const whole = binding.path ?? [binding.home];
-  const { relation, uses } = await bindText({ ...place, definition }, whole, binding);
+  const { columns, uses, path: whole } = await meaningOf(node, { ...place, definition }, binding);
   const isBrief = node.temporary || uses.some((name) => name.startsWith(placed(session, "").name));
   if (isBrief) place = newPlace(written, binding, session);
   if (isTemporary(place.home)) dropTemporary(false, binding);
 
-  const named = { ...relation, columns: renamed(relation.columns, node.columns) };
-  const columns = fieldsOf(named).map((field, at) => ({ ...field, source: present(relation.columns[at]).name }));
   refuseDuplicates(
     "column",
     columns.map(({ name }) => ({ text: name, span: node.query })),

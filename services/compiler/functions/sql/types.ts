@@ -4,6 +4,7 @@ import { didYouMean } from "#lib/errors/suggest.ts";
 import {
   arrayOf,
   type DataType,
+  type DecimalType,
   decimal,
   innermost,
   isFloat,
@@ -40,6 +41,7 @@ const spellings: readonly (readonly [DataType, string])[] = [
   [types.text, "text,string,varchar,character varying,char varying,nchar varying,bpchar,name,jsonpath"],
   [{ kind: "text", maxLength: 1, padded: true }, "char,character,nchar"],
   [{ kind: "text", maxLength: 1 }, '"char"'],
+  [types.char, "scope_char"],
   [types.bytes, "bytea,blob,binary"],
   [types.date, "date"],
   [types.time, "time,time without time zone"],
@@ -63,6 +65,7 @@ export function typeAsFunction(name: string): DataType | undefined {
 
 export function sqlType(name: string, modifiers: readonly number[]): DataType {
   if (name.startsWith("_") && named.has(name.slice(1))) return arrayOf(sqlType(name.slice(1), modifiers));
+  if (name === "trimmed_numeric") return { ...(sqlType("numeric", modifiers) as DecimalType), trimmed: true };
   const qualifier = /^interval (.+)/.exec(name)?.[1];
   const type = qualifier ? ({ kind: "interval", qualifier } as const) : named.get(name.toLowerCase());
   if (/^(?:bit|bit varying|varbit|money|inet|cidr|xml|point|tsvector)$/.test(name))

@@ -1,4 +1,5 @@
 // The statements that define what the catalog holds.
+
 import type { ObjectKind } from "#lib/catalog/object.ts";
 import type { distributionKinds } from "#lib/catalog/table.ts";
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
@@ -82,7 +83,7 @@ export interface CreateObject extends Node {
     | Definition
     | { readonly sort: "database" }
     | { readonly sort: "schema" }
-    | { readonly sort: "module"; readonly path: string };
+    | { readonly sort: "module"; readonly path: string; readonly text?: string };
 }
 
 /** `DECLARE FUNCTION @f` and its like, which last for one script. */

@@ -17,6 +17,8 @@ export interface TypeName extends Node {
   readonly modifiers: readonly number[];
   /** Of `SQL.ARRAY<T>` and `SQL.MAP<K,V>`. `T[]` is named `[]` and has one. */
   readonly arguments: readonly TypeName[];
+  /** Of a record, whose `arguments` are their types. */
+  readonly fieldNames?: readonly string[];
   /** SQL's types always are; C#'s where written `T?`. */
   readonly nullable: boolean;
 }

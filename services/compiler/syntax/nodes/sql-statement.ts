@@ -78,6 +78,8 @@ export interface CreateView extends Node, Pick<CreateObject, "name" | "ifPresent
   readonly kind: "create-view";
   readonly temporary: boolean;
   readonly columns: readonly Name[];
+  /** What the query meant when the view was first made. With it, the query is only parsed. */
+  readonly inferred?: unknown;
   readonly query: Span;
 }
 
@@ -154,7 +156,7 @@ export type Show = Node & { readonly kind: "show" } & (
     | { readonly what: "all" | "databases" | "schemas" | "trash" }
     | { readonly what: "functions"; readonly pattern: Expression | undefined }
     | { readonly what: "tables"; readonly schema: ObjectName | undefined }
-    | { readonly what: "columns" | "partitions" | "indexes"; readonly table: ObjectName }
+    | { readonly what: "columns" | "partitions" | "indexes" | "definition"; readonly table: ObjectName }
   );
 
 export interface Explain extends Node {

@@ -1,3 +1,4 @@
+import type { TableDefinition } from "#lib/catalog/table.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import type { ModuleReference, ResourceStatement } from "../user-code.ts";
 import type {
@@ -36,6 +37,10 @@ export interface CreateTable extends Node, TableLayout {
   readonly constraints?: readonly ConstraintDefinition[];
   readonly like?: ObjectName | undefined;
   readonly comment?: string | undefined;
+  /** What the files told when it was first made. With it, they are not looked at. */
+  readonly inferred?: Readonly<Record<string, unknown>> | undefined;
+  /** What U-SQL's descriptions say of a layout that SQL gives. */
+  readonly declaredIndex?: TableDefinition["index"];
   /** WITH NO DATA. */
   readonly empty?: boolean;
   readonly using: Name | undefined;

@@ -1,5 +1,4 @@
 // U-SQL's statements on tables.
-import { distributionKinds } from "#lib/catalog/table.ts";
 import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type {
   Alteration,
@@ -15,7 +14,7 @@ import type {
   TypedColumn,
 } from "../ast.ts";
 import { parseObjectName } from "../catalog.ts";
-import { parseSortKey } from "../cluster.ts";
+import { parseDistribution, parseSortKey } from "../cluster.ts";
 import { parseColumnNames } from "../from.ts";
 import type { Token } from "../lexer.ts";
 import type { Parser } from "../parser.ts";
@@ -101,8 +100,7 @@ class LayoutClauses {
 
   private distribution(): void {
     const { parser } = this;
-    const distribution = distributionKinds.find((kind) => parser.accept(...(kind.split(" ") as [string])));
-    if (!distribution) throw parser.unexpected("HASH, RANGE, DIRECT HASH or ROUND ROBIN");
+    const distribution = parseDistribution(parser);
     const keys = distribution === "ROUND ROBIN" ? [] : this.sortKeys().map(({ name }) => name);
     this.spread = { distribution, keys, into: parser.accept("INTO") ? parser.expression() : undefined };
   }

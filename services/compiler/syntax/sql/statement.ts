@@ -6,6 +6,7 @@ import { checkDepth } from "../limits.ts";
 import { Parser } from "../parser.ts";
 import { parseQuery } from "../query.ts";
 import { parseModuleReference } from "../user-code.ts";
+import { parseArithmetic } from "./expression.ts";
 import { sqlGrammar } from "./grammar.ts";
 import { parseAlter, parseAnalyze, parseComment, parseRepair, parseTruncate } from "./statements/alter.ts";
 import { parseReindex } from "./statements/indexes.ts";
@@ -96,6 +97,24 @@ export function parseStoredQuery(text: string): Query {
 /** The text of a default or a check. */
 export function parseStoredExpression(text: string): Expression {
   return parseWhole(tokenize(text, sqlLexRules), (parser) => parser.expression());
+}
+
+/** Whether a default can stand in its column's definition, where fewer operators are read. */
+export function isInlineDefault(text: string): boolean {
+  const parser = new Parser(tokenize(text, sqlLexRules), sqlGrammar);
+  return !parser.at("NOT") && parseArithmetic(parser) && parser.peek().kind === "end";
+}
+
+/** The script of a `DO LANGUAGE usql 'script'`. Undefined for any other statement. */
+export function embeddedScript(tokens: readonly Token[]): string | undefined {
+  const parser = new Parser(tokens, sqlGrammar);
+  if (!parser.accept("DO")) return undefined;
+  const early = parser.at("LANGUAGE") ? undefined : parser.string("LANGUAGE usql");
+  if (!parser.accept("LANGUAGE") || !parser.acceptOneOf("USQL", "SCOPE"))
+    throw parser.refuse("DO in any language but usql");
+  const { text } = early ?? parser.string("a script");
+  if (parser.peek().kind !== "end") throw parser.unexpected("the end of the statement");
+  return text;
 }
 
 /** As PostgreSQL's command tags name it. */

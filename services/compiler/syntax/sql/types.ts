@@ -37,6 +37,17 @@ export function parseQualifier(parser: Parser, type: TypeName): TypeName {
   return { ...type, name: `interval ${qualifier.toLowerCase()}`, modifiers: places, span: parser.spanFrom(type.span) };
 }
 
+/** After `map` or `record`. */
+function parseMembers(parser: Parser, name: string): Pick<TypeName, "arguments" | "fieldNames"> {
+  const fieldNames: string[] = [];
+  const member = (): TypeName => {
+    if (name === "record") fieldNames.push(parser.label("a field").text);
+    return parser.nested(() => parseSqlType(parser));
+  };
+  const members = parser.bracketed(() => parser.list(member));
+  return { arguments: members, ...(name === "record" && { fieldNames }) };
+}
+
 export function parseSqlType(parser: Parser): TypeName {
   const first = parser.peek();
   skipCatalogSchema(parser);
@@ -45,11 +56,12 @@ export function parseSqlType(parser: Parser): TypeName {
   let name = written.exact && written.text === "char" ? '"char"' : written.text;
   const secondWord = parser.acceptOneOf("PRECISION", "VARYING");
   if (secondWord) name += ` ${secondWord.toLowerCase()}`;
+  const members = /^(?:map|record)$/.test(name) && parser.at("(") ? parseMembers(parser, name) : { arguments: [] };
   const modifiers = parseModifiers(parser);
   if (parser.accept("WITH", "TIME", "ZONE")) name += "tz";
   else parser.accept("WITHOUT", "TIME", "ZONE");
 
-  let type = parseQualifier(parser, { name, modifiers, arguments: [], nullable: true, span: parser.spanFrom(first) });
+  let type = parseQualifier(parser, { name, modifiers, ...members, nullable: true, span: parser.spanFrom(first) });
   // As in PostgreSQL, a stated length means nothing.
   for (let array = parser.accept("ARRAY"); array || parser.at("["); array = false) {
     if (parser.accept("[")) {

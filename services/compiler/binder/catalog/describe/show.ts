@@ -79,6 +79,13 @@ function showIndexes(name: ObjectName, binding: Binding): Relation {
   return listing("name columns files:int32 bytes:int64", rows, binding);
 }
 
+async function showDefinition(name: ObjectName, binding: Binding): Promise<Relation> {
+  const entry = findTable(name, binding) ?? findObject("view", name, binding);
+  if (!entry) throw unknownTable(name, binding);
+  const { dumpEntry } = await import("../../../dump/catalog.ts");
+  return listing("definition", [[dumpEntry(entry, binding.catalog)]], binding);
+}
+
 function showTrash(binding: Binding): Relation {
   const rows = trashOf(binding).map(({ id, time, cause, table, partition }) => [
     ...[id, table.name, partition && pathOf(table, partition), cause],
@@ -121,6 +128,8 @@ export async function bindShow(node: Show, binding: Binding): Promise<Relation> 
       return showFunctions(node.pattern, binding);
     case "indexes":
       return showIndexes(node.table, binding);
+    case "definition":
+      return showDefinition(node.table, binding);
     case "trash":
       return showTrash(binding);
   }

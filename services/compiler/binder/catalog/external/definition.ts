@@ -1,4 +1,5 @@
 // The format and columns of an external table.
+
 import { posix } from "node:path";
 import type { Table, TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
@@ -7,7 +8,8 @@ import type { Field } from "#lib/types/data-type.ts";
 import { describeFiles } from "../../../files/describe.ts";
 import { localPath, matchLocation } from "../../../files/file-set.ts";
 import { impliedPartitions } from "../../../files/hive-layout.ts";
-import type { FileFormat, FileReference } from "../../../syntax/ast.ts";
+import { joinFormat } from "../../../files/inferred-format.ts";
+import type { CreateTable, FileFormat, FileReference } from "../../../syntax/ast.ts";
 import { type Binding, blamingAsync } from "../../context.ts";
 import { refuseDuplicates } from "../../scope.ts";
 import { describeUserFormat } from "../../user-code/formats.ts";
@@ -35,7 +37,7 @@ export function mayBecomeFolder(path: string): boolean {
 
 /** `declared` are the columns that the files hold. With them, the folder may be made by the first INSERT. */
 export async function describeExternal(
-  node: FileFormat,
+  node: FileFormat & Pick<CreateTable, "inferred">,
   declared: Field[] | undefined,
   binding: Binding,
 ): Promise<External> {
@@ -43,12 +45,17 @@ export async function describeExternal(
   const { location, span } = node.location;
   const [options, using] = [optionValues(node), node.using?.text];
   const path = localPath(location);
+  const written = { ...(using && { using }), ...(options.size > 0 && { options: Object.fromEntries(options) }) };
+  if (node.inferred) {
+    if (!declared) throw invalidQuery("INFERRED needs the table's columns");
+    const external = { location, ...joinFormat(using, options, node.inferred), ...written };
+    return { external, fields: declared, implied: [] };
+  }
   const isNew = declared && using && mayBecomeFolder(path) && !(await workspace.volume.stat(path));
   const files = isNew ? [] : await blamingAsync(span, () => matchLocation(workspace.volume, location));
   const { fields, format } =
     describeUserFormat(node.using, options, declared, binding) ??
     (await describeFiles(workspace, files, { using, options, declared }, signal));
-  const written = { ...(using && { using }), ...(options.size > 0 && { options: Object.fromEntries(options) }) };
   return {
     external: { location, format, ...written },
     fields,

@@ -9,7 +9,7 @@ import type { Parser } from "../../parser.ts";
 import { parseQuery } from "../../query.ts";
 import { parseTableName } from "../grammar.ts";
 import { parseCreateIndex } from "./indexes.ts";
-import { parseCreateTable, parsePartitionSpec, spanOf } from "./tables.ts";
+import { parseCreateTable, parseInferred, parsePartitionSpec, spanOf } from "./tables.ts";
 
 const lacking = /^(?:MATERIALIZED|RECURSIVE|SEQUENCE|TYPE|DOMAIN|FUNCTION|PROCEDURE|TRIGGER|ROLE|USER|EXTENSION)$/;
 
@@ -33,9 +33,10 @@ export function parseCreate(parser: Parser, first: Span): SqlStatement {
   if (parser.accept("VIEW")) {
     const { name, ifPresent } = parseCreationHead(parser, "view", replaces);
     const columns = parseColumnNames(parser);
+    const inferred = parser.accept("INFERRED") ? parseInferred(parser) : undefined;
     parser.expect("AS");
     const query = spanOf(parser, parseQuery);
-    return { kind: "create-view", name, ifPresent, temporary, columns, query, span: parser.spanFrom(first) };
+    return { kind: "create-view", name, ifPresent, temporary, columns, inferred, query, span: parser.spanFrom(first) };
   }
   const external = parser.accept("EXTERNAL");
   if (!parser.accept("TABLE")) refuseOthers(parser, "CREATE");

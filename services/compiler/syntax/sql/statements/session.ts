@@ -127,6 +127,8 @@ export function parseShow(parser: Parser, first: Span): Show {
     const schema = parser.acceptOneOf("FROM", "IN") && parseObjectName(parser, "a schema or database");
     return { kind, what: "tables", schema, span };
   }
+  if (parser.accept("CREATE", "TABLE") || parser.accept("CREATE", "VIEW"))
+    return { kind, what: "definition", table: parseTableName(parser), span };
   if (parser.accept("COLUMNS", "FROM") || parser.accept("COLUMNS", "IN")) return parseDescribe(parser, first);
   if (parser.accept("INDEXES", "FROM") || parser.accept("INDEXES", "IN"))
     return { kind, what: "indexes", table: parseTableName(parser), span };

@@ -1,4 +1,5 @@
 // CREATE TABLE, and the clauses that other statements share with it.
+import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
 import type {
   ClusterClause,
@@ -10,7 +11,7 @@ import type {
   PartitionSpec,
   SqlColumn,
 } from "../../ast.ts";
-import { parseClusterClause } from "../../cluster.ts";
+import { parseClusterClause, parseDistribution } from "../../cluster.ts";
 import { parseColumnNames } from "../../from.ts";
 import type { Parser } from "../../parser.ts";
 import { parseQuery } from "../../query.ts";
@@ -87,7 +88,10 @@ export function parseOptions(parser: Parser): FormatOption[] {
 }
 
 type Clauses = Partial<Omit<FileFormat, "options">> &
-  Pick<CreateTable, "partitionColumns" | "comment"> & { options: FormatOption[]; clustered?: ClusterClause };
+  Pick<CreateTable, "partitionColumns" | "comment" | "inferred" | "declaredIndex"> & {
+    options: FormatOption[];
+    clustered?: ClusterClause;
+  };
 
 /** Hive's `ROW FORMAT DELIMITED`, as Tajo's options. */
 function parseRowFormat(parser: Parser): FormatOption[] {
@@ -98,6 +102,22 @@ function parseRowFormat(parser: Parser): FormatOption[] {
     const span = parser.string("a quoted text");
     return { name: { text, exact: true, span }, value: span.text };
   });
+}
+
+/** After INFERRED. */
+export function parseInferred(parser: Parser): Record<string, unknown> {
+  const token = parser.string("a JSON object in quotes");
+  try {
+    const value = JSON.parse(token.text);
+    if (value?.constructor === Object) return value;
+  } catch {}
+  throw syntaxError("INFERRED takes a JSON object, as SHOW CREATE writes it").at(token);
+}
+
+function parseDeclaredIndex(parser: Parser): CreateTable["declaredIndex"] {
+  const name = parser.accept("INDEX") ? parser.name("a name for the index").text : "";
+  parser.expect("DISTRIBUTED", "BY");
+  return { name, distribution: parseDistribution(parser) };
 }
 
 /** In any order, since Tajo, Hive and Spark differ in it. */
@@ -113,6 +133,9 @@ export function parseClauses(parser: Parser): Clauses {
     else if (parser.accept("ROW", "FORMAT")) clauses.options.push(...parseRowFormat(parser));
     else if (parser.accept("COMMENT")) clauses = { ...clauses, comment: parser.string("a comment").text };
     else if (!clustered && parser.at("CLUSTERED")) clauses = { ...clauses, clustered: parseClusterClause(parser) };
+    else if (clustered && (parser.at("INDEX") || parser.at("DISTRIBUTED")))
+      clauses = { ...clauses, declaredIndex: parseDeclaredIndex(parser) };
+    else if (location && parser.accept("INFERRED")) clauses = { ...clauses, inferred: parseInferred(parser) };
     else if (!location && parser.accept("LOCATION")) clauses = { ...clauses, location: parseFile(parser) };
     else if (!partitionColumns && (parser.accept("PARTITION", "BY") || parser.accept("PARTITIONED", "BY"))) {
       if (["RANGE", "LIST", "HASH"].includes(parser.keyword()))

@@ -1,0 +1,127 @@
+// The statements that make a table again, without its rows.
+import { isTemporary } from "#lib/catalog/names.ts";
+import { type Constraint, partitionKey, type Table, type TableColumn } from "#lib/catalog/table.ts";
+import { present } from "#lib/errors/assert.ts";
+import { quoteName } from "#lib/kernel/sql.ts";
+import { splitFormat } from "../files/inferred-format.ts";
+import { isInlineDefault } from "../syntax/sql/statement.ts";
+import { exactType, fullName, inScope, names, scopeName, text } from "./spelling.ts";
+
+const partitionsPerStatement = 500;
+
+/** The columns' names, by their ids. */
+type Naming = ReadonlyMap<number, string>;
+
+function named(ids: readonly number[], naming: Naming): string[] {
+  return ids.map((id) => present(naming.get(id)));
+}
+
+function columnText({ id, type, nullable, comment, default: fallback }: TableColumn, naming: Naming): string {
+  return [
+    `${quoteName(present(naming.get(id)))} ${exactType(type)}`,
+    !nullable && "NOT NULL",
+    comment !== undefined && `COMMENT ${text(comment)}`,
+    fallback !== undefined && isInlineDefault(fallback) && `DEFAULT ${fallback}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function constraintText({ name, kind, columns, check }: Constraint, naming: Naming): string {
+  return `CONSTRAINT ${quoteName(name)} ${kind.toUpperCase()} ${check ? `(${check.text})` : names(named(columns, naming))}`;
+}
+
+function* clauses({ partitionedBy, clustered, index, comment, external }: Table, naming: Naming): Iterable<string> {
+  if (partitionedBy) yield `PARTITION BY COLUMN ${names(named(partitionedBy, naming))}`;
+  if (clustered) {
+    const order = clustered.sortedBy.map(
+      ({ column, descending }) => quoteName(present(naming.get(column))) + (descending ? " DESC" : ""),
+    );
+    const sorted = order.length > 0 ? ` SORTED BY (${order.join(", ")})` : "";
+    yield `CLUSTERED BY ${names(named(clustered.keys, naming))}${sorted} INTO ${clustered.buckets} BUCKETS`;
+    if (index) yield `${index.name && `INDEX ${quoteName(index.name)} `}DISTRIBUTED BY ${index.distribution}`;
+  }
+  if (comment !== undefined) yield `COMMENT ${text(comment)}`;
+  if (!external) return;
+  const { using, inferred } = splitFormat(external);
+  const options = Object.entries(external.options ?? {}).map(([name, value]) => `${text(name)} = ${text(value)}`);
+  yield `USING ${quoteName(using)}${options.length > 0 ? ` WITH (${options.join(", ")})` : ""}`;
+  yield `LOCATION ${text(external.location)}`;
+  yield `INFERRED ${text(JSON.stringify(inferred))}`;
+}
+
+/** A name that is still taken is reached by way of a spare one. */
+function renames(from: Naming, to: Naming): string[] {
+  const [before, all] = [new Set(from.values()), new Set([...from.values(), ...to.values()])];
+  const [first, last]: [string[], string[]] = [[], []];
+  const rename = (old: string, name: string): string => `RENAME COLUMN ${quoteName(old)} TO ${quoteName(name)}`;
+  for (const [id, old] of from) {
+    const name = present(to.get(id));
+    if (name === old) continue;
+    const step = before.has(name) ? spareName(id, all) : name;
+    first.push(rename(old, step));
+    if (step !== name) last.push(rename(step, name));
+  }
+  return [...first, ...last];
+}
+
+function spareName(id: number, taken: ReadonlySet<string>): string {
+  let name = `column ${id}`;
+  while (taken.has(name)) name += "_";
+  return name;
+}
+
+/** The names that the columns had when a check was written, which its text still uses. */
+function namingFor({ columns, check }: Constraint, now: Naming): Naming {
+  const then = new Map(check?.names.map((name, at) => [present(columns[at]), name]));
+  const [used, all] = [new Set(then.values()), new Set([...now.values(), ...then.values()])];
+  return new Map([...now].map(([id, name]) => [id, then.get(id) ?? (used.has(name) ? spareName(id, all) : name)]));
+}
+
+function* partitionChanges({ partitionedBy = [], partitions = [], folders }: Table, naming: Naming): Iterable<string> {
+  const keys = named(partitionedBy, naming).map(quoteName);
+  const specs = partitions.map((partition) => {
+    const folder = folders?.[partitionKey(partition)];
+    const values = partition.map((value, at) => `${keys[at]} = ${text(value)}`);
+    return `\n  PARTITION (${values.join(", ")})${folder === undefined ? "" : ` LOCATION ${text(folder)}`}`;
+  });
+  for (let at = 0; at < specs.length; at += partitionsPerStatement)
+    yield `ADD${specs.slice(at, at + partitionsPerStatement).join("")}`;
+}
+
+export function tableStatements(table: Table): string[] {
+  const { columns, constraints = [], indexes = [], statistics = [], external, home } = table;
+  const whole = fullName(table);
+  const now: Naming = new Map(columns.map(({ id, name }) => [id, name]));
+  // An external table's files go on calling a renamed column what they did.
+  const first: Naming = new Map(columns.map(({ id, name, source = name }) => [id, source]));
+  const outdated = constraints.findIndex((each) => renames(now, namingFor(each, now)).length > 0);
+  const inline = outdated < 0 ? constraints : constraints.slice(0, outdated);
+  const elements = [
+    ...columns.map((column) => columnText(column, first)),
+    ...inline.map((constraint) => constraintText(constraint, now)),
+  ];
+  const changes = [
+    ...renames(first, now),
+    ...columns.flatMap(({ name, default: fallback }) =>
+      fallback === undefined || isInlineDefault(fallback)
+        ? []
+        : `ALTER COLUMN ${quoteName(name)} SET DEFAULT ${fallback}`,
+    ),
+    ...constraints.slice(inline.length).flatMap((constraint) => {
+      const then = namingFor(constraint, now);
+      return [...renames(now, then), `ADD ${constraintText(constraint, then)}`, ...renames(then, now)];
+    }),
+    ...partitionChanges(table, now),
+  ];
+  const head = `CREATE ${isTemporary(home) ? "TEMP " : ""}${external ? "EXTERNAL " : ""}TABLE ${whole}`;
+  return [
+    [`${head} (\n  ${elements.join(",\n  ")}\n)`, ...clauses(table, first)].join("\n"),
+    ...changes.map((change) => `ALTER TABLE ${whole} ${change}`),
+    ...indexes.map(({ name, columns }) => `CREATE INDEX ${quoteName(name)} ON ${whole} ${names(named(columns, now))}`),
+    ...statistics.map(({ name, columns }) => {
+      const keys = named(columns, now).map(scopeName).join(", ");
+      return inScope(`CREATE STATISTICS ${scopeName(name)} ON ${fullName(table, scopeName)} (${keys})`);
+    }),
+  ];
+}
