@@ -68,6 +68,7 @@ export class CatalogEditor implements CatalogSnapshot {
   readonly retired: FileVersion[] = [];
   /** The tables that IF NOT EXISTS did not create. */
   private readonly forestalled = new Set<string>();
+  private readonly drawsByRow: Change<"draw">[] = [];
   /** For the lists that were copied here, and so may grow in place. */
   private readonly partitionKeys = new WeakMap<Partition[], Set<string>>();
   private readonly copiedFolders = new WeakSet<object>();
@@ -120,7 +121,7 @@ export class CatalogEditor implements CatalogSnapshot {
       }
       case "alter-table": {
         const { name, id: tableId, revision = 0 } = change.table;
-        const { version, files, partitions, folders, analysis, segments } = this.existing(
+        const { version, files, partitions, folders, analysis, segments, drawn } = this.existing(
           { name, tableId },
           revision - 1,
         );
@@ -131,6 +132,7 @@ export class CatalogEditor implements CatalogSnapshot {
           ...(partitions && { partitions }),
           ...(folders && { folders }),
           ...(analysis && { analysis }),
+          ...(drawn && { drawn }),
         });
         this.keepSegments(name, segments);
         break;
@@ -150,6 +152,12 @@ export class CatalogEditor implements CatalogSnapshot {
       }
       case "expect":
         checkSeen(change.name, this.existing(change).files, change.seen);
+        break;
+      case "draw":
+        if ((this.existing(change).drawn?.[change.column] ?? 0) !== change.from)
+          throw commitConflict(change.name, "changed");
+        if (change.to === undefined) this.drawsByRow.push(change);
+        else this.setDrawn(change, change.to);
         break;
       case "restore":
         this.restore(change);
@@ -198,6 +206,16 @@ export class CatalogEditor implements CatalogSnapshot {
     if (analysis) this.tables.set(name, { ...table, analysis });
     else this.tables.set(name, { ...table, version: before.version + 1, files: [...table.files, ...write.files] });
     this.keepSegments(name, [...(table.segments ?? []), ...(write.segments ?? [])]);
+    for (const draw of this.drawsByRow.filter(({ tableId }) => tableId === write.tableId))
+      this.setDrawn(
+        draw,
+        write.files.reduce((sum, { rows }) => sum + rows, draw.from),
+      );
+  }
+
+  private setDrawn(draw: Change<"draw">, count: number): void {
+    const table = this.existing(draw);
+    this.tables.set(draw.name, { ...table, drawn: { ...table.drawn, [draw.column]: count } });
   }
 
   purge(goes: (entry: TrashedRows) => boolean): void {
@@ -248,7 +266,10 @@ export class CatalogEditor implements CatalogSnapshot {
       this.discard(table, "overwritten");
       const isAlike = table.revision === old.revision;
       const revision = isAlike ? table.revision : (table.revision ?? 0) + 1;
-      this.tables.set(to.name, { ...old, ...to, version: table.version + 1, revision });
+      // A counter never goes back.
+      const counts = [old, table].flatMap(({ drawn = {} }) => Object.entries(drawn)).sort(([, a], [, b]) => a - b);
+      const drawn = counts.length > 0 && { drawn: Object.fromEntries(counts) };
+      this.tables.set(to.name, { ...old, ...to, version: table.version + 1, revision, ...drawn });
     }
   }
 
@@ -353,6 +374,7 @@ export class CatalogEditor implements CatalogSnapshot {
         files,
         segments: segmentsOf(files),
         partitions: [partition],
+        ...(table.drawn && { drawn: table.drawn }),
         ...(folder && { folders: { [key]: folder } }),
       };
       this.discard({ ...definitionOf(table), ...own }, cause, partition);

@@ -13,6 +13,8 @@ const tableColumnSchema = z.extend(fieldSchema, {
   added: z.optional(z.object({ fill: z.nullable(z.string()) })),
   /** An expression of SQL. */
   default: z.optional(z.string()),
+  /** Of a serial or identity column. With `always`, an insert must say that it means to give its own values. */
+  counter: z.optional(z.object({ start: z.string(), step: z.string(), always: z.boolean() })),
   /** What an external table's files call it, where it was renamed. */
   source: z.optional(z.string()),
   comment: z.optional(z.string()),
@@ -97,6 +99,8 @@ export const tableSchema = z.extend(tableDefinitionSchema, {
   folders: z.optional(z.record(z.string(), z.string())),
   analysis: z.optional(analysisSchema),
   segments: z.optional(z.array(segmentSchema)),
+  /** By the columns' ids, how many values their counters have given. */
+  drawn: z.optional(z.record(z.string(), z.int())),
 });
 export type Table = z.infer<typeof tableSchema>;
 
@@ -112,6 +116,7 @@ export function definitionOf({
   folders,
   analysis,
   segments,
+  drawn,
   ...definition
 }: Table): TableDefinition {
   return definition;

@@ -48,6 +48,7 @@ function changeText(change: CatalogChange): string {
   if ("table" in change) return `${verb} ${change.table.name}`;
   if (change.kind === "purge") return `purge ${counted(change.entries.length, "entry", "entries")} of the trash`;
   if (change.kind === "restore") return `restore ${change.to.name}`;
+  if (change.kind === "draw") return `move a counter of ${change.name}`;
   if (change.kind === "expect") return `check that no other job has changed ${change.name}`;
   if ("to" in change) return `${verb} ${change.name} to ${change.to.name}`;
   const partition = "partition" in change && change.partition;

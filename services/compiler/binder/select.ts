@@ -3,7 +3,7 @@ import type { Span } from "#lib/errors/source.ts";
 import { types } from "#lib/types/data-type.ts";
 import { equatable, sortedValue } from "../functions/core/keys.ts";
 import { outputOf } from "../plan/columns.ts";
-import { type Column, type Expr, exprKey, literal } from "../plan/expr.ts";
+import { type Column, call, type Expr, exprKey, literal } from "../plan/expr.ts";
 import { compare, rowNumber } from "../plan/operations.ts";
 import { aggregate, filter, type Plan, type SortKey, singleRow, type Window } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
@@ -36,7 +36,17 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
   const mentions = new Map<Column["id"], Span>();
   const sets = new SetCalls(ids);
   const context: ExprContext = { ...plain("SELECT"), aggregates, windows, sets, mentions };
-  const items = bindSelectList(node.items, context);
+  // In GROUP BY an input column goes before an alias, and U-SQL sees no aliases at all.
+  const isInput = (key: Expression): boolean =>
+    library.dialect === "scope" ||
+    (key.kind === "name" && matchName(scope.columns, ({ name }) => name, key.name).length > 0);
+  const written = bindSelectList(node.items, context);
+  const items = node.groupingSets
+    ? withTwinsApart(
+        written,
+        node.groupBy.map((key) => (isInput(key) ? undefined : itemNamedBy(key, written, context))),
+      )
+    : written;
   const having =
     node.having && !node.classic
       ? bindCondition(node.having, { ...context, clause: "HAVING", windows: undefined, sets: undefined })
@@ -47,11 +57,7 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
   const orderings = orderBy.map((item) => ordering(item, itemOrExpr(item.expr), context));
   const distinctOn = node.distinctOn.map(itemOrExpr);
   const keys = node.groupBy.map((key): GroupKey => {
-    // Here an input column goes before an alias, and U-SQL sees no aliases at all.
-    const isInput =
-      library.dialect === "scope" ||
-      (key.kind === "name" && matchName(scope.columns, ({ name }) => name, key.name).length > 0);
-    const item = isInput ? undefined : selectedItem(key, items, context);
+    const item = isInput(key) ? undefined : selectedItem(key, items, context);
     return { expr: library.settle(item ?? bindExpr(key, { ...plain("GROUP BY"), sets })), span: key.span, item };
   });
 
@@ -72,7 +78,8 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
 
   const sortsBy = [...orderings.map(({ expr }) => expr), ...distinctOn];
   // Functions that give rows come last, and keep their rows in order, unless those are sorted or compared.
-  const expandsLast = sets.hasPending() && !sets.hasPending(sortsBy) && !(node.distinct && distinctOn.length === 0);
+  const comparesAll = node.distinct && (distinctOn.length === 0 || orderings.length === 0);
+  const expandsLast = sets.hasPending() && !sets.hasPending(sortsBy) && !comparesAll;
   const rows = expandsLast ? windowed : sets.expand(windowed, { lift: grouped.lift });
   const projection = new Projection(ids, outputOf(rows));
   const columnIn = (own: Projection) => (expr: Expr, name?: string) =>
@@ -112,17 +119,31 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
   return { plan: aggregate(plan, [...selected, ...added]), columns, order };
 }
 
+/** Two items that compute the same are two keys, of which a grouping set may have one and lack the other. */
+function withTwinsApart(items: readonly SelectedItem[], keys: readonly (SelectedItem | undefined)[]): SelectedItem[] {
+  const seen = new Set<string>();
+  return items.map((item, at) => {
+    const { expr } = item;
+    if (!keys.includes(item) || seen.size < seen.add(exprKey(expr)).size) return item;
+    return { ...item, expr: call({ name: `item ${at}`, total: true, emit: ([sql]) => `${sql}` }, [expr], expr.type) };
+  });
+}
+
+export function selectedItem(key: Expression, items: readonly SelectedItem[], context: QueryContext): Expr | undefined {
+  return itemNamedBy(key, items, context)?.expr;
+}
+
 /** The selected item that a bare name, or in SQL a number, stands for. */
-export function selectedItem(
+function itemNamedBy(
   key: Expression,
   items: readonly SelectedItem[],
   { binding }: QueryContext,
-): Expr | undefined {
+): SelectedItem | undefined {
   if (key.kind === "name") {
     const [match, ...others] = matchName(items, (item) => item.name, key.name);
     if (match && others.some((other) => exprKey(other.expr) !== exprKey(match.expr)))
       throw ambiguousName("column", key.name.text).at(key.span);
-    return match?.expr;
+    return match;
   }
   if (binding.library.dialect !== "sql") return undefined;
   if (key.kind === "string")
@@ -132,7 +153,7 @@ export function selectedItem(
   if (key.kind !== "number") return undefined;
   const item = items[Number(key.text) - 1];
   if (!item) throw invalidQuery(`there is no item ${key.text} in the select list`).at(key.span);
-  return item.expr;
+  return item;
 }
 
 function firstOfEach(input: Plan, partitionBy: readonly Column[], order: readonly SortKey[], ids: Ids): Plan {

@@ -39,7 +39,7 @@ export function qualifiedRange(node: Expression, scope: Scope): Range | undefine
 
 function starredRange({ receiver }: MemberExpression, { scope }: ExprContext): Range | undefined {
   if (receiver.kind !== "name") return qualifiedRange(receiver, scope);
-  return scope.findColumn(receiver.name) ? scope.findRange(receiver.name) : scope.range(receiver.name);
+  return scope.findRange(receiver.name) ?? (scope.findColumn(receiver.name) ? undefined : scope.range(receiver.name));
 }
 
 /** Where one value is wanted, `t.*` is the row. */

@@ -69,6 +69,12 @@ export class Parser {
     this.tokens[this.position] = { ...this.peek(), text };
   }
 
+  /** Removes the tokens that were read since that position. */
+  cutFrom(position: number): void {
+    this.tokens.splice(position, this.position - position);
+    this.position = position;
+  }
+
   /** The keyword or symbol that a token could be. SCOPE's keywords are upper case only. */
   keyword(ahead = 0): string {
     const { kind, text } = this.peek(ahead);

@@ -55,6 +55,7 @@ async function addColumn(table: Table, node: Change<"add column">, binding: Bind
     if (node.lenient) return;
     throw alreadyExists("column", name.text).at(name.span);
   }
+  if (node.column.counter) throw notSupported("adding a serial column").at(name.span);
   const column = { ...(await declaredColumn(node.column, binding)), id: nextColumnId(table) };
   const value = await defaultOfColumn(column, binding);
   const isVolatile = someExpr(value, (part) => part.kind === "call" && part.operation.volatile === true);
@@ -119,7 +120,7 @@ export async function changeColumns(table: Table, node: Change<ColumnAction>, bi
     case "default": {
       const [old, text] = [requireColumn(table.columns, node.name), node.default && textAt(node.default, binding)];
       await defaultOfColumn({ ...old, default: text }, binding);
-      return redefine(table, withColumn(table, old, { default: text }), binding);
+      return redefine(table, withColumn(table, old, { default: text, counter: undefined }), binding);
     }
     case "comment": {
       const { name, comment } = node;

@@ -1,4 +1,5 @@
 // SQL's ALTER TABLE, TRUNCATE, ANALYZE and COMMENT.
+
 import { defaultHome, isTemporary, localName, placed } from "#lib/catalog/names.ts";
 import type { CatalogObject } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
@@ -9,6 +10,7 @@ import { type Binding, blamingAsync } from "../context.ts";
 import { changeColumns } from "./alter-columns.ts";
 import { emptyFiles, rebuild } from "./alter-table.ts";
 import { analyze } from "./analyze.ts";
+import { restartCounters } from "./counters.ts";
 import { changeLocation } from "./external/definition.ts";
 import { addFoundPartitions, folderFor, refuseDiscovered } from "./external/partitions.ts";
 import {
@@ -93,11 +95,14 @@ async function changeTable(table: Table, change: TableChange, binding: Binding):
         ? await matchingPartitions(change.partition, table, false, binding)
         : [undefined];
       for (const partition of partitions) emptyFiles(table, partition, "truncated", binding);
+      if (change.restarts) restartCounters(table, binding);
       return;
     }
     case "rebuild":
       refuseExternal(table, "rebuilding");
       return rebuild(table, undefined, binding);
+    case "vacuum":
+      return;
     case "analyze":
       return analyze(table, binding);
     default:

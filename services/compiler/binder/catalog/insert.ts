@@ -8,12 +8,14 @@ import { type Field, types } from "#lib/types/data-type.ts";
 import { type Expr, literal, trueLiteral } from "../../plan/expr.ts";
 import { caseWhen, coalesce, fail, isNull, not } from "../../plan/operations.ts";
 import { filter } from "../../plan/plan.ts";
-import type { Insert, Name } from "../../syntax/ast.ts";
+import type { Insert, Name, Values } from "../../syntax/ast.ts";
+import { withCommonTables } from "../common-tables.ts";
 import { type Binding, rootContext } from "../context.ts";
 import { bindRootQuery } from "../job.ts";
 import { type NamedColumn, type Relation, refuseDuplicates, requireColumn } from "../scope.ts";
 import { bindValues, heldValue } from "../set-operation.ts";
 import { resolveSources } from "../sources.ts";
+import { Draws, drawnByRow } from "./counters.ts";
 import { managedTable, writableTable } from "./lookup.ts";
 import { bindSpec, isWhole, type PartialPartition } from "./partition-spec.ts";
 import { describePartition, existingPartition, numbered, partitionColumns, partitionKeysOf } from "./partitions.ts";
@@ -25,30 +27,63 @@ export function listedColumns(names: readonly Name[], table: Table): TableColumn
   return names.length > 0 ? names.map((name) => requireColumn(table.columns, name)) : undefined;
 }
 
-/** `targetsFor` says where so many values go. */
+/** The counters that the rows leave out are drawn here too, since only here do the rows have an order. */
+async function insertedValues(
+  { query, defaults }: Insert,
+  values: Values,
+  given: readonly TableColumn[],
+  counted: readonly TableColumn[],
+  table: Table,
+  binding: Binding,
+): Promise<Relation> {
+  await resolveSources(query, binding);
+  const [targets, draws] = [[...given, ...counted], new Draws(table, binding)];
+  const fallbacks = defaults?.size ? await Promise.all(targets.map((each) => defaultOfColumn(each, binding))) : [];
+  const rows = values.rows.map(({ items, span }) => ({
+    items: [...items, ...counted.map(() => ({ kind: "null", span }) as const)],
+    span,
+  }));
+  const context = withCommonTables(query, rootContext(binding));
+  const relation = bindValues({ ...values, rows }, context, (expr, index, { span }) => {
+    const target = targets[index];
+    if (!target) return expr;
+    if (index < given.length && !defaults?.has(span.start)) return assign(expr, target, binding);
+    return target.counter ? assign(draws.next(target), target, binding) : present(fallbacks[index]);
+  });
+  draws.record();
+  return relation;
+}
+
+/** `targetsFor` says where so many values could go. Those that get one are returned. */
 async function insertedRows(
   node: Insert,
+  table: Table,
   targetsFor: (given: number) => readonly TableColumn[],
   binding: Binding,
+  fixed: readonly TableColumn[] = [],
 ): Promise<{ relation: Relation; targets: readonly TableColumn[] }> {
   const { query, defaults } = node;
-  let relation: Relation;
-  if (query.body.kind === "values" && !query.limit && !query.offset && query.commonTables.length === 0) {
-    await resolveSources(query, binding);
-    const targets = targetsFor(present(query.body.rows[0]).items.length);
-    const fallbacks = defaults?.size ? await Promise.all(targets.map((each) => defaultOfColumn(each, binding))) : [];
-    relation = bindValues(query.body, rootContext(binding), (expr, index, { span }) => {
-      const target = targets[index];
-      return target ? (defaults?.has(span.start) ? present(fallbacks[index]) : assign(expr, target, binding)) : expr;
-    });
-  } else relation = await bindRootQuery(query, binding);
-
-  const given = relation.columns.length;
-  const targets = targetsFor(given);
-  const isStrict = node.columns.length > 0 || binding.library.dialect === "scope";
-  if (given > targets.length || (given < targets.length && isStrict))
-    throw invalidQuery(`INSERT has ${given} value(s) for ${targets.length} column(s)`).at(query.span);
-  return { relation, targets };
+  const values = query.body.kind === "values" && !query.limit && !query.offset ? query.body : undefined;
+  const filled = (given: number): readonly TableColumn[] => {
+    const targets = targetsFor(given);
+    const isStrict = node.columns.length > 0 || binding.library.dialect === "scope";
+    if (given > targets.length || (given < targets.length && isStrict))
+      throw invalidQuery(`INSERT has ${given} value(s) for ${targets.length} column(s)`).at(query.span);
+    const isLeftOut = (at: number): boolean =>
+      at >= given || !!values?.rows.every(({ items }) => defaults?.has(items[at]?.span.start ?? -1));
+    const kept = targets.find(({ counter }, at) => counter?.always && !node.overriding && !isLeftOut(at));
+    if (kept)
+      throw invalidQuery(`the column "${kept.name}" is GENERATED ALWAYS`).hinting("add OVERRIDING SYSTEM VALUE");
+    return targets.slice(0, given);
+  };
+  if (!values) {
+    const relation = await bindRootQuery(query, binding);
+    return { relation, targets: filled(relation.columns.length) };
+  }
+  const given = filled(present(values.rows[0]).items.length);
+  const counted = table.columns.filter((each) => each.counter && !given.includes(each) && !fixed.includes(each));
+  const relation = await insertedValues(node, values, given, counted, table, binding);
+  return { relation, targets: [...given, ...counted] };
 }
 
 interface Insertion {
@@ -83,10 +118,9 @@ async function bindSqlInsert(node: Insert, binding: Binding): Promise<void> {
   const all = listedColumns(node.columns, table) ?? table.columns.filter((column) => !named.includes(column));
   const twice = named.find((column) => all.includes(column));
   if (twice) throw invalidQuery(`PARTITION gives "${twice.name}" its value already`);
-  const { relation, targets } = await insertedRows(node, () => all, binding);
+  const { relation, targets } = await insertedRows(node, table, () => all, binding, named);
   const lacking =
-    node.columns.length === 0 &&
-    targets.slice(relation.columns.length).find(({ id }) => table.partitionedBy?.includes(id));
+    node.columns.length === 0 && all.find((each) => !targets.includes(each) && table.partitionedBy?.includes(each.id));
   if (lacking) throw invalidQuery(`INSERT has no value for the partition column "${lacking.name}"`).at(node.query.span);
   return insertRows(relation, table, { targets, overwrite: node.overwrite, fixed }, binding);
 }
@@ -103,7 +137,7 @@ export async function bindInsert(node: Insert, binding: Binding): Promise<void> 
   // With a PARTITION, the query may leave its columns out.
   const targetsFor = (given: number): readonly TableColumn[] =>
     listed ?? table.columns.filter((each) => !partition || given === table.columns.length || !keys.includes(each));
-  const { relation, targets } = await insertedRows(node, targetsFor, binding);
+  const { relation, targets } = await insertedRows(node, table, targetsFor, binding);
   const rows = await asTableRows(relation, table, targets, binding, partition);
   catalog.insistOn(table.id);
   if (keys.length === 0 || (partition && !keys.some((key) => targets.includes(key)))) {
@@ -187,18 +221,22 @@ export async function asTableRows(
   partition: PartialPartition = [],
 ): Promise<Relation> {
   const keys = partitionColumns(table);
+  const isGiven = (column: TableColumn): boolean =>
+    targets.includes(column) || partition[keys.indexOf(column)] !== undefined;
+  const counted = table.columns.filter((column) => column.counter && !isGiven(column));
+  const drawn = drawnByRow(relation, counted, table, binding);
   const values: Expr[] = [];
   for (const column of table.columns) {
     const [source, fixed] = [relation.columns[targets.indexOf(column)], partition[keys.indexOf(column)]];
     const value = source
       ? heldValue(source)
       : fixed === undefined
-        ? await defaultOfColumn(column, binding)
+        ? (drawn.values.get(column) ?? (await defaultOfColumn(column, binding)))
         : literal(fixed, column.type);
     // In U-SQL a null fits no partition, which is for ON INTEGRITY VIOLATION to settle.
     const target =
       keys.includes(column) && binding.library.dialect === "scope" ? { ...column, nullable: true } : column;
     values.push(checkedValue(value, target, `table "${table.name}"`, binding));
   }
-  return { ...rowsOver(relation.plan, values, table, binding), order: relation.order };
+  return { ...rowsOver(drawn.plan, values, table, binding), order: relation.order };
 }

@@ -1,4 +1,5 @@
 // CREATE TABLE and DROP TABLE.
+
 import { randomUUID } from "node:crypto";
 import { isTemporary } from "#lib/catalog/names.ts";
 import type { Table, TableColumn, TableDefinition } from "#lib/catalog/table.ts";
@@ -15,6 +16,7 @@ import { findColumn, type Relation, refuseDuplicates } from "../scope.ts";
 import { dropTemporary, sessionHome } from "../session/session.ts";
 import { bindField } from "../types.ts";
 import { withConstraint } from "./constraints.ts";
+import { checkCounter } from "./counters.ts";
 import { describeExternal, mayBecomeFolder } from "./external/definition.ts";
 import { addFoundPartitions, locationOf } from "./external/partitions.ts";
 import { insertRows } from "./insert.ts";
@@ -26,10 +28,16 @@ import { checkDependents, dropDependents } from "./views.ts";
 type Column = Omit<TableColumn, "id">;
 
 export async function declaredColumn(node: SqlColumn, binding: Binding): Promise<Column> {
-  const { name, type, comment } = node;
+  const { name, type, comment, counter } = node;
   if (!type) throw invalidQuery(`the column "${name.text}" needs a type`).at(name.span);
   const fallback = node.default && { default: textAt(node.default, binding) };
-  const column = { ...bindField(name, type, binding), ...fallback, ...(comment !== undefined && { comment }) };
+  const column = {
+    ...bindField(name, type, binding),
+    ...fallback,
+    ...(comment !== undefined && { comment }),
+    ...(counter && { counter }),
+  };
+  checkCounter(column);
   await blamingAsync(name.span, () => defaultOfColumn({ ...column, id: 0 }, binding));
   return column;
 }
@@ -93,6 +101,7 @@ async function shapeOf(node: CreateTable, selected: Relation | undefined, bindin
       binding.warnings.push("a table without a LOCATION is stored as Parquet, whatever its format and options say");
     return { columns: [...stated, ...further], keys };
   }
+  if (stated?.some(({ counter }) => counter)) throw notSupported("a serial column in an external table");
   if (node.clustered) throw notSupported("CLUSTERED BY on an external table").at(node.clustered.span);
   const inFiles = (columns: readonly Column[]): Column[] =>
     columns.filter((column) => !keys.some((key) => findColumn([column], key)));
@@ -141,6 +150,7 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
     "column",
     node.columns.map((column) => column.name),
   );
+  if (query && node.columns.some(({ counter }) => counter)) throw notSupported("a serial column in CREATE TABLE AS");
   const selected = query && (await bindRootQuery(query, binding));
   const { columns, keys, external } = await shapeOf(node, selected, binding);
   refuseDuplicates(

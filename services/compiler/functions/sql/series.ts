@@ -95,10 +95,12 @@ function instants(from: Expr, to: Expr, step: Expr): Expr {
 
 export const seriesFunctions: readonly Row[] = [
   ...["int32", "int64", "decimal"].map((type) => rule(`generate_series(${type}, ${type}, ${type}?)`, numbers)),
-  // Dates give instants, as in PostgreSQL.
-  rule("generate_series(date, date, interval)", (from, to, step) =>
-    instants(convert(from, types.timestamptz, "sql"), convert(to, types.timestamptz, "sql"), step),
-  ),
-  rule("generate_series(timestamp, timestamp, interval)", moments(types.timestamp)),
+  // Dates and quoted bounds give instants, as in PostgreSQL. Of two forms that fit alike, the earlier is taken.
   rule("generate_series(timestamptz, timestamptz, interval)", instants),
+  rule("generate_series(timestamp, timestamp, interval)", moments(types.timestamp)),
+  ...["date, timestamptz", "timestamptz, date", "date, date"].map((bounds) =>
+    rule(`generate_series(${bounds}, interval)`, (from, to, step) =>
+      instants(convert(from, types.timestamptz, "sql"), convert(to, types.timestamptz, "sql"), step),
+    ),
+  ),
 ];

@@ -1,13 +1,15 @@
 // Variance, covariance and regression. Parts merge by their counts and means: sums of squares would lose their digits.
+
 import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once } from "#lib/kernel/sql.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
 import { eachOf } from "#lib/types/text-sql.ts";
 import type { Expr, Reducer } from "../../plan/expr.ts";
-import { unlessNull } from "../core/conversions.ts";
+import { convert, unlessNull } from "../core/conversions.ts";
 import { castTo, lower, nullAware, type Template, total } from "../core/lowering.ts";
 import { averageFloat, countOf, type ReducerRow } from "../core/reducers.ts";
 import type { Reduce } from "../library.ts";
+import { exactVariance } from "./exact-variance.ts";
 
 type Kind = "pop" | "samp";
 
@@ -91,13 +93,19 @@ function regression(name: string, ingredients: readonly Ingredient[], template?:
 
 const product: Template = (a, b) => `${a} * ${b}`;
 
+function variances(names: Readonly<Record<string, Kind>>, finish = (variance: Expr) => variance): ReducerRow[] {
+  const variance = (reduce: Reduce, kind: Kind, x: Expr): Expr =>
+    exactVariance(reduce, x, Number(kind === "samp")) ?? spread(reduce, kind, convert(x, types.float64, "sql"));
+  return Object.entries(names).flatMap(([name, kind]) =>
+    ["float64", "integer", "decimal"].map(
+      (type): ReducerRow => [`${name}(${type})`, (reduce, x) => finish(variance(reduce, kind, x))],
+    ),
+  );
+}
+
 export const statistics: readonly ReducerRow[] = [
-  ...Object.entries({ variance: "samp", var_samp: "samp", var_pop: "pop" } as const).map(
-    ([name, kind]): ReducerRow => [`${name}(float64)`, (reduce, x) => spread(reduce, kind, x)],
-  ),
-  ...Object.entries({ stddev: "samp", stddev_samp: "samp", stddev_pop: "pop" } as const).map(
-    ([name, kind]): ReducerRow => [`${name}(float64)`, (reduce, x) => deviation(spread(reduce, kind, x))],
-  ),
+  ...variances({ variance: "samp", var_samp: "samp", var_pop: "pop" }),
+  ...variances({ stddev: "samp", stddev_samp: "samp", stddev_pop: "pop" }, deviation),
   ["covar_samp(float64, float64)", (reduce, y, x) => pairs(reduce, y, x).xy("samp")],
   regression("covar_pop", ["xy"]),
   regression("regr_count", ["n"]),

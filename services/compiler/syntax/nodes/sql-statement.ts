@@ -1,4 +1,5 @@
 // The statements that only SQL has.
+import type { TableColumn } from "#lib/catalog/table.ts";
 import type { Span } from "#lib/errors/source.ts";
 import type { SettingChanges } from "#lib/session/settings.ts";
 import type { ModuleReference } from "../user-code.ts";
@@ -19,6 +20,7 @@ export interface SqlColumn {
   /** Where its expression lies. The catalog keeps the text. */
   readonly default?: Span | undefined;
   readonly comment?: string | undefined;
+  readonly counter?: TableColumn["counter"];
 }
 
 export interface ConstraintDefinition extends Node {
@@ -61,8 +63,8 @@ export type TableChange = Node &
         readonly lenient: boolean;
         readonly purge: boolean;
       }
-    | { readonly action: "truncate"; readonly partition: PartitionSpec | undefined }
-    | { readonly action: "repair" | "rebuild" | "analyze" }
+    | { readonly action: "truncate"; readonly partition: PartitionSpec | undefined; readonly restarts: boolean }
+    | { readonly action: "repair" | "rebuild" | "analyze" | "vacuum" }
   );
 
 /** ALTER TABLE, and the statements that do the same to several tables. No table at all means every one. */

@@ -52,6 +52,8 @@ export interface CreateTable extends Node, TableLayout {
 
 export interface Insert extends Node {
   readonly kind: "insert";
+  /** OVERRIDING SYSTEM VALUE. */
+  readonly overriding?: boolean;
   readonly table: ObjectName;
   readonly overwrite: boolean;
   readonly columns: readonly Name[];

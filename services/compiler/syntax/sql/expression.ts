@@ -5,7 +5,7 @@ import { negated, operator, parseAccess, parseBinary, parseLogic, parseMembershi
 import type { Parser } from "../parser.ts";
 import { atQuery, parseQuery } from "../query.ts";
 import { parseSqlPrimary } from "./primary.ts";
-import { parseSqlType, skipCatalogSchema } from "./types.ts";
+import { acceptCollation, parseSqlType, skipCatalogSchema } from "./types.ts";
 
 const arithmeticLevels: ReadonlyMap<string, number> = new Map(
   ["+ -", "* / %", "^"].flatMap((symbols, level) => symbols.split(" ").map((symbol) => [symbol, level] as const)),
@@ -141,14 +141,7 @@ function parseZoned(parser: Parser): Expression {
   for (;;) {
     if (parser.accept("AT", "TIME", "ZONE")) {
       operand = builtIn("timezone", [parseUnary(parser), operand], parser.spanFrom(operand.span));
-    } else if (parser.accept("COLLATE")) {
-      skipCatalogSchema(parser);
-      if (!/^(?:C|POSIX|default|ucs_basic|C\.utf-?8)$/i.test(parser.peek().text))
-        throw parser
-          .refuse(`the collation "${parser.peek().text}"`)
-          .hinting('text is ordered by its bytes, as with "C"');
-      parser.next();
-    } else return operand;
+    } else if (!acceptCollation(parser)) return operand;
   }
 }
 

@@ -8,9 +8,10 @@ import { parseQuery } from "../query.ts";
 import { parseModuleReference } from "../user-code.ts";
 import { parseArithmetic } from "./expression.ts";
 import { sqlGrammar } from "./grammar.ts";
-import { parseAlter, parseAnalyze, parseComment, parseRepair, parseTruncate } from "./statements/alter.ts";
+import { parseAlter, parseAnalyze, parseComment, parseRepair, parseTruncate, parseVacuum } from "./statements/alter.ts";
 import { parseReindex } from "./statements/indexes.ts";
 import { parseCopy, parseInsert } from "./statements/insert.ts";
+import { parseLeadingQuery } from "./statements/leading-query.ts";
 import { parseCreate, parseDrop, parsePurge, parseRestore } from "./statements/objects.ts";
 import { parseDescribe, parseShow, sessionParsers } from "./statements/session.ts";
 import { sqlLexRules } from "./tokens.ts";
@@ -46,12 +47,13 @@ const parsers: Readonly<Record<string, (parser: Parser, first: Span) => SqlState
   RESTORE: parseRestore,
   SHOW: parseShow,
   TRUNCATE: parseTruncate,
+  VACUUM: parseVacuum,
 };
 
 function parseStatement(parser: Parser): SqlStatement {
   const module = parseModuleStatement(parser);
   if (module) return module;
-  if (["SELECT", "WITH", "VALUES", "TABLE", "("].some((text) => parser.at(text))) return parseQuery(parser);
+  if (["SELECT", "WITH", "VALUES", "TABLE", "("].some((text) => parser.at(text))) return parseLeadingQuery(parser);
   if (parser.at("REFERENCE")) return parseModuleReference(parser, () => parseObjectName(parser, "a module"));
   const [, parse] = Object.entries(parsers).find(([word]) => parser.at(word)) ?? [];
   if (!parse) throw parser.unexpected("a statement");

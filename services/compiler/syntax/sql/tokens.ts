@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { blockComment, enclosed, type Lexeme, type LexRule, matching, whiteSpace, word } from "../lexer.ts";
+import { blockComment, enclosed, type Lexeme, type LexRule, matching, whiteSpace } from "../lexer.ts";
 import { codeBlock } from "../user-code.ts";
 
 const simpleEscapes: Readonly<Record<string, string>> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
@@ -98,7 +98,8 @@ export const sqlLexRules: readonly LexRule[] = [
   escapeString,
   unicodeString,
   continuedString,
-  word,
+  // As in PostgreSQL, a name may hold a dollar sign or a picture.
+  matching("word", /[\p{L}\p{So}_][\p{L}\p{So}\p{M}\p{N}_$]*/uy),
   // PostgreSQL would once have read `1x` as `1 AS x`, which hides a typo.
   matching("invalid", /(?=((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?))\1[A-Za-z_]\w*/y, (raw) => `"${raw}" is not a number`),
   matching("number", /(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y),

@@ -12,6 +12,16 @@ export function skipCatalogSchema(parser: Parser): void {
   parser.next();
 }
 
+/** Only those that change nothing. */
+export function acceptCollation(parser: Parser): boolean {
+  if (!parser.accept("COLLATE")) return false;
+  skipCatalogSchema(parser);
+  if (!/^(?:C|POSIX|default|ucs_basic|C\.utf-?8)$/i.test(parser.peek().text))
+    throw parser.refuse(`the collation "${parser.peek().text}"`).hinting('text is ordered by its bytes, as with "C"');
+  parser.next();
+  return true;
+}
+
 function parseModifiers(parser: Parser): number[] {
   const modifier = (): number => {
     if (!/^\d+$/.test(parser.peek().text)) throw parser.unexpected("a whole number");

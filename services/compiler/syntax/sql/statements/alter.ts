@@ -2,12 +2,12 @@
 import { present } from "#lib/errors/assert.ts";
 import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
-import type { ChangeTables, ConstraintDefinition, ObjectName, TableChange } from "../../ast.ts";
+import type { ChangeTables, ConstraintDefinition, ObjectName, SessionStatement, TableChange } from "../../ast.ts";
 import { objectName, parseObjectName } from "../../catalog.ts";
 import { parseColumnNames } from "../../from.ts";
 import type { Parser } from "../../parser.ts";
 import { parseFile, parseTableName } from "../grammar.ts";
-import { parseSqlType } from "../types.ts";
+import { acceptCollation, parseSqlType } from "../types.ts";
 import { atConstraint, parseColumnDefinition, parseConstraint, parsePartitionSpec, spanOf } from "./tables.ts";
 
 function changing(command: string, tables: ObjectName[], changes: TableChange[], span: Span): ChangeTables {
@@ -54,6 +54,7 @@ function parseColumnChange(parser: Parser, span: Span): TableChange {
   const name = parser.name("a column name");
   if (parser.accept("TYPE") || parser.accept("SET", "DATA", "TYPE")) {
     const type = parseSqlType(parser);
+    acceptCollation(parser);
     return { action: "type", name, type, using: parser.accept("USING") ? parser.expression() : undefined, span };
   }
   const drops = parser.accept("DROP");
@@ -101,8 +102,9 @@ export function parseTruncate(parser: Parser, span: Span): ChangeTables {
   parser.accept("ONLY");
   const tables = parser.list(() => parseTableName(parser));
   const partition = parser.at("PARTITION") ? parsePartitionSpec(parser) : undefined;
+  const restarts = !partition && !parser.accept("CONTINUE", "IDENTITY") && parser.accept("RESTART", "IDENTITY");
   parser.acceptOneOf("CASCADE", "RESTRICT");
-  return changing("TRUNCATE TABLE", tables, [{ action: "truncate", partition, span }], parser.spanFrom(span));
+  return changing("TRUNCATE TABLE", tables, [{ action: "truncate", partition, restarts, span }], parser.spanFrom(span));
 }
 
 /** It counts every column, whichever are named. */
@@ -117,6 +119,18 @@ export function parseAnalyze(parser: Parser, span: Span): ChangeTables {
   if (parser.accept("COMPUTE", "STATISTICS") && !parser.accept("FOR", "COLUMNS"))
     parser.accept("FOR", "ALL", "COLUMNS");
   return changing("ANALYZE", tables, [{ action: "analyze", span }], parser.spanFrom(span));
+}
+
+/** Tables hold no dead rows, so only its ANALYZE is left to do. */
+export function parseVacuum(parser: Parser, span: Span): ChangeTables | SessionStatement {
+  const option = (): string | undefined => parser.acceptOneOf("FULL", "FREEZE", "VERBOSE", "ANALYZE", "ANALYSE");
+  const options = parser.at("(")
+    ? parser.bracketed(() => parser.list(option))
+    : [option(), option(), option(), option()];
+  const counting = { ...parseAnalyze(parser, span), command: "VACUUM" };
+  if (options.some((name) => name?.startsWith("ANALY"))) return counting;
+  if (counting.tables.length > 0) return { ...counting, changes: [{ action: "vacuum", span }] };
+  return { kind: "session", command: "VACUUM", changes: {}, span: counting.span };
 }
 
 export function parseComment(parser: Parser, span: Span): ChangeTables {

@@ -50,13 +50,15 @@ export function parseInsert(parser: Parser, first: Span): Insert | Export {
   }
   parser.accept("TABLE");
   const table = parseTableName(parser);
+  if (parser.accept("AS")) parser.name("an alias");
   const names = (): Insert["columns"] => (atQuery(parser) ? [] : parseColumnNames(parser));
   const early = names();
   const spec = parser.at("PARTITION") ? parsePartitionSpec(parser) : undefined;
   const columns = early.length > 0 ? early : names();
+  const overriding = parser.accept("OVERRIDING", "SYSTEM", "VALUE");
   const rows = parseRows(parser);
   if (parser.at("ON", "CONFLICT")) throw parser.refuse("ON CONFLICT");
-  return { kind: "insert", table, overwrite, columns, spec, ...rows, span: parser.spanFrom(first) };
+  return { kind: "insert", table, overwrite, columns, spec, overriding, ...rows, span: parser.spanFrom(first) };
 }
 
 /** Also PostgreSQL's older form, `CSV HEADER DELIMITER ';'`. */

@@ -104,6 +104,8 @@ export const sessionParsers: Readonly<Record<string, SessionParser>> = {
   END: statement("COMMIT", parseEnd),
   ROLLBACK: statement("ROLLBACK", parseEnd),
   ABORT: statement("ROLLBACK", parseEnd),
+  // A commit is durable already.
+  CHECKPOINT: statement("CHECKPOINT", () => ({})),
   DISCARD(parser, first) {
     const all = parser.accept("ALL");
     if (!all && !parser.accept("TEMPORARY")) parser.expect("TEMP");

@@ -1,5 +1,6 @@
 // CREATE TABLE, and the clauses that other statements share with it.
 import { syntaxError } from "#lib/errors/codes/compile.ts";
+
 import type { Span } from "#lib/errors/source.ts";
 import type {
   ClusterClause,
@@ -17,7 +18,8 @@ import type { Parser } from "../../parser.ts";
 import { parseQuery } from "../../query.ts";
 import { parseArithmetic } from "../expression.ts";
 import { parseFile, parseTableName } from "../grammar.ts";
-import { parseSqlType } from "../types.ts";
+import { acceptCollation, parseSqlType } from "../types.ts";
+import { asSerial, parseIdentity } from "./counters.ts";
 
 /** Where the text that `parse` reads lies. */
 export function spanOf(parser: Parser, parse: (parser: Parser) => unknown): Span {
@@ -60,16 +62,21 @@ export function parseConstraint(parser: Parser, column?: Name): ConstraintDefini
 export function parseColumnDefinition(parser: Parser, constraints: ConstraintDefinition[]): SqlColumn {
   const name = parser.name("a column name");
   if (parser.at(",") || parser.at(")")) return { name, type: undefined };
-  const type = parseSqlType(parser);
-  let column: SqlColumn = { name, type: { ...type, nullable: true } };
+  const written = parseSqlType(parser);
+  const serial = asSerial(written);
+  const type = serial?.type ?? written;
+  let column: SqlColumn = { name, ...serial, type: { ...type, nullable: !serial } };
   for (;;) {
+    // As in PostgreSQL, these do not keep a name.
+    if (/^(?:NOT|NULL|DEFAULT)$/.test(parser.keyword(2)) && parser.accept("CONSTRAINT")) parser.name("a name");
     if (parser.accept("NOT", "NULL")) column = { ...column, type: { ...type, nullable: false } };
     else if (parser.accept("DEFAULT")) column = { ...column, default: spanOf(parser, parseArithmetic) };
     else if (parser.accept("COMMENT")) column = { ...column, comment: parser.string("a comment").text };
     else if (atConstraint(parser) || parser.at("UNIQUE") || parser.at("REFERENCES"))
       constraints.push(parseConstraint(parser, name));
-    else if (parser.at("GENERATED")) throw parser.refuse("a generated column");
-    else if (!parser.accept("NULL")) return column;
+    else if (parser.accept("GENERATED"))
+      column = { ...column, type: { ...type, nullable: false }, counter: parseIdentity(parser) };
+    else if (!parser.accept("NULL") && !acceptCollation(parser)) return column;
   }
 }
 
@@ -145,7 +152,9 @@ export function parseClauses(parser: Parser): Clauses {
       const columns = parser.bracketed(() => parser.list(() => parseColumnDefinition(parser, constraints)));
       if (constraints[0]) throw parser.refuse("a constraint among partition columns").at(constraints[0].span);
       clauses = { ...clauses, partitionColumns: columns };
-    } else return clauses;
+    } else if (parser.accept("ON", "COMMIT")) {
+      if (!parser.accept("PRESERVE", "ROWS")) throw parser.refuse(`ON COMMIT ${parser.keyword()}`);
+    } else if (!parser.accept("WITHOUT", "OIDS")) return clauses;
   }
 }
 
