@@ -5,7 +5,7 @@ import { cancelled } from "../errors/codes/evaluation.ts";
 import { OrreryError } from "../errors/error.ts";
 import { didYouMean } from "../errors/suggest.ts";
 import { maxPartitions } from "../plan/clustering.ts";
-import type { Settings } from "./settings.ts";
+import { preparedPrefix, type Settings } from "./settings.ts";
 
 interface Definition {
   readonly fallback: string;
@@ -109,6 +109,7 @@ export function checkSetting<Text extends string | null>(name: string, text: Tex
 export function checkSettings(given: Settings): Settings {
   return Object.fromEntries(
     Object.entries(given).map(([written, text]) => {
+      if (written.startsWith(preparedPrefix)) return [written, text];
       const name = written.toLowerCase();
       return [name, Object.hasOwn(unlisted, name) && unlisted[name]?.test(text) ? text : checkSetting(name, text)];
     }),
@@ -123,7 +124,7 @@ export function showSetting(name: string, settings: Settings): { name: string; v
 export function allSettings(settings: Settings): { name: string; value: string }[] {
   const names = new Set([...Object.keys(definitions), ...Object.keys(settings)]);
   return [...names]
-    .filter((name) => !Object.hasOwn(unlisted, name))
+    .filter((name) => !Object.hasOwn(unlisted, name) && !name.startsWith(preparedPrefix))
     .sort()
     .map((name) => showSetting(name, settings));
 }

@@ -9,9 +9,17 @@ export type SettingChanges = Readonly<Record<string, string | null>>;
 /** What says who and where the session is. RESET ALL leaves these. */
 const identity = ["database", "session_id", "transaction"];
 
+/** The text of a PREPARE is kept under this and its name. With `*` for the name, a change stands for all of them. */
+export const preparedPrefix = "prepared ";
+
+function survives(name: string, changes: SettingChanges): boolean {
+  if (name.startsWith(preparedPrefix)) return !(`${preparedPrefix}*` in changes);
+  return !("*" in changes) || identity.includes(name);
+}
+
 /** `initial` is what the session began with. */
 export function applySettings(settings: Settings, changes: SettingChanges, initial: Settings = {}): Settings {
-  const kept = Object.entries(settings).filter(([name]) => !("*" in changes) || identity.includes(name));
+  const kept = Object.entries(settings).filter(([name]) => survives(name, changes));
   const next = new Map([...Object.entries(initial), ...kept]);
   for (const [name, value] of Object.entries(changes)) {
     const now = value ?? (Object.hasOwn(initial, name) ? initial[name] : undefined);
@@ -23,7 +31,7 @@ export function applySettings(settings: Settings, changes: SettingChanges, initi
 
 /** The changes that do what both do in turn. */
 export function chained(first: SettingChanges, second: SettingChanges): SettingChanges {
-  const kept = Object.entries(first).filter(([name]) => !("*" in second) || identity.includes(name));
+  const kept = Object.entries(first).filter(([name]) => survives(name, second));
   return { ...Object.fromEntries(kept), ...second };
 }
 

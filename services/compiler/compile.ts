@@ -26,7 +26,13 @@ import { distribute, type Layout } from "./stages/distribute.ts";
 import type { Explain, ScopeStatement, SqlStatement } from "./syntax/ast.ts";
 import type { Token } from "./syntax/lexer.ts";
 import { parseScopeScript } from "./syntax/scope/script.ts";
-import { commandOf, embeddedScript, parseSqlStatement, splitSqlStatements } from "./syntax/sql/statement.ts";
+import {
+  commandOf,
+  embeddedScript,
+  parseSqlStatement,
+  settingsSetBy,
+  splitSqlStatements,
+} from "./syntax/sql/statement.ts";
 import { inlineModule, type ModuleReference } from "./syntax/user-code.ts";
 
 export type { Layout };
@@ -80,8 +86,9 @@ export function parseJobs(source: Source, dialect: Dialect): JobSource[] {
       if (script !== undefined) return parseEmbedded({ name: `DO in ${source.name}`, text: script });
       const statement = parseSqlStatement(tokens);
       if (statement.kind === "module") modules = [...modules, statement];
-      if (statement.kind === "session") settings = chained(settings, statement.changes);
-      return parseSql(statement, tokens, earlier);
+      const sets = settingsSetBy(statement, source.text);
+      settings = chained(settings, sets);
+      return { ...parseSql(statement, tokens, earlier), sets };
     });
   });
 }
@@ -123,10 +130,13 @@ function parseSql(statement: SqlStatement, tokens: readonly Token[], modules: re
   const inner = statement.kind === "explain" ? statement.statement : statement;
   return {
     command: commandOf(statement),
-    ...(statement.kind === "session" && { sets: statement.changes }),
     ...(statement.kind === "explain" && { explain: statement }),
     makesTemporary: ("temporary" in inner && inner.temporary) || tokens.some(({ text }) => text === "pg_temp"),
-    parameters: [...new Set(tokens.filter((token) => token.kind === "variable").map((token) => token.text))],
+    // Those of a PREPARE get their values from EXECUTE.
+    parameters:
+      inner.kind === "prepare"
+        ? []
+        : [...new Set(tokens.filter((token) => token.kind === "variable").map((token) => token.text))],
     library: async () => (await import("./functions/sql/library.ts")).sqlLibrary,
     async bind(parameters, binding) {
       for (const module of modules) await bindModule(module, binding);

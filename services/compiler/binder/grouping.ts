@@ -5,8 +5,18 @@ import { types } from "#lib/types/data-type.ts";
 import { equatable } from "../functions/core/keys.ts";
 import type { AggregateFunction } from "../functions/library.ts";
 import { columnSet, columnsIn, mentionsAny, outputOf } from "../plan/columns.ts";
-import { type Column, call, type Expr, exprKey, literal, mapArgs, type Reducer } from "../plan/expr.ts";
-import { anyValue, kernelReducer } from "../plan/operations.ts";
+import {
+  argsOf,
+  type Column,
+  call,
+  type Expr,
+  exprKey,
+  literal,
+  mapArgs,
+  type Operation,
+  type Reducer,
+} from "../plan/expr.ts";
+import { anyValue, kernelReducer, widenOperation } from "../plan/operations.ts";
 import { aggregate, compute, type Plan } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import { substituteInPlan } from "../plan/traverse.ts";
@@ -67,6 +77,13 @@ function groupingBits(keys: readonly number[], sets: readonly ReadonlySet<number
   );
 }
 
+const narrowing: Operation = { ...widenOperation, name: "narrow" };
+
+function underWidening(expr: Expr): Expr[] {
+  const [inner] = expr.type.kind === "decimal" ? (argsOf(expr, widenOperation) ?? []) : [];
+  return inner ? [inner, ...underWidening(inner)] : [];
+}
+
 export function group(input: Plan, keys: readonly GroupKey[], collected: Collected, ids: Ids): Grouped {
   const { aggregates, windows, groupingSets } = collected;
   const reduced = columnSet([...aggregates.pending, ...windows.pending].map(({ column }) => column));
@@ -109,6 +126,8 @@ export function group(input: Plan, keys: readonly GroupKey[], collected: Collect
   const inGroup = (expr: Expr): Column | undefined => (bySets?.keys ?? keyColumns)[positions.get(exprKey(expr)) ?? -1];
   const renamed = new Map(dependents.map(({ column, args: [source] }) => [source.id, column]));
   for (const { expr } of bySets ? keys : []) if (expr.kind === "column") renamed.set(expr.id, present(inGroup(expr)));
+  // Arithmetic on `n::numeric` looks through the cast, so that key must give `n` back.
+  const widened = new Map(keys.flatMap(({ expr }) => underWidening(expr).map((inner) => [exprKey(inner), expr])));
   const replaceKeys = (expr: Expr): Expr => {
     // A literal may be a function's option, which must stay one.
     if (expr.kind === "literal") {
@@ -117,6 +136,8 @@ export function group(input: Plan, keys: readonly GroupKey[], collected: Collect
     }
     const key = inGroup(expr) ?? (expr.kind === "column" && renamed.get(expr.id));
     if (key) return key;
+    const wider = widened.get(exprKey(expr));
+    if (wider) return call(narrowing, [present(inGroup(wider))], expr.type);
     if (expr.kind !== "subquery") return mapArgs(expr, replaceKeys);
     return {
       ...expr,

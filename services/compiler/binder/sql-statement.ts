@@ -33,6 +33,10 @@ async function bindStatement(statement: Bindable, binding: Binding): Promise<voi
       return bindDrop(statement, binding);
     case "session":
       return bindSessionStatement(statement, binding);
+    case "prepare":
+    case "execute":
+    case "deallocate":
+      return (await import("./session/prepared.ts")).bindPrepared(statement, binding);
     case "drop-objects":
       return (await import("./catalog/drop-objects.ts")).bindDropObjects(statement, binding);
     case "change-tables":

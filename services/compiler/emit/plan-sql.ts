@@ -19,7 +19,7 @@ import type {
 } from "../plan/plan.ts";
 import { partsOf } from "../plan/recursion.ts";
 import { inputsOf } from "../plan/traverse.ts";
-import { aliasOf, exprSql } from "./expr-sql.ts";
+import { aliasOf, conditionSql, exprSql } from "./expr-sql.ts";
 
 /** The name under which the vertex supplies a scan, an exchange or a shared rowset. */
 export type InputNames = ReadonlyMap<Plan, string>;
@@ -53,7 +53,7 @@ export function directionSql({ descending, nullsFirst }: SortKey): string {
 /** What follows FROM, with a WHERE if the plan ends in a filter. */
 function rowsOf(plan: Plan, inputs: InputNames): string {
   return plan.kind === "filter"
-    ? `${relationOf(plan.input, inputs)} WHERE ${exprSql(plan.predicate)}`
+    ? `${relationOf(plan.input, inputs)} WHERE ${conditionSql(plan.predicate)}`
     : relationOf(plan, inputs);
 }
 
@@ -148,7 +148,7 @@ function overSql({ partitionBy, order }: Window, { reducer, frame }: Window["red
 }
 
 function joinSql({ type, left, right, condition }: Join, inputs: InputNames): string {
-  return `(${relationOf(left, inputs)} ${type.toUpperCase()} JOIN ${relationOf(right, inputs)} ON ${exprSql(condition)})`;
+  return `(${relationOf(left, inputs)} ${type.toUpperCase()} JOIN ${relationOf(right, inputs)} ON ${conditionSql(condition)})`;
 }
 
 function setSql({ operator, columns, branches }: SetOperation, inputs: InputNames): string {

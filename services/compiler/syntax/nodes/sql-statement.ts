@@ -153,6 +153,26 @@ export interface SessionStatement extends Node {
   readonly dropsTemporary?: boolean;
 }
 
+export interface Prepare extends Node {
+  readonly kind: "prepare";
+  readonly name: Name;
+  readonly types: readonly TypeName[];
+  readonly query: Query;
+}
+
+export interface Execute extends Node {
+  readonly kind: "execute";
+  readonly command: "SELECT";
+  readonly name: Name;
+  readonly args: readonly Expression[];
+}
+
+export interface Deallocate extends Node {
+  readonly kind: "deallocate";
+  /** Unset for ALL. */
+  readonly name: Name | undefined;
+}
+
 export type Show = Node & { readonly kind: "show" } & (
     | { readonly what: "setting"; readonly name: string }
     | { readonly what: "all" | "databases" | "schemas" | "trash" }
@@ -187,5 +207,8 @@ export type SqlStatement =
   | Restore
   | Purge
   | SessionStatement
+  | Prepare
+  | Execute
+  | Deallocate
   | Show
   | Explain;

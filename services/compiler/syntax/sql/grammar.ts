@@ -10,7 +10,7 @@ export const sqlGrammar: Grammar = {
   dialect: "sql",
   reserved: sqlReserved,
   unsupported: new Map([
-    ..."UPDATE DELETE MERGE PREPARE EXECUTE SAVEPOINT GRANT REVOKE INHERITS RETURNING"
+    ..."UPDATE DELETE MERGE SAVEPOINT GRANT REVOKE INHERITS RETURNING"
       .split(" ")
       .map((keyword) => [keyword, keyword] as const),
   ]),

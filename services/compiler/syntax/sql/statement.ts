@@ -1,4 +1,5 @@
 import type { Span } from "#lib/errors/source.ts";
+import { preparedPrefix, type SettingChanges } from "#lib/session/settings.ts";
 import type { Explain, Expression, Query, SqlStatement } from "../ast.ts";
 import { parseModuleStatement, parseObjectName } from "../catalog.ts";
 import { type Token, tokenize } from "../lexer.ts";
@@ -13,6 +14,7 @@ import { parseReindex } from "./statements/indexes.ts";
 import { parseCopy, parseInsert } from "./statements/insert.ts";
 import { parseLeadingQuery } from "./statements/leading-query.ts";
 import { parseCreate, parseDrop, parsePurge, parseRestore } from "./statements/objects.ts";
+import { parseDeallocate, parseExecute, parsePrepare, settingOf } from "./statements/prepared.ts";
 import { parseDescribe, parseShow, sessionParsers } from "./statements/session.ts";
 import { sqlLexRules } from "./tokens.ts";
 
@@ -36,12 +38,15 @@ const parsers: Readonly<Record<string, (parser: Parser, first: Span) => SqlState
   COMMENT: parseComment,
   COPY: parseCopy,
   CREATE: parseCreate,
+  DEALLOCATE: parseDeallocate,
   DESC: parseDescribe,
   DESCRIBE: parseDescribe,
   DROP: parseDrop,
+  EXECUTE: parseExecute,
   EXPLAIN: parseExplain,
   INSERT: parseInsert,
   MSCK: parseRepair,
+  PREPARE: parsePrepare,
   PURGE: parsePurge,
   REINDEX: parseReindex,
   RESTORE: parseRestore,
@@ -73,7 +78,7 @@ function parseExplain(parser: Parser, first: Span): Explain {
   else for (const name of ["GLOBAL", "ANALYZE", "VERBOSE"]) if (parser.accept(name)) chosen.add(name);
   const start = parser.peek();
   const statement = parser.nested(() => parseStatement(parser));
-  if (statement.kind === "explain" || statement.kind === "session" || statement.kind === "module")
+  if (statement.kind === "explain" || ["session", "module", "prepare", "deallocate"].includes(statement.kind))
     throw parser.refuse("EXPLAIN of this statement").at(parser.spanFrom(start));
   const [analyze, verbose] = [chosen.has("ANALYZE"), chosen.has("VERBOSE")];
   return { kind: "explain", analyze, verbose, statement, span: parser.spanFrom(first) };
@@ -117,6 +122,14 @@ export function embeddedScript(tokens: readonly Token[]): string | undefined {
   const { text } = early ?? parser.string("a script");
   if (parser.peek().kind !== "end") throw parser.unexpected("the end of the statement");
   return text;
+}
+
+/** What a statement of `script` changes in its session. */
+export function settingsSetBy(statement: SqlStatement, script: string): SettingChanges {
+  const { kind, span } = statement;
+  if (kind === "prepare") return { [settingOf(statement.name)]: script.slice(span.start, span.end) };
+  if (kind === "deallocate") return { [statement.name ? settingOf(statement.name) : `${preparedPrefix}*`]: null };
+  return kind === "session" ? statement.changes : {};
 }
 
 /** As PostgreSQL's command tags name it. */

@@ -2,7 +2,7 @@
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { checkSetting } from "#lib/session/definitions.ts";
-import type { SettingChanges } from "#lib/session/settings.ts";
+import { preparedPrefix, type SettingChanges } from "#lib/session/settings.ts";
 import type { SessionStatement, Show } from "../../ast.ts";
 import { parseObjectName } from "../../catalog.ts";
 import type { Parser } from "../../parser.ts";
@@ -109,7 +109,9 @@ export const sessionParsers: Readonly<Record<string, SessionParser>> = {
   DISCARD(parser, first) {
     const all = parser.accept("ALL");
     if (!all && !parser.accept("TEMPORARY")) parser.expect("TEMP");
-    const [command, changes]: [string, SettingChanges] = all ? ["DISCARD ALL", { "*": null }] : ["DISCARD TEMP", {}];
+    const [command, changes]: [string, SettingChanges] = all
+      ? ["DISCARD ALL", { "*": null, [`${preparedPrefix}*`]: null }]
+      : ["DISCARD TEMP", {}];
     return { kind: "session", command, changes, dropsTemporary: true, span: parser.spanFrom(first) };
   },
 };
