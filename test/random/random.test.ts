@@ -11,7 +11,7 @@ const seeds = Array.from({ length: Number(process.env.SEEDS ?? 3) }, (_, index) 
 const queriesPerSeed = 25;
 /** The few longer ones would take most of the time. */
 const longestQuery = runsAllLayouts ? 5000 : 1500;
-const [[, oneVertex], ...spread] = Object.entries(layouts);
+const [usual, ...others] = Object.entries(layouts);
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
 
@@ -43,8 +43,8 @@ test.each(seeds)("every layout agrees with PostgreSQL (seed %i)", async (seed) =
     if (sql.length > longestQuery) continue;
     const answer = await referee.query({ text: sql, rowMode: "array" }).catch(unlessBeyondPostgres);
     if (!answer) continue;
-    const inTurn = runsAllLayouts ? spread : [spread[count % spread.length]];
-    for (const [name, layout] of [["one vertex", oneVertex], ...inTurn]) {
+    const inTurn = others.filter((_, at) => runsAllLayouts || at === count % others.length);
+    for (const [name, layout] of [usual, ...inTurn]) {
       const rows = await query(engine, sql, layout).then((rows) => comparable(rows, ordered), String);
       expect.soft(rows, `${name}: ${sql}`).toEqual(comparable(answer.rows, ordered));
     }
