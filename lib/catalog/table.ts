@@ -38,6 +38,18 @@ const constraintSchema = z.object({
 });
 export type Constraint = z.infer<typeof constraintSchema>;
 
+const foreignKeySchema = z.object({
+  name: z.string(),
+  columns: z.array(z.int()),
+  /** The id of the table that it refers to, and those of a key's columns there. */
+  table: z.string(),
+  keys: z.array(z.int()),
+  /** Such as `CASCADE`. Unset is NO ACTION. */
+  onDelete: z.optional(z.string()),
+  onUpdate: z.optional(z.string()),
+});
+export type ForeignKey = z.infer<typeof foreignKeySchema>;
+
 export const distributionKinds = ["HASH", "RANGE", "DIRECT HASH", "ROUND ROBIN"] as const;
 
 export const tableDefinitionSchema = z.object({
@@ -59,6 +71,7 @@ export const tableDefinitionSchema = z.object({
   ),
   indexes: z.optional(z.array(indexSchema)),
   constraints: z.optional(z.array(constraintSchema)),
+  foreignKeys: z.optional(z.array(foreignKeySchema)),
   comment: z.optional(z.string()),
   /** Columns go by their ids. */
   clustered: z.optional(

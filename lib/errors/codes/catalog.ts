@@ -10,8 +10,10 @@ export const duplicateKey = defineError({ code: "DUPLICATE_KEY", fault: "user", 
 
 export const checkViolated = defineError({ code: "CHECK_VIOLATED", fault: "user", message: stated });
 
+export const foreignKeyViolated = defineError({ code: "FOREIGN_KEY_VIOLATED", fault: "user", message: stated });
+
 export const stillUsed = defineError({
   code: "STILL_USED",
   fault: "user",
-  message: (name: string, view: string) => `the view "${view}" depends on "${name}"`,
+  message: (name: string, user: string, sort: string = "view") => `the ${sort} "${user}" depends on "${name}"`,
 });

@@ -1,6 +1,7 @@
 import { types } from "#lib/types/data-type.ts";
 import { literal } from "../plan/expr.ts";
 import type { Explain, SqlStatement } from "../syntax/ast.ts";
+import { settleForeignKeys } from "./catalog/foreign-keys.ts";
 import { bindInsert } from "./catalog/insert.ts";
 import { bindCreate, bindDrop } from "./catalog/objects.ts";
 import { bindCreateTable, bindDropTable } from "./catalog/table-definition.ts";
@@ -70,6 +71,8 @@ export async function bindSqlStatement(
     enterSession(binding);
     bindArguments(binding);
     await bindStatement(statement, binding);
+    const parts = statement.kind === "change-tables" ? statement.changes : [statement];
+    if (parts.some((part) => "cascade" in part && part.cascade)) settleForeignKeys(true, binding);
     if (statement.kind !== "session") refuseChangeInTransaction(binding);
   });
 }

@@ -12,6 +12,7 @@ const states: Readonly<Record<string, string>> = {
   BAD_ROW: "22P04",
   CANCELLED: "57014",
   CHECK_VIOLATED: "23514",
+  FOREIGN_KEY_VIOLATED: "23503",
   COMMIT_CONFLICT: "40001",
   DISK_FULL: "53100",
   DIVISION_BY_ZERO: "22012",

@@ -1,4 +1,5 @@
 // SQL's changes to a table's columns and constraints. Those that stored rows might not survive write the rows again.
+
 import { definitionOf, type Table, type TableColumn, type TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, invalidQuery, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
@@ -11,6 +12,7 @@ import { findColumn, type NamedColumn, requireColumn, Scope } from "../scope.ts"
 import { bindField } from "../types.ts";
 import { dropColumns, emptyFiles, nextColumnId, redefine } from "./alter-table.ts";
 import { withConstraint } from "./constraints.ts";
+import { refuseReferred } from "./foreign-keys.ts";
 import { checkedValue } from "./insert.ts";
 import { defaultOfColumn, textAt } from "./stored-sql.ts";
 import { declaredColumn } from "./table-definition.ts";
@@ -86,6 +88,7 @@ async function changeType(table: Table, node: Change<"type">, binding: Binding):
   const old = requireColumn(table.columns, node.name);
   if ([...(table.partitionedBy ?? []), ...(table.clustered?.keys ?? [])].includes(old.id))
     throw invalidQuery(`the column "${old.name}" decides where the table's rows lie`).at(node.name.span);
+  refuseReferred(table, old.id, binding);
   const { type } = bindField(node.name, node.type, binding);
   await defaultOfColumn({ ...old, type }, binding);
   const { using } = node;
@@ -135,7 +138,9 @@ export async function changeColumns(table: Table, node: Change<ColumnAction>, bi
     case "drop constraint": {
       const { constraints: all = [] } = table;
       const constraints = all.filter(({ name }) => name !== node.name.text);
-      if (constraints.length < all.length) redefine(table, { constraints }, binding);
+      const foreignKeys = table.foreignKeys?.filter(({ name }) => name !== node.name.text);
+      if (constraints.length < all.length || foreignKeys?.length !== table.foreignKeys?.length)
+        redefine(table, { constraints, foreignKeys }, binding);
       else if (!node.lenient) throw unknownName("constraint", node.name.text).at(node.name.span);
     }
   }

@@ -1,4 +1,5 @@
 // CHECK, UNIQUE and PRIMARY KEY: their definitions, and the tests that a table's new rows must pass.
+
 import { seenFiles } from "#lib/catalog/editor.ts";
 import { localName } from "#lib/catalog/names.ts";
 import type { Constraint, Table, TableDefinition } from "#lib/catalog/table.ts";
@@ -14,6 +15,7 @@ import { filter, type Plan } from "../../plan/plan.ts";
 import type { ConstraintDefinition } from "../../syntax/ast.ts";
 import type { Binding } from "../context.ts";
 import { type NamedColumn, type Relation, refuseDuplicates, requireColumn, Scope } from "../scope.ts";
+import { withForeignKey } from "./foreign-keys.ts";
 import { bindStoredExpression, textAt } from "./stored-sql.ts";
 import { storedRows } from "./table-rows.ts";
 
@@ -21,13 +23,19 @@ function bindCheck(text: string, name: string, columns: readonly NamedColumn[], 
   return bindStoredExpression(text, `the check "${name}"`, types.boolean, binding, new Scope([], columns, undefined));
 }
 
+function isTaken(name: string, { constraints = [], foreignKeys = [] }: TableDefinition): boolean {
+  return [...constraints, ...foreignKeys].some((other) => other.name === name);
+}
+
 /** As PostgreSQL names one. */
 function freeName({ sort, columns }: ConstraintDefinition, table: TableDefinition): string {
   const ending =
-    sort === "primary key" ? ["pkey"] : [...columns.map(({ text }) => text), sort === "check" ? sort : "key"];
+    sort === "primary key"
+      ? ["pkey"]
+      : [...columns.map(({ text }) => text), { check: sort, unique: "key", "foreign key": "fkey" }[sort]];
   for (let number = 0; ; number++) {
     const name = [localName(table), ...ending].join("_") + (number || "");
-    if (!table.constraints?.some((other) => other.name === name)) return name;
+    if (!isTaken(name, table)) return name;
   }
 }
 
@@ -40,7 +48,8 @@ export async function withConstraint(
   const { constraints = [], partitionedBy = [] } = table;
   if (table.external) throw notSupported("a constraint on files that others may write").at(span);
   const name = node.name?.text ?? freeName(node, table);
-  if (constraints.some((other) => other.name === name)) throw alreadyExists("constraint", name).at(span);
+  if (isTaken(name, table)) throw alreadyExists("constraint", name).at(span);
+  if (kind === "foreign key") return withForeignKey(table, name, node, binding);
   if (node.check) {
     const text = textAt(node.check, binding);
     const all = table.columns.map(({ id, name, type }) => ({ id, name, column: binding.ids.column(name, type) }));
@@ -73,12 +82,18 @@ const withValues: Operation = {
 };
 
 /** As a filter, the test holds even where nothing reads the columns. */
-function refusing(plan: Plan, broken: Expr, kind: { code: string }, message: string, values: readonly Column[]): Plan {
+export function refusing(
+  plan: Plan,
+  broken: Expr,
+  kind: { code: string },
+  message: string,
+  values: readonly Column[],
+): Plan {
   const text = call(withValues, [literal(message, types.text), ...values], types.text);
   return filter(plan, [caseWhen([[broken, fail(kind, text, types.boolean)]], trueLiteral)]);
 }
 
-function keysOf({ columns }: Relation, table: Table, constraint: Constraint): Column[] {
+export function keysOf({ columns }: Relation, table: Table, constraint: Pick<Constraint, "columns">): Column[] {
   return constraint.columns.map((id) => present(columns[table.columns.findIndex((each) => each.id === id)]).column);
 }
 

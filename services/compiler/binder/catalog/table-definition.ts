@@ -170,7 +170,9 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
     layout,
     binding,
   );
-  for (const constraint of node.constraints ?? []) definition = await withConstraint(definition, constraint, binding);
+  // A table may refer to a key of its own that is written later.
+  const constraints = (node.constraints ?? []).toSorted((a, b) => Number(!!a.references) - Number(!!b.references));
+  for (const constraint of constraints) definition = await withConstraint(definition, constraint, binding);
   if (isTemporary(place.home)) dropTemporary(false, binding);
   const replaced = catalog.tables.get(place.name);
   if (replaced)

@@ -12,7 +12,9 @@ import { sinkOf, type Write } from "../job.ts";
 import { constrained } from "./constraints.ts";
 import type { NewRows } from "./draft.ts";
 import { heldFields } from "./external/rows.ts";
+import { settleForeignKeys } from "./foreign-keys.ts";
 import { byPartition, partitionKeysOf } from "./partitions.ts";
+import { referenceTests } from "./referring-rows.ts";
 import { indexFields, merged } from "./table-rows.ts";
 
 type TableTarget = Extract<JobOutput["target"], { kind: "table" }>;
@@ -66,9 +68,14 @@ async function tableWrite(
 export async function tableWrites(binding: Binding): Promise<Write[]> {
   const { newRows, tables } = binding.catalog;
   const writes: Write[] = [];
+  settleForeignKeys(false, binding);
+  const tests = await referenceTests(binding);
   for (const table of tables.values()) {
     const batches = newRows.get(table.id) ?? [];
-    if (batches.length > 0) writes.push(await tableWrite(merged(batches, table, binding), table, binding));
+    if (batches.length === 0) continue;
+    const all = merged(batches, table, binding);
+    const relation = (tests.get(table.id) ?? []).reduce((rows, test) => test(rows), all.relation);
+    writes.push(await tableWrite({ ...all, relation }, table, binding));
   }
   return writes;
 }

@@ -1,5 +1,5 @@
 // The statements that only SQL has.
-import type { TableColumn } from "#lib/catalog/table.ts";
+import type { ForeignKey, TableColumn } from "#lib/catalog/table.ts";
 import type { Span } from "#lib/errors/source.ts";
 import type { SettingChanges } from "#lib/session/settings.ts";
 import type { ModuleReference } from "../user-code.ts";
@@ -25,10 +25,15 @@ export interface SqlColumn {
 
 export interface ConstraintDefinition extends Node {
   readonly name: Name | undefined;
-  readonly sort: "primary key" | "unique" | "check";
+  readonly sort: "primary key" | "unique" | "check" | "foreign key";
   /** For a check, the column that it was written beside, if any. */
   readonly columns: readonly Name[];
   readonly check?: Span;
+  /** Without `keys`, the primary key. */
+  readonly references?: { readonly table: ObjectName; readonly keys: readonly Name[] } & Pick<
+    ForeignKey,
+    "onDelete" | "onUpdate"
+  >;
 }
 
 /** `(day = '2027-01-03', shop)`. A column without a value gets it from each row. */
@@ -47,7 +52,7 @@ export type TableChange = Node &
     | { readonly action: "default"; readonly name: Name; readonly default: Span | undefined }
     | { readonly action: "comment"; readonly name: Name | undefined; readonly comment: string | undefined }
     | { readonly action: "add constraint"; readonly constraint: ConstraintDefinition }
-    | { readonly action: "drop constraint"; readonly name: Name; readonly lenient: boolean }
+    | { readonly action: "drop constraint"; readonly name: Name; readonly lenient: boolean; readonly cascade: boolean }
     | { readonly action: "rename"; readonly to: ObjectName }
     | { readonly action: "schema"; readonly to: ObjectName }
     | { readonly action: "location"; readonly location: FileReference }

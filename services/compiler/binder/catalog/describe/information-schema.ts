@@ -54,10 +54,16 @@ function columnRow({ name, type, nullable, default: fallback }: Omit<TableColumn
   ];
 }
 
-function ofConstraints(rowsOf: (constraint: Constraint, table: Table, names: Cell[]) => Cell[][]): Listed["rows"] {
+type AnyConstraint = Omit<Constraint, "kind"> & { readonly kind: string };
+
+function constraintsOf(table: Table | undefined): AnyConstraint[] {
+  return [...(table?.constraints ?? []), ...(table?.foreignKeys ?? []).map((key) => ({ ...key, kind: "foreign key" }))];
+}
+
+function ofConstraints(rowsOf: (constraint: AnyConstraint, table: Table, names: Cell[]) => Cell[][]): Listed["rows"] {
   return (database, binding) =>
     relationsIn(database, binding).flatMap(({ schema, name, table }) =>
-      (table?.constraints ?? []).flatMap((constraint) =>
+      constraintsOf(table).flatMap((constraint) =>
         rowsOf(constraint, table as Table, [database, schema, name]).map((row) => [
           database,
           schema,
@@ -120,7 +126,9 @@ const views: Readonly<Record<string, Listed>> = {
   },
   constraint_column_usage: {
     columns: `${constraintColumns} ${tableColumns} column_name`,
-    rows: ofConstraints(({ columns }, table, names) => columns.map((id) => [...names, columnName(table, id)])),
+    rows: ofConstraints(({ kind, columns }, table, names) =>
+      (kind === "foreign key" ? [] : columns).map((id) => [...names, columnName(table, id)]),
+    ),
   },
   check_constraints: {
     columns: `${constraintColumns} check_clause`,

@@ -43,11 +43,32 @@ export function atConstraint(parser: Parser): boolean {
   return opens || parser.at("CONSTRAINT") || parser.at("PRIMARY", "KEY") || parser.at("FOREIGN", "KEY");
 }
 
+function parseReferences(parser: Parser): NonNullable<ConstraintDefinition["references"]> {
+  parser.expect("REFERENCES");
+  let references = { table: parseTableName(parser), keys: parseColumnNames(parser) };
+  if (parser.accept("MATCH") && !parser.accept("SIMPLE")) throw parser.refuse(`MATCH ${parser.keyword()}`);
+  while (parser.accept("ON")) {
+    const event = parser.accept("DELETE") ? "onDelete" : "onUpdate";
+    if (event === "onUpdate") parser.expect("UPDATE");
+    const actions = [["NO", "ACTION"], ["RESTRICT"], ["CASCADE"], ["SET", "NULL"], ["SET", "DEFAULT"]] as const;
+    const action = actions.find((words) => parser.accept(words[0], ...words.slice(1)));
+    if (!action) throw parser.unexpected("CASCADE, RESTRICT, NO ACTION, SET NULL or SET DEFAULT");
+    references = { ...references, [event]: action.join(" ") };
+  }
+  parser.accept("NOT", "DEFERRABLE");
+  if (parser.at("DEFERRABLE")) throw parser.refuse("a deferred constraint");
+  return references;
+}
+
 /** `column` is the one that it stands beside. */
 export function parseConstraint(parser: Parser, column?: Name): ConstraintDefinition {
   const first = parser.peek();
   const name = parser.accept("CONSTRAINT") ? parser.name("a name for the constraint") : undefined;
-  if (parser.at("FOREIGN") || parser.at("REFERENCES")) throw parser.refuse("a foreign key");
+  if (column ? parser.at("REFERENCES") : parser.accept("FOREIGN", "KEY")) {
+    if (!column && !parser.at("(")) throw parser.unexpected('"("');
+    const [columns, references] = [column ? [column] : parseColumnNames(parser), parseReferences(parser)];
+    return { name, sort: "foreign key", columns, references, span: parser.spanFrom(first) };
+  }
   if (parser.accept("CHECK")) {
     const check = parser.bracketed(() => spanOf(parser, () => parser.expression()));
     return { name, sort: "check", columns: column ? [column] : [], check, span: parser.spanFrom(first) };

@@ -1,0 +1,106 @@
+// Foreign keys: their definitions, and what may not be done to the tables that they refer to.
+import { seenFiles } from "#lib/catalog/editor.ts";
+import { isTemporary, localName } from "#lib/catalog/names.ts";
+import type { ForeignKey, Table, TableDefinition } from "#lib/catalog/table.ts";
+import { present } from "#lib/errors/assert.ts";
+import { stillUsed } from "#lib/errors/codes/catalog.ts";
+import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
+import { comparePair } from "../../functions/core/coercion.ts";
+import { sqlRules } from "../../functions/sql/types.ts";
+import type { Expr } from "../../plan/expr.ts";
+import type { ConstraintDefinition, ObjectName } from "../../syntax/ast.ts";
+import { type Binding, blaming } from "../context.ts";
+import { requireColumn } from "../scope.ts";
+import { redefine } from "./alter-table.ts";
+import { findTable, newPlace, partsOf, writableTable } from "./lookup.ts";
+
+export function tableWithId(id: string, tables: ReadonlyMap<string, Table>): Table | undefined {
+  return [...tables.values()].find((table) => table.id === id);
+}
+
+export const matches = (value: Expr, key: Expr): Expr => comparePair("=", key, value, sqlRules);
+
+function hasKey({ constraints = [] }: TableDefinition, ids: readonly number[]): boolean {
+  return constraints.some(
+    ({ check, columns }) => !check && columns.length === ids.length && columns.every((id) => ids.includes(id)),
+  );
+}
+
+/** `table` may not be in the catalog yet, and may refer to itself. */
+function referredTable(name: ObjectName, table: TableDefinition, binding: Binding): TableDefinition {
+  const found = findTable(name, binding);
+  const isOwnName = (): boolean =>
+    partsOf(name).length === 1 ? name.text === localName(table) : newPlace(name, binding).name === table.name;
+  return (found ? found.name === table.name : isOwnName()) ? table : writableTable(name, binding);
+}
+
+export function withForeignKey(
+  table: TableDefinition,
+  name: string,
+  node: ConstraintDefinition,
+  binding: Binding,
+): TableDefinition {
+  const { table: written, keys: named, ...actions } = present(node.references);
+  const parent = referredTable(written, table, binding);
+  if (isTemporary(parent.home) !== isTemporary(table.home))
+    throw invalidQuery("a foreign key cannot join a temporary table and a lasting one").at(node.span);
+  if (parent === table && table.partitionedBy) throw notSupported("a partitioned table that refers to itself");
+  const primary = parent.constraints?.find(({ kind }) => kind === "primary key")?.columns ?? [];
+  const keys = named.length > 0 ? named.map((key) => requireColumn(parent.columns, key).id) : primary;
+  if (!hasKey(parent, keys))
+    throw invalidQuery(`a foreign key must name a primary or unique key of "${parent.name}"`).at(node.span);
+  const own = node.columns.map((column) => requireColumn(table.columns, column));
+  if (own.length !== keys.length)
+    throw invalidQuery(`the foreign key has ${own.length} column(s) for a key of ${keys.length}`).at(node.span);
+  for (const [at, { type }] of own.entries()) {
+    const key = present(parent.columns.find(({ id }) => id === keys[at]));
+    blaming(node.span, () => matches(binding.ids.column(name, type), binding.ids.column(key.name, key.type)));
+  }
+  const key = { name, columns: own.map(({ id }) => id), table: parent.id, keys, ...actions };
+  return { ...table, foreignKeys: [...(table.foreignKeys ?? []), key] };
+}
+
+/** Before a change that gives a column other values. */
+export function refuseReferred(table: Table, column: number, { catalog }: Binding): void {
+  const all = [...catalog.tables.values()].flatMap(({ foreignKeys = [] }) => foreignKeys);
+  const user = all.find((key) => key.table === table.id && key.keys.includes(column));
+  if (user) throw stillUsed(table.name, user.name, "foreign key").hinting("drop the constraint first");
+}
+
+/** A rewrite also empties a table, but puts every row back. */
+function losesRows({ id }: Table, { catalog }: Binding): boolean {
+  const removes = catalog.changes.some((change) => {
+    if (!("tableId" in change) || change.tableId !== id) return false;
+    return change.kind === "truncate" ? change.cause === "truncated" : /^(?:drop-partition|restore)$/.test(change.kind);
+  });
+  return removes || !!catalog.newRows.get(id)?.some(({ overwrites }) => overwrites);
+}
+
+function stillHolds(key: ForeignKey, child: Table, cascade: boolean, binding: Binding): boolean {
+  const { catalog } = binding;
+  if (!key.columns.every((id) => child.columns.some((column) => column.id === id))) return false;
+  const [before, parent] = [binding.surroundings.catalog, catalog].map(({ tables }) => tableWithId(key.table, tables));
+  const used = ({ name }: Table) => stillUsed(name, key.name, "foreign key");
+  // One that came back from the trash may have lost its table long ago.
+  if (before && hasKey(before, key.keys) && !(parent && hasKey(parent, key.keys))) {
+    if (!cascade) throw used(before).hinting(`drop it from "${child.name}" first, or add CASCADE`);
+    binding.warnings.push(`the foreign key "${key.name}" of "${child.name}" is dropped too`);
+    return false;
+  }
+  if (!parent || parent.id === child.id || !losesRows(parent, binding)) return true;
+  if (child.files.length > 0 || catalog.newRows.get(child.id)?.length)
+    throw used(parent).hinting(`truncate "${child.name}" too`);
+  catalog.change({ kind: "expect", name: child.name, tableId: child.id, seen: seenFiles(child.files) });
+  return true;
+}
+
+/** After all of a job's changes. */
+export function settleForeignKeys(cascade: boolean, binding: Binding): void {
+  const { changes, newRows, tables } = binding.catalog;
+  if (changes.length + newRows.size === 0) return;
+  for (const child of [...tables.values()]) {
+    const { foreignKeys: all = [] } = child;
+    const foreignKeys = all.filter((key) => stillHolds(key, child, cascade, binding));
+    if (foreignKeys.length < all.length) redefine(child, { foreignKeys }, binding);
+  }
+}
