@@ -6,7 +6,7 @@ import { matchColumn } from "#lib/formats/conversion.ts";
 import type { DecodedFormat } from "#lib/formats/format.ts";
 import { type Bounds, boundsOf, loadRowGroups } from "#lib/formats/parquet/bounds.ts";
 import { type Footer, loadFooters } from "#lib/formats/parquet/footers.ts";
-import type { Metadata } from "#lib/formats/parquet/metadata.ts";
+import type { Chunk, Metadata } from "#lib/formats/parquet/metadata.ts";
 import { joinSections, type ScanFile, type Section } from "#lib/plan/scan.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import { sameKernelType } from "#lib/types/forms.ts";
@@ -22,6 +22,9 @@ const countOf = (all: readonly RowGroup[]): number => all.reduce((count, { group
 
 /** Each is a scan of its own to the kernel. */
 const maxRunsPerSection = 32;
+
+/** An index's root is searched for each lookup. */
+const decodedBounds = new WeakMap<Chunk, { readonly kind: string; readonly bounds: Bounds }>();
 
 function described(rowGroups: Metadata["rowGroups"], footer: Footer, name: string, scan: Scan): RowGroup[] {
   const { format, fields } = scan.source;
@@ -44,7 +47,12 @@ function described(rowGroups: Metadata["rowGroups"], footer: Footer, name: strin
       const stated = ({ id, type }: Column): Bounds => {
         const held = stored.get(id);
         const chunk = chunks[held?.leaf ?? -1];
-        return held && chunk ? boundsOf(chunk, held, type, internal) : {};
+        if (!held || !chunk) return {};
+        const known = decodedBounds.get(chunk);
+        if (known?.kind === type.kind) return known.bounds;
+        const bounds = boundsOf(chunk, held, type, internal);
+        decodedBounds.set(chunk, { kind: type.kind, bounds });
+        return bounds;
       };
       const start = chunks.reduce((first, chunk) => Math.min(first, chunk.start), Infinity);
       const end = chunks.reduce((last, chunk) => Math.max(last, chunk.end), start + 1);

@@ -1,6 +1,5 @@
 // Looks a filter's keys up in an index, and keeps only the row groups that hold them.
-import { mkdtempSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { rm } from "node:fs/promises";
 import { blockRows, segmentFields } from "#lib/catalog/table-index.ts";
 import { present } from "#lib/errors/assert.ts";
 import { withFiles } from "#lib/formats/file-io.ts";
@@ -95,11 +94,13 @@ async function blocksOf(
     { alias: "file", field: length },
   ];
   const blocks = new Map(source.files.map(({ virtualValues }) => [String(virtualValues[0]), [] as number[]]));
-  const temporaryFolder = mkdtempSync(join(workspace.scratch, "lookup-"));
-  const { rows } = await withFiles(workspace, source.files, { signal, temporaryFolder }, async (io) => {
-    const { sql } = await openScan({ ...source, columns }, splitsOf(source.files, 0, 1), io);
+  const temporary: string[] = [];
+  const { rows } = await withFiles(workspace, source.files, { signal }, async (io) => {
+    // A folder for them would take longer to remove than the lookup takes.
+    const temporaryPath = (): string => present(temporary[temporary.push(io.temporaryPath()) - 1]);
+    const { sql } = await openScan({ ...source, columns }, splitsOf(source.files, 0, 1), { ...io, temporaryPath });
     return io.kernel.query(`SELECT DISTINCT file, block FROM (${sql}) WHERE ${exprSql(condition)}`);
-  }).finally(() => rmSync(temporaryFolder, { recursive: true, force: true }));
+  }).finally(() => Promise.all(temporary.map((path) => rm(path, { force: true }))));
   for (const [path, block] of rows) present(blocks.get(String(path))).push(Number(block));
   for (const own of blocks.values()) own.sort((a, b) => a - b);
   return blocks;
