@@ -77,7 +77,9 @@ test("node-postgres runs statements with parameters, and gets tags, notices and 
     code: "57014",
     hint: expect.stringContaining("statement_timeout"),
   });
-  await client.query("RESET statement_timeout");
+  await client.query("RESET statement_timeout; PREPARE twice (int) AS SELECT 2 * $1");
+  expect((await client.query({ name: "own", text: "EXECUTE twice (4)", rowMode: "array" })).rows).toEqual([[8]]);
+  await client.query("DEALLOCATE own; DEALLOCATE twice");
   const inParts = await client.query({
     text: "SELECT n, n % 2 = 0 FROM generate_series(1, $1) n",
     values: [50_000],

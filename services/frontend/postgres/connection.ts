@@ -1,4 +1,5 @@
 // A connection after its startup: the simple and the extended protocol.
+
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { maxScriptLength } from "#lib/cluster/job.ts";
@@ -10,6 +11,7 @@ import type { OrreryError } from "#lib/errors/error.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { planField } from "#lib/plan/plan-lines.ts";
 import { showSetting } from "#lib/session/definitions.ts";
+import { preparedPrefix } from "#lib/session/settings.ts";
 import { log } from "#lib/telemetry/log.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import { postgresTypeOf } from "#lib/types/postgres-types.ts";
@@ -193,6 +195,7 @@ export class Connection {
   private async start(portal: Portal, mayPause: boolean, isDescribed = false): Promise<void> {
     const { statement, prepared } = portal;
     if (prepared) this.subject = prepared;
+    if (statement?.command === "DEALLOCATE" && this.deallocate(statement)) portal.tag = statement.command;
     if (!statement || portal.tag) return;
     const { tag, notices, rows } = await this.session.run(statement, portal.values, this.running.signal);
     for (const notice of notices) this.send(noticeResponse(notice));
@@ -209,6 +212,13 @@ export class Connection {
         throw notSupported("a prepared statement whose columns have changed").hinting("prepare it again");
     }
     portal.tag = tag;
+  }
+
+  /** Drivers also drop the protocol's own statements by SQL. True if it named one. */
+  private deallocate({ sets }: Statement): boolean {
+    const name = present(Object.keys(sets)[0]).slice(preparedPrefix.length);
+    if (name === "*") this.statements.clear();
+    return this.statements.delete(name);
   }
 
   private async execute(portal: Portal, limit: number): Promise<void> {
