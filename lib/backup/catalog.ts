@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import type { CatalogChange } from "../catalog/change.ts";
 import { isTemporary } from "../catalog/names.ts";
 import { type CatalogObject, catalogObjectSchema, objectKinds } from "../catalog/object.ts";
-import { definitionOf, heldFiles, partitionKey, type Table, tableSchema } from "../catalog/table.ts";
+import { heldFiles, partitionKey, type Table, type TableDefinition, tableSchema } from "../catalog/table.ts";
 import type { TableWrite, Transaction } from "../catalog/transaction.ts";
 import { notEmpty } from "../errors/codes/backup.ts";
 import { normalizePath } from "../volume/path.ts";
@@ -69,9 +69,14 @@ export function restoringChanges(
   const tableWrites: TableWrite[] = [];
   let count = 0;
   for (const table of tables) {
-    const { name, id: tableId, revision, partitions = [], folders = {}, analysis, external } = table;
+    const { version, files, segments, partitions = [], folders = {}, analysis, drawn = {}, ...rest } = table;
+    // A table's new kind of state stops the build here, until it is restored too.
+    const definition: TableDefinition & Record<Exclude<keyof typeof rest, keyof TableDefinition>, never> = rest;
+    const { name, id: tableId, revision, external } = definition;
     if (external) normalizePath(external.location);
-    catalogChanges.push({ kind: "create-table", table: definitionOf(table), ifNotExists: false });
+    catalogChanges.push({ kind: "create-table", table: definition, ifNotExists: false });
+    for (const [column, to] of Object.entries(drawn))
+      catalogChanges.push({ kind: "draw", name, tableId, column: Number(column), from: 0, to });
     for (const partition of partitions) {
       const given = folders[partitionKey(partition)];
       const folder = given === undefined ? undefined : normalizePath(given);

@@ -21,7 +21,10 @@ export function readsAsNull(value: string): boolean {
 }
 
 export function partitionPath(names: readonly string[], partition: Partition): string {
-  return names.map((name, at) => `${escaped(name)}=${escaped(partition[at] ?? nullName)}`).join("/");
+  // A leading dot would hide the folder.
+  return names
+    .map((name, at) => `${escaped(name).replace(/^\./, "%2E")}=${escaped(partition[at] ?? nullName)}`)
+    .join("/");
 }
 
 export function parsePartitionStep(step: string): { name: string; value: string | null } | undefined {

@@ -25,7 +25,7 @@ export function normalizePath(path: string): string {
   return `/${steps.join("/")}`;
 }
 
-/** Hadoop's convention for markers, checksums and unfinished output. */
+/** Hadoop's convention for markers, checksums and unfinished output. As in Spark, `_key=value` is a partition. */
 export function isHidden(name: string): boolean {
-  return /^[._]/.test(name);
+  return /^(?:\.|_[^=]*$)/.test(name);
 }

@@ -124,7 +124,11 @@ test("everything survives a dump, and a backup from a folder through two virtual
 
   const bare = await places.folder();
   await bare.sql(dump);
-  expect(await meaningOf(bare)).toEqual({ ...meaning, big: { ...meaning.big, analysis: undefined } });
+  expect(await meaningOf(bare)).toEqual({
+    ...meaning,
+    big: { ...meaning.big, analysis: undefined },
+    counted: { ...meaning.counted, drawn: undefined },
+  });
   expect(dumpCatalog(await bare.source.catalog())).toBe(dump);
 
   let place = first;
@@ -140,6 +144,9 @@ test("everything survives a dump, and a backup from a folder through two virtual
   }
   expect(contentsOf(place.root)).toEqual(contentsOf(first.root));
   expect(await place.sql("INSERT INTO big VALUES (7919); SELECT count(*) FROM big WHERE id = 7919")).toEqual([["2"]]);
+  expect(await place.sql("INSERT INTO counted (n) VALUES (3); SELECT a, b FROM counted WHERE n = 3")).toEqual([
+    ["3", "-9"],
+  ]);
   expect(await place.sql("SHOW TRASH")).toEqual([]);
   expect(await place.sql("SHOW CREATE VIEW z_plain")).toEqual([
     ['CREATE VIEW "z_plain" ("u") AS SELECT url FROM hits;'],

@@ -23,6 +23,7 @@ test("an index finds what a scan finds, through inserts and the trash", async ()
   );
   await query(engine, `INSERT INTO t ${rowsFrom(400_001, 400_000)}; INSERT INTO t VALUES (15838, 'small', 0)`);
   await query(engine, "TRUNCATE t; RESTORE TABLE t; ALTER TABLE t RENAME k TO id");
+  expect(await query(engine, "SELECT (SELECT count(*) FROM t WHERE id = 15838)")).toEqual([["2"]]);
   for (const [condition, index] of [
     ["id = 15838", "by_k"],
     ["id BETWEEN 500000 AND 500001", "by_k"],

@@ -5,6 +5,7 @@ import type { Span } from "#lib/errors/source.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { arrayOf, types } from "#lib/types/data-type.ts";
 import { functionOf } from "../functions/core/lambda.ts";
+import { written } from "../functions/core/written-instants.ts";
 import { parameterNames } from "../functions/scope/parameter-names.ts";
 import { systemName } from "../functions/scope/types.ts";
 import { wrapping, wrappingCast } from "../functions/scope/unchecked.ts";
@@ -69,7 +70,7 @@ function bindNode(node: Expression, context: ExprContext): Expr {
     case "number":
       return library.number(node.text);
     case "string":
-      return { ...literal(node.text, types.text), untyped: library.dialect === "sql" };
+      return written({ ...literal(node.text, types.text), untyped: library.dialect === "sql" }, node);
     case "char":
       return literal(node.text, types.char);
     case "boolean":

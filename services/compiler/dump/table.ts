@@ -16,10 +16,13 @@ function named(ids: readonly number[], naming: Naming): string[] {
   return ids.map((id) => present(naming.get(id)));
 }
 
-function columnText({ id, type, nullable, comment, default: fallback }: TableColumn, naming: Naming): string {
+function columnText(column: TableColumn, naming: Naming): string {
+  const { id, type, nullable, comment, counter, default: fallback } = column;
   return [
     `${quoteName(present(naming.get(id)))} ${exactType(type)}`,
-    !nullable && "NOT NULL",
+    !nullable && !counter && "NOT NULL",
+    counter &&
+      `GENERATED ${counter.always ? "ALWAYS" : "BY DEFAULT"} AS IDENTITY (START ${counter.start} INCREMENT ${counter.step})`,
     comment !== undefined && `COMMENT ${text(comment)}`,
     fallback !== undefined && isInlineDefault(fallback) && `DEFAULT ${fallback}`,
   ]
@@ -107,6 +110,9 @@ export function tableStatements(table: Table): string[] {
       fallback === undefined || isInlineDefault(fallback)
         ? []
         : `ALTER COLUMN ${quoteName(name)} SET DEFAULT ${fallback}`,
+    ),
+    ...columns.flatMap(({ name, counter, nullable }) =>
+      counter && nullable ? `ALTER COLUMN ${quoteName(name)} DROP NOT NULL` : [],
     ),
     ...constraints.slice(inline.length).flatMap((constraint) => {
       const then = namingFor(constraint, now);

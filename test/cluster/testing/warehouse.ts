@@ -40,6 +40,8 @@ ALTER TABLE shop."a ""b"."it's.
 CREATE TABLE shapes AS SELECT ROW(1, 'a') AS pair, avg(n) AS mean, 1.5::numeric / 7 AS part, 1.50 AS exact FROM generate_series(1, 2) n;
 CREATE TABLE hits (url text) PARTITION BY COLUMN (day date, at timestamptz, shop text) CLUSTERED BY (url) INTO 2 BUCKETS;
 INSERT INTO hits VALUES ('/a', '2027-01-02', '2027-01-02 03:04+02', 'it''s'), ('/b', NULL, NULL, '');
+CREATE TABLE counted (a serial, b bigint GENERATED ALWAYS AS IDENTITY (START -5 INCREMENT -2), n int);
+INSERT INTO counted (n) VALUES (1), (2);
 CREATE UNIQUE INDEX once ON shapes (exact);
 CREATE EXTERNAL TABLE sales LOCATION 'in/sales.csv';
 ALTER TABLE sales RENAME shop TO spare, RENAME amount TO shop, RENAME spare TO amount;

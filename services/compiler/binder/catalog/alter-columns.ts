@@ -14,7 +14,7 @@ import { dropColumns, emptyFiles, nextColumnId, redefine } from "./alter-table.t
 import { withConstraint } from "./constraints.ts";
 import { refuseReferred } from "./foreign-keys.ts";
 import { checkedValue } from "./insert.ts";
-import { defaultOfColumn, textAt } from "./stored-sql.ts";
+import { defaultOfColumn, defaultText } from "./stored-sql.ts";
 import { declaredColumn } from "./table-definition.ts";
 import { currentRows, rowsOver } from "./table-rows.ts";
 
@@ -121,8 +121,8 @@ export async function changeColumns(table: Table, node: Change<ColumnAction>, bi
     case "nullable":
       return changeNullable(table, node, binding);
     case "default": {
-      const [old, text] = [requireColumn(table.columns, node.name), node.default && textAt(node.default, binding)];
-      await defaultOfColumn({ ...old, default: text }, binding);
+      const old = requireColumn(table.columns, node.name);
+      const text = node.default && (await defaultText(node.default, old, binding));
       return redefine(table, withColumn(table, old, { default: text, counter: undefined }), binding);
     }
     case "comment": {

@@ -1,4 +1,5 @@
 // ALTER TABLE, TRUNCATE, RENAME, CREATE CLUSTERED INDEX and statistics.
+
 import { filesOf, seenFiles } from "#lib/catalog/editor.ts";
 import { definitionOf, type Partition, type Table, type TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
@@ -8,6 +9,7 @@ import { defaultOf } from "../by-name.ts";
 import type { Binding } from "../context.ts";
 import { refuseDuplicates, requireColumn } from "../scope.ts";
 import { bindField } from "../types.ts";
+import { renameClashingIndexes } from "./indexes.ts";
 import { laidOut } from "./layout.ts";
 import { checkFreePlace, findTable, managedTable, newPlace, refuseGranted, unknownTable } from "./lookup.ts";
 import { bindPartition, describePartition, existingPartition } from "./partitions.ts";
@@ -139,8 +141,9 @@ function rename({ table: name, to, ifExists, ifNotExists }: Action<"rename">, bi
   if (!table) throw unknownTable(name, binding);
   refuseGranted("table", table);
   const place = newPlace(to, binding);
-  if (checkFreePlace(place, ifNotExists, to, binding))
-    binding.catalog.change({ kind: "rename-table", name: table.name, tableId: table.id, to: place });
+  if (!checkFreePlace(place, ifNotExists, to, binding)) return;
+  binding.catalog.change({ kind: "rename-table", name: table.name, tableId: table.id, to: place });
+  renameClashingIndexes(place.name, binding);
 }
 
 export async function bindAlterTable(node: AlterTable, binding: Binding): Promise<void> {

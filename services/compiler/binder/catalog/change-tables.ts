@@ -13,6 +13,7 @@ import { analyze } from "./analyze.ts";
 import { restartCounters } from "./counters.ts";
 import { changeLocation } from "./external/definition.ts";
 import { addFoundPartitions, folderFor, refuseDiscovered } from "./external/partitions.ts";
+import { renameClashingIndexes } from "./indexes.ts";
 import {
   checkFreePlace,
   findObject,
@@ -68,6 +69,7 @@ async function changeTable(table: Table, change: TableChange, binding: Binding):
       const to = placeAfter(table, change, binding);
       checkFreePlace(to, false, change.to, binding);
       catalog.change({ kind: "rename-table", ...own, to });
+      renameClashingIndexes(to.name, binding);
       return checkDependents(table.name, binding);
     }
     case "location":

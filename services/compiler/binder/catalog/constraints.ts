@@ -16,7 +16,7 @@ import type { ConstraintDefinition } from "../../syntax/ast.ts";
 import type { Binding } from "../context.ts";
 import { type NamedColumn, type Relation, refuseDuplicates, requireColumn, Scope } from "../scope.ts";
 import { withForeignKey } from "./foreign-keys.ts";
-import { bindStoredExpression, textAt } from "./stored-sql.ts";
+import { bindStoredExpression, storedText } from "./stored-sql.ts";
 import { storedRows } from "./table-rows.ts";
 
 function bindCheck(text: string, name: string, columns: readonly NamedColumn[], binding: Binding): Promise<Expr> {
@@ -51,8 +51,14 @@ export async function withConstraint(
   if (isTaken(name, table)) throw alreadyExists("constraint", name).at(span);
   if (kind === "foreign key") return withForeignKey(table, name, node, binding);
   if (node.check) {
-    const text = textAt(node.check, binding);
     const all = table.columns.map(({ id, name, type }) => ({ id, name, column: binding.ids.column(name, type) }));
+    const text = await storedText(
+      node.check,
+      `the check "${name}"`,
+      types.boolean,
+      binding,
+      new Scope([], all, undefined),
+    );
     const mentioned = columnsIn(await bindCheck(text, name, all, binding));
     const used = all.filter(({ column }) => mentioned.has(column.id));
     const check = { text, names: used.map((each) => each.name) };

@@ -48,6 +48,34 @@ function findIndex(name: ObjectName, binding: Binding): Held | undefined {
   )[0];
 }
 
+function freeName(stem: string, taken: ReadonlySet<string>): string {
+  let name = stem;
+  for (let number = 1; taken.has(name); number++) name = stem + number;
+  return name;
+}
+
+/** For a table that has just come into its schema, where another's indexes may have the same names. */
+export function renameClashingIndexes(tableName: string, binding: Binding): void {
+  const table = present(binding.catalog.tables.get(tableName));
+  const all = indexesIn(table.home, binding);
+  const others = new Set(all.flatMap((held) => (held.table === table ? [] : held.index.name)));
+  const taken = new Set([...all.map(({ index }) => index.name), ...(table.constraints ?? []).map(({ name }) => name)]);
+  const names = new Map<string, string>();
+  for (const { name } of table.indexes?.filter((index) => others.has(index.name)) ?? []) {
+    const free = freeName(name, taken);
+    taken.add(free);
+    names.set(name, free);
+    binding.warnings.push(`the index "${name}" of "${table.name}" is now "${free}", since its name is taken`);
+  }
+  if (names.size === 0) return;
+  const renamed = <Named extends { name: string }>(each: Named): Named => ({
+    ...each,
+    name: names.get(each.name) ?? each.name,
+  });
+  const constraints = table.constraints?.map((each) => (each.kind === "unique" ? renamed(each) : each));
+  redefine(table, { indexes: table.indexes?.map(renamed), constraints }, binding);
+}
+
 function unknownIndex(name: ObjectName, binding: Binding): Error {
   const names = indexesIn(binding.home, binding).map(({ index }) => index.name);
   return unknownName("index", name.text).at(name.span).hinting(didYouMean(name.text, names));
@@ -103,8 +131,7 @@ export async function bindCreateIndex(node: CreateIndex, binding: Binding): Prom
     );
   const taken = new Set(indexesIn(table.home, binding).map(({ index }) => index.name));
   const stem = [localName(table), ...node.columns.map(({ text }) => text), "idx"].join("_");
-  let name = node.name?.text ?? stem;
-  for (let number = 1; !node.name && taken.has(name); number++) name = stem + number;
+  const name = node.name?.text ?? freeName(stem, taken);
   if (taken.has(name)) {
     if (node.ifNotExists) return;
     throw alreadyExists("index", name).at(present(node.name).span);

@@ -3,7 +3,7 @@
 import type { Partition, Table, TableColumn, TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
-import { isInteger, types } from "#lib/types/data-type.ts";
+import { isFloat, isInteger, types } from "#lib/types/data-type.ts";
 import { evaluate } from "../../emit/evaluate.ts";
 import { type Column, call, type Expr, literal, type Operation } from "../../plan/expr.ts";
 import { and, compare } from "../../plan/operations.ts";
@@ -26,10 +26,15 @@ export function describePartition({ name }: TableDefinition, partition: Partitio
 const spelling: Operation = {
   name: "partition value",
   total: true,
-  emit: ([sql], { args: [value] }) =>
-    value?.type.kind === "timestamptz"
-      ? `CAST(timezone('UTC', ${sql}) AS VARCHAR) || '+00'`
-      : `CAST(${sql} AS VARCHAR)`,
+  emit([sql], { args: [value] }) {
+    const { type } = present(value);
+    if (type.kind === "timestamptz")
+      return `regexp_replace(CAST(timezone('UTC', ${sql}) AS VARCHAR), '(\\d)$', '\\1+00')`;
+    // The two zeros are equal, and so are one partition.
+    return isFloat(type)
+      ? `regexp_replace(CAST(${sql} AS VARCHAR), '^-(0\\.0|nan)$', '\\1')`
+      : `CAST(${sql} AS VARCHAR)`;
+  },
 };
 
 const label: Operation = {

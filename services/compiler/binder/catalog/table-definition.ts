@@ -9,7 +9,7 @@ import { cannotWrite } from "#lib/errors/codes/store.ts";
 import { types } from "#lib/types/data-type.ts";
 import { filesUnder } from "../../files/file-set.ts";
 import type { CreateTable, DropTable, Name, SqlColumn } from "../../syntax/ast.ts";
-import { type Binding, blamingAsync } from "../context.ts";
+import type { Binding } from "../context.ts";
 import { bindRootQuery, fieldsOf } from "../job.ts";
 import { renamed } from "../query.ts";
 import { findColumn, type Relation, refuseDuplicates } from "../scope.ts";
@@ -22,7 +22,7 @@ import { addFoundPartitions, locationOf } from "./external/partitions.ts";
 import { insertRows } from "./insert.ts";
 import { laidOut } from "./layout.ts";
 import { checkFreePlace, findTable, newPlace, refuseGranted, unknownTable } from "./lookup.ts";
-import { defaultOfColumn, textAt } from "./stored-sql.ts";
+import { defaultText } from "./stored-sql.ts";
 import { checkDependents, dropDependents } from "./views.ts";
 
 type Column = Omit<TableColumn, "id">;
@@ -30,15 +30,15 @@ type Column = Omit<TableColumn, "id">;
 export async function declaredColumn(node: SqlColumn, binding: Binding): Promise<Column> {
   const { name, type, comment, counter } = node;
   if (!type) throw invalidQuery(`the column "${name.text}" needs a type`).at(name.span);
-  const fallback = node.default && { default: textAt(node.default, binding) };
+  const field = bindField(name, type, binding);
+  const fallback = node.default && { default: await defaultText(node.default, field, binding) };
   const column = {
-    ...bindField(name, type, binding),
+    ...field,
     ...fallback,
     ...(comment !== undefined && { comment }),
     ...(counter && { counter }),
   };
   checkCounter(column);
-  await blamingAsync(name.span, () => defaultOfColumn({ ...column, id: 0 }, binding));
   return column;
 }
 

@@ -1,4 +1,5 @@
 // RESTORE TABLE and PURGE.
+
 import { randomUUID } from "node:crypto";
 import { defaultHome, isSameHome, localName } from "#lib/catalog/names.ts";
 import { partitionKey } from "#lib/catalog/table.ts";
@@ -9,6 +10,7 @@ import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import type { ObjectName, Purge, Restore } from "../../syntax/ast.ts";
 import type { Binding } from "../context.ts";
 import { matchName } from "../scope.ts";
+import { renameClashingIndexes } from "./indexes.ts";
 import { checkFreePlace, findTable, homeOf, missingHome, newPlace, partsOf } from "./lookup.ts";
 import { bindWholeSpec } from "./partition-spec.ts";
 import { checkDependents } from "./views.ts";
@@ -54,6 +56,7 @@ export async function bindRestore(node: Restore, binding: Binding): Promise<void
       throw invalidQuery(`the table "${current.name}" has been altered since`).hinting(hint);
     const to = { name: current.name, ...(current.home && { home: current.home }) };
     catalog.change({ kind: "restore", entry, to, tableId: current.id, inPlace: true });
+    renameClashingIndexes(to.name, binding);
     return checkDependents(current.name, binding);
   }
   if (partition && !node.as) throw invalidQuery(`the table "${old.name}" has been dropped since`).hinting(hint);
@@ -62,6 +65,7 @@ export async function bindRestore(node: Restore, binding: Binding): Promise<void
   const to = node.as ? newPlace(node.as, binding) : { name: old.name, ...(old.home && { home: old.home }) };
   checkFreePlace(to, false, node.as ?? node.table, binding, hint);
   catalog.change({ kind: "restore", entry, to, tableId: node.as ? randomUUID() : old.id, inPlace: false });
+  renameClashingIndexes(to.name, binding);
 }
 
 export function bindPurge({ table }: Purge, binding: Binding): void {

@@ -16,7 +16,7 @@ import { type Relation, refuseDuplicates } from "../scope.ts";
 import { enter, within } from "../script/definitions.ts";
 import { dropTemporary, sessionHome } from "../session/session.ts";
 import { newPlace, objectsOf } from "./lookup.ts";
-import { textAt } from "./stored-sql.ts";
+import { textAt, withSettledInstants } from "./stored-sql.ts";
 
 const parsed = new WeakMap<object, Query>();
 
@@ -104,8 +104,16 @@ export async function bindCreateView(node: CreateView, binding: Binding): Promis
   const earlier = catalog.objects.get(objectKey({ kind: "view", ...place }));
   if (catalog.tables.has(place.name)) throw alreadyExists("table", place.name).at(written.span);
   if (earlier && ifPresent !== "replace") throw alreadyExists("view", place.name).at(written.span);
+  const text = await withSettledInstants(definition.text, parsed.get(definition) ?? {}, binding);
   const bound = { columns, uses, path: whole.filter((home) => isBrief || !isSameHome(home, session)) };
-  const object = { kind: "view", id: randomUUID(), ...place, created: binding.now, definition, bound } as const;
+  const object = {
+    kind: "view",
+    id: randomUUID(),
+    ...place,
+    created: binding.now,
+    definition: { ...definition, text },
+    bound,
+  } as const;
   catalog.change({ kind: "create", object, ifPresent });
   if (earlier) await checkDependents(place.name, binding);
 }

@@ -14,6 +14,7 @@ import { castTo, lower, lowerPlain, nullAware, total } from "./lowering.ts";
 import { recordOf } from "./nested.ts";
 import { routine } from "./routine.ts";
 import { currentZone, inZone, localNow, offsetNow } from "./session.ts";
+import { readAsInstant } from "./written-instants.ts";
 
 /** The array type with as many dimensions as a literal has. */
 export function likeLiteral(text: Expr, type: DataType): DataType {
@@ -75,6 +76,7 @@ function withClock(text: string): string {
 
 function moment(text: Expr, type: DataType): Expr {
   const zone = type.kind === "timestamptz" ? currentZone() : 0;
+  if (type.kind === "timestamptz") readAsInstant(text);
   const slowly = (sql: string): string =>
     castTo(routineSql("parseMoment", sql, quoteText(type.kind), quoteText(String(zone))), type);
   if (text.kind === "literal")

@@ -11,6 +11,7 @@ const borrowed = new Set([
   "statistics",
   "clustering",
   "runs",
+  "indexes",
   "call",
   "crossing",
   "feedback",
