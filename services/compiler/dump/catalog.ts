@@ -6,14 +6,18 @@ import type { CatalogEntry } from "#lib/catalog/names.ts";
 import type { CatalogObject, ObjectKind } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import { ObjectDump } from "./objects.ts";
-import { tableStatements } from "./table.ts";
+import { foreignKeyStatements, tableStatements } from "./table.ts";
 
 function scriptOf(statements: readonly string[]): string {
   return statements.map((statement) => `${statement};`).join("\n");
 }
 
 export function dumpEntry(entry: Table | CatalogObject, catalog: CatalogSnapshot): string {
-  return scriptOf("kind" in entry ? new ObjectDump(catalog).statements(entry) : tableStatements(entry));
+  return scriptOf(
+    "kind" in entry
+      ? new ObjectDump(catalog).statements(entry)
+      : [...tableStatements(entry), ...foreignKeyStatements(entry, catalog.tables)],
+  );
 }
 
 function byName<Entry extends CatalogEntry>(entries: readonly Entry[]): Entry[] {
@@ -22,7 +26,8 @@ function byName<Entry extends CatalogEntry>(entries: readonly Entry[]): Entry[] 
 
 /** The same catalog gives the same text, in whatever order it was made. */
 export function dumpCatalog({ tables, objects }: SavedCatalog): string {
-  const dump = new ObjectDump(catalogOf(tables, objects));
+  const catalog = catalogOf(tables, objects);
+  const dump = new ObjectDump(catalog);
   const ofKinds = (...kinds: ObjectKind[]): CatalogObject[] =>
     kinds.flatMap((kind) => byName(objects.filter((object) => object.kind === kind)));
   const [views, seen] = [[] as CatalogObject[], new Set<CatalogObject>()];
@@ -38,7 +43,8 @@ export function dumpCatalog({ tables, objects }: SavedCatalog): string {
     ["SET check_function_bodies = off"],
     ...ofKinds("database", "schema", "module").map((object) => dump.statements(object)),
     ...byName(tables).map(tableStatements),
+    byName(tables).flatMap((table) => foreignKeyStatements(table, catalog.tables)),
     ...[...ofKinds("type", "package", "function", "procedure"), ...views].map((object) => dump.statements(object)),
   ];
-  return `-- An Orrery catalog. Run it in an empty place with: orrery sql -f FILE\n${groups.map(scriptOf).join("\n\n")}\n`;
+  return `-- An Orrery catalog. Run it in an empty place with: orrery sql -f FILE\n${groups.map(scriptOf).filter(Boolean).join("\n\n")}\n`;
 }

@@ -1,16 +1,36 @@
 // The statements that make a table again, without its rows.
-import { isTemporary } from "#lib/catalog/names.ts";
-import { type Constraint, partitionKey, type Table, type TableColumn } from "#lib/catalog/table.ts";
+
+import { type CatalogEntry, isTemporary } from "#lib/catalog/names.ts";
+import {
+  type Constraint,
+  partitionKey,
+  type Table,
+  type TableColumn,
+  type TableDefinition,
+} from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
+import { hasKey, tableWithId } from "../binder/catalog/foreign-keys.ts";
 import { splitFormat } from "../files/inferred-format.ts";
 import { isInlineDefault } from "../syntax/sql/statement.ts";
 import { exactType, fullName, inScope, names, scopeName, text } from "./spelling.ts";
+
+/** A new part of a definition stops the build here, until it is written below or is known to need no statement. */
+type Accounted =
+  | keyof CatalogEntry
+  | ("columns" | "external" | "indexes" | "constraints" | "foreignKeys" | "comment" | "clustered" | "index")
+  | ("partitionedBy" | "statistics" | "type" | "nullable" | "default" | "counter" | "source")
+  | ("revision" | "nextColumnId" | "added");
+true satisfies keyof TableDefinition | keyof TableColumn extends Accounted ? true : false;
 
 const partitionsPerStatement = 500;
 
 /** The columns' names, by their ids. */
 type Naming = ReadonlyMap<number, string>;
+
+function namingOf({ columns }: Table): Naming {
+  return new Map(columns.map(({ id, name }) => [id, name]));
+}
 
 function named(ids: readonly number[], naming: Naming): string[] {
   return ids.map((id) => present(naming.get(id)));
@@ -92,10 +112,23 @@ function* partitionChanges({ partitionedBy = [], partitions = [], folders }: Tab
     yield `ADD${specs.slice(at, at + partitionsPerStatement).join("")}`;
 }
 
+/** They come after all tables, since two may refer to each other. */
+export function foreignKeyStatements(table: Table, tables: ReadonlyMap<string, Table>): string[] {
+  return (table.foreignKeys ?? []).flatMap(({ name, columns, table: id, keys, onDelete, onUpdate }) => {
+    const parent = tableWithId(id, tables);
+    // A table that came back from the trash may refer to what is gone.
+    if (!parent || !hasKey(parent, keys)) return [];
+    const actions = (onDelete ? ` ON DELETE ${onDelete}` : "") + (onUpdate ? ` ON UPDATE ${onUpdate}` : "");
+    const target = `${fullName(parent)} ${names(named(keys, namingOf(parent)))}`;
+    const key = `FOREIGN KEY ${names(named(columns, namingOf(table)))} REFERENCES ${target}${actions}`;
+    return `ALTER TABLE ${fullName(table)} ADD CONSTRAINT ${quoteName(name)} ${key}`;
+  });
+}
+
 export function tableStatements(table: Table): string[] {
   const { columns, constraints = [], indexes = [], statistics = [], external, home } = table;
   const whole = fullName(table);
-  const now: Naming = new Map(columns.map(({ id, name }) => [id, name]));
+  const now = namingOf(table);
   // An external table's files go on calling a renamed column what they did.
   const first: Naming = new Map(columns.map(({ id, name, source = name }) => [id, source]));
   const outdated = constraints.findIndex((each) => renames(now, namingFor(each, now)).length > 0);

@@ -43,6 +43,7 @@ INSERT INTO hits VALUES ('/a', '2027-01-02', '2027-01-02 03:04+02', 'it''s'), ('
 CREATE TABLE counted (a serial, b bigint GENERATED ALWAYS AS IDENTITY (START -5 INCREMENT -2), n int);
 INSERT INTO counted (n) VALUES (1), (2);
 CREATE UNIQUE INDEX once ON shapes (exact);
+CREATE TABLE child (id int PRIMARY KEY, up int REFERENCES child, shape numeric(3,2) REFERENCES shapes (exact) ON DELETE CASCADE);
 CREATE EXTERNAL TABLE sales LOCATION 'in/sales.csv';
 ALTER TABLE sales RENAME shop TO spare, RENAME amount TO shop, RENAME spare TO amount;
 CREATE EXTERNAL TABLE found USING csv LOCATION 'in/found';

@@ -20,7 +20,7 @@ export function tableWithId(id: string, tables: ReadonlyMap<string, Table>): Tab
 
 export const matches = (value: Expr, key: Expr): Expr => comparePair("=", key, value, sqlRules);
 
-function hasKey({ constraints = [] }: TableDefinition, ids: readonly number[]): boolean {
+export function hasKey({ constraints = [] }: TableDefinition, ids: readonly number[]): boolean {
   return constraints.some(
     ({ check, columns }) => !check && columns.length === ids.length && columns.every((id) => ids.includes(id)),
   );
