@@ -33,7 +33,7 @@ function numberFacts(type: DataType): Cell[] {
   return isInteger(type) ? [Number(type.kind.replace(/\D+/, "")), 2, 0] : [null, null, null];
 }
 
-function columnRow({ name, type, nullable, default: fallback }: Omit<TableColumn, "id">, at: number): Cell[] {
+function columnRow({ name, type, nullable, default: fallback, counter }: Omit<TableColumn, "id">, at: number): Cell[] {
   const { name: short, standardName } = postgresTypeOf(type);
   const fraction = type.kind === "date" ? 0 : /^(?:time|interval)/.test(type.kind) ? 6 : null;
   const shown = type.kind === "array" ? "ARRAY" : type.kind === "map" ? typeName(type) : standardName;
@@ -49,7 +49,7 @@ function columnRow({ name, type, nullable, default: fallback }: Omit<TableColumn
     fraction,
     "pg_catalog",
     short,
-    "NO",
+    yes(!!counter),
     "NEVER",
   ];
 }
