@@ -25,10 +25,12 @@ export function ownCatalog(state: State, vc: string): SavedCatalog {
 
 export const backupCommands = {
   /** From here on, nothing that leaves the virtual cluster is collected. */
-  beginBackup: command("back up", (_: Input<"beginBackup">, { state, caller: { vc }, newId }) => {
-    if ([...state.tables.holds.values()].filter((hold) => hold.vc === vc).length >= maxHolds)
-      throw limitExceeded("the number of backups under way", maxHolds);
-    return { id: state.tables.holds.set({ id: newId(), vc, pin: state.position, until: state.time + holdMs }).id };
+  beginBackup: command("back up", (_: Input<"beginBackup">, { state, caller: { vc, id: holder }, newId }) => {
+    if ([...state.tables.holds.values()].filter((hold) => hold.vc === vc && hold.holder === holder).length >= maxHolds)
+      throw limitExceeded("the number of one token's backups under way", maxHolds);
+    return {
+      id: state.tables.holds.set({ id: newId(), vc, holder, pin: state.position, until: state.time + holdMs }).id,
+    };
   }),
 
   renewBackup: command("back up", ({ id }: Input<"renewBackup">, { state, caller }) => {

@@ -93,7 +93,13 @@ export interface Rows {
     readonly freed?: { readonly vc: string; readonly bytes: number };
   };
   /** Backups under way. What their virtual cluster retires after the position `pin` stays. */
-  holds: { readonly id: string; readonly vc: string; readonly pin: number; readonly until: number };
+  holds: {
+    readonly id: string;
+    readonly vc: string;
+    readonly holder: string;
+    readonly pin: number;
+    readonly until: number;
+  };
   /** By virtual cluster. */
   catalogs: {
     readonly id: string;

@@ -151,6 +151,17 @@ export async function addFoundPartitions(table: Table, binding: Binding): Promis
   }
 }
 
+/** Whether an insert might use the folder, or one in or above it, for another partition. */
+async function isAnothersPlace(folder: string, table: Table, partition: Partition, binding: Binding): Promise<boolean> {
+  const [location, keys] = [locationOf(table), folderKeys(table)];
+  const probe = { path: posix.join(folder, "file"), size: 0, version: "", virtualValues: [] };
+  const steps = folder.startsWith(posix.join(location, "/")) ? pathValues(probe.path, location) : [];
+  const named = keys.filter((key) => steps.some(({ name }) => name.toLowerCase() === key.name.toLowerCase()));
+  if (named.length < keys.length) return named.length > 0;
+  const [found] = await inFolders([probe], location, keys, binding);
+  return partitionKey(present(found).virtualValues) !== partitionKey(partition);
+}
+
 /** For ADD PARTITION. Undefined is the usual one. */
 export async function folderFor(
   table: Table,
@@ -170,5 +181,7 @@ export async function folderFor(
   const others = (table.partitions ?? []).filter((other) => partitionKey(other) !== partitionKey(partition));
   if (`${locationOf(table)}/`.startsWith(`${folder}/`) || others.some((other) => overlaps(folderOf(table, other))))
     throw invalidQuery(`${folder} overlaps the folder of the table or of another partition`).at(given.span);
+  if (await isAnothersPlace(folder, table, partition, binding))
+    throw invalidQuery(`${folder} is named for another partition`).at(given.span);
   return folder;
 }
