@@ -171,10 +171,11 @@ export function bindReduction(node: CallExpression, definition: AggregateFunctio
   }
   const collector = windows ?? aggregatesFor(filter ? [...parts, filter] : parts, context);
 
-  const reduce: Reduce = (reducer, reducerArgs, type) => {
+  const register: Reduce = (reducer, reducerArgs, type) => {
     const distinct = node.distinct === true && !reducer.ignoresDuplicates;
     return collector.add({ reducer, args: reducerArgs, distinct, filter, order, window }, type);
   };
+  const reduce = Object.assign(register, { isDistinct: node.distinct === true });
   return inSession(context.binding, () => definition.build(node.distinct ? args.map(equatable) : args, reduce));
 }
 

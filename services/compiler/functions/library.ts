@@ -22,7 +22,11 @@ export interface CallContext {
 }
 
 /** Registers one kernel aggregate or window function with the call's DISTINCT, FILTER and OVER, and gives its result. */
-export type Reduce = (reducer: Reducer, args: readonly Expr[], type: DataType) => Expr;
+export interface Reduce {
+  (reducer: Reducer, args: readonly Expr[], type: DataType): Expr;
+  /** Each reducer then drops the repeats of its own arguments, which must therefore tell the call's apart. */
+  readonly isDistinct?: boolean;
+}
 
 export interface AggregateFunction {
   /** `window` functions need OVER; an `aggregate` may have it. COUNT(*) has no arguments. */

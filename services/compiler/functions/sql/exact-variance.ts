@@ -16,7 +16,10 @@ function unitsOf(value: Expr): Expr | undefined {
   if (isInteger(type))
     return holds(types.int64, type) ? lower("units", [value], types.int64, String, total) : undefined;
   if (type.kind !== "decimal" || type.precision > 18) return undefined;
-  const scaled: Template = (sql) => `CAST(${sql} AS DECIMAL(38, ${type.scale})) * ${10n ** BigInt(type.scale)}`;
+  // The product keeps the places, and is much faster where it stays in 64 bits.
+  const isSmall = type.precision + type.scale <= 18 && type.scale <= 9;
+  const factor = `CAST(${10n ** BigInt(type.scale)} AS DECIMAL(${isSmall ? type.scale + 1 : 19}, 0))`;
+  const scaled: Template = (sql) => `CAST(${sql} AS DECIMAL(${isSmall ? 18 : 38}, ${type.scale})) * ${factor}`;
   return lower(`units ${type.scale}`, [value], types.int64, scaled, total);
 }
 
@@ -49,11 +52,11 @@ const ofHalves: Template = (n, a, b, aa, ab, bb) =>
     ),
   );
 
-/** Undefined for floats and for wider types. `lost` is 1 for a sample and 0 for a population. */
+/** Undefined for floats, wider types and DISTINCT. `lost` is 1 for a sample and 0 for a population. */
 export function exactVariance(reduce: Reduce, value: Expr, lost: number): Expr | undefined {
   const { type } = value;
   const units = isExact(type) ? unitsOf(value) : undefined;
-  if (!units) return undefined;
+  if (!units || reduce.isDistinct) return undefined;
   const part = (name: string, args: Expr[], template: Template): Expr =>
     lower(name, args, types.int64, template, total);
   const times = (x: Expr, y: Expr): Expr => part("product of parts", [x, y], (p, q) => `${p} * ${q}`);

@@ -1,5 +1,6 @@
 // Variance, covariance and regression. Parts merge by their counts and means: sums of squares would lose their digits.
 
+import { notSupported } from "#lib/errors/codes/compile.ts";
 import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once } from "#lib/kernel/sql.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
@@ -85,6 +86,7 @@ type Ingredient = keyof ReturnType<typeof pairs>;
 
 function regression(name: string, ingredients: readonly Ingredient[], template?: Template): ReducerRow {
   const build = (reduce: Reduce, y: Expr, x: Expr): Expr => {
+    if (reduce.isDistinct && ingredients.some((each) => each !== "xy")) throw notSupported(`DISTINCT in ${name}`);
     const parts = ingredients.map((each) => pairs(reduce, y, x)[each]());
     return parts[0] && !template ? parts[0] : lower(name, parts, types.float64, template ?? String, nullAware);
   };
