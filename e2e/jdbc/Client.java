@@ -60,7 +60,7 @@ public class Client {
     print("column", catalog.getColumns(null, "shop", "orders", "%"), "COLUMN_NAME", "TYPE_NAME", "COLUMN_SIZE", "IS_NULLABLE");
     print("key", catalog.getPrimaryKeys(null, "shop", "orders"), "COLUMN_NAME", "PK_NAME");
     print("index", catalog.getIndexInfo(null, "shop", "orders", false, true), "INDEX_NAME", "COLUMN_NAME");
-    print("foreign key", catalog.getImportedKeys(null, "shop", "orders"), "FK_NAME");
+    print("foreign key", catalog.getExportedKeys(null, "shop", "orders"), "FKTABLE_NAME", "FKCOLUMN_NAME", "PKCOLUMN_NAME");
     System.out.println("types " + catalog.getTypeInfo().next());
   }
 
@@ -69,6 +69,7 @@ public class Client {
       Statement statement = connection.createStatement();
       statement.execute("CREATE SCHEMA shop; CREATE TABLE shop.orders (id BIGINT PRIMARY KEY, note VARCHAR(9), price NUMERIC(8,2),"
           + " at TIMESTAMPTZ, seal BYTEA, parts INT[]); CREATE INDEX by_price ON shop.orders (price);"
+          + " CREATE TABLE shop.refunds (amount INT, of_order BIGINT REFERENCES shop.orders);"
           + " CREATE VIEW ids AS SELECT id FROM shop.orders; COMMENT ON TABLE shop.orders IS 'placed'");
       insert(connection);
       select(connection);

@@ -23,6 +23,7 @@ test("PostgreSQL's JDBC driver writes, reads, describes and cancels", async () =
     "database master",
     "schema shop",
     "table shop|orders|TABLE|placed",
+    "table shop|refunds|TABLE|null",
     "table public|ids|VIEW|null",
     "column id|int8|19|NO",
     "column note|varchar|9|YES",
@@ -33,6 +34,7 @@ test("PostgreSQL's JDBC driver writes, reads, describes and cancels", async () =
     "key id|orders_pkey",
     "index orders_pkey|id",
     "index by_price|price",
+    "foreign key refunds|of_order|id",
     "types true",
     "cancelled 57014, still valid true",
   ]);

@@ -218,7 +218,7 @@ export class Connection {
   private deallocate({ sets }: Statement): boolean {
     const name = present(Object.keys(sets)[0]).slice(preparedPrefix.length);
     if (name === "*") this.statements.clear();
-    return this.statements.delete(name);
+    return name !== "*" && this.statements.delete(name.slice(1, -1));
   }
 
   private async execute(portal: Portal, limit: number): Promise<void> {

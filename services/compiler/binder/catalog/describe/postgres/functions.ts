@@ -88,7 +88,10 @@ function rowsFor(objects: PgObjects): Row[] {
     rule("obj_description(int64, text?)", (oid) => lookUp("description", [present(oid), zero], comments())),
     rule("col_description(int64, int64)", (...keys) => lookUp("description", keys, comments())),
     rule("format_type(int64, int32)", (oid, modifier) =>
-      lookUp("format_type", [present(oid), coalesce(present(modifier), unmodified)], modified()),
+      coalesce(
+        lookUp("format_type", [present(oid), coalesce(present(modifier), unmodified)], modified()),
+        lookUp("format_type", [present(oid), unmodified], modified()),
+      ),
     ),
     rule("pg_get_expr(text, int64, boolean?)", (text) => present(text)),
     rule("pg_get_userbyid(int64)", constant(binding.session?.user)),

@@ -56,7 +56,7 @@ export function qualifiedName({ schema, name, isVisible }: PgClass, always = fal
   return (isVisible && !always ? [name] : [schema, name]).map(quotedIfNeeded).join(".");
 }
 
-function positionsOf({ columns }: Table, ids: readonly number[]): number[] {
+export function positionsOf({ columns }: Table, ids: readonly number[]): number[] {
   return ids.map((id) => columns.findIndex((column) => column.id === id) + 1);
 }
 

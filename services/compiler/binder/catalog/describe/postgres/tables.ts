@@ -4,7 +4,7 @@ import { postgresTypeOf, postgresTypes, typeModifierOf } from "#lib/types/postgr
 import type { Cell } from "../listing.ts";
 import { databaseNames } from "../relations.ts";
 import { indexDefinition } from "./definitions.ts";
-import { fixedOids, type PgClass, type PgObjects } from "./objects.ts";
+import { fixedOids, type PgClass, type PgObjects, positionsOf } from "./objects.ts";
 
 type Row = Readonly<Record<string, Cell>>;
 
@@ -78,6 +78,34 @@ function ofColumns(
 ): PgTable["rows"] {
   return ({ classes }) =>
     classes.flatMap((owner) => owner.columns.flatMap((column, at) => rowsOf(column, at + 1, owner)));
+}
+
+const actionCodes: Readonly<Record<string, string>> = {
+  restrict: "r",
+  cascade: "c",
+  "set null": "n",
+  "set default": "d",
+};
+
+function foreignKeyRows(
+  { oid, schema, table }: PgClass,
+  { constraints, schemas, oidOf }: Pick<PgObjects, "constraints" | "schemas" | "oidOf">,
+): Row[] {
+  return (table?.foreignKeys ?? []).flatMap(({ name, columns, table: id, keys, onUpdate = "", onDelete = "" }) => {
+    const isKey = (own: readonly number[]): boolean =>
+      own.length === keys.length && own.every((key) => keys.includes(key));
+    const referred = constraints.find(({ of, index, columns }) => of.table?.id === id && index && isKey(columns));
+    if (!table || !referred?.of.table) return [];
+    return {
+      ...{ oid: oidOf(`constraint ${oid} ${name}`), conname: name, connamespace: schemas.get(schema), contype: "f" },
+      ...{ conrelid: oid, conkey: list(positionsOf(table, columns)), conindid: referred.index?.oid },
+      ...{ confrelid: referred.of.oid, confkey: list(positionsOf(referred.of.table, keys)), confmatchtype: "s" },
+      ...{
+        confupdtype: actionCodes[onUpdate.toLowerCase()] ?? "a",
+        confdeltype: actionCodes[onDelete.toLowerCase()] ?? "a",
+      },
+    };
+  });
 }
 
 export function descriptions({ classes }: PgObjects): Row[] {
@@ -171,11 +199,13 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
     columns: `oid:uint32 conname connamespace:uint32 contype ${flags("condeferrable condeferred")} convalidated:boolean=true
       ${oids("conrelid contypid conindid conparentid confrelid")} confupdtype confdeltype confmatchtype conislocal:boolean=true
       conkey:int16[] confkey:int16[] conbin`,
-    rows: ({ constraints, schemas }) =>
-      constraints.map(({ oid, name, kind, of, index, keys, check }) => ({
+    rows: ({ constraints, schemas, classes, oidOf }) => [
+      ...constraints.map(({ oid, name, kind, of, index, keys, check }) => ({
         ...{ oid, conname: name, connamespace: schemas.get(of.schema), contype: kind[0], conrelid: of.oid },
         ...{ conindid: index?.oid, conkey: list(keys), conbin: check?.text },
       })),
+      ...classes.flatMap((of) => foreignKeyRows(of, { constraints, schemas, oidOf })),
+    ],
   },
   pg_description: {
     columns: `objoid:uint32 classoid:uint32=${fixedOids.pg_class} objsubid:int32 description`,
