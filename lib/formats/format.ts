@@ -141,7 +141,8 @@ const textWriteFormatSchema = z.object({
 export type TextWriteFormat = z.infer<typeof textWriteFormatSchema>;
 
 export const writeFormatSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("parquet"), internal: z.boolean(), codec }),
+  /** `deltas` stores each value as its difference from the last, which suits sorted ones. */
+  z.object({ kind: z.literal("parquet"), internal: z.boolean(), codec, deltas: z.optional(z.boolean()) }),
   ...decodedSchemas,
   /** Internal Parquet partitions, and a last part that makes one Parquet file of them. */
   z.object({ kind: z.literal("structured") }),

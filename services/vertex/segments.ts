@@ -33,7 +33,7 @@ async function segmentsOf(
     const written = await writeRows(
       entries,
       stored.map(({ name, type }) => ({ alias: name, type })),
-      { format: { kind: "parquet", internal: true }, fields: stored },
+      { format: { kind: "parquet", internal: true, codec: "none", deltas: true }, fields: stored },
       { localPath: location, header: true },
       io,
     ).catch(async (error: unknown) => Promise.reject((await diagnose()) ?? error));

@@ -45,6 +45,24 @@ test("an index finds what a scan finds, through inserts and the trash", async ()
   ]);
 });
 
+test("a lookup finds extreme keys, and whole values from any page of a row group", async () => {
+  const engine = await openEngine(temporaryFolder());
+  const rows = `SELECT CASE n WHEN 7 THEN -9223372036854775807 - 1 WHEN 200001 THEN 9223372036854775807 ELSE n * 7919 % 1000003 END AS k,
+    ((n * 7919 % 1000003 - 500000) * 4294)::int AS i, NULLIF(n % 7, 0) * n AS sparse, 'word ' || n % 50 AS common,
+    CASE WHEN n % 5 > 0 THEN (ARRAY[n, NULL, -n, n])[1:n % 5 - 1] END AS list, ARRAY[ROW(n, ARRAY[n::text])] AS nested
+    FROM generate_series(1::bigint, 500000) AS g (n)`;
+  await query(engine, `CREATE TABLE t AS ${rows}; CREATE INDEX ON t (k); CREATE INDEX ON t (i)`);
+  for (const condition of ["k < 3", "k > 1000002", "k = 15838", "i = -2078991628", "i BETWEEN 0 AND 5000"]) {
+    const sql = (source: string) => `SELECT * FROM ${source} WHERE ${condition} ORDER BY k`;
+    expect(await planOf(engine, sql("t")), condition).toMatch("by the index");
+    const expected = await query(engine, sql(`(${rows}) AS made`));
+    expect(expected).not.toEqual([]);
+    expect(await query(engine, sql("t"))).toEqual(expected);
+  }
+  const scattered = (source: string) => query(engine, `SELECT * FROM ${source} WHERE k < 300 ORDER BY k`);
+  expect(await scattered("t")).toEqual(await scattered(`(${rows}) AS made`));
+});
+
 test("a file that has changed since it was indexed is scanned", async () => {
   const root = temporaryFolder();
   const engine = await openEngine(root);

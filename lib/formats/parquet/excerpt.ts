@@ -1,10 +1,9 @@
 // A few row groups of a large file, as a file of their own. The kernel spends 12 µs on each group that it skips, in each scan.
-import { closeSync, openSync, writeSync } from "node:fs";
+import { closeSync, openSync, readSync, writeSync } from "node:fs";
 import QuickLru from "quick-lru";
 import { present } from "../../errors/assert.ts";
 import type { ByteRange, FileVersion } from "../../volume/volume.ts";
 import type { FileIo } from "../file-io.ts";
-import { readBytes } from "../local-bytes.ts";
 import { chunksOf } from "./chunks.ts";
 import { type Footer, keyOf } from "./footers.ts";
 import { endingWith } from "./merge.ts";
@@ -17,6 +16,8 @@ const leastGroups = 64;
 const mostBytes = 2 ** 26;
 
 const decoded = new QuickLru<string, Struct>({ maxSize: 8 });
+/** Reused, as faulting in new memory takes longer than the copy. */
+const passing = Buffer.allocUnsafeSlow(2 ** 17);
 
 /** The groups that hold exactly these rows, if there are such. */
 function groupsIn({ rowGroups }: Footer, stretches: readonly { from: number; to: number }[]): Set<number> | undefined {
@@ -47,17 +48,21 @@ export function excerptOf(
 
   const [source, key, path] = [io.pathOf(file), keyOf(io.nameOf(file), file), io.temporaryPath()];
   if (!decoded.has(key)) decoded.set(key, decodeStruct(writtenFooter(source, file.size)));
-  const descriptor = openSync(path, "w");
+  const [descriptor, original] = [openSync(path, "w"), openSync(source, "r")];
   const write = (bytes: Uint8Array, at: number): void => {
     for (let done = 0; done < bytes.length; )
       done += writeSync(descriptor, bytes, done, bytes.length - done, at + done);
   };
   try {
     write(Buffer.from(magic), 0);
-    for (const { start, end } of chunks) write(readBytes(source, start, end), start);
+    for (const { start, end } of chunks) {
+      for (let at = start; at < end; at += passing.length)
+        write(passing.subarray(0, readSync(original, passing, 0, Math.min(passing.length, end - at), at)), at);
+    }
     write(endingWith(present(decoded.get(key)), groups), footer.dataEnd);
   } finally {
     closeSync(descriptor);
+    closeSync(original);
   }
   return path;
 }

@@ -4,18 +4,22 @@ import type { FileIo } from "../file-io.ts";
 import type { WriteFormat } from "../format.ts";
 import type { Rows } from "../write.ts";
 
-const optionsOf = ({ kernel }: FileIo): string => `FORMAT parquet, ROW_GROUP_SIZE_BYTES ${kernel.rowGroupBytes}`;
+/** To read one row is to decompress its page, and by default a page is a whole column of a row group. */
+const pageBytes = 2 ** 17;
+
+const optionsOf = ({ kernel }: FileIo): string =>
+  `FORMAT parquet, ROW_GROUP_SIZE_BYTES ${kernel.rowGroupBytes}, DATA_PAGE_SIZE_LIMIT ${pageBytes}`;
 
 export function writeParquet(
   { values, part, copy }: Rows,
-  { internal, codec = "snappy" }: Extract<WriteFormat, { kind: "parquet" }>,
+  { internal, codec = "snappy", deltas }: Extract<WriteFormat, { kind: "parquet" }>,
   io: FileIo,
 ): Promise<number> {
   const items = values.map(({ sql, name, type }) => `${internal ? toStored(sql, type) : sql} AS ${quoteName(name)}`);
   return copy(
     items.join(", "),
     part.localPath,
-    `${optionsOf(io)}, COMPRESSION '${codec === "none" ? "uncompressed" : codec}'`,
+    `${optionsOf(io)}, COMPRESSION '${codec === "none" ? "uncompressed" : codec}'${deltas ? ", PARQUET_VERSION v2" : ""}`,
   );
 }
 
