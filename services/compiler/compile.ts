@@ -13,7 +13,7 @@ import type { ParsedStatement } from "#lib/session/statement.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import { listing } from "./binder/catalog/describe/listing.ts";
 import { tableWrites } from "./binder/catalog/table-writes.ts";
-import type { Binding, Surroundings } from "./binder/context.ts";
+import { type Binding, blaming, type Surroundings } from "./binder/context.ts";
 import { returnRows, startBinding } from "./binder/job.ts";
 import { bindScopeScript } from "./binder/script/statements.ts";
 import { dropTemporary, refuseChangeInTransaction } from "./binder/session/session.ts";
@@ -118,7 +118,7 @@ function parseEmbedded(script: Source): Parsed {
     const parsed = parseScope(script.text);
     const bind: Parsed["bind"] = async (parameters, binding) => {
       await parsed.bind(parameters, binding);
-      refuseChangeInTransaction(binding);
+      blaming({ start: 0, end: script.text.length }, () => refuseChangeInTransaction(binding));
     };
     return { ...parsed, command: "DO", script, bind };
   } catch (error) {
