@@ -205,7 +205,8 @@ test("a full store serves reads, queries and deletes, and a reader keeps what it
 });
 
 test("new nodes take a share, affinity groups stay together, and a drained node can go", async () => {
-  for (let index = 0; index < 16; index++) await put(`/spread/${index}`, randomBytes(megabyte / 2));
+  // What the refused writes above left behind may still fill the nodes.
+  for (let index = 0; index < 16; index++) await eventually(() => put(`/spread/${index}`, randomBytes(megabyte / 2)));
   expect(await cluster.down()).toBe(0);
   await cluster.up([...flags, "--extent-nodes", "5"]);
   const group = ["/a", "/b", "/c", "/d"];
