@@ -10,9 +10,9 @@ delete layouts["by cost"];
 for (const name of runsAllLayouts ? [] : ["one vertex", "7 partitions"]) delete layouts[name];
 vi.stubEnv("SEEDS", process.env.SEEDS ?? "1");
 
-describe("scripts", () => import("../sql/scripts.test.ts"));
 describe("the demo", () => import("../project/demo.test.ts"));
 describe("random queries", () => import("../random/random.test.ts"));
 describe("the examples", () => import("../project/examples.test.ts"));
+if (runsAllLayouts) describe("scripts", () => import("../sql/scripts.test.ts"));
 if (runsAllLayouts) describe("indexes", () => import("../structured/indexes.test.ts"));
 if (runsAllLayouts) describe("limits", () => import("../sql/limits.test.ts"));
