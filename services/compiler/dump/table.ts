@@ -10,7 +10,7 @@ import {
 } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
-import { hasKey, tableWithId } from "../binder/catalog/foreign-keys.ts";
+import { tableWithId } from "../binder/catalog/foreign-keys.ts";
 import { splitFormat } from "../files/inferred-format.ts";
 import { isInlineDefault } from "../syntax/sql/statement.ts";
 import { exactType, fullName, inScope, names, scopeName, text } from "./spelling.ts";
@@ -114,10 +114,8 @@ function* partitionChanges({ partitionedBy = [], partitions = [], folders }: Tab
 
 /** They come after all tables, since two may refer to each other. */
 export function foreignKeyStatements(table: Table, tables: ReadonlyMap<string, Table>): string[] {
-  return (table.foreignKeys ?? []).flatMap(({ name, columns, table: id, keys, onDelete, onUpdate }) => {
-    const parent = tableWithId(id, tables);
-    // A table that came back from the trash may refer to what is gone.
-    if (!parent || !hasKey(parent, keys)) return [];
+  return (table.foreignKeys ?? []).map(({ name, columns, table: id, keys, onDelete, onUpdate }) => {
+    const parent = present(tableWithId(id, tables));
     const actions = (onDelete ? ` ON DELETE ${onDelete}` : "") + (onUpdate ? ` ON UPDATE ${onUpdate}` : "");
     const target = `${fullName(parent)} ${names(named(keys, namingOf(parent)))}`;
     const key = `FOREIGN KEY ${names(named(columns, namingOf(table)))} REFERENCES ${target}${actions}`;

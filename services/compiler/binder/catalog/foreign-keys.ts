@@ -81,7 +81,6 @@ function stillHolds(key: ForeignKey, child: Table, cascade: boolean, binding: Bi
   if (!key.columns.every((id) => child.columns.some((column) => column.id === id))) return false;
   const [before, parent] = [binding.surroundings.catalog, catalog].map(({ tables }) => tableWithId(key.table, tables));
   const used = ({ name }: Table) => stillUsed(name, key.name, "foreign key");
-  // One that came back from the trash may have lost its table long ago.
   if (before && hasKey(before, key.keys) && !(parent && hasKey(parent, key.keys))) {
     if (!cascade) throw used(before).hinting(`drop it from "${child.name}" first, or add CASCADE`);
     binding.warnings.push(`the foreign key "${key.name}" of "${child.name}" is dropped too`);

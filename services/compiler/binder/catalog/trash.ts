@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { defaultHome, isSameHome, localName } from "#lib/catalog/names.ts";
-import { partitionKey } from "#lib/catalog/table.ts";
+import { type Partition, partitionKey } from "#lib/catalog/table.ts";
 import { hasExpired, type TrashedRows } from "#lib/catalog/trash.ts";
 import { present } from "#lib/errors/assert.ts";
 import { notFound } from "#lib/errors/codes/cluster.ts";
@@ -10,6 +10,8 @@ import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import type { ObjectName, Purge, Restore } from "../../syntax/ast.ts";
 import type { Binding } from "../context.ts";
 import { matchName } from "../scope.ts";
+import { rebuild, redefine } from "./alter-table.ts";
+import { hasKey, tableWithId } from "./foreign-keys.ts";
 import { renameClashingIndexes } from "./indexes.ts";
 import { checkFreePlace, findTable, homeOf, missingHome, newPlace, partsOf } from "./lookup.ts";
 import { bindWholeSpec } from "./partition-spec.ts";
@@ -57,6 +59,7 @@ export async function bindRestore(node: Restore, binding: Binding): Promise<void
     const to = { name: current.name, ...(current.home && { home: current.home }) };
     catalog.change({ kind: "restore", entry, to, tableId: current.id, inPlace: true });
     renameClashingIndexes(to.name, binding);
+    retestReferences(to.name, partition, binding);
     return checkDependents(current.name, binding);
   }
   if (partition && !node.as) throw invalidQuery(`the table "${old.name}" has been dropped since`).hinting(hint);
@@ -66,6 +69,24 @@ export async function bindRestore(node: Restore, binding: Binding): Promise<void
   checkFreePlace(to, false, node.as ?? node.table, binding, hint);
   catalog.change({ kind: "restore", entry, to, tableId: node.as ? randomUUID() : old.id, inPlace: false });
   renameClashingIndexes(to.name, binding);
+  if (!node.as) retestReferences(to.name, undefined, binding);
+  // So rows that would break one can still be had.
+  else if (old.foreignKeys) redefine(present(catalog.tables.get(to.name)), { foreignKeys: undefined }, binding);
+}
+
+/** What restored rows refer to may have gone meanwhile. Writing them again tests them. */
+function retestReferences(name: string, partition: Partition | undefined, binding: Binding): void {
+  const { tables } = binding.catalog;
+  const table = present(tables.get(name));
+  const { foreignKeys: all = [] } = table;
+  const foreignKeys = all.filter((key) => {
+    const parent = tableWithId(key.table, tables);
+    if (parent && hasKey(parent, key.keys)) return true;
+    binding.warnings.push(`the foreign key "${key.name}" is left out, as the key that it refers to is gone`);
+    return false;
+  });
+  if (foreignKeys.length < all.length) redefine(table, { foreignKeys }, binding);
+  if (foreignKeys.length > 0) rebuild(present(tables.get(name)), partition, binding);
 }
 
 export function bindPurge({ table }: Purge, binding: Binding): void {
