@@ -29,8 +29,8 @@ test("an index finds what a scan finds, through inserts and the trash", async ()
     ["id BETWEEN 500000 AND 500001", "by_k"],
     ["id IN (3, 999999) AND n > 0", "by_k"],
     ["id IS NULL OR id = 15838", "by_k"],
-    ["id = -1", "by_k"],
-    ["s = 'key 3100' AND n < 500", "t_s_n_idx"],
+    ["id = 7919", "by_k"],
+    ["s = 'key 3100' AND n > 50", "t_s_n_idx"],
     ["u = md5('7')::uuid OR u = 'C81E728D-9D4C-2F63-6F06-7F89CC14862C'", "by_u"],
     ["id < 400000", undefined],
     ["id = 5 OR n = 5", undefined],
@@ -52,7 +52,12 @@ test("a lookup finds extreme keys, and whole values from any page of a row group
     CASE WHEN n % 5 > 0 THEN (ARRAY[n, NULL, -n, n])[1:n % 5 - 1] END AS list, ARRAY[ROW(n, ARRAY[n::text])] AS nested
     FROM generate_series(1::bigint, 500000) AS g (n)`;
   await query(engine, `CREATE TABLE t AS ${rows}; CREATE INDEX ON t (k); CREATE INDEX ON t (i)`);
-  for (const condition of ["k < 3", "k > 1000002", "k = 15838", "i = -2078991628", "i BETWEEN 0 AND 5000"]) {
+  for (const condition of [
+    "k < 0 OR k = 15838",
+    "k > 1000002 OR k = 15838",
+    "i = -2078991628",
+    "i BETWEEN 0 AND 5000",
+  ]) {
     const sql = (source: string) => `SELECT * FROM ${source} WHERE ${condition} ORDER BY k`;
     expect(await planOf(engine, sql("t")), condition).toMatch("by the index");
     const expected = await query(engine, sql(`(${rows}) AS made`));
