@@ -91,7 +91,7 @@ function measureEvents(scheduler: Scheduler): void {
     if (started) ran.observe({ vc, kind: kindOf(job) }, (ended - started) / 1000);
     if (state === "Failed") failures.inc({ vc, code: error?.code });
   });
-  scheduler.on("report", (crew, { usage }) => {
+  scheduler.on("usage", (crew, usage) => {
     for (const { vc, seconds, preempted } of usage) {
       if (!known.has(vc) || vc !== (crew?.vc ?? vc)) continue;
       used.inc({ vc }, seconds);

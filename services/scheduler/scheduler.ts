@@ -25,6 +25,8 @@ const noCompiler = { reason: "NoCompiler", message: "no compiler is alive" };
 
 interface Events {
   report: [crew: Crew | undefined, report: ManagerReport];
+  /** Each report tells only what is new, so this comes from those that were overtaken too. */
+  usage: [crew: Crew | undefined, usage: ManagerReport["usage"]];
   /** A job's allotment has changed. */
   allotted: [job: JobSummary];
 }
@@ -76,6 +78,7 @@ export class Scheduler extends EventEmitter<Events> {
   async exchange(crew: Crew | undefined, report: ManagerReport): Promise<Orders> {
     const key = prefixOf(crew) + report.manager;
     const earlier = this.callers.get(key);
+    this.emit("usage", crew, report.usage);
     if (earlier && earlier.report.serial > report.serial) return this.ordersFor({ crew, report });
     earlier?.answer();
     const { promise, resolve } = withResolver();

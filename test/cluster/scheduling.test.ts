@@ -1,10 +1,11 @@
 // Tokens and queues, on a cluster of four slots.
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
 import { OrreryClient } from "#lib/client/index.ts";
 import { sendForJson } from "#lib/http/request.ts";
 import { temporaryFolder } from "#lib/volume/testing/folders.ts";
+import { tokensFrom } from "#services/metadata/tokens.ts";
 import { endlessQuery, newTenant, numbers, sharedCluster } from "../testing/tenant.ts";
 import { eventually } from "./testing/cluster.ts";
 
@@ -104,6 +105,23 @@ test("a job whose vertices are preempted gives the right rows", async () => {
   expect((await client.jobs.wait(id)).state).toBe("Succeeded");
   expect(await log(id)).toContain("was preempted");
   expect((await client.query("SELECT n FROM t")).rows).toEqual([["1000"]]);
+});
+
+test("usage counts also from a report that a later one has overtaken", async () => {
+  const { vc, preemptions } = await tenantWith({});
+  await until(preemptions, 0);
+  const { url } = cluster.processes("scheduler")[0];
+  const { secret } = JSON.parse(readFileSync(join(cluster.dir, "store.json"), "utf8"));
+  const token = await tokensFrom(secret).sign({ use: "service", role: "job-manager" });
+  const exchange = (serial, preempted) => {
+    const usage = [{ vc, seconds: 0, preempted }];
+    const json = { manager: "m", serial, jobs: [], busy: [], holding: [], retiring: [], usage };
+    return sendForJson({ method: "POST", url: `${url}/exchange`, token, json });
+  };
+  const later = exchange(2, 1);
+  await until(preemptions, 1);
+  await Promise.all([exchange(1, 2), later]);
+  await until(preemptions, 3);
 });
 
 test("the storage quota stops an upload and a job", async () => {
