@@ -7,6 +7,7 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import getPort from "get-port";
+import { connect as connectToNats } from "nats";
 import { eventually } from "./cluster.ts";
 
 const programs = join(import.meta.dirname, "../../../node_modules/.cache/servers");
@@ -31,7 +32,7 @@ function server(name: string, port: number, args: string[]) {
       });
     },
     async kill() {
-      if (child.exitCode !== null || child.signalCode !== null) return;
+      if (!child || child.exitCode !== null || child.signalCode !== null) return;
       child.kill("SIGKILL");
       await once(child, "exit");
     },
@@ -56,6 +57,21 @@ export async function startRedis() {
   return Object.assign(redis, { url: `redis://127.0.0.1:${port}` });
 }
 
+/** Whether the servers come to keep a stream together. */
+async function areOneGroup(ports: number[]) {
+  const connection = await connectToNats({ servers: ports.map((port) => `127.0.0.1:${port}`) });
+  const { streams } = await connection.jetstreamManager({ checkAPI: false, timeout: 1000 });
+  try {
+    await eventually(() => streams.add({ name: "probe", num_replicas: ports.length }), 15_000);
+    await eventually(() => streams.delete("probe").catch(({ api_error }) => api_error?.code === 404));
+    return true;
+  } catch {
+    return false;
+  } finally {
+    await connection.close();
+  }
+}
+
 export async function startNats(count: number) {
   const dir = mkdtempSync(join(tmpdir(), "orrery-nats-"));
   const ports = [];
@@ -69,15 +85,20 @@ export async function startNats(count: number) {
     return server("nats-server", client, ["--config", join(dir, `${index}.conf`)]);
   });
   const all = (action) => Promise.all(servers.map((each) => each[action]()));
-  await all("start");
+  // About one in forty new groups of NATS 2.10 never hears from one of its servers.
+  async function startEmpty(triesLeft = 3) {
+    await all("kill");
+    for (const index of servers.keys()) rmSync(join(dir, `volume-${index}`), { recursive: true, force: true });
+    await all("start");
+    if (await areOneGroup(ports.map(({ client }) => client))) return;
+    if (triesLeft === 0) throw new Error("the NATS servers did not form a group");
+    await startEmpty(triesLeft - 1);
+  }
+  await startEmpty();
   return {
     servers,
     url: ports.map(({ client }) => `nats://127.0.0.1:${client}`).join(),
-    async loseEveryVolume() {
-      await all("kill");
-      for (const index of servers.keys()) rmSync(join(dir, `volume-${index}`), { recursive: true, force: true });
-      await all("start");
-    },
+    loseEveryVolume: () => startEmpty(),
     async stop() {
       await all("kill");
       rmSync(dir, { recursive: true, force: true });
