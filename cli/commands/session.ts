@@ -1,7 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { present } from "#lib/errors/assert.ts";
+import { uncommitted } from "#lib/errors/codes/store.ts";
 import { statementTimeout, timedOut } from "#lib/session/definitions.ts";
-import { applySettings, closingStatement, type Settings } from "#lib/session/settings.ts";
+import { LiveSession } from "#lib/session/live-session.ts";
+import type { Settings } from "#lib/session/settings.ts";
 import { checkParameters } from "#services/compiler/parameters.ts";
 import type { CompileOptions, Engine, JobReport, Statement } from "../engine.ts";
 import { progressBar } from "../output/progress.ts";
@@ -26,8 +27,9 @@ const closingMs = 5000;
 /** An engine, and what its statements have set. */
 export class Session {
   readonly parameters: Map<string, string>;
-  settings: Settings = { session_id: randomUUID() };
-  private hasTemporary = false;
+  readonly live = new LiveSession({}, (text, settings) => this.tidy(text, settings));
+  /** The open transaction has run more than queries. */
+  private hasChanged = false;
 
   constructor(
     readonly engine: Engine,
@@ -37,13 +39,20 @@ export class Session {
     this.parameters = new Map(flags.param);
   }
 
+  get settings(): Settings {
+    return this.live.settings;
+  }
+
+  get isUncommitted(): boolean {
+    return this.hasChanged && this.live.status === "open";
+  }
+
   get options(): CompileOptions {
     const { parameters, settings, signal } = this;
     return { parameters, settings, layout: { partitions: this.flags.partitions }, signal };
   }
 
   async run(job: Statement, id?: string): Promise<JobReport> {
-    this.hasTemporary ||= job.makesTemporary;
     const [bar, timeout] = [progressBar("compiling"), statementTimeout(this.settings)];
     const signal = timeout ? AbortSignal.any([this.signal, timeout]) : this.signal;
     try {
@@ -57,8 +66,8 @@ export class Session {
         onNote: note,
         isInSession: true,
       };
-      const report = await this.engine.run(job, options);
-      this.settings = applySettings(this.settings, job.sets);
+      const report = await this.live.run(job, () => this.engine.run(job, options));
+      this.hasChanged = this.live.hasWorked && (this.hasChanged || !/^(?:SELECT|SHOW|EXPLAIN|SET)$/.test(job.command));
       return report;
     } catch (error) {
       throw timedOut(error, timeout);
@@ -67,12 +76,9 @@ export class Session {
     }
   }
 
-  /** What stays behind if this fails is swept a week later. */
-  async end(): Promise<void> {
-    if (!this.hasTemporary) return;
-    const [closing] = await this.engine.parse({ name: "<session>", text: closingStatement }, "sql");
-    const options = { settings: this.settings, signal: AbortSignal.timeout(closingMs) };
-    await this.engine.run(present(closing), options).catch(() => undefined);
+  private async tidy(text: string, settings: Settings): Promise<void> {
+    const [statement] = await this.engine.parse({ name: "<session>", text }, "sql");
+    await this.engine.run(present(statement), { settings, signal: AbortSignal.timeout(closingMs) });
   }
 }
 
@@ -101,8 +107,11 @@ export async function inSession(
   const engine = await openEngine(flags);
   const session = new Session(engine, flags, stops ? stopSignal(() => engine.close()) : new AbortController().signal);
   try {
-    return await work(session).finally(() => session.end());
+    const status = await work(session);
+    if (stops && session.isUncommitted) throw uncommitted();
+    return status;
   } finally {
+    await session.live.end();
     engine.close();
   }
 }

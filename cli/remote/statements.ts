@@ -4,7 +4,6 @@ import type { Script } from "#lib/cluster/job.ts";
 import { present } from "#lib/errors/assert.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { placeOf, type Source, type Span } from "#lib/errors/source.ts";
-import { applySettings } from "#lib/session/settings.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import { parseJobs } from "#services/compiler/compile.ts";
 import type { CompileOptions, Statement } from "../engine.ts";
@@ -31,7 +30,7 @@ function only(text: string, spans: readonly Span[]): string {
 
 /** The text from `start` to the end of the last of these statements, with the parameters that they take. */
 export function scriptOf(statements: readonly RemoteStatement[], start: number, options: CompileOptions): Script {
-  const { source, dialect, span, prelude, settings } = present(statements.at(-1), "a statement");
+  const { source, dialect, span, prelude, settingsFrom } = present(statements.at(-1), "a statement");
   const used = new Set(statements.flatMap((statement) => statement.parameters));
   return {
     name: source.name,
@@ -40,11 +39,7 @@ export function scriptOf(statements: readonly RemoteStatement[], start: number, 
       start > 0 && prelude.length > 0 ? only(source.text, [...prelude, span]) : source.text.slice(start, span.end),
     files: source.files,
     parameters: Object.fromEntries([...(options.parameters ?? [])].filter(([name]) => used.has(name))),
-    settings: applySettings(
-      options.settings ?? {},
-      start > 0 && !options.isInSession ? settings : {},
-      options.settings,
-    ),
+    settings: start > 0 && !options.isInSession ? settingsFrom(options.settings ?? {}) : options.settings,
     partitions: options.layout?.partitions,
   };
 }

@@ -79,7 +79,8 @@ export class Terminal {
 
   private prompt(): void {
     const database = printable(this.shell.session.settings.database ?? "master");
-    this.editor.setPrompt(`${database}${this.lines.length > 0 ? "->" : "=>"} `);
+    const status = { idle: "", open: "*", failed: "!" }[this.shell.session.live.status];
+    this.editor.setPrompt(`${database}${this.lines.length > 0 ? "-" : "="}${status}> `);
     this.editor.prompt(true);
   }
 

@@ -8,8 +8,8 @@ const ofTable = { name: z.string(), tableId: z.string() };
 /** Set where what goes can be restored. */
 const toTrash = z.optional(z.boolean());
 
-/** The files that a job saw in a table or partition. Since files are only added at the end, these two tell any change. */
-export const seenSchema = z.object({ count: z.int(), last: z.optional(z.string()) });
+/** The files that a job saw in a table or partition: how many, and a hash of their paths. */
+export const seenSchema = z.object({ count: z.int(), hash: z.optional(z.string()) });
 export type SeenFiles = z.infer<typeof seenSchema>;
 
 export const catalogChangeSchema = z.discriminatedUnion("kind", [
@@ -51,6 +51,16 @@ export const catalogChangeSchema = z.discriminatedUnion("kind", [
     to: placeSchema,
     tableId: z.string(),
     inPlace: z.boolean(),
+  }),
+  /**
+   * Only first in its record. `hold` makes the rest of the record a step of that transaction, after `mark` savepoints.
+   * `rollback` takes back the steps from `mark` on.
+   */
+  z.object({
+    kind: z.literal("transaction"),
+    does: z.enum(["hold", "commit", "rollback"]),
+    id: z.string(),
+    mark: z.int(),
   }),
   z.object({ kind: z.literal("purge"), entries: z.array(z.string()) }),
   z.object({

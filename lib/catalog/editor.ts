@@ -1,11 +1,13 @@
 // The one meaning of each change: for the commit, and for the compiler, whose later statements see the earlier ones.
 
+import { hash } from "node:crypto";
 import { limitExceeded } from "../errors/codes/compile.ts";
 import { commitConflict } from "../errors/codes/store.ts";
 import type { FileVersion } from "../volume/volume.ts";
 import type { CatalogChange, SeenFiles } from "./change.ts";
 import { type CatalogEntry, defaultHome, type Home, isSameHome, isTemporary, type Place, schemaName } from "./names.ts";
 import { type CatalogObject, objectKey } from "./object.ts";
+import type { Pending } from "./pending.ts";
 import { definitionOf, heldFiles, type Partition, partitionKey, type Table, type TableFile } from "./table.ts";
 import type { Segment } from "./table-index.ts";
 import type { TableWrite } from "./transaction.ts";
@@ -17,15 +19,19 @@ export interface CatalogSnapshot {
   readonly objects: ReadonlyMap<string, CatalogObject>;
   /** Oldest first. */
   readonly trash: readonly TrashedRows[];
+  /** The changes of open transactions, which are not in the rest. */
+  readonly pending: readonly Pending[];
 }
 
 export function catalogOf(
   tables: readonly Table[] = [],
   objects: readonly CatalogObject[] = [],
   trash: readonly TrashedRows[] = [],
+  pending: readonly Pending[] = [],
 ): CatalogSnapshot {
   return {
     trash,
+    pending,
     tables: new Map(tables.map((table) => [table.name, table])),
     objects: new Map(objects.map((object) => [objectKey(object), object])),
   };
@@ -45,11 +51,12 @@ export function filesOf(table: Table, partition: Partition | undefined): TableFi
 }
 
 export function seenFiles(files: readonly TableFile[]): SeenFiles {
-  return { count: files.length, last: files.at(-1)?.path };
+  return { count: files.length, hash: hash("sha1", files.map(({ path }) => path).join(), "base64") };
 }
 
-function checkSeen(name: string, files: readonly TableFile[], { count, last }: SeenFiles): void {
-  if (count !== files.length || last !== files.at(-1)?.path) throw commitConflict(name, "changed");
+function checkSeen(name: string, files: readonly TableFile[], seen: SeenFiles): void {
+  if (seen.count !== files.length || (seen.hash && seen.hash !== seenFiles(files).hash))
+    throw commitConflict(name, "changed");
 }
 
 const maxTablePartitions = 100_000;
@@ -64,6 +71,7 @@ export class CatalogEditor implements CatalogSnapshot {
   readonly tables: Map<string, Table>;
   readonly objects: Map<string, CatalogObject>;
   trash: TrashedRows[];
+  readonly pending: readonly Pending[];
   /** The files that no table holds any more. */
   readonly retired: FileVersion[] = [];
   /** The tables that IF NOT EXISTS did not create. */
@@ -78,6 +86,7 @@ export class CatalogEditor implements CatalogSnapshot {
     private readonly time = 0,
   ) {
     this.trash = [...base.trash];
+    this.pending = base.pending;
     this.tables = new Map(base.tables);
     this.objects = new Map(base.objects);
   }

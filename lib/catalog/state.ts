@@ -1,7 +1,9 @@
 // The catalog as a deterministic state machine: a state and a transaction give the next state, or a conflict.
 
+import type { FileVersion } from "../volume/volume.ts";
 import type { CatalogChange } from "./change.ts";
 import { CatalogEditor, type CatalogSnapshot, catalogOf } from "./editor.ts";
+import { filesOfSteps, isIdle, played, type Step, stepsOf, withoutIdle, withSteps } from "./pending.ts";
 import type { Intent, Transaction } from "./transaction.ts";
 import { hasExpired } from "./trash.ts";
 
@@ -20,23 +22,51 @@ export interface CatalogState extends CatalogSnapshot {
 export const emptyCatalog: CatalogState = { ...catalogOf(), retired: [], lastIntent: undefined };
 
 export function applyTransaction(state: CatalogState, transaction: Transaction): CatalogState {
-  const { job, time, catalogChanges, tableWrites, intent } = transaction;
-  const editor = new CatalogEditor(state, time);
-  editor.purge((entry) => hasExpired(entry, time));
-  for (const change of catalogChanges) editor.apply(change);
-  for (const write of tableWrites) editor.write(write);
+  const { job, time, intent } = transaction;
   const collected = new Set(transaction.collected);
-  const retired = [
-    ...state.retired.filter(({ path }) => !collected.has(path)),
-    ...editor.retired.map(({ path }) => ({ path, time })),
-  ];
-  const { tables, objects, trash } = editor;
-  return { tables, objects, trash, retired, lastIntent: intent && { ...intent, job } };
+  const retired = state.retired.filter(({ path }) => !collected.has(path));
+  const retire = (files: readonly FileVersion[]): void => {
+    for (const { path } of files) retired.push({ path, time });
+  };
+  const tidied = new CatalogEditor({ ...state, pending: withoutIdle(state, time) }, time);
+  tidied.purge((entry) => hasExpired(entry, time));
+  retire(tidied.retired);
+  for (const idle of state.pending.filter((each) => isIdle(each, time))) retire(filesOfSteps(idle.steps));
+  const { tables, objects, trash, pending } = changed(tidied, transaction, retire);
+  return { tables, objects, trash, pending, retired, lastIntent: intent && { ...intent, job } };
+}
+
+function changed(
+  catalog: CatalogSnapshot,
+  { time, catalogChanges, tableWrites }: Omit<Step, "mark">,
+  retire?: (files: readonly FileVersion[]) => void,
+): CatalogSnapshot {
+  const [control, ...rest] = catalogChanges;
+  if (control?.kind !== "transaction") return played(catalog, [{ time, catalogChanges, tableWrites }], retire);
+  const { does, id, mark } = control;
+  const own = { time, mark, catalogChanges: rest, tableWrites };
+  const steps =
+    does === "rollback" && mark === 0
+      ? (catalog.pending.find((each) => each.id === id)?.steps ?? [])
+      : stepsOf(catalog, id);
+  const keeping = (kept: readonly Step[]): CatalogSnapshot => {
+    const { tables, objects, trash } = catalog;
+    return { tables, objects, trash, pending: withSteps(catalog, id, kept) };
+  };
+  switch (does) {
+    case "hold":
+      // Played only for its conflicts.
+      played(catalog, [...steps, own]);
+      return keeping([...steps, own]);
+    case "commit":
+      return played(keeping([]), [...steps, own], retire);
+    case "rollback":
+      retire?.(filesOfSteps(steps.filter((step) => step.mark >= mark)));
+      return played(keeping(steps.filter((step) => step.mark < mark)), [own], retire);
+  }
 }
 
 /** The catalog as it would be after a plan's changes, for compiling what follows it without running anything. */
 export function previewCatalog(catalog: CatalogSnapshot, changes: readonly CatalogChange[]): CatalogSnapshot {
-  const editor = new CatalogEditor(catalog);
-  for (const change of changes) editor.apply(change);
-  return editor;
+  return changed(catalog, { time: 0, catalogChanges: [...changes], tableWrites: [] });
 }

@@ -3,6 +3,7 @@
 import * as z from "zod/mini";
 import { savedCatalogSchema } from "../backup/catalog.ts";
 import { catalogObjectSchema } from "../catalog/object.ts";
+import { pendingSchema } from "../catalog/pending.ts";
 import { tableSchema } from "../catalog/table.ts";
 import { trashedRowsSchema } from "../catalog/trash.ts";
 import { failureSchema } from "../errors/failure.ts";
@@ -52,7 +53,7 @@ const streams = {
   ),
   /**
    * For the compiler: several stats and listings, and the catalog, as they all stood at one moment. Answers with
-   * equal `revision`s are of one moment too. `tables`, `objects` and `trash` are left out if `knownCatalog` is still the `catalog`.
+   * equal `revision`s are of one moment too. The catalog's parts are left out if `knownCatalog` is still the `catalog`.
    */
   lookUp: operation(
     {
@@ -70,6 +71,7 @@ const streams = {
       tables: z.optional(z.array(tableSchema)),
       objects: z.optional(z.array(catalogObjectSchema)),
       trash: z.optional(z.array(trashedRowsSchema)),
+      pending: z.optional(z.array(pendingSchema)),
     }),
   ),
   /** Where files' bytes lie, by their `version`s. A file that was replaced lasts while it is being read. */

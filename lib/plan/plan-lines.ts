@@ -46,6 +46,7 @@ function changeText(change: CatalogChange): string {
   const verb = change.kind.replace("-", " ");
   if ("object" in change) return `${verb} ${change.object.kind} ${change.object.name}`;
   if ("table" in change) return `${verb} ${change.table.name}`;
+  if (change.kind === "transaction") return change.does === "hold" ? "hold back until COMMIT" : change.does;
   if (change.kind === "purge") return `purge ${counted(change.entries.length, "entry", "entries")} of the trash`;
   if (change.kind === "restore") return `restore ${change.to.name}`;
   if (change.kind === "draw") return `move a counter of ${change.name}`;

@@ -51,6 +51,11 @@ const definitions: Readonly<Record<string, Definition>> = {
   database: free("master"),
   datestyle: { ...held("ISO, MDY", /^(?:(?:iso|mdy|us|default)[\s,]*)+$/i), shown: "DateStyle" },
   default_transaction_isolation: held("read committed", /^read (?:un)?committed$/i),
+  default_transaction_read_only: {
+    fallback: "off",
+    read: (text) => on.read?.(text) ?? (/^(?:off|false|no|0)$/i.test(text) ? "off" : undefined),
+    takes: "on or off",
+  },
   extra_float_digits: { fallback: "1", read: (text) => /^[123]$/.exec(text)?.[0], takes: "1, 2 or 3" },
   integer_datetimes: { fallback: "on" },
   intervalstyle: { ...held("postgres", /^postgres$/i), shown: "IntervalStyle" },
@@ -84,7 +89,11 @@ const definitions: Readonly<Record<string, Definition>> = {
 };
 
 /** The session keeps these for itself. */
-const unlisted: Readonly<Record<string, RegExp>> = { session_id: /^[\da-f-]{1,36}$/, transaction: /^open$/ };
+const unlisted: Readonly<Record<string, RegExp>> = {
+  session_id: /^[\da-f-]{1,36}$/,
+  transaction: /^\{/,
+  transaction_read_only: /^(?:on|off)$/,
+};
 
 /** An application's own, which have a dot, and those that only tune another engine. They are kept, and do nothing. */
 const idle =
@@ -124,7 +133,10 @@ export function showSetting(name: string, settings: Settings): { name: string; v
 export function allSettings(settings: Settings): { name: string; value: string }[] {
   const names = new Set([...Object.keys(definitions), ...Object.keys(settings)]);
   return [...names]
-    .filter((name) => !Object.hasOwn(unlisted, name) && !name.startsWith(preparedPrefix))
+    .filter(
+      (name) =>
+        (Object.hasOwn(definitions, name) || !Object.hasOwn(unlisted, name)) && !name.startsWith(preparedPrefix),
+    )
     .sort()
     .map((name) => showSetting(name, settings));
 }

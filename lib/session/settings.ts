@@ -7,7 +7,7 @@ export type Settings = Readonly<Record<string, string>>;
 export type SettingChanges = Readonly<Record<string, string | null>>;
 
 /** What says who and where the session is. RESET ALL leaves these. */
-const identity = ["database", "session_id", "transaction"];
+const identity = ["database", "session_id", "transaction", "transaction_read_only"];
 
 /** The text of a PREPARE is kept under this and its name. With `*` for the name, a change stands for all of them. */
 export const preparedPrefix = "prepared ";
@@ -28,12 +28,3 @@ export function applySettings(settings: Settings, changes: SettingChanges, initi
   }
   return Object.fromEntries(next);
 }
-
-/** The changes that do what both do in turn. */
-export function chained(first: SettingChanges, second: SettingChanges): SettingChanges {
-  const kept = Object.entries(first).filter(([name]) => survives(name, second));
-  return { ...Object.fromEntries(kept), ...second };
-}
-
-/** A session that has made temporary tables runs this as it ends. */
-export const closingStatement = "DISCARD TEMP";

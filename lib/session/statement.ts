@@ -1,9 +1,10 @@
 import type { OrreryError } from "../errors/error.ts";
 import type { Span } from "../errors/source.ts";
-import type { SettingChanges } from "./settings.ts";
+import type { Settings } from "./settings.ts";
+import type { SessionEffect } from "./transaction.ts";
 
 /** What becomes one job: a whole SCOPE script, or one SQL statement. */
-export interface ParsedStatement {
+export interface ParsedStatement extends SessionEffect {
   /** Set if it does not parse; compiling it then throws this. */
   readonly syntaxError: OrreryError | undefined;
   /** Such as `SELECT`, `INSERT`, `CREATE TABLE` or `SCRIPT`. */
@@ -13,10 +14,8 @@ export interface ParsedStatement {
   readonly span: Span;
   /** The modules that are named before it in its script, and so belong to it too. */
   readonly prelude: readonly Span[];
-  /** What the statements before it in its script have set. */
-  readonly settings: SettingChanges;
-  /** What it sets itself, for a caller whose session outlasts the script. */
-  readonly sets: SettingChanges;
-  /** The session must end with `closingStatement`. */
+  /** `initial` as the statements before it in its script leave it. `run` names this one run of the script. */
+  settingsFrom(initial: Settings, run?: string): Settings;
+  /** The session must drop its temporary tables as it ends. */
   readonly makesTemporary: boolean;
 }

@@ -1,5 +1,6 @@
 // The compiler's door: script -> syntax -> bound plan -> optimised plan -> stage graph.
 
+import { randomUUID } from "node:crypto";
 import { present } from "#lib/errors/assert.ts";
 import { tooComplex } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
@@ -8,15 +9,17 @@ import { placeOf, type Source } from "#lib/errors/source.ts";
 import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
 import { planField, planLines } from "#lib/plan/plan-lines.ts";
 import { checkSettings } from "#lib/session/definitions.ts";
-import { applySettings, chained, type SettingChanges } from "#lib/session/settings.ts";
+import type { Settings } from "#lib/session/settings.ts";
 import type { ParsedStatement } from "#lib/session/statement.ts";
+import { advance, checkControl, type SessionEffect } from "#lib/session/transaction.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import { listing } from "./binder/catalog/describe/listing.ts";
 import { tableWrites } from "./binder/catalog/table-writes.ts";
-import { type Binding, blaming, type Surroundings } from "./binder/context.ts";
+import type { Binding, Surroundings } from "./binder/context.ts";
 import { returnRows, startBinding } from "./binder/job.ts";
 import { bindScopeScript } from "./binder/script/statements.ts";
-import { dropTemporary, refuseChangeInTransaction } from "./binder/session/session.ts";
+import { dropTemporary } from "./binder/session/session.ts";
+import { catalogWithin, changesAnything, heldBack, refuseEndWithChanges } from "./binder/session/transactions.ts";
 import { bindSqlStatement } from "./binder/sql-statement.ts";
 import { bindModule } from "./binder/user-code/declarations.ts";
 import type { Library } from "./functions/library.ts";
@@ -43,6 +46,8 @@ export interface CompileEnvironment extends Surroundings {
   readonly now: Date;
   /** `settings` has what the earlier statements of the script have set. */
   readonly isInSession?: boolean | undefined;
+  /** Names this run of the script, where its statements are not all compiled from one parsing. */
+  readonly scriptRun?: string | undefined;
   /** Nothing of the session runs after this statement. */
   readonly endsSession?: boolean | undefined;
 }
@@ -51,10 +56,9 @@ export interface JobSource extends ParsedStatement {
   compile(environment: CompileEnvironment): Promise<JobPlan>;
 }
 
-interface Parsed {
+interface Parsed extends Partial<SessionEffect> {
   readonly command: string;
   readonly parameters: readonly string[];
-  readonly sets?: SettingChanges;
   readonly makesTemporary?: boolean;
   /** Set where what is bound is only to be explained. */
   readonly explain?: Explain;
@@ -68,12 +72,15 @@ interface Parsed {
 export function parseJobs(source: Source, dialect: Dialect): JobSource[] {
   if (dialect === "scope")
     return [
-      jobSource(source, { start: 0, end: source.text.length }, { prelude: [], settings: {} }, () =>
-        parseScope(source.text),
+      jobSource(
+        source,
+        { start: 0, end: source.text.length },
+        { prelude: [], settingsFrom: (initial) => initial },
+        () => parseScope(source.text),
       ),
     ];
   let modules: readonly ModuleReference[] = [];
-  let settings: SettingChanges = {};
+  const [effects, parsing]: [SessionEffect[], string] = [[], randomUUID()];
   return splitSqlStatements(source.text).flatMap((tokens) => {
     const [first, last, earlier] = [present(tokens[0]), present(tokens.at(-1)), modules];
     if (first.kind === "code") {
@@ -81,14 +88,18 @@ export function parseJobs(source: Source, dialect: Dialect): JobSource[] {
       return [];
     }
     const prelude = earlier.map(({ span }) => span);
-    return jobSource(source, { start: first.start, end: last.end }, { prelude, settings }, () => {
+    const count = effects.length;
+    const settingsFrom = (initial: Settings, run = parsing): Settings =>
+      effects.slice(0, count).reduce((now, effect, at) => advance(now, effect, initial, `${run}/${at}`), initial);
+    return jobSource(source, { start: first.start, end: last.end }, { prelude, settingsFrom }, () => {
       const script = embeddedScript(tokens);
       if (script !== undefined) return parseEmbedded({ name: `DO in ${source.name}`, text: script });
       const statement = parseSqlStatement(tokens);
       if (statement.kind === "module") modules = [...modules, statement];
-      const sets = settingsSetBy(statement, source.text);
-      settings = chained(settings, sets);
-      return { ...parseSql(statement, tokens, earlier), sets };
+      const control = statement.kind === "session" ? statement.control : undefined;
+      const effect = { sets: settingsSetBy(statement, source.text), control };
+      if (control || Object.keys(effect.sets).length > 0) effects.push(effect);
+      return { ...parseSql(statement, tokens, earlier), ...effect };
     });
   });
 }
@@ -115,12 +126,7 @@ function parseScope(text: string): Parsed {
 
 function parseEmbedded(script: Source): Parsed {
   try {
-    const parsed = parseScope(script.text);
-    const bind: Parsed["bind"] = async (parameters, binding) => {
-      await parsed.bind(parameters, binding);
-      blaming({ start: 0, end: script.text.length }, () => refuseChangeInTransaction(binding));
-    };
-    return { ...parsed, command: "DO", script, bind };
+    return { ...parseScope(script.text), command: "DO", script };
   } catch (error) {
     throw located(error, script);
   }
@@ -155,23 +161,24 @@ function located(error: unknown, source: Source): unknown {
 function jobSource(
   source: Source,
   span: Span,
-  before: Pick<JobSource, "prelude" | "settings">,
+  before: Pick<JobSource, "prelude" | "settingsFrom">,
   parse: () => Parsed,
 ): JobSource {
   const unparsed = { ...before, span, command: "", parameters: [], sets: {}, makesTemporary: false };
   try {
     const parsed = parse();
     const compile = async (environment: CompileEnvironment): Promise<JobPlan> => {
-      const settings = checkSettings(
-        applySettings(environment.settings ?? {}, environment.isInSession ? {} : before.settings, environment.settings),
-      );
+      const { settings: given = {}, isInSession, scriptRun } = environment;
+      const settings = checkSettings(isInSession ? given : before.settingsFrom(given, scriptRun));
+      checkControl(settings, parsed.control);
+      const catalog = catalogWithin(environment.catalog, settings, parsed.control);
       const partitions = Number(settings.partitions) || environment.layout.partitions;
-      const own = { ...environment, settings, layout: { ...environment.layout, partitions } };
+      const own = { ...environment, settings, catalog, layout: { ...environment.layout, partitions } };
       const { script = source } = parsed;
       return compileParsed(parsed, script, own).catch((error: unknown) => Promise.reject(located(error, script)));
     };
-    const { command, parameters, sets = {}, makesTemporary = false } = parsed;
-    return { ...unparsed, syntaxError: undefined, command, parameters, sets, makesTemporary, compile };
+    const { command, parameters, sets = {}, control, makesTemporary = false } = parsed;
+    return { ...unparsed, syntaxError: undefined, command, parameters, sets, control, makesTemporary, compile };
   } catch (error) {
     const syntaxError = located(error, source);
     if (!(syntaxError instanceof OrreryError)) throw syntaxError;
@@ -184,8 +191,13 @@ async function compileParsed(parsed: Parsed, source: Source, environment: Compil
   const planOf = async (bind: (binding: Binding) => Promise<void> | void): Promise<JobPlan> => {
     const binding = startBinding(library, environment, environment.now, source);
     await bind(binding);
-    if (environment.endsSession) dropTemporary(true, binding);
-    return planBound(binding, environment);
+    const { endsSession, settings = {} } = environment;
+    if (endsSession) refuseEndWithChanges(binding, parsed.control);
+    // The dropping of temporary tables at the end is no change that a mode forbids.
+    const isOnlyDropping = endsSession && !changesAnything(binding);
+    if (endsSession) dropTemporary(true, binding);
+    const plan = await planBound(binding, environment);
+    return parsed.control || isOnlyDropping ? plan : heldBack(plan, settings, parsed.command);
   };
   const plan = await planOf((binding) => parsed.bind(environment.parameters, binding));
   const { explain } = parsed;

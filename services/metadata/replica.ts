@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { catalogOf } from "#lib/catalog/editor.ts";
 import { catalogObjectSchema } from "#lib/catalog/object.ts";
+import { pendingSchema } from "#lib/catalog/pending.ts";
 import { applyTransaction, type CatalogState, emptyCatalog } from "#lib/catalog/state.ts";
 import { tableSchema } from "#lib/catalog/table.ts";
 import { intentSchema, type Transaction, transactionSchema } from "#lib/catalog/transaction.ts";
@@ -17,6 +18,7 @@ const snapshotSchema = z.object({
   tables: z.array(tableSchema),
   objects: z.optional(z.array(catalogObjectSchema)),
   trash: z.optional(z.array(trashedRowsSchema)),
+  pending: z.optional(z.array(pendingSchema)),
   retired: z.array(z.object({ path: z.string(), time: z.number() })),
   lastIntent: z.optional(z.extend(intentSchema, { job: z.string() })),
 });
@@ -69,7 +71,14 @@ export class CatalogReplica {
     if (!(await this.log.append(entry))) return false;
     if (entry.position % recordsPerSnapshot === 0) {
       const [tables, objects] = [[...state.tables.values()], [...state.objects.values()]];
-      const body = encode({ ...state, tables, objects, trash: [...state.trash], retired: [...state.retired] });
+      const body = encode({
+        ...state,
+        tables,
+        objects,
+        trash: [...state.trash],
+        pending: [...state.pending],
+        retired: [...state.retired],
+      });
       // The transaction stands whatever happens here, and a missed snapshot only slows the next start.
       await this.log.saveSnapshot({ position: entry.position, body }).catch(() => undefined);
     }
@@ -79,8 +88,8 @@ export class CatalogReplica {
   private async restore(): Promise<CatalogView> {
     const entry = await this.log.loadSnapshot();
     if (!entry) return { position: 0, state: emptyCatalog };
-    const { tables, objects, trash, retired, lastIntent } = decode(snapshotSchema, entry);
-    const state = { ...catalogOf(tables, objects, trash), retired, lastIntent };
+    const { tables, objects, trash, pending, retired, lastIntent } = decode(snapshotSchema, entry);
+    const state = { ...catalogOf(tables, objects, trash, pending), retired, lastIntent };
     return { position: entry.position, state };
   }
 }

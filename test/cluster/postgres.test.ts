@@ -71,8 +71,7 @@ test("node-postgres runs statements with parameters, and gets tags, notices and 
     position: "24",
   });
   await expect(client.query("INSERT INTO t (id) VALUES ($1)", [1])).rejects.toMatchObject({ code: "23505" });
-  await expect(client.query("BEGIN; TRUNCATE t")).rejects.toMatchObject({ code: "0A000" });
-  await client.query("ROLLBACK; SET statement_timeout = 50");
+  await client.query("SET statement_timeout = 50");
   await expect(client.query(endless)).rejects.toMatchObject({
     code: "57014",
     hint: expect.stringContaining("statement_timeout"),
@@ -91,6 +90,33 @@ test("node-postgres runs statements with parameters, and gets tags, notices and 
   await expect((await open(tenant)).query("TABLE t"), "another session").rejects.toMatchObject({ code: "42P01" });
   await client.end();
   await expect.poll(() => tenant.client.catalog.list(), { timeout: 30_000 }).toEqual([]);
+});
+
+test("a transaction is seen by nobody else until it commits, and ends with its connection", async () => {
+  const tenant = await newTenant(cluster, "writer");
+  const [one, other] = [await open(tenant), await open(tenant)];
+  const all = "SELECT n FROM t ORDER BY n";
+  await one.query("CREATE TABLE t (n INT PRIMARY KEY); BEGIN; INSERT INTO t VALUES (1)");
+  expect([await rowsOf(one, all), await rowsOf(other, all)]).toEqual([[[1]], []]);
+  await other.query("BEGIN; INSERT INTO t VALUES (1), (2)");
+  await one.query("COMMIT");
+  await expect(other.query("COMMIT")).rejects.toMatchObject({ code: "40001" });
+
+  await other.query("BEGIN; INSERT INTO t VALUES (3)");
+  await expect(other.query("SELEC")).rejects.toMatchObject({ code: "42601" });
+  await expect(other.query("SET TIME ZONE 'UTC'")).rejects.toMatchObject({ code: "25P02" });
+  expect((await other.query("COMMIT")).command).toBe("ROLLBACK");
+
+  const script = (last: string) => tenant.client.query(`BEGIN; INSERT INTO t VALUES (4); SELECT 1; ${last}`);
+  await expect(script("SELECT 1 / 0; COMMIT")).rejects.toMatchObject({ code: "DIVISION_BY_ZERO" });
+  await expect(script("SELECT 2")).rejects.toMatchObject({ code: "UNCOMMITTED" });
+  await script("CREATE TEMP TABLE scratch (n INT); COMMIT");
+
+  await one.query("BEGIN; INSERT INTO t VALUES (5)");
+  await one.end();
+  const pending = async () => (await cluster.metadata({ vc: tenant.vc }).lookUp({ stat: [], list: [] })).pending;
+  await expect.poll(pending, { timeout: 30_000 }).toEqual([]);
+  expect(await rowsOf(other, all)).toEqual([[1], [4]]);
 });
 
 test("a statement is described with the types that its parameters need", async () => {

@@ -1,8 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorLines } from "#cli/output/errors.ts";
 import { OrreryError } from "#lib/errors/error.ts";
+import { LiveSession } from "#lib/session/live-session.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { writeFiles } from "#lib/volume/testing/folders.ts";
 import { parseJobs } from "#services/compiler/compile.ts";
@@ -27,10 +27,13 @@ function parametersOf({ options }) {
 export async function runScript(engine, root: string, item, layout) {
   const arranged = (lines: string[]) => (/ORDER BY(?![^()]*\))/i.test(item.input) ? lines : lines.sort());
   const lines: string[] = [];
-  const settings = { session_id: randomUUID() };
+  const session = new LiveSession({}, async (text, settings) =>
+    engine.run((await engine.parse({ name: "tidy", text }, "sql"))[0], { settings }),
+  );
   for (const job of await engine.parse({ name: "script", text: item.input }, item.kind)) {
     try {
-      const report = await engine.run(job, { layout, parameters: parametersOf(item), settings });
+      const options = { layout, parameters: parametersOf(item), settings: session.settings, isInSession: true };
+      const report = await session.run(job, () => engine.run(job, options));
       for (const result of report.results) {
         lines.push(
           result.fields.map(({ name, type }) => (item.options.types ? `${name} ${typeName(type)}` : name)).join(" | "),

@@ -30,6 +30,36 @@ export const commitConflict = defineError({
   message: (name: string, did: string, kind = "table") => `another job ${did} the ${kind} "${name}" while this one ran`,
 });
 
+export const transactionFailed = defineError({
+  code: "TRANSACTION_FAILED",
+  fault: "user",
+  message: () => "a statement of this transaction has failed, so nothing more runs until ROLLBACK",
+});
+
+export const transactionExpired = defineError({
+  code: "TRANSACTION_EXPIRED",
+  fault: "user",
+  message: (hours: number) => `the transaction changed nothing for ${hours} hours, and has been rolled back`,
+});
+
+export const noTransaction = defineError({
+  code: "NO_TRANSACTION",
+  fault: "user",
+  message: (what: string) => `${what} needs a transaction: start one with BEGIN`,
+});
+
+export const readOnlyTransaction = defineError({
+  code: "READ_ONLY",
+  fault: "user",
+  message: (command: string) => `${command} cannot change anything in a read-only transaction`,
+});
+
+export const uncommitted = defineError({
+  code: "UNCOMMITTED",
+  fault: "user",
+  message: () => "the script ends without COMMIT, so its transaction is rolled back",
+});
+
 export const commitUnfinished = defineError({
   code: "COMMIT_UNFINISHED",
   fault: "user",

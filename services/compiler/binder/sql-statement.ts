@@ -9,7 +9,8 @@ import { bindCreateView } from "./catalog/views.ts";
 import { type Binding, blamingAsync } from "./context.ts";
 import { bindRootQuery, returnRows } from "./job.ts";
 import { bindArguments } from "./session/arguments.ts";
-import { bindSessionStatement, enterSession, refuseChangeInTransaction } from "./session/session.ts";
+import { bindSessionStatement, enterSession } from "./session/session.ts";
+import { bindControl } from "./session/transactions.ts";
 import { bindModule } from "./user-code/declarations.ts";
 
 type Bindable = Exclude<SqlStatement, Explain>;
@@ -68,11 +69,12 @@ export async function bindSqlStatement(
 ): Promise<void> {
   for (const [name, value] of parameters) binding.variables.set(name, { ...literal(value, types.text), untyped: true });
   return blamingAsync(statement.span, async () => {
+    if (statement.kind === "session" && statement.control && statement.command !== "SET")
+      return bindControl(statement.control, binding);
     enterSession(binding);
     bindArguments(binding);
     await bindStatement(statement, binding);
     const parts = statement.kind === "change-tables" ? statement.changes : [statement];
     if (parts.some((part) => "cascade" in part && part.cascade)) settleForeignKeys(true, binding);
-    if (statement.kind !== "session") refuseChangeInTransaction(binding);
   });
 }

@@ -78,6 +78,7 @@ export function compilerService({ metadata, cache, kernels, scratch }: CompilerP
         ...environment,
         catalog,
         endsSession,
+        scriptRun: request.job?.id,
         settings: request.settings,
         arguments: request.arguments,
         job: { ...request.job, account: snapshot.catalog.vc },

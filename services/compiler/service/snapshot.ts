@@ -89,7 +89,10 @@ export class Snapshot {
 
 type Reply = OutputOf<MetadataApi["lookUp"]>;
 
-function knownFrom({ vc, catalog, tables, objects, trash }: Reply, known: KnownCatalog | undefined): KnownCatalog {
+function knownFrom(
+  { vc, catalog, tables, objects, trash, pending }: Reply,
+  known: KnownCatalog | undefined,
+): KnownCatalog {
   if (!tables) return present(known, "the catalog");
-  return { vc, id: catalog, ...catalogOf(tables, objects, trash) };
+  return { vc, id: catalog, ...catalogOf(tables, objects, trash, pending) };
 }

@@ -104,13 +104,14 @@ export class Connection {
       if (this.told.get(name) !== value) this.send(message("S", name, value));
       this.told.set(name, value);
     }
-    this.send(message("Z", Buffer.from(settings.transaction ? "T" : "I")));
+    this.send(message("Z", Buffer.from({ idle: "I", open: "T", failed: "E" }[this.session.live.status])));
     await this.flush();
   }
 
   private fail(thrown: unknown, { type }: Message): void {
     if (this.socket.destroyed) throw thrown;
     const error = toOrreryError(thrown);
+    this.session.live.fail();
     if (error.cause) log.error({ err: error.cause }, error.message);
     this.send(errorResponse(error, "ERROR", positionOf(error, this.subject.text, this.subject.statement)));
     this.isSkipping = !/[QSF]/.test(type);

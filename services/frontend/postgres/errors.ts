@@ -26,6 +26,10 @@ const states: Readonly<Record<string, string>> = {
   JOB_TIMEOUT: "57014",
   LIMIT_EXCEEDED: "54000",
   NO_FILES_MATCH: "58P01",
+  NO_TRANSACTION: "25P01",
+  READ_ONLY: "25006",
+  TRANSACTION_EXPIRED: "25P03",
+  TRANSACTION_FAILED: "25P02",
   NOT_SUPPORTED: "0A000",
   NULL_VALUE: "23502",
   OUT_OF_MEMORY: "53200",
@@ -47,6 +51,7 @@ const unknownStates: Readonly<Record<string, string>> = {
   function: "42883",
   portal: "34000",
   prepared: "26000",
+  savepoint: "3B001",
   schema: "3F000",
   table: "42P01",
 };

@@ -11,7 +11,6 @@ import { notSupported, unknownName } from "#lib/errors/codes/compile.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { checkSetting } from "#lib/session/definitions.ts";
 import type { Settings } from "#lib/session/settings.ts";
-import { log } from "#lib/telemetry/log.ts";
 import { observeJobs } from "../metrics.ts";
 import { Connection } from "./connection.ts";
 import { errorResponse } from "./errors.ts";
@@ -153,9 +152,7 @@ export class PostgresServer {
       await connection.serve(reader);
     } finally {
       this.connections.delete(key.toString("hex"));
-      void session
-        .end()
-        .catch((error: Error) => log.warn({ vc: user }, `temporary tables were left: ${error.message}`));
+      void session.live.end();
     }
   }
 }

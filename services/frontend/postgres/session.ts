@@ -1,5 +1,4 @@
 // One connection's settings, and its statements as jobs.
-import { randomUUID } from "node:crypto";
 import type { Argument, Script } from "#lib/cluster/job.ts";
 import type { MetadataClient } from "#lib/cluster/metadata-api.ts";
 import { notSupported } from "#lib/errors/codes/compile.ts";
@@ -7,8 +6,10 @@ import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import type { Source } from "#lib/errors/source.ts";
 import { planField } from "#lib/plan/plan-lines.ts";
 import { statementTimeout, timedOut } from "#lib/session/definitions.ts";
-import { applySettings, closingStatement, type Settings } from "#lib/session/settings.ts";
+import { LiveSession } from "#lib/session/live-session.ts";
+import type { Settings } from "#lib/session/settings.ts";
 import type { ParsedStatement } from "#lib/session/statement.ts";
+import { isEnding } from "#lib/session/transaction.ts";
 import type { DataType, Field } from "#lib/types/data-type.ts";
 import { explain } from "../compiling.ts";
 import { type JobRows, rowsOfJob, submit } from "../jobs.ts";
@@ -27,8 +28,6 @@ export interface Outcome {
 
 export const queryName = "<query>";
 
-/** These need no job, unless they name a database. */
-const local = new Set(["SET", "RESET", "BEGIN", "START TRANSACTION", "COMMIT", "ROLLBACK"]);
 const counted: Readonly<Record<string, string>> = { INSERT: "INSERT 0", COPY: "COPY" };
 const closingMs = 30_000;
 
@@ -37,16 +36,22 @@ export function givesRows({ command }: Statement): boolean {
 }
 
 export class Session {
-  settings: Settings;
-  private hasTemporary = false;
+  readonly live: LiveSession;
 
   constructor(
     private readonly metadata: MetadataClient,
     private readonly parser: Parse,
-    private readonly initial: Settings,
+    initial: Settings,
   ) {
-    this.initial = { ...initial, session_id: randomUUID() };
-    this.settings = this.initial;
+    this.live = new LiveSession(initial, async (text, settings) => {
+      const signal = AbortSignal.timeout(closingMs);
+      for (const statement of await this.parse(text))
+        await this.runJob(statement, { ...this.scriptOf(statement, []), settings }, signal, signal);
+    });
+  }
+
+  get settings(): Settings {
+    return this.live.settings;
   }
 
   /** Throws the first syntax error, with its span in `text`. */
@@ -81,26 +86,23 @@ export class Session {
     return { fields, parameters: parameterTypes };
   }
 
-  async run(statement: Statement, values: readonly Argument[], given: AbortSignal): Promise<Outcome> {
-    const { command, sets } = statement;
-    let outcome: Outcome = { tag: command, notices: [] };
-    this.hasTemporary ||= statement.makesTemporary;
-    if (!local.has(command) || sets.database) {
+  run(statement: Statement, values: readonly Argument[], given: AbortSignal): Promise<Outcome> {
+    const isUndone = statement.control?.does === "commit" && this.live.status === "failed";
+    return this.live.run(statement, async () => {
       const timeout = statementTimeout(this.settings);
-      outcome = await this.runJob(statement, values, timeout ? AbortSignal.any([given, timeout]) : given, given).catch(
-        (error) => {
-          throw timedOut(error, timeout);
-        },
-      );
-    }
-    this.settings = applySettings(this.settings, sets, this.initial);
-    return outcome;
+      const signal = timeout ? AbortSignal.any([given, timeout]) : given;
+      const outcome = this.needsJob(statement)
+        ? await this.runJob(statement, this.scriptOf(statement, values), signal, given).catch((error) =>
+            Promise.reject(timedOut(error, timeout)),
+          )
+        : { tag: statement.command, notices: [] };
+      return isUndone ? { ...outcome, tag: "ROLLBACK" } : outcome;
+    });
   }
 
-  async end(): Promise<void> {
-    if (!this.hasTemporary) return;
-    for (const closing of await this.parse(closingStatement))
-      await this.run(closing, [], AbortSignal.timeout(closingMs));
+  private needsJob({ command, control, sets }: Statement): boolean {
+    if (isEnding(control) || control?.does === "rollback-to") return this.live.hasWorked;
+    return Boolean(sets.database) || !(control || command === "SET" || command === "RESET");
   }
 
   private scriptOf({ text }: Statement, values: readonly Argument[]): Script {
@@ -110,17 +112,14 @@ export class Session {
   /** `reading` stops the fetching of its rows. */
   private async runJob(
     statement: Statement,
-    values: readonly Argument[],
+    script: Script,
     signal: AbortSignal,
     reading: AbortSignal,
   ): Promise<Outcome> {
     const { metadata } = this;
     const { command } = statement;
     if (signal.aborted) throw cancelled();
-    const { id } = await submit(
-      { ...this.scriptOf(statement, values), interactive: true },
-      { metadata, requestId: undefined },
-    );
+    const { id } = await submit({ ...script, interactive: true }, { metadata, requestId: undefined });
     // The job's own record says whether its commit or the cancellation came first.
     const cancel = (): void => void metadata.cancelJob({ id }).catch(() => undefined);
     signal.addEventListener("abort", cancel);

@@ -70,6 +70,7 @@ export const streamHandlers: Handlers<Names> = {
       tables: catalog === knownCatalog ? undefined : view.tables,
       objects: catalog === knownCatalog || tablesOnly ? undefined : view.objects,
       trash: catalog === knownCatalog || tablesOnly ? undefined : view.trash,
+      pending: catalog === knownCatalog || tablesOnly ? undefined : view.pending,
     };
   },
 

@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import { catalogOf } from "#lib/catalog/editor.ts";
+import { stepsOf } from "#lib/catalog/pending.ts";
 import { applyTransaction } from "#lib/catalog/state.ts";
 import { heldFiles } from "#lib/catalog/table.ts";
 import type { TableWrite, Transaction } from "#lib/catalog/transaction.ts";
@@ -19,7 +20,7 @@ import { isHidden } from "#lib/volume/path.ts";
 import type { FileVersion } from "#lib/volume/volume.ts";
 import type { Context } from "./context.ts";
 import { accept } from "./extents.ts";
-import type { Entry } from "./rows.ts";
+import type { Entry, Job } from "./rows.ts";
 import type { State } from "./state.ts";
 import { replacedAt, toTrash } from "./streams.ts";
 import {
@@ -116,21 +117,25 @@ export function commitTables(context: Context, { catalogChanges, tableWrites, ta
   changeCatalog(state, caller.vc, { catalogChanges, tableWrites: stored });
 }
 
-/** Also empties the catalog's trash of what has expired. */
+/** Also drops what has expired from the catalog's trash and its open transactions. */
 export function changeCatalog(
   state: State,
   vc: string,
   changes: Pick<Transaction, "catalogChanges" | "tableWrites">,
 ): void {
-  const { tables, objects, trash } = state.tables.catalogs.get(vc) ?? {};
-  const before = { ...catalogOf(tables, objects, trash), retired: [], lastIntent: undefined };
+  const { tables, objects, trash, pending } = state.tables.catalogs.get(vc) ?? {};
+  const before = { ...catalogOf(tables, objects, trash, pending), retired: [], lastIntent: undefined };
   const next = applyTransaction(before, { ...changes, job: "", time: state.time, collected: [] });
   const idOf = (path: string): string => path.slice(tableFolder.length + 1, -".parquet".length);
   for (const { path } of next.retired) retire(state, idOf(path));
-  for (const change of changes.catalogChanges) {
+  const [control] = changes.catalogChanges;
+  const steps =
+    control?.kind !== "transaction" ? [changes] : control.does === "commit" ? stepsOf(before, control.id) : [];
+  for (const change of steps.flatMap(({ catalogChanges }) => catalogChanges)) {
     if (change.kind !== "restore") continue;
+    const table = [...next.tables.values()].find(({ id }) => id === change.tableId);
     // A grant reaches a file by the table that it belongs to.
-    for (const { path } of heldFiles(next.tables.get(change.to.name) ?? { files: [] }))
+    for (const { path } of heldFiles(table ?? { files: [] }))
       state.tables.entries.set({ ...present(state.tables.entries.get(idOf(path))), name: tableOrigin(change.tableId) });
   }
   state.tables.catalogs.set({
@@ -139,6 +144,18 @@ export function changeCatalog(
     tables: [...next.tables.values()],
     objects: [...next.objects.values()],
     trash: next.trash,
+    pending: next.pending,
   });
   state.revise();
+}
+
+/** The transactions that a job's script begins are named after the job. */
+export function rollBackScript(state: State, { id: job, vc }: Pick<Job, "id" | "vc">): void {
+  for (const { id } of state.tables.catalogs.get(vc)?.pending ?? []) {
+    if (id.startsWith(`${job}/`))
+      changeCatalog(state, vc, {
+        catalogChanges: [{ kind: "transaction", does: "rollback", id, mark: 0 }],
+        tableWrites: [],
+      });
+  }
 }

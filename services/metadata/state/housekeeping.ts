@@ -1,4 +1,5 @@
 // What goes when its time is up. Finding it takes a search, so a command only confirms what `dueIn` has found.
+import { isIdle } from "#lib/catalog/pending.ts";
 import { hasExpired, trashMs } from "#lib/catalog/trash.ts";
 import { hasEnded } from "#lib/cluster/job.ts";
 import { present } from "#lib/errors/assert.ts";
@@ -64,8 +65,10 @@ const chores = {
   },
   trashedTables: {
     candidates: (state) => idsOf(state.tables.catalogs.values()),
-    isDue: (state, now) => (vc) =>
-      state.tables.catalogs.get(vc)?.trash?.some((entry) => hasExpired(entry, now)) ?? false,
+    isDue: (state, now) => (vc) => {
+      const { trash = [], pending = [] } = state.tables.catalogs.get(vc) ?? {};
+      return trash.some((entry) => hasExpired(entry, now)) || pending.some((each) => isIdle(each, now));
+    },
     run: (state, vc) => changeCatalog(state, vc, { catalogChanges: [], tableWrites: [] }),
   },
   retired: {

@@ -13,7 +13,7 @@ import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, badRequest, forbidden, notFound, unavailable } from "#lib/errors/codes/cluster.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { queueFull } from "#lib/errors/codes/job.ts";
-import { commitFiles, commitTables, committedStream } from "./commit.ts";
+import { commitFiles, commitTables, committedStream, rollBackScript } from "./commit.ts";
 import { type Context, command, type Input } from "./context.ts";
 import { disown } from "./extents.ts";
 import type { Job } from "./rows.ts";
@@ -57,6 +57,7 @@ function withoutCheckpoint(state: State, job: Job): Job {
 
 export function end(state: State, job: Job, phase: JobPhase, error?: JobInfo["error"]): Job {
   for (const extent of [...state.owned.get(job.id)]) disown(state, extent);
+  rollBackScript(state, job);
   const request = {
     ...job.request,
     script: job.request.script.slice(0, keptScriptLength),

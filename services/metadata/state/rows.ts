@@ -2,6 +2,7 @@
 // Times are those of the log's records, in milliseconds since 1970.
 
 import type { CatalogObject } from "#lib/catalog/object.ts";
+import type { Pending } from "#lib/catalog/pending.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import type { TrashedRows } from "#lib/catalog/trash.ts";
 import type { Grant, TokenInfo } from "#lib/cluster/access.ts";
@@ -107,6 +108,7 @@ export interface Rows {
     readonly tables: readonly Table[];
     readonly objects?: readonly CatalogObject[];
     readonly trash?: readonly TrashedRows[];
+    readonly pending?: readonly Pending[];
   };
   jobs: Job;
   /** The last is the one that signs. A key is its salt together with the cluster's secret. */

@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import type { CatalogEntry } from "#lib/catalog/names.ts";
 import type { CatalogObject } from "#lib/catalog/object.ts";
+import type { Pending } from "#lib/catalog/pending.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import type { TrashedRows } from "#lib/catalog/trash.ts";
 import { describePath, type Grant } from "#lib/cluster/access.ts";
@@ -110,6 +111,10 @@ export class View {
 
   get trash(): TrashedRows[] {
     return [...(this.state.tables.catalogs.get(this.vc)?.trash ?? [])];
+  }
+
+  get pending(): Pending[] {
+    return [...(this.state.tables.catalogs.get(this.vc)?.pending ?? [])];
   }
 
   private owners(): string[] {

@@ -1,6 +1,5 @@
 // What a session's settings mean to the statement that is being bound.
 import { defaultHome, type Home, isSameHome, isTemporary, shownSchema, temporaryHome } from "#lib/catalog/names.ts";
-import { notSupported } from "#lib/errors/codes/compile.ts";
 import { showSetting } from "#lib/session/definitions.ts";
 import { applySettings } from "#lib/session/settings.ts";
 import type { Name, SessionStatement } from "../../syntax/ast.ts";
@@ -58,13 +57,4 @@ export function bindSessionStatement({ changes, dropsTemporary, command }: Sessi
     command === "USE" ? binding.home : changes.database && { ...binding.home, schema: defaultHome.schema };
   const missing = checked && missingHome(checked, binding);
   if (missing) throw missing;
-}
-
-/** Each statement commits by itself, which a later ROLLBACK could not undo. */
-export function refuseChangeInTransaction({ settings, catalog, writes }: Binding): void {
-  if (!settings.transaction) return;
-  if (catalog.changes.length + catalog.newRows.size > 0 || writes.some(({ output }) => output.target.kind !== "result"))
-    throw notSupported("a change inside a transaction").hinting(
-      "end it with COMMIT, and turn on the client's autocommit",
-    );
 }

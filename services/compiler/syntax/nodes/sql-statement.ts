@@ -1,7 +1,9 @@
 // The statements that only SQL has.
+
 import type { ForeignKey, TableColumn } from "#lib/catalog/table.ts";
 import type { Span } from "#lib/errors/source.ts";
 import type { SettingChanges } from "#lib/session/settings.ts";
+import type { Control } from "#lib/session/transaction.ts";
 import type { ModuleReference } from "../user-code.ts";
 import type { CreateObject, DropObject, ObjectName } from "./catalog.ts";
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
@@ -155,6 +157,7 @@ export interface SessionStatement extends Node {
   readonly kind: "session";
   readonly command: string;
   readonly changes: SettingChanges;
+  readonly control?: Control;
   readonly dropsTemporary?: boolean;
 }
 

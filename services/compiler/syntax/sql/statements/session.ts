@@ -1,4 +1,5 @@
-// SET, SHOW, USE, and the statements of transactions.
+// SET, SHOW and USE.
+
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { checkSetting } from "#lib/session/definitions.ts";
@@ -7,6 +8,7 @@ import type { SessionStatement, Show } from "../../ast.ts";
 import { parseObjectName } from "../../catalog.ts";
 import type { Parser } from "../../parser.ts";
 import { parseTableName } from "../grammar.ts";
+import { parseTransactionModes, transactionParsers } from "./transactions.ts";
 
 function parseSettingName(parser: Parser): string {
   if (parser.accept("TIME", "ZONE")) return "timezone";
@@ -35,27 +37,7 @@ function changed(name: string, text: string | null, span: Span): SettingChanges 
   }
 }
 
-/** Each statement sees what was committed before it began. */
-function parseTransactionModes(parser: Parser): void {
-  while (parser.peek().kind !== "end") {
-    if (parser.accept("ISOLATION", "LEVEL")) {
-      if (!parser.accept("READ")) throw parser.refuse("an isolation level above READ COMMITTED");
-      if (!parser.accept("UNCOMMITTED")) parser.expect("COMMITTED");
-    } else {
-      parser.expect("READ");
-      if (!parser.accept("ONLY")) parser.expect("WRITE");
-    }
-    parser.accept(",");
-  }
-}
-
-function parseSet(parser: Parser): SettingChanges {
-  if (parser.at("LOCAL")) throw parser.refuse("SET LOCAL");
-  parser.accept("SESSION");
-  if (parser.accept("TRANSACTION") || parser.accept("CHARACTERISTICS", "AS", "TRANSACTION")) {
-    parseTransactionModes(parser);
-    return {};
-  }
+function parseAssignment(parser: Parser): SettingChanges {
   const first = parser.peek();
   const name = parseSettingName(parser);
   parser.acceptOneOf("=", "TO");
@@ -76,16 +58,15 @@ function parseUse(parser: Parser): SettingChanges {
   return { database, search_path: parser.accept(".") ? parseValue(parser, "search_path") : null };
 }
 
-function parseBegin(parser: Parser): SettingChanges {
-  parser.acceptOneOf("WORK", "TRANSACTION");
-  parseTransactionModes(parser);
-  return { transaction: "open" };
-}
-
-function parseEnd(parser: Parser): SettingChanges {
-  parser.acceptOneOf("WORK", "TRANSACTION");
-  if (parser.at("TO")) throw parser.refuse("a savepoint");
-  return { transaction: null };
+function parseSet(parser: Parser): Pick<SessionStatement, "changes" | "control"> {
+  const isLocal = parser.acceptOneOf("LOCAL", "SESSION") === "LOCAL";
+  if (parser.accept("TRANSACTION"))
+    return { changes: {}, control: { does: "set-mode", readOnly: parseTransactionModes(parser) } };
+  if (parser.accept("CHARACTERISTICS", "AS", "TRANSACTION")) {
+    const readOnly = parseTransactionModes(parser);
+    return { changes: readOnly === undefined ? {} : { default_transaction_read_only: readOnly ? "on" : "off" } };
+  }
+  return { changes: parseAssignment(parser), ...(isLocal && { control: { does: "set-local" } }) };
 }
 
 type SessionParser = (parser: Parser, first: Span) => SessionStatement;
@@ -95,15 +76,10 @@ function statement(command: string, parse: (parser: Parser) => SettingChanges): 
 }
 
 export const sessionParsers: Readonly<Record<string, SessionParser>> = {
-  SET: statement("SET", parseSet),
+  ...transactionParsers,
+  SET: (parser, first) => ({ kind: "session", command: "SET", ...parseSet(parser), span: parser.spanFrom(first) }),
   RESET: statement("RESET", parseReset),
   USE: statement("USE", parseUse),
-  BEGIN: statement("BEGIN", parseBegin),
-  START: statement("START TRANSACTION", parseBegin),
-  COMMIT: statement("COMMIT", parseEnd),
-  END: statement("COMMIT", parseEnd),
-  ROLLBACK: statement("ROLLBACK", parseEnd),
-  ABORT: statement("ROLLBACK", parseEnd),
   // A commit is durable already.
   CHECKPOINT: statement("CHECKPOINT", () => ({})),
   DISCARD(parser, first) {

@@ -1,0 +1,64 @@
+// What a transaction means to the statement that is being compiled.
+import type { CatalogChange } from "#lib/catalog/change.ts";
+import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
+import { played, stepsOf } from "#lib/catalog/pending.ts";
+import { present } from "#lib/errors/assert.ts";
+import { notSupported } from "#lib/errors/codes/compile.ts";
+import { readOnlyTransaction, uncommitted } from "#lib/errors/codes/store.ts";
+import { changesStore } from "#lib/plan/commit.ts";
+import type { JobPlan } from "#lib/plan/job-plan.ts";
+import { targetName } from "#lib/plan/output.ts";
+import type { Settings } from "#lib/session/settings.ts";
+import { type Control, isEnding, savepointOf, transactionOf } from "#lib/session/transaction.ts";
+import type { Binding } from "../context.ts";
+
+/** With the transaction's own changes, except for a statement that takes them back, which must work even if they conflict. */
+export function catalogWithin(catalog: CatalogSnapshot, settings: Settings, control?: Control): CatalogSnapshot {
+  const state = transactionOf(settings);
+  if (!state || state.hasFailed || control?.does === "rollback" || control?.does === "rollback-to") return catalog;
+  return played(catalog, stepsOf(catalog, state.id));
+}
+
+export function bindControl(control: Control, { settings, catalog, warnings }: Binding): void {
+  const state = transactionOf(settings);
+  if (!state) return;
+  const { id, hasFailed } = state;
+  if (control.does === "commit" && hasFailed) warnings.push("the transaction had failed, so it is rolled back");
+  if (!catalog.pending.some((each) => each.id === id)) return;
+  if (control.does === "commit" && !hasFailed) catalog.change({ kind: "transaction", does: "commit", id, mark: 0 });
+  else if (isEnding(control) || control.does === "rollback-to") {
+    const mark = "name" in control ? present(savepointOf(state, control.name)).mark : 0;
+    catalog.change({ kind: "transaction", does: "rollback", id, mark });
+  }
+}
+
+export function changesAnything({ catalog, writes }: Binding): boolean {
+  return (
+    catalog.changes.length + catalog.newRows.size > 0 || writes.some(({ output }) => output.target.kind !== "result")
+  );
+}
+
+/** Nothing could commit them afterwards. */
+export function refuseEndWithChanges(binding: Binding, control: Control | undefined): void {
+  const state = transactionOf(binding.settings);
+  if (!state || isEnding(control)) return;
+  if (changesAnything(binding) || binding.catalog.pending.some(({ id }) => id === state.id)) throw uncommitted();
+}
+
+/** Makes the plan's changes a step of the open transaction. As in PostgreSQL, `COPY TO` writes its file at once. */
+export function heldBack(plan: JobPlan, settings: Settings, command: string): JobPlan {
+  const state = transactionOf(settings);
+  if (!changesStore(plan) || (command.startsWith("DISCARD") && !state)) return plan;
+  const file = plan.outputs.find(({ target }) => ["file", "file-set", "split", "folder"].includes(target.kind));
+  if (file && command === "COPY" && file.target.kind !== "folder") return plan;
+  if ((settings.transaction_read_only ?? settings.default_transaction_read_only) === "on")
+    throw readOnlyTransaction(command);
+  if (!state) return plan;
+  if (file) {
+    throw notSupported(`writing ${targetName(file.target)} inside a transaction`).hinting(
+      "files cannot be rolled back: write them after the COMMIT",
+    );
+  }
+  const hold: CatalogChange = { kind: "transaction", does: "hold", id: state.id, mark: state.mark };
+  return { ...plan, catalogChanges: [hold, ...plan.catalogChanges] };
+}
