@@ -211,6 +211,7 @@ export class CatalogEditor implements CatalogSnapshot {
         cause,
       );
     }
+    if (write.removed) this.removeFiles(name, write.removed);
     const table = this.existing(write);
     if (analysis) this.tables.set(name, { ...table, analysis });
     else this.tables.set(name, { ...table, version: before.version + 1, files: [...table.files, ...write.files] });
@@ -220,6 +221,14 @@ export class CatalogEditor implements CatalogSnapshot {
         draw,
         write.files.reduce((sum, { rows }) => sum + rows, draw.from),
       );
+  }
+
+  private removeFiles(name: string, paths: readonly string[]): void {
+    const [table, goes] = [this.tables.get(name) as Table, new Set(paths)];
+    const files = table.files.filter(({ path }) => !goes.has(path));
+    if (files.length + goes.size !== table.files.length) throw commitConflict(name, "changed");
+    this.retire(table.files.filter(({ path }) => goes.has(path)));
+    this.tables.set(name, { ...table, files });
   }
 
   private setDrawn(draw: Change<"draw">, count: number): void {

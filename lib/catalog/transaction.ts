@@ -14,6 +14,8 @@ export const tableWriteSchema = z.object({
   replaced: z.optional(z.array(z.object({ partition: partitionSchema, seen: seenSchema }))),
   /** Set where the replaced rows can be restored. */
   toTrash: z.optional(z.boolean()),
+  /** The paths of files that go, which must still be there. They cannot be restored. */
+  removed: z.optional(z.array(z.string())),
   /** Partitions that are made unless they exist. */
   added: z.optional(z.array(partitionSchema)),
   analysis: z.optional(analysisSchema),

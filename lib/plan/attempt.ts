@@ -28,6 +28,8 @@ export const vertexMetricsSchema = z.object({
   rowsOut: z.int(),
   bytesIn: z.int(),
   bytesShuffled: z.int(),
+  /** Set by the one vertex that counts what an UPDATE or its like has done. */
+  rowsChanged: z.optional(z.int()),
   /** By extractors with the option `silent`. Unset where there are none. */
   rowsSkipped: z.optional(z.int()),
   valuesNulled: z.optional(z.int()),

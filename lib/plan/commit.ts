@@ -98,6 +98,14 @@ export function analysisWriteOf(
   return { name, tableId, revision, files: [], analysis: { rows, distinct } };
 }
 
+export function removalOf(
+  { name, tableId, revision, paths }: Extract<JobOutput["target"], { kind: "removal" }>,
+  parts: readonly OutputPart[],
+): TableWrite {
+  const removed = parts.flatMap(({ counts }) => present(counts).map((at) => present(paths[at])));
+  return { name, tableId, revision, files: [], removed };
+}
+
 const maxSplitFiles = 10_000;
 
 export function checkSplitCount(files: number, pattern: string): void {

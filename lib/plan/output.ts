@@ -65,6 +65,10 @@ export const jobOutputSchema = z.object({
     z.object({ kind: z.literal("index"), ...ofTable, files: z.array(fileVersionSchema) }),
     /** One row for the table's manifest: the number of rows, and of the distinct values of these columns. */
     z.object({ kind: z.literal("analysis"), ...ofTable, columns: z.array(z.int()) }),
+    /** Takes files out of the table. Each row is a position in `paths`. */
+    z.object({ kind: z.literal("removal"), ...ofTable, paths: z.array(z.string()) }),
+    /** One row with the number of rows that the statement has changed. */
+    z.object({ kind: z.literal("count") }),
     z.object({
       kind: z.literal("table"),
       ...ofTable,
@@ -81,6 +85,7 @@ export type JobOutput = z.infer<typeof jobOutputSchema>;
 
 export function targetName(target: JobOutput["target"]): string {
   if (target.kind === "result") return "the result";
+  if (target.kind === "count") return "the number of changed rows";
   return "path" in target ? target.path : "pattern" in target ? target.pattern : `table ${target.name}`;
 }
 
@@ -99,7 +104,7 @@ export const outputPartSchema = z.object({
   path: z.optional(z.string()),
   /** The index that it is a segment of. It indexes the file at `path`, or else the last part that is no segment. */
   segment: z.optional(z.string()),
-  /** An analysis. */
+  /** The values of an analysis, a removal or a count. */
   counts: z.optional(z.array(z.number())),
   /** Parts with the same affinity are kept on the same nodes. */
   affinity: z.optional(z.string()),

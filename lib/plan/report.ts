@@ -18,6 +18,11 @@ export function omittedIn(parts: readonly (Omitted | undefined)[]): Omitted {
   return rowsSkipped + valuesNulled > 0 ? { rowsSkipped, valuesNulled } : {};
 }
 
+/** Undefined where nothing has counted them. */
+export function rowsChangedIn(parts: readonly (VertexMetrics | undefined)[]): number | undefined {
+  return parts.find((part) => part?.rowsChanged !== undefined)?.rowsChanged;
+}
+
 export type JobState = "Succeeded" | "Failed" | "Cancelled";
 
 export interface JobProgress {

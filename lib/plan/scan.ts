@@ -31,6 +31,8 @@ export const fileScanSchema = z.object({
   files: z.array(scanFileSchema),
   /** What the stage reads, and its name in the generated code. `field` indexes `fields` followed by `virtualFields`. */
   columns: z.array(z.object({ alias: z.string(), field: z.int() })),
+  /** The one of `fields` that a managed table's files do not hold: each row's position in its file, from 0. */
+  position: z.optional(z.int()),
   /** Set where vertices get whole stored partitions: see `vertexOf`. */
   dealt: z.optional(z.int()),
 });

@@ -4,7 +4,7 @@ import type { AttemptId, Span, VertexMetrics } from "#lib/plan/attempt.ts";
 import type { JobPlan, Stage } from "#lib/plan/job-plan.ts";
 import type { WorkerId } from "#lib/plan/launcher.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
-import { omittedIn, type StageReport } from "#lib/plan/report.ts";
+import { omittedIn, rowsChangedIn, type StageReport } from "#lib/plan/report.ts";
 
 export interface Winner {
   readonly attempt: AttemptId;
@@ -176,5 +176,7 @@ export function reportOf({ plan, vertices, attempts }: StageNode): StageReport {
     report.bytesIn += winner?.metrics.bytesIn ?? 0;
     report.bytesShuffled += winner?.metrics.bytesShuffled ?? 0;
   }
-  return { ...report, ...omittedIn(vertices.map(({ winner }) => winner?.metrics)) };
+  const metrics = vertices.map(({ winner }) => winner?.metrics);
+  const rowsChanged = rowsChangedIn(metrics);
+  return { ...report, ...omittedIn(metrics), ...(rowsChanged !== undefined && { rowsChanged }) };
 }

@@ -40,9 +40,9 @@ async function writeParts(
   if (describesParts(columns)) return [await writeEnding(select, place, io)];
   if (isSplit(output)) return writeSplit(select, columns, place, io);
   if (output.clustering) return writePartitions(select, columns, place, io);
-  if (output.target.kind === "analysis") {
-    const counts = present((await io.kernel.query(select)).rows[0]).map(Number);
-    return [{ output: index, location: "", rows: 1, bytes: 0, counts }];
+  if (["analysis", "removal", "count"].includes(output.target.kind)) {
+    const counts = (await io.kernel.query(select)).rows.flat().map(Number);
+    return [{ output: index, location: "", rows: Number(output.target.kind === "analysis"), bytes: 0, counts }];
   }
   const localPath = newPartPath();
   const header = output.target.kind !== "file" || vertex === 0;

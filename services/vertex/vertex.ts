@@ -94,7 +94,9 @@ export class VertexAttempt {
     const { parts, rowsOut, partitionBytes, bytesIn } = this;
     const bytesShuffled = partitionBytes.reduce((total, bytes) => total + bytes, 0);
     const omissions = [...this.inputs.values()].map((input) => input.omissions);
-    const metrics = { rowsOut, bytesIn, bytesShuffled, ...omittedIn(omissions) };
+    const [rowsChanged] = parts.find(({ output }) => this.plan.outputs[output]?.target.kind === "count")?.counts ?? [];
+    const changed = rowsChanged !== undefined && { rowsChanged };
+    const metrics = { rowsOut, bytesIn, bytesShuffled, ...changed, ...omittedIn(omissions) };
     const notes = omissions.flatMap((each) => each?.notes ?? []);
     return { kind: "succeeded", parts, metrics, partitionBytes, ...(notes.length > 0 && { notes }) };
   }

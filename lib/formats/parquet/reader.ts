@@ -73,9 +73,12 @@ export class ParquetReader implements ScanReader {
       return from < to ? [{ file: split.file, footer, from, to }] : [];
     });
     await this.fetch(all);
-    const pieces = all.every(isWhole)
-      ? all
-      : runsOf(all, ({ file }) => file.path).flatMap((own) => this.excerpted(own));
+    // An excerpt numbers its rows anew.
+    const isNumbered = this.scan.columns.some(({ field }) => field === this.scan.position);
+    const pieces =
+      isNumbered || all.every(isWhole)
+        ? all
+        : runsOf(all, ({ file }) => file.path).flatMap((own) => this.excerpted(own));
     if (!pieces.every(isWhole)) await this.io.kernel.allowRowRanges();
     // The kernel would force all files of one scan into the first one's types.
     const runs = runsOf(pieces, (piece) =>
@@ -169,6 +172,7 @@ export class ParquetReader implements ScanReader {
   }
 
   private reading(field: Field, run: readonly [Piece, ...Piece[]]): Reading {
+    if (field === this.scan.fields[this.scan.position ?? -1]) return { value: "file_row_number" };
     const { position, type, kernelName, required } = this.columnFor(field, run[0].file, run[0].footer);
     const raw = `p${position}`;
     if (this.internal) return { value: position < 0 ? `CAST(NULL AS ${kernelType(type)})` : fromStored(raw, type) };

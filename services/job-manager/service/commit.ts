@@ -8,6 +8,7 @@ import {
   isMemberOf,
   memberOf,
   type OutputParts,
+  removalOf,
   splitFiles,
   tableWriteOf,
 } from "#lib/plan/commit.ts";
@@ -79,6 +80,11 @@ export function changesOf(
       }
       case "analysis":
         changes.tableWrites.push(analysisWriteOf(target, parts));
+        break;
+      case "removal":
+        changes.tableWrites.push(removalOf(target, parts));
+        break;
+      case "count":
         break;
       case "table":
         changes.tableWrites.push(tableWriteOf(target, parts, tableFile));

@@ -12,6 +12,7 @@ import {
   indexWriteOf,
   memberOf,
   type OutputParts,
+  removalOf,
   splitFiles,
   tableWriteOf,
 } from "#lib/plan/commit.ts";
@@ -96,6 +97,11 @@ export async function assembleOutputs(
       }
       case "analysis":
         assembled.tableWrites.push(analysisWriteOf(target, parts));
+        break;
+      case "removal":
+        assembled.tableWrites.push(removalOf(target, parts));
+        break;
+      case "count":
         break;
       case "table":
         assembled.tableWrites.push(tableWriteOf(target, parts, tableFile));
