@@ -2,6 +2,7 @@ import type { OrreryError } from "../errors/error.ts";
 import type { Span } from "../errors/source.ts";
 import type { Settings } from "./settings.ts";
 import type { SessionEffect } from "./transaction.ts";
+import type { WireRequest } from "./wire.ts";
 
 /** What becomes one job: a whole SCOPE script, or one SQL statement. */
 export interface ParsedStatement extends SessionEffect {
@@ -11,6 +12,7 @@ export interface ParsedStatement extends SessionEffect {
   readonly command: string;
   /** The names that a caller may set. That of `$1` is `1`. */
   readonly parameters: readonly string[];
+  readonly wire?: WireRequest | undefined;
   readonly span: Span;
   /** The modules that are named before it in its script, and so belong to it too. */
   readonly prelude: readonly Span[];

@@ -60,6 +60,7 @@ interface Parsed extends Partial<SessionEffect> {
   readonly command: string;
   readonly parameters: readonly string[];
   readonly makesTemporary?: boolean;
+  readonly wire?: ParsedStatement["wire"];
   /** Set where what is bound is only to be explained. */
   readonly explain?: Explain;
   /** Set where its spans lie in a text of its own. */
@@ -136,6 +137,7 @@ function parseSql(statement: SqlStatement, tokens: readonly Token[], modules: re
   const inner = statement.kind === "explain" ? statement.statement : statement;
   return {
     command: commandOf(statement),
+    wire: statement.kind === "wire" ? statement.request : undefined,
     ...(statement.kind === "explain" && { explain: statement }),
     makesTemporary: ("temporary" in inner && inner.temporary) || tokens.some(({ text }) => text === "pg_temp"),
     // Those of a PREPARE get their values from EXECUTE.
@@ -177,8 +179,8 @@ function jobSource(
       const { script = source } = parsed;
       return compileParsed(parsed, script, own).catch((error: unknown) => Promise.reject(located(error, script)));
     };
-    const { command, parameters, sets = {}, control, makesTemporary = false } = parsed;
-    return { ...unparsed, syntaxError: undefined, command, parameters, sets, control, makesTemporary, compile };
+    const { command, parameters, sets = {}, control, wire, makesTemporary = false } = parsed;
+    return { ...unparsed, syntaxError: undefined, command, parameters, sets, control, wire, makesTemporary, compile };
   } catch (error) {
     const syntaxError = located(error, source);
     if (!(syntaxError instanceof OrreryError)) throw syntaxError;

@@ -1,4 +1,5 @@
 // The PostgreSQL protocol, with real clients and over TLS.
+
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
@@ -9,6 +10,7 @@ import { promisify } from "node:util";
 import pg from "pg";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { postgresTypeOf } from "#lib/types/postgres-types.ts";
+import { temporaryFolder } from "#lib/volume/testing/folders.ts";
 import { fromBinary, toBinary } from "#services/frontend/postgres/binary.ts";
 import { psql, startPostgres } from "../testing/postgres.ts";
 import { newTenant } from "../testing/tenant.ts";
@@ -188,6 +190,58 @@ test("psql lists and describes tables", async () => {
       expect.stringMatching(/^master\|/),
     ]),
   );
+});
+
+test("psql copies rows in and out, and reads cursors, as with PostgreSQL", async () => {
+  const [tenant, postgres, folder] = [await newTenant(cluster, "writer"), await startPostgres(), temporaryFolder()];
+  onTestFinished(() => postgres.stop());
+  const script = String.raw`
+CREATE TABLE t (id SERIAL, note VARCHAR(9), ok BOOLEAN, tags INT[], bytes BYTEA);
+COPY t (note, ok, tags, bytes) FROM STDIN;
+a\tb\\"\303\251	t	{1,NULL}	\\x00ff
+	\N	\N	\N
+\.
+COPY t (note, ok) FROM STDIN WITH CSV HEADER DELIMITER ';' NULL 'x';
+note;ok
+"x";x
+"1;""2
+3"4;no
+\.
+COPY t (note) FROM STDIN;
+much too long
+\.
+COPY t (note) FROM STDIN;
+one	two
+\.
+\copy t (note, ok, tags, bytes) TO 'rows.bin' (FORMAT binary)
+\copy t (note, ok, tags, bytes) FROM 'rows.bin' (FORMAT binary)
+COPY (SELECT * FROM t ORDER BY id LIMIT 4) TO STDOUT;
+COPY (SELECT note, ok, tags, bytes FROM t ORDER BY id) TO STDOUT (FORMAT csv, HEADER, ESCAPE '#');
+DECLARE early CURSOR FOR SELECT 1;
+BEGIN;
+DECLARE rows CURSOR FOR SELECT n FROM generate_series(1, 100000) n ORDER BY n;
+DECLARE held CURSOR WITH HOLD FOR VALUES (1), (2);
+FETCH 2 FROM rows;
+MOVE FORWARD 99996 IN rows;
+FETCH ALL rows;
+COMMIT;
+FETCH rows;
+FETCH held;
+CLOSE held;
+FETCH held;
+`;
+  const outputOf = async (url: string) => {
+    const run = promisify(execFile)(psql, ["-X", "-v", "VERBOSITY=sqlstate", url], { cwd: folder });
+    run.child.stdin.end(script);
+    const { stdout, stderr } = await run;
+    return { stdout, failures: stderr.match(/ERROR/g).length };
+  };
+  const expected = await outputOf(`host=${postgres.address.host} user=postgres`);
+  expect(expected).toEqual({ stdout: expect.stringContaining("COPY 4"), failures: 5 });
+  expect(await outputOf(urlOf(tenant))).toEqual(expected);
+  await expect
+    .poll(async () => (await tenant.client.files.list("/")[Symbol.asyncIterator]().next()).done, { timeout: 30_000 })
+    .toBe(true);
 });
 
 test("binary values are PostgreSQL's, in both directions", async () => {

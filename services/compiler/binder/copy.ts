@@ -12,14 +12,20 @@ import { type Binding, blamingAsync } from "./context.ts";
 import { inOrder } from "./extract.ts";
 import { bindRootQuery, fieldsOf, sinkOf } from "./job.ts";
 import { scan } from "./query.ts";
-import { requireColumn } from "./scope.ts";
+import { type Relation, requireColumn } from "./scope.ts";
 import { describeUserFormat, namedOutputter } from "./user-code/formats.ts";
 
+export async function bindExported(
+  { query, columns = [] }: Pick<Export, "query" | "columns">,
+  binding: Binding,
+): Promise<Relation> {
+  const whole = await bindRootQuery(query, binding);
+  return columns.length > 0 ? { ...whole, columns: columns.map((name) => requireColumn(whole.columns, name)) } : whole;
+}
+
 export async function bindExport(node: Export, binding: Binding): Promise<void> {
-  const { mode, using, location, columns = [] } = node;
-  const whole = await bindRootQuery(node.query, binding);
-  const relation =
-    columns.length > 0 ? { ...whole, columns: columns.map((name) => requireColumn(whole.columns, name)) } : whole;
+  const { mode, using, location } = node;
+  const relation = await bindExported(node, binding);
   const [fields, path] = [fieldsOf(relation), localPath(location.location)];
   const options = [...optionValues(node)].map(([name, value]) => ({ name, value }));
   const format =

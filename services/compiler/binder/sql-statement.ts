@@ -53,6 +53,8 @@ async function bindStatement(statement: Bindable, binding: Binding): Promise<voi
       return (await import("./copy.ts")).bindExport(statement, binding);
     case "import":
       return (await import("./copy.ts")).bindImport(statement, binding);
+    case "wire":
+      return (await import("./wire.ts")).bindWire(statement, binding);
     case "restore":
       return (await import("./catalog/trash.ts")).bindRestore(statement, binding);
     case "purge":

@@ -7,19 +7,23 @@ import { present } from "#lib/errors/assert.ts";
 import { badRequest } from "#lib/errors/codes/cluster.ts";
 import { notSupported } from "#lib/errors/codes/compile.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { noTransaction } from "#lib/errors/codes/store.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { planField } from "#lib/plan/plan-lines.ts";
 import { showSetting } from "#lib/session/definitions.ts";
 import { preparedPrefix } from "#lib/session/settings.ts";
+import type { CopyLayout } from "#lib/session/wire.ts";
 import { log } from "#lib/telemetry/log.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import { postgresTypeOf } from "#lib/types/postgres-types.ts";
+import { copiedRows, copyMessages, copyResponse } from "./copy.ts";
 import { errorResponse, noticeResponse } from "./errors.ts";
 import { int16, int32, type Message, type MessageReader, message } from "./messages.ts";
+import { Portals } from "./portals.ts";
 import { Named, type Portal, Prepared } from "./prepared.ts";
 import { Rows, rowDescription } from "./rows.ts";
-import { givesRows, queryName, type Session, type Statement } from "./session.ts";
+import { givesRows, type Outcome, queryName, type Session, type Statement } from "./session.ts";
 import { spooled } from "./spool.ts";
 
 const maxMessageBytes = 2 * maxScriptLength;
@@ -42,7 +46,7 @@ const oidsOf = (fields: readonly Field[]): string => fields.map(({ type }) => po
 
 export class Connection {
   private readonly statements = new Named<Prepared>("prepared statement");
-  private readonly portals = new Named<Portal>("portal");
+  private readonly portals = new Portals();
   private readonly told = new Map<string, string>();
   private output: Buffer[] = [];
   private outputBytes = 0;
@@ -55,6 +59,7 @@ export class Connection {
 
   constructor(
     private readonly socket: Socket,
+    private readonly reader: MessageReader,
     private readonly session: Session,
     private readonly spoolFolder: string,
   ) {
@@ -66,14 +71,10 @@ export class Connection {
     this.running.abort();
   }
 
-  async serve(reader: MessageReader): Promise<void> {
+  async serve(): Promise<void> {
     try {
       await this.ready();
-      for (
-        let next = await reader.next(maxMessageBytes);
-        next && next.type !== "X";
-        next = await reader.next(maxMessageBytes)
-      ) {
+      for (let next = await this.receive(); next && next.type !== "X"; next = await this.receive()) {
         if (next.type === "S") this.isSkipping = false;
         if (this.isSkipping) continue;
         this.running = new AbortController();
@@ -82,8 +83,12 @@ export class Connection {
         else if (next.type === "H" || this.isSkipping || this.outputBytes > flushBytes) await this.flush();
       }
     } finally {
-      await this.closePortals();
+      await this.portals.closeAll(() => true);
     }
+  }
+
+  private receive(): Promise<Message | undefined> {
+    return this.reader.next(maxMessageBytes);
   }
 
   private send(bytes: Buffer): void {
@@ -99,7 +104,7 @@ export class Connection {
 
   private async ready(): Promise<void> {
     const { settings } = this.session;
-    if (!settings.transaction) await this.closePortals();
+    if (!settings.transaction) await this.portals.closeAll(({ isHeld }) => !isHeld);
     for (const { name, value } of reported.map((each) => showSetting(each, settings))) {
       if (this.told.get(name) !== value) this.send(message("S", name, value));
       this.told.set(name, value);
@@ -138,7 +143,7 @@ export class Connection {
       case "B": {
         const [name, prepared] = [request.text(), this.statements.find(request.text())];
         this.subject = prepared;
-        if (name === "") await this.closePortals(name);
+        if (name === "") await this.portals.close(name);
         this.portals.add(name, await prepared.bind(request, this.session, signal));
         return this.send(message("2"));
       }
@@ -150,10 +155,14 @@ export class Connection {
         return this.execute(this.portals.find(request.text()), request.int32());
       case "C":
         if (request.bytes(1).toString() === "S") this.statements.delete(request.text());
-        else await this.closePortals(request.text());
+        else await this.portals.close(request.text());
         return this.send(message("3"));
       case "S":
       case "H":
+      // What is left of a COPY that has failed.
+      case "d":
+      case "c":
+      case "f":
         return;
       default:
         throw request.type === "F"
@@ -167,11 +176,11 @@ export class Connection {
     const statements = await this.session.parse(text);
     for (const statement of statements.length > 0 ? statements : [undefined]) {
       this.subject = { text, statement };
-      await this.closePortals("");
+      await this.portals.close("");
       const portal: Portal = { statement, values: [], formats: [], size: 0 };
       this.portals.set("", portal);
       await this.start(portal, false);
-      if (portal.rows) this.send(rowDescription(portal.rows.fields, []));
+      if (portal.rows) this.send(rowDescription(portal.rows.fields, portal.formats));
       await this.execute(portal, 0);
     }
   }
@@ -181,7 +190,9 @@ export class Connection {
     this.subject = prepared;
     const oids = await prepared.describe(this.session, this.running.signal);
     this.send(message("t", int16(oids.length), ...oids.map(int32)));
-    this.send(prepared.fields ? rowDescription(prepared.fields, []) : message("n"));
+    const wire = prepared.statement?.wire;
+    const fields = wire?.does === "fetch" ? this.portals.get(wire.cursor)?.rows?.fields : prepared.fields;
+    this.send(fields ? rowDescription(fields, []) : message("n"));
   }
 
   /** A query is run now, which saves compiling it twice. */
@@ -189,7 +200,8 @@ export class Connection {
     const portal = this.portals.find(name);
     const { statement, formats } = portal;
     if (statement?.command === "EXPLAIN") return this.send(rowDescription([planField], formats));
-    if (statement && givesRows(statement)) await this.start(portal, name !== "", true);
+    if (statement && (givesRows(statement) || statement.command === "FETCH"))
+      await this.start(portal, name !== "", true);
     this.send(portal.rows ? rowDescription(portal.rows.fields, formats) : message("n"));
   }
 
@@ -198,21 +210,50 @@ export class Connection {
     if (prepared) this.subject = prepared;
     if (statement?.command === "DEALLOCATE" && this.deallocate(statement)) portal.tag = statement.command;
     if (!statement || portal.tag) return;
-    const { tag, notices, rows } = await this.session.run(statement, portal.values, this.running.signal);
-    for (const notice of notices) this.send(noticeResponse(notice));
-    if (tag === "DISCARD ALL") this.statements.clear();
+    const { wire } = statement;
+    if (wire?.does === "declare" && !wire.isHeld && !this.session.settings.transaction) throw noTransaction("a cursor");
+    const outcome =
+      wire?.does === "copy-in"
+        ? await this.copyIn(statement, wire.layout)
+        : await this.session.run(statement, portal.values, this.running.signal);
+    for (const notice of outcome.notices) this.send(noticeResponse(notice));
+    if (outcome.tag === "DISCARD ALL") this.statements.clear();
+    const rows = await this.rowsOf(outcome, mayPause || wire?.does === "declare");
+    portal.rows = rows;
+    if (rows && !isDescribed && prepared?.fields && oidsOf(prepared.fields) !== oidsOf(rows.fields))
+      throw notSupported("a prepared statement whose columns have changed").hinting("prepare it again");
+    if (rows && wire?.does === "copy-out")
+      Object.assign(portal, { tag: await this.copyOut(rows, wire.layout), rows: undefined });
+    else portal.tag = (wire && "cursor" in wire ? await this.portals.serve(wire, portal) : undefined) ?? outcome.tag;
+  }
+
+  private async rowsOf({ rows }: Outcome, mayPause: boolean): Promise<Rows | undefined> {
     const result = rows?.head.results[0];
-    if (rows && result) {
-      const spools = mayPause && result.bytes > spoolBytes.least && result.bytes < spoolBytes.most;
-      portal.rows = new Rows(
-        result.fields,
-        result.rowCount,
-        spools ? await spooled(rows.lines, this.spoolFolder) : rows.lines,
-      );
-      if (!isDescribed && prepared?.fields && oidsOf(prepared.fields) !== oidsOf(result.fields))
-        throw notSupported("a prepared statement whose columns have changed").hinting("prepare it again");
-    }
-    portal.tag = tag;
+    if (!rows || !result) return undefined;
+    const spools = mayPause && result.bytes > spoolBytes.least && result.bytes < spoolBytes.most;
+    return new Rows(result.fields, result.rowCount, spools ? await spooled(rows.lines, this.spoolFolder) : rows.lines);
+  }
+
+  private async copyIn(statement: Statement, layout: CopyLayout): Promise<Outcome> {
+    const { signal } = this.running;
+    const fields = present((await this.session.describe(statement, [], signal)).fields);
+    this.send(copyResponse("G", layout, fields));
+    await this.flush();
+    const rows = copiedRows(() => this.receive(), layout, fields);
+    // If storing them fails, a read may still be under way, and no other may start before it ends.
+    return this.session.copyIn(statement, rows, signal).finally(() => rows.return(undefined));
+  }
+
+  private async copyOut(rows: Rows, layout: CopyLayout): Promise<string> {
+    const tag = `COPY ${rows.left}`;
+    for await (const messages of copyMessages(rows, layout)) await this.sendRows(messages);
+    return tag;
+  }
+
+  private async sendRows(messages: Buffer): Promise<void> {
+    if (this.running.signal.aborted) throw cancelled();
+    this.send(messages);
+    if (this.outputBytes > flushBytes) await this.flush();
   }
 
   /** Drivers also drop the protocol's own statements by SQL. True if it named one. */
@@ -229,20 +270,11 @@ export class Connection {
     const most = limit > 0 ? limit : Infinity;
     let sent = 0;
     while (rows && rows.left > 0 && sent < most) {
-      if (this.running.signal.aborted) throw cancelled();
       const { count, messages } = await rows.next(most - sent, formats);
       sent += count;
-      this.send(messages);
-      if (this.outputBytes > flushBytes) await this.flush();
+      await this.sendRows(messages);
     }
     const tag = present(portal.tag);
     this.send(rows?.left ? message("s") : message("C", tag === "SELECT" ? `SELECT ${sent}` : tag));
-  }
-
-  private async closePortals(...names: string[]): Promise<void> {
-    for (const name of names.length > 0 ? names : [...this.portals.keys()]) {
-      await this.portals.get(name)?.rows?.close();
-      this.portals.delete(name);
-    }
   }
 }

@@ -20,6 +20,10 @@ export class Message {
     return this.body.subarray(this.at - count, this.at);
   }
 
+  rest(): Buffer {
+    return this.bytes(this.body.length - this.at);
+  }
+
   uint16(): number {
     return this.bytes(2).readUInt16BE();
   }

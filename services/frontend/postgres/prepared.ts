@@ -6,7 +6,7 @@ import type { Field } from "#lib/types/data-type.ts";
 import { postgresTypeOf, postgresTypes, typeOfOid } from "#lib/types/postgres-types.ts";
 import { fromBinary } from "./binary.ts";
 import { type Message, utf8 } from "./messages.ts";
-import { isBinary, type Rows } from "./rows.ts";
+import { isBinary, type RowSource } from "./rows.ts";
 import type { Session, Statement } from "./session.ts";
 
 const maxParameters = 65_535;
@@ -56,7 +56,7 @@ export class Prepared {
   /** The types of its parameters. */
   async describe(session: Session, signal: AbortSignal): Promise<number[]> {
     const found = this.statement && (await session.describe(this.statement, this.declared.map(typeNameOf), signal));
-    this.fields = found?.fields;
+    this.fields = this.statement?.wire ? undefined : found?.fields;
     this.inferred = this.declared.map((oid, at) => {
       const type = found?.parameters[at];
       return oid || (type ? postgresTypeOf(type).oid : textOid);
@@ -86,11 +86,13 @@ export interface Portal {
   readonly prepared?: Prepared;
   readonly statement: Statement | undefined;
   readonly values: readonly Argument[];
-  readonly formats: readonly number[];
+  formats: readonly number[];
   readonly size: number;
   /** Set once it has run. */
   tag?: string;
-  rows?: Rows | undefined;
+  rows?: RowSource | undefined;
+  /** A cursor that outlasts its transaction. */
+  readonly isHeld?: boolean;
 }
 
 /** Prepared statements or portals, by name. The one without a name is simply replaced. */

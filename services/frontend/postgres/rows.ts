@@ -56,21 +56,37 @@ function textRows(lines: Buffer, isBoolean: Uint8Array, rows: number): Buffer {
   return out.subarray(0, to);
 }
 
-function mixedRows(lines: Buffer, fields: readonly Field[], formats: readonly number[]): Buffer {
-  const cells: (string | null)[][] = JSON.parse(
-    `[${lines.toString("utf8", 0, lines.length - 1).replaceAll("\n", ",")}]`,
-  );
-  const rows = cells.map((row) => {
-    const values = fields.map(({ type }, at) => {
-      const cell = row[at] ?? null;
-      if (cell === null) return null;
-      return isBinary(formats, at)
-        ? toBinary(cell, type)
-        : Buffer.from(type.kind === "boolean" ? cell.slice(0, 1) : cell);
-    });
-    return message("D", int16(fields.length), ...values.map(sized));
+type Cell = string | null;
+
+export function textCells(lines: Buffer, fields: readonly Field[]): Cell[][] {
+  const rows: Cell[][] = JSON.parse(`[${lines.toString("utf8", 0, lines.length - 1).replaceAll("\n", ",")}]`);
+  return rows.map((row) => fields.map(({ type }, at) => (type.kind === "boolean" ? row[at]?.[0] : row[at]) ?? null));
+}
+
+/** Their count, and each with its length. */
+export function binaryCells(cells: readonly Cell[], fields: readonly Field[], formats: readonly number[]): Buffer[] {
+  const values = fields.map(({ type }, at) => {
+    const cell = cells[at] ?? null;
+    return cell === null ? null : isBinary(formats, at) ? toBinary(cell, type) : Buffer.from(cell);
   });
-  return Buffer.concat(rows);
+  return [int16(fields.length), ...values.map(sized)];
+}
+
+export type RowSource = Pick<Rows, "fields" | "left" | "next" | "close">;
+
+/** Some of a cursor's rows. Closing it leaves the cursor open. */
+export function fetched(cursor: RowSource, count: number): RowSource {
+  const part: RowSource = {
+    fields: cursor.fields,
+    left: Math.min(count, cursor.left),
+    async next(most, formats) {
+      const batch = await cursor.next(Math.min(most, part.left), formats);
+      part.left -= batch.count;
+      return batch;
+    },
+    close: async () => undefined,
+  };
+  return part;
 }
 
 export class Rows {
@@ -87,7 +103,7 @@ export class Rows {
   }
 
   /** At least one of those that are left. */
-  async next(most: number, formats: readonly number[]): Promise<{ count: number; messages: Buffer }> {
+  async nextLines(most: number): Promise<{ count: number; lines: Buffer }> {
     const chunks: Uint8Array[] = [this.rest];
     while (!chunks.at(-1)?.includes(newline)) {
       const { done, value } = await this.source.next();
@@ -100,12 +116,19 @@ export class Rows {
       end = at + 1;
       count++;
     }
-    const [{ fields }, lines] = [this, all.subarray(0, end)];
     this.rest = all.subarray(end);
     this.left -= count;
     // Only its end lets the workers drop the rows.
     if (this.left === 0) await this.source.next();
-    if (formats.includes(1)) return { count, messages: mixedRows(lines, fields, formats) };
+    return { count, lines: all.subarray(0, end) };
+  }
+
+  async next(most: number, formats: readonly number[]): Promise<{ count: number; messages: Buffer }> {
+    const [{ fields }, { count, lines }] = [this, await this.nextLines(most)];
+    if (formats.includes(1)) {
+      const messages = textCells(lines, fields).map((cells) => message("D", ...binaryCells(cells, fields, formats)));
+      return { count, messages: Buffer.concat(messages) };
+    }
     return {
       count,
       messages: textRows(

@@ -1,4 +1,5 @@
 // The PostgreSQL protocol's door: TLS, the token as a password, and requests to cancel.
+
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -11,6 +12,7 @@ import { notSupported, unknownName } from "#lib/errors/codes/compile.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { checkSetting } from "#lib/session/definitions.ts";
 import type { Settings } from "#lib/session/settings.ts";
+import { Store } from "#lib/store/store-files.ts";
 import { observeJobs } from "../metrics.ts";
 import { Connection } from "./connection.ts";
 import { errorResponse } from "./errors.ts";
@@ -56,13 +58,16 @@ async function databaseOf(wanted: string, user: string, metadata: MetadataClient
 export class PostgresServer {
   /** By the key with which each is cancelled. */
   private readonly connections = new Map<string, Connection>();
+  private readonly store: Store;
 
   constructor(
     private readonly config: PostgresConfig,
     private readonly endpoint: MetadataEndpoint,
     private readonly parse: Parse,
     private readonly spoolFolder: string,
-  ) {}
+  ) {
+    this.store = new Store(endpoint);
+  }
 
   async listen(): Promise<void> {
     this.secureContext();
@@ -141,15 +146,15 @@ export class PostgresServer {
     };
     clearTimeout(deadline);
 
-    const session = new Session(metadata, this.parse, settings);
-    const connection = new Connection(socket, session, this.spoolFolder);
+    const session = new Session(metadata, this.store.files({ token, vc: user }), this.parse, settings);
+    const connection = new Connection(socket, reader, session, this.spoolFolder);
     const key = randomBytes(8);
     key[0] = Number(key[0]) >> 1;
     const identity = [message("S", "session_authorization", user), message("S", "is_superuser", "off")];
     socket.write(Buffer.concat([message("R", int32(0)), ...identity, message("K", key)]));
     this.connections.set(key.toString("hex"), connection);
     try {
-      await connection.serve(reader);
+      await connection.serve();
     } finally {
       this.connections.delete(key.toString("hex"));
       void session.live.end();

@@ -1,4 +1,5 @@
 // One connection's settings, and its statements as jobs.
+import { randomUUID } from "node:crypto";
 import type { Argument, Script } from "#lib/cluster/job.ts";
 import type { MetadataClient } from "#lib/cluster/metadata-api.ts";
 import { notSupported } from "#lib/errors/codes/compile.ts";
@@ -11,6 +12,7 @@ import type { Settings } from "#lib/session/settings.ts";
 import type { ParsedStatement } from "#lib/session/statement.ts";
 import { isEnding } from "#lib/session/transaction.ts";
 import type { DataType, Field } from "#lib/types/data-type.ts";
+import type { Files } from "#lib/volume/files.ts";
 import { explain } from "../compiling.ts";
 import { type JobRows, rowsOfJob, submit } from "../jobs.ts";
 
@@ -30,9 +32,14 @@ export const queryName = "<query>";
 
 const counted: Readonly<Record<string, string>> = { INSERT: "INSERT 0", COPY: "COPY" };
 const closingMs = 30_000;
+const copiedMs = 86_400_000;
 
 export function givesRows({ command }: Statement): boolean {
   return ["SELECT", "SHOW", "EXPLAIN"].includes(command);
+}
+
+function fetchesRows(statement: Statement): boolean {
+  return givesRows(statement) || statement.wire?.does === "declare" || statement.wire?.does === "copy-out";
 }
 
 export class Session {
@@ -40,6 +47,7 @@ export class Session {
 
   constructor(
     private readonly metadata: MetadataClient,
+    private readonly files: Files,
     private readonly parser: Parse,
     initial: Settings,
   ) {
@@ -74,7 +82,8 @@ export class Session {
     types: readonly (string | undefined)[],
     signal: AbortSignal,
   ): Promise<{ fields: readonly Field[] | undefined; parameters: readonly (DataType | null)[] }> {
-    if (!givesRows(statement) && types.every(Boolean)) return { fields: undefined, parameters: [] };
+    if (!givesRows(statement) && statement.wire?.does !== "copy-in" && types.every(Boolean))
+      return { fields: undefined, parameters: [] };
     const script = this.scriptOf(
       statement,
       types.map((type) => ({ type, value: null })),
@@ -100,7 +109,19 @@ export class Session {
     });
   }
 
-  private needsJob({ command, control, sets }: Statement): boolean {
+  /** The rows wait for the job in a hidden file, which also goes if this process dies. */
+  async copyIn(statement: Statement, rows: AsyncIterable<Buffer>, signal: AbortSignal): Promise<Outcome> {
+    const path = `/.copy-${randomUUID()}`;
+    await this.files.write(path, rows, { lifetimeMs: copiedMs, signal });
+    try {
+      return await this.run(statement, [{ value: path }], signal);
+    } finally {
+      await this.files.expire(path, 1).catch(() => undefined);
+    }
+  }
+
+  private needsJob({ command, control, sets, wire }: Statement): boolean {
+    if (wire && "cursor" in wire) return wire.does === "declare";
     if (isEnding(control) || control?.does === "rollback-to") return this.live.hasWorked;
     return Boolean(sets.database) || !(control || command === "SET" || command === "RESET");
   }
@@ -125,12 +146,12 @@ export class Session {
     signal.addEventListener("abort", cancel);
     if (signal.aborted) cancel();
     try {
-      const rows = await rowsOfJob(id, { metadata, signal: givesRows(statement) ? reading : AbortSignal.any([]) });
+      const rows = await rowsOfJob(id, { metadata, signal: fetchesRows(statement) ? reading : AbortSignal.any([]) });
       const { hasNotes, stages } = rows.head.job;
       const events = hasNotes ? (await metadata.jobLog({ id })).events : [];
       const notices = events.flatMap(({ message, fromScript }) => (fromScript ? message : []));
       const tag = counted[command] ? `${counted[command]} ${stages.at(-1)?.rowsOut ?? 0}` : command;
-      return { tag, notices, ...(givesRows(statement) && { rows }) };
+      return { tag, notices, ...(fetchesRows(statement) && { rows }) };
     } finally {
       signal.removeEventListener("abort", cancel);
     }

@@ -4,6 +4,7 @@ import type { ForeignKey, TableColumn } from "#lib/catalog/table.ts";
 import type { Span } from "#lib/errors/source.ts";
 import type { SettingChanges } from "#lib/session/settings.ts";
 import type { Control } from "#lib/session/transaction.ts";
+import type { WireRequest } from "#lib/session/wire.ts";
 import type { ModuleReference } from "../user-code.ts";
 import type { CreateObject, DropObject, ObjectName } from "./catalog.ts";
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
@@ -138,6 +139,18 @@ export interface Import extends Node, FileFormat {
   readonly columns: readonly Name[];
 }
 
+/** A cursor's statement, or a COPY with the client. */
+export interface WireStatement extends Node {
+  readonly kind: "wire";
+  readonly command: string;
+  readonly request: WireRequest;
+  /** Whose rows the client gets. */
+  readonly query?: Query;
+  /** Where the client's rows go. */
+  readonly table?: ObjectName;
+  readonly columns?: readonly Name[];
+}
+
 export interface Restore extends Node {
   readonly kind: "restore";
   readonly table: ObjectName;
@@ -212,6 +225,7 @@ export type SqlStatement =
   | Reindex
   | Export
   | Import
+  | WireStatement
   | Restore
   | Purge
   | SessionStatement

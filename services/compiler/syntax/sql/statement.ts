@@ -10,8 +10,10 @@ import { parseModuleReference } from "../user-code.ts";
 import { parseArithmetic } from "./expression.ts";
 import { sqlGrammar } from "./grammar.ts";
 import { parseAlter, parseAnalyze, parseComment, parseRepair, parseTruncate, parseVacuum } from "./statements/alter.ts";
+import { parseCopy } from "./statements/copy.ts";
+import { cursorParsers } from "./statements/cursors.ts";
 import { parseReindex } from "./statements/indexes.ts";
-import { parseCopy, parseInsert } from "./statements/insert.ts";
+import { parseInsert } from "./statements/insert.ts";
 import { parseLeadingQuery } from "./statements/leading-query.ts";
 import { parseCreate, parseDrop, parsePurge, parseRestore } from "./statements/objects.ts";
 import { parseDeallocate, parseExecute, parsePrepare, settingOf } from "./statements/prepared.ts";
@@ -32,6 +34,7 @@ export function splitSqlStatements(text: string): Token[][] {
 /** By the first word, which each is called after. */
 const parsers: Readonly<Record<string, (parser: Parser, first: Span) => SqlStatement>> = {
   ...sessionParsers,
+  ...cursorParsers,
   ALTER: parseAlter,
   ANALYSE: parseAnalyze,
   ANALYZE: parseAnalyze,
@@ -78,7 +81,7 @@ function parseExplain(parser: Parser, first: Span): Explain {
   else for (const name of ["GLOBAL", "ANALYZE", "VERBOSE"]) if (parser.accept(name)) chosen.add(name);
   const start = parser.peek();
   const statement = parser.nested(() => parseStatement(parser));
-  if (statement.kind === "explain" || ["session", "module", "prepare", "deallocate"].includes(statement.kind))
+  if (statement.kind === "explain" || ["session", "wire", "module", "prepare", "deallocate"].includes(statement.kind))
     throw parser.refuse("EXPLAIN of this statement").at(parser.spanFrom(start));
   const [analyze, verbose] = [chosen.has("ANALYZE"), chosen.has("VERBOSE")];
   return { kind: "explain", analyze, verbose, statement, span: parser.spanFrom(first) };

@@ -1,13 +1,12 @@
-// INSERT and COPY.
 import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
-import type { Export, FileFormat, FormatOption, Import, Insert, Query } from "../../ast.ts";
+import type { Export, Insert } from "../../ast.ts";
 import { parseColumnNames } from "../../from.ts";
 import type { Token } from "../../lexer.ts";
 import { Parser } from "../../parser.ts";
 import { atQuery, parseQuery } from "../../query.ts";
 import { parseFile, parseTableName } from "../grammar.ts";
-import { parseClauses, parseOptions, parsePartitionSpec } from "./tables.ts";
+import { parseClauses, parsePartitionSpec } from "./tables.ts";
 
 /** DEFAULT is read as NULL, and remembered by its position. */
 function parseRows(parser: Parser): Pick<Insert, "query" | "defaults"> {
@@ -62,49 +61,3 @@ export function parseInsert(parser: Parser, first: Span): Insert | Export {
 }
 
 /** Also PostgreSQL's older form, `CSV HEADER DELIMITER ';'`. */
-function parseCopyFormat(parser: Parser): FileFormat {
-  if (parser.at("STDIN") || parser.at("STDOUT") || parser.at("PROGRAM"))
-    throw parser.refuse(`COPY with ${parser.keyword()}`).hinting("name a file of the store");
-  const location = parseFile(parser);
-  parser.accept("WITH");
-  const all: FormatOption[] = parser.at("(") ? parseOptions(parser) : [];
-  while (parser.peek().kind === "word") {
-    const name = parser.label("an option");
-    parser.accept("AS");
-    if (name.text === "csv") all.push({ name: { ...name, text: "format" }, value: "csv" });
-    else all.push({ name, value: parser.peek().kind === "string" ? parser.next().text : "true" });
-  }
-  const format = all.find(({ name }) => name.text === "format");
-  const using = format && { ...format.name, text: format.value };
-  const options = all.filter((option) => option !== format);
-  if (using?.text === "text")
-    throw parser.refuse("COPY in PostgreSQL's format text").at(using.span).hinting("use csv, with any DELIMITER");
-  // As in PostgreSQL, and unlike in an external table.
-  if (using?.text === "csv" && !options.some(({ name }) => name.text === "header"))
-    options.push({ name: { ...using, text: "header" }, value: "false" });
-  return { location, using, options };
-}
-
-export function parseCopy(parser: Parser, first: Span): Export | Import {
-  const toFile = (query: Query): Export => {
-    parser.expect("TO");
-    return { kind: "export", mode: "file", query, ...parseCopyFormat(parser), span: parser.spanFrom(first) };
-  };
-  if (parser.at("(")) return toFile(parser.bracketed(() => parseQuery(parser)));
-  const table = parseTableName(parser);
-  const columns = parseColumnNames(parser);
-  if (parser.accept("FROM"))
-    return { kind: "import", table, columns, ...parseCopyFormat(parser), span: parser.spanFrom(first) };
-  const { span } = table;
-  const body = { kind: "table", name: table, span } as const;
-  const whole = {
-    kind: "query",
-    commonTables: [],
-    body,
-    orderBy: [],
-    limit: undefined,
-    offset: undefined,
-    span,
-  } as const;
-  return { ...toFile(whole), columns };
-}

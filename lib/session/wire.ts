@@ -1,0 +1,35 @@
+// Statements that need a connection of PostgreSQL's protocol, and what each asks of it.
+import type { TextReadFormat } from "../formats/format.ts";
+
+/** How rows are spelled between the client and the server. */
+export interface CopyLayout {
+  readonly format: "text" | "csv" | "binary";
+  readonly delimiter: string;
+  readonly nullText: string;
+  readonly quote: string;
+  readonly escape: string;
+  readonly header: boolean;
+}
+
+export type WireRequest =
+  | { readonly does: "copy-in" | "copy-out"; readonly layout: CopyLayout }
+  | { readonly does: "declare"; readonly cursor: string; readonly isHeld: boolean; readonly isBinary: boolean }
+  | { readonly does: "fetch" | "move"; readonly cursor: string; readonly count: number }
+  | { readonly does: "close"; readonly cursor: string | undefined };
+
+/** The file in which copied rows wait for their job. Each row has a first field of no meaning, so that none is a blank line. */
+export const copiedRowsFormat: TextReadFormat = {
+  kind: "text",
+  delimiter: ",",
+  quoting: true,
+  nullText: "",
+  spelling: "sql",
+  skipRows: 0,
+};
+
+/** A text is quoted, and null is nothing. */
+export function copiedRow(cells: readonly (string | null)[]): string {
+  let row = "0";
+  for (const cell of cells) row += cell === null ? "," : `,"${cell.includes('"') ? cell.replaceAll('"', '""') : cell}"`;
+  return `${row}\n`;
+}
