@@ -8,8 +8,8 @@ import {
   decimal,
   type Field,
   isFloat,
+  isHeldAsText,
   isInteger,
-  isJson,
   isNumeric,
   maxDecimalPrecision,
   types,
@@ -35,7 +35,7 @@ function digitsOf(type: DataType): { whole: number; scale: number } {
 /** Whether `to` holds every value of `from`. */
 export function widens(from: DataType, to: DataType): boolean {
   if (from.kind === "null") return true;
-  if (isJson(to)) return from.kind === to.kind;
+  if (isHeldAsText(to)) return from.kind === to.kind && typeName(from) === typeName(to);
   if (isText(to)) return (isText(from) || from.kind === "uuid") && to.kind === "text" && !to.maxLength;
   if (from.kind === "array" && to.kind === "array") return widens(from.element, to.element);
   if (from.kind === "map" && to.kind === "map") return widens(from.key, to.key) && widens(from.value, to.value);
@@ -90,7 +90,8 @@ export function checkedConversion(value: string, from: DataType, to: DataType): 
       return to.maxLength ? `CASE WHEN length(${text}) <= ${to.maxLength} THEN ${text} END` : text;
     return `CASE WHEN length(${text}) = 1 THEN ${text} END`;
   }
-  if (isText(from) && isJson(to)) return parseText(value, to, "sql");
+  if (isText(from) && isHeldAsText(to)) return parseText(value, to, "sql");
+  if (isNumeric(from) && to.kind === "bignumeric") return parseText(`CAST(${value} AS VARCHAR)`, to, "sql");
   if (isText(from) && to.kind === "bytes") return `encode(${value})`;
   if (!(isNumeric(from) && isNumeric(to)) && !(isMoment(from) && isMoment(to))) return undefined;
   // Between binary and decimal fractions, the same value is the one that is written the same.

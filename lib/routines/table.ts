@@ -1,5 +1,6 @@
 import { pathRoutines } from "./json/path/routines.ts";
 import { jsonRoutines } from "./json/routines.ts";
+import { numericRoutines } from "./numeric/routines.ts";
 import { formatText } from "./text/format.ts";
 import { formatNumber, scanNumber } from "./text/format-number.ts";
 import { arrayFromText, recordFromText } from "./text/nested.ts";
@@ -15,6 +16,7 @@ export type Routine = (...args: never[]) => string | number | boolean | undefine
 
 export const routines = {
   ...jsonRoutines,
+  ...numericRoutines,
   ...pathRoutines,
   ...regexRoutines,
   ...stringRoutines,

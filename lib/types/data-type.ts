@@ -24,6 +24,9 @@ const simpleKinds = [
   "uuid",
   "json",
   "jsonb",
+  "bignumeric",
+  "bit",
+  "varbit",
 ] as const;
 
 export type SimpleKind = (typeof simpleKinds)[number];
@@ -44,9 +47,16 @@ export interface TimeLimits {
   readonly qualifier?: string;
 }
 
+/** Those of a declared `numeric(p, s)` that no decimal holds, and the length of a `bit(n)` or `varbit(n)`. */
+export interface Sizes {
+  readonly precision?: number;
+  readonly scale?: number;
+  readonly length?: number;
+}
+
 /** The types of both dialects. `null` is the type of a bare NULL; `char` is C#'s one character. */
 export type DataType =
-  | ({ readonly kind: SimpleKind } & TimeLimits)
+  | ({ readonly kind: SimpleKind } & TimeLimits & Sizes)
   /** SQL's char(n) is `padded`: it is held without its trailing spaces, and printed with them. */
   | { readonly kind: "text"; readonly maxLength?: number; readonly padded?: boolean }
   | DecimalType
@@ -56,7 +66,14 @@ export type DataType =
 
 export const dataTypeSchema: z.ZodMiniType<DataType> = z.lazy(() =>
   z.union([
-    z.object({ kind: z.enum(simpleKinds), places: z.optional(z.int()), qualifier: z.optional(z.string()) }),
+    z.object({
+      kind: z.enum(simpleKinds),
+      places: z.optional(z.int()),
+      qualifier: z.optional(z.string()),
+      precision: z.optional(z.int()),
+      scale: z.optional(z.int()),
+      length: z.optional(z.int()),
+    }),
     z.object({ kind: z.literal("text"), maxLength: z.optional(z.int()), padded: z.optional(z.boolean()) }),
     z.object({ kind: z.literal("decimal"), precision: z.int(), scale: z.int(), trimmed: z.optional(z.boolean()) }),
     z.object({ kind: z.literal("array"), element: dataTypeSchema }),
@@ -97,6 +114,15 @@ export function isNumeric(type: DataType): boolean {
 
 export function isJson(type: DataType): boolean {
   return type.kind === "json" || type.kind === "jsonb";
+}
+
+export function isBits(type: DataType): type is { readonly kind: "bit" | "varbit" } & Sizes {
+  return type.kind === "bit" || type.kind === "varbit";
+}
+
+/** It is no text, but the kernel and files hold it as the text that PostgreSQL prints for it. */
+export function isHeldAsText(type: DataType): boolean {
+  return isJson(type) || isBits(type) || type.kind === "bignumeric";
 }
 
 export function isNested(type: DataType): boolean {

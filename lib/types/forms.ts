@@ -36,6 +36,9 @@ const simpleForms: Record<SimpleKind, Forms> = {
   uuid: { kernel: "UUID", sql: "uuid", scope: "Guid", width: 16 },
   json: { kernel: "VARCHAR", sql: "json", scope: "json", width: 96 },
   jsonb: { kernel: "VARCHAR", sql: "jsonb", scope: "jsonb", width: 96 },
+  bignumeric: { kernel: "VARCHAR", sql: "numeric", scope: "bignumeric", width: 48 },
+  bit: { kernel: "VARCHAR", sql: "bit", scope: "bit", width: 24 },
+  varbit: { kernel: "VARCHAR", sql: "varbit", scope: "varbit", width: 24 },
 };
 
 function formsOf(type: DataType): Forms {
@@ -74,8 +77,11 @@ function formsOf(type: DataType): Forms {
         width: fields.reduce((total, field) => total + field.width, 0),
       };
     }
-    default:
-      return simpleForms[type.kind];
+    default: {
+      const forms = simpleForms[type.kind];
+      const sizes = type.precision ? `${type.precision},${type.scale}` : type.length;
+      return sizes ? { ...forms, sql: `${forms.sql}(${sizes})` } : forms;
+    }
   }
 }
 
@@ -99,6 +105,7 @@ export function sameKernelType(a: DataType, b: DataType): boolean {
 
 /** Tells apart the types that the kernel holds alike, but that print or compare differently. */
 export function typeKey(type: DataType): string {
-  const { kernel, sql } = formsOf(type);
-  return /\bjson|\bchar\(/.test(sql) ? sql : kernel;
+  const { kernel, sql, scope } = formsOf(type);
+  if (scope.includes("bignumeric")) return `big${sql}`;
+  return /\bjson|\bchar\(|bit\b/.test(sql) ? sql : kernel;
 }

@@ -26,6 +26,14 @@ function parse(text: string, type: DataType, dialect: Dialect): string {
     case "json":
     case "jsonb":
       return `TRY(${routineSql(type.kind, text)})`;
+    case "bignumeric":
+      return `TRY(${routineSql("toNumeric", text, `'${type.precision ?? ""}'`, `'${type.scale ?? ""}'`)})`;
+    case "bit":
+    case "varbit": {
+      const fits = (bits: string): string =>
+        `CASE WHEN strlen(${bits}) ${type.kind === "bit" ? "=" : "<="} ${type.length} THEN ${bits} END`;
+      return type.length ? once(parseBits(text), fits) : parseBits(text);
+    }
     case "text":
       if (type.padded) return parseText(`rtrim(${text}, ' ')`, { ...type, padded: false }, dialect);
       return `CASE WHEN strlen(${text}) <= ${type.maxLength} THEN ${text}
@@ -90,6 +98,13 @@ function parseFloating(text: string, target: string, dialect: Dialect): string {
 
 function parseHex(text: string): string {
   return `CASE WHEN ${matches(text, /(?:[0-9a-f]{2})*/i)} THEN TRY(unhex(${text})) END`;
+}
+
+/** Binary digits, or hexadecimal ones after an x. */
+function parseBits(text: string): string {
+  const bytes = `unhex(substr(${text}, 2) || repeat('0', 1 + strlen(${text}) % 2))`;
+  return `CASE WHEN ${matches(text, /b?[01]*/i)} THEN ltrim(${text}, 'bB')
+    WHEN ${matches(text, /x[\da-f]*/i)} THEN left(CAST(CAST(${bytes} AS BIT) AS VARCHAR), 4 * strlen(${text}) - 4) END`;
 }
 
 function parseBytea(text: string): string {

@@ -1,5 +1,5 @@
 // The type of PostgreSQL's that stands for each of ours.
-import type { DataType } from "./data-type.ts";
+import { type DataType, isBits } from "./data-type.ts";
 
 export interface PostgresType {
   readonly oid: number;
@@ -30,6 +30,8 @@ export const postgresTypes = {
   timestamptz: [1184, 1185, "timestamp with time zone"],
   interval: [1186, 1187, "interval"],
   timetz: [1266, 1270, "time with time zone"],
+  bit: [1560, 1561, "bit"],
+  varbit: [1562, 1563, "bit varying"],
   numeric: [1700, 1231, "numeric"],
   record: [2249, 2287, "record"],
   uuid: [2950, 2951, "uuid"],
@@ -42,7 +44,7 @@ export type PostgresTypeName = keyof typeof postgresTypes;
 const names: Partial<Record<DataType["kind"], PostgresTypeName>> = {
   ...{ boolean: "bool", bytes: "bytea", decimal: "numeric", float32: "float4", float64: "float8" },
   ...{ int8: "int2", int16: "int2", int32: "int4", int64: "int8" },
-  ...{ uint8: "int2", uint16: "int4", uint32: "int8", uint64: "numeric" },
+  ...{ uint8: "int2", uint16: "int4", uint32: "int8", uint64: "numeric", bignumeric: "numeric" },
 };
 
 function nameOf(type: DataType): PostgresTypeName {
@@ -68,6 +70,8 @@ export function typeOfOid(oid: number): { name: PostgresTypeName; isArray: boole
 export function typeModifierOf(type: DataType): number {
   if (type.kind === "array") return typeModifierOf(type.element);
   if (type.kind === "decimal") return type.trimmed ? -1 : (type.precision << 16) + type.scale + 4;
+  if (type.kind === "bignumeric" && type.precision) return (type.precision << 16) + ((type.scale ?? 0) & 0x7ff) + 4;
+  if (isBits(type)) return type.length ?? -1;
   if (type.kind === "text") return type.maxLength === undefined ? -1 : type.maxLength + 4;
   return (type.kind.startsWith("time") && "places" in type ? type.places : undefined) ?? -1;
 }

@@ -92,6 +92,9 @@ export function wireType(type: DataType): DataType {
     case "uuid":
     case "json":
     case "jsonb":
+    case "bignumeric":
+    case "bit":
+    case "varbit":
       return types.text;
     case "timetz":
       throw notSupported("a time with a zone in user code");

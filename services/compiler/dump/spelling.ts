@@ -45,6 +45,10 @@ export function exactType(type: DataType): string {
       const isUsual = precision === standardDecimal.precision && scale === standardDecimal.scale;
       return trimmed && !isUsual ? `trimmed_numeric(${precision},${scale})` : typeName(type);
     }
+    case "bignumeric":
+      return type.precision ? typeName(type) : type.kind;
+    case "bit":
+      return type.length ? typeName(type) : '"bit"';
     case "array":
       return `${exactType(type.element)}[]`;
     case "map":

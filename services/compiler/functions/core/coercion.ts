@@ -6,11 +6,14 @@ import {
   type DataType,
   hasTimeLimits,
   innermost,
+  isBits,
+  isHeldAsText,
   isInteger,
   isJson,
   isNested,
   isNumeric,
   maxDecimalPrecision,
+  type SimpleKind,
   types,
   withInnermost,
 } from "#lib/types/data-type.ts";
@@ -18,9 +21,10 @@ import { type Dialect, kernelType, sameKernelType, typeName } from "#lib/types/f
 import { tryCast } from "#lib/types/text-sql.ts";
 import { type Expr, literal, someExpr } from "../../plan/expr.ts";
 import { type Comparison, compare } from "../../plan/operations.ts";
+import { isBig, isConstant } from "./big-numeric.ts";
 import { asDecimal, convert, isTextual, relabel } from "./conversions.ts";
-import { equatable, sortable } from "./keys.ts";
-import { convertLiteral, decimalLiteral, isUntyped, noteUse } from "./literals.ts";
+import { equatable, holdsBig, sortable } from "./keys.ts";
+import { convertLiteral, decimalLiteral, isUntyped, noteUse, numericLiteral } from "./literals.ts";
 import { castTo, lower, total } from "./lowering.ts";
 import { decimalOf, digitsOf, holds, isExact, standardDecimal } from "./numbers.ts";
 import { likeLiteral } from "./sql-input.ts";
@@ -45,7 +49,11 @@ function commonType(a: DataType, b: DataType, rules: Rules): DataType | undefine
     const element = commonType(a.element, b.element, rules);
     return element && arrayOf(element);
   }
-  if (isJson(a) || isJson(b)) return a.kind === b.kind ? a : undefined;
+  if (isBig(a) && isNumeric(b)) return isExact(b) ? types.bignumeric : b;
+  if (isBig(b) && isNumeric(a)) return commonType(b, a, rules);
+  if (isBits(a) && isBits(b)) return typeName(a) === typeName(b) ? a : types[a.kind === b.kind ? a.kind : "varbit"];
+  if (isBig(a) && isBig(b)) return typeName(a) === typeName(b) ? a : types.bignumeric;
+  if (isHeldAsText(a) || isHeldAsText(b)) return a.kind === b.kind ? a : undefined;
   if (rules.dialect === "sql" && a.kind === "record" && b.kind === "record" && a.fields.length === b.fields.length) {
     const fields = a.fields.flatMap(({ name, type }, at) => {
       const common = commonType(type, b.fields[at]?.type ?? type, rules);
@@ -77,8 +85,12 @@ export function adopt(expr: Expr, type: DataType, dialect: Dialect): Expr {
   if (type.kind === "text" && type.padded) return literal(expr.value?.replace(/ +$/, "") ?? null, types.text);
   if (type.kind === "null" || type.kind === "text") return literal(expr.value, types.text);
   if (type.kind === "array") return convert(expr, likeLiteral(expr, type), dialect);
+  if (isHeldAsText(type)) return convert(expr, types[type.kind as SimpleKind], dialect);
   if (type.kind !== "decimal") return convert(expr, type, dialect);
-  return decimalLiteral(expr.value?.trim() ?? "") ?? convert(expr, standardDecimal, dialect);
+  return (
+    (dialect === "sql" ? numericLiteral : decimalLiteral)(expr.value?.trim() ?? "") ??
+    convert(expr, standardDecimal, dialect)
+  );
 }
 
 /** Lets literals take after their neighbours: `0` beside a decimal has one digit, and beside a ulong is one. */
@@ -96,10 +108,16 @@ export function inContext(exprs: readonly Expr[], rules: Rules, mismatch: Mismat
   return exprs.map((expr) => (isUntyped(expr) ? adopt(expr, context, rules.dialect) : fitted(expr)));
 }
 
+/** Whether the decimal in which some numbers would meet lacks room for a digit that one of them is written with. */
+export function losesConstant(exprs: readonly Expr[], type: DataType): boolean {
+  return type.kind === "decimal" && exprs.some((expr) => isConstant(expr) && !convertLiteral(expr, type, "sql"));
+}
+
 export function unify(exprs: readonly Expr[], what: string, rules: Rules): Expr[] {
   const mismatch: Mismatch = (a, b) => `${what} cannot mix ${a} and ${b}`;
   const typed = inContext(exprs, rules, mismatch);
   let type = commonOf(typed, rules, mismatch);
+  if (rules.dialect === "sql" && losesConstant(typed, type)) type = types.bignumeric;
   // Each of C#'s decimals has a scale of its own, so none may gain zeros from its neighbours.
   const common = type;
   const padded = (expr: Expr): boolean => isExact(expr.type) && digitsOf(expr.type).scale !== digitsOf(common).scale;
@@ -126,6 +144,7 @@ export function comparable(exprs: readonly Expr[], rules: Rules, key = equatable
   const typed = inContext(exprs, rules, incomparable);
   let type = commonOf(typed, rules, incomparable);
   if (isJson(type)) return typed.map((expr) => key(convert(expr, type, dialect)));
+  if (holdsBig(type)) return typed.map((expr) => key(relabel(convert(expr, type, dialect), type)));
   const computed = typed.filter((expr) => expr.kind !== "literal");
   const own = computed[0]?.type;
   if (own && computed.every((expr) => sameKernelType(expr.type, own))) {

@@ -3,7 +3,16 @@
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName, quoteText, raise } from "#lib/kernel/sql.ts";
-import { type DataType, hasTimeLimits, isFloat, isInteger, isJson, isNumeric, types } from "#lib/types/data-type.ts";
+import {
+  type DataType,
+  hasTimeLimits,
+  isBits,
+  isFloat,
+  isInteger,
+  isJson,
+  isNumeric,
+  types,
+} from "#lib/types/data-type.ts";
 import { type Dialect, kernelType, sameKernelType, typeName } from "#lib/types/forms.ts";
 import { parseText } from "#lib/types/parse-text.ts";
 import { printText } from "#lib/types/print-text.ts";
@@ -12,11 +21,23 @@ import { instantSql, localSql, offsetSql, ownClockSql, zonedTimeSql } from "#lib
 import { exprSql } from "../../emit/expr-sql.ts";
 import { call, canFail, type Expr, exprKey, literal } from "../../plan/expr.ts";
 import { caseWhen, isNull, widen, widenOperation } from "../../plan/operations.ts";
+import { digitsOfConstant, fromBig, isBig, isConstant, toBig } from "./big-numeric.ts";
+import { convertBits } from "./bits.ts";
 import { letValue } from "./lambda.ts";
-import { convertLiteral, decimalLiteral, noteUse } from "./literals.ts";
-import { castTo, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
+import { convertLiteral, decimalLiteral, noteUse, numericLiteral } from "./literals.ts";
+import { type Check, castTo, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
 import { recordField, recordOf } from "./nested.ts";
-import { bitsOf, decimalOf, digitsOf, holds, isExact, standardDecimal, tenTo, wholeDigits } from "./numbers.ts";
+import {
+  bitsOf,
+  decimalOf,
+  digitsOf,
+  holds,
+  isExact,
+  standardDecimal,
+  standardScale,
+  tenTo,
+  wholeDigits,
+} from "./numbers.ts";
 import { routine } from "./routine.ts";
 import { currentZone, inZone, offsetNow } from "./session.ts";
 import { sqlInput } from "./sql-input.ts";
@@ -43,6 +64,9 @@ export function convert(expr: Expr, type: DataType, dialect: Dialect): Expr {
   if (from.kind === "array" && type.kind === "array") {
     return mapElements(expr, from.element, (element) => convert(element, type.element, dialect));
   }
+  if (isBig(type) && (isNumeric(from) || isBig(from) || from.kind === "text")) return toBig(expr, type);
+  if (isBig(from) && isNumeric(type)) return fromBig(expr, type);
+  if (isBits(from) || isBits(type)) return convertBits(expr, type);
   if (from.kind === "text") return (dialect === "sql" && sqlInput(expr, type)) || fromText(expr, type, dialect);
   if (isJson(from) || isJson(type)) return convertJson(expr, type);
   if (dialect === "sql" && from.kind === "record" && type.kind === "record")
@@ -97,7 +121,7 @@ function convertJson(expr: Expr, type: DataType): Expr {
   const from = expr.type;
   if (from.kind === "json" && type.kind === "jsonb") return routine("jsonb", [expr], type);
   if (isJson(from) && isJson(type)) return relabel(expr, type);
-  if (from.kind !== "jsonb" || !(isNumeric(type) || type.kind === "boolean"))
+  if (from.kind !== "jsonb" || !(isNumeric(type) || isBig(type) || type.kind === "boolean"))
     throw typeMismatch(`cannot convert ${typeName(from)} to ${typeName(type)}`);
   const fits = type.kind === "boolean" ? /true|false/ : /[-\d.]+/;
   const text = lower(`jsonb as ${type.kind}`, [expr], types.text, asItIs, {
@@ -143,6 +167,7 @@ const otherConversions: Readonly<Record<string, Template>> = {
 export function toText(expr: Expr, dialect: Dialect): Expr {
   const { type } = expr;
   if (isTextual(type)) return expr;
+  if (isBig(type) || isBits(type)) return relabel(expr, types.text);
   if (expr.kind === "literal" && (expr.value === null || isInteger(type))) return literal(expr.value, types.text);
   const zone = typeName(type).includes("timestamptz") ? currentZone() : 0;
   const name = inZone(dialect === "sql" ? "text" : "Text", zone);
@@ -176,7 +201,7 @@ export function excerpt(text: string): string {
   return `regexp_replace(${text}, '(?s)^(.{100}).+', '\\1...')`;
 }
 
-function fromText(expr: Expr, type: DataType, dialect: Dialect): Expr {
+export function fromText(expr: Expr, type: DataType, dialect: Dialect): Expr {
   const invalid = (text: string): string =>
     raise(invalidValue, message`"${excerpt(text)}" is not a valid ${quoteText(typeName(type, dialect))}`);
   // Refuses now, rather than when code is generated, a type that has no text form.
@@ -233,11 +258,45 @@ export function asDecimal(expr: Expr): Expr {
   return convert(expr, type, "sql");
 }
 
+/** To SQL's bare numeric, whose places may round a number but not make zero of it. */
+export function toStandardDecimal(expr: Expr): Expr {
+  const from = expr.type;
+  const value = convert(expr, standardDecimal, "sql");
+  if (value.kind === "literal" || from.kind === "null" || (isExact(from) && digitsOf(from).scale <= standardScale))
+    return value;
+  const isNonzero: Template = (x) => (isNumeric(from) ? `${x} <> 0` : `regexp_matches(${x}, '^[^eE]*[1-9]')`);
+  const check = (x: string, given: string): Check => [
+    `${x} = 0 AND ${isNonzero(given)}`,
+    outOfRange,
+    message`${excerpt(asText(given))} would be 0 in the 16 places of numeric; round it, or use the type bignumeric`,
+  ];
+  const kept = (given: Expr, rounded: Expr): Expr =>
+    lower("unless vanished", [rounded, given], standardDecimal, asItIs, { checks: (x, y) => [check(x, y)] });
+  const guarded =
+    expr.kind === "call"
+      ? letValue(expr, (given) => kept(given, convert(given, standardDecimal, "sql")))
+      : kept(expr, value);
+  unguarded.set(guarded, value);
+  return guarded;
+}
+
+const unguarded = new WeakMap<Expr, Expr>();
+
+/** For what rounds to fewer places anyway, as `round(x::numeric, 2)` does. */
+export function mayVanish(expr: Expr): Expr {
+  return unguarded.get(expr) ?? expr;
+}
+
 /** A cast to a decimal of no stated scale, which keeps every digit of an exact value. */
 export function toBareDecimal(expr: Expr, dialect: Dialect): Expr {
   if (isExact(expr.type)) {
     const exact = asDecimal(expr);
     return relabel(exact, { ...digitsOf(exact.type), trimmed: true });
+  }
+  if (dialect === "sql") {
+    if (isBig(expr.type)) return toBig(expr);
+    const isNumber = isConstant(expr) && (isFloat(expr.type) || expr.type.kind === "text");
+    return (isNumber && numericLiteral(digitsOfConstant(expr), true)) || toStandardDecimal(expr);
   }
   const written = expr.kind === "literal" && expr.type.kind === "text" && /^-?[\d.]+$/.test(expr.value ?? "");
   return (written && decimalLiteral(expr.value ?? "", true)) || convert(expr, standardDecimal, dialect);

@@ -1,9 +1,11 @@
-// The kernel holds JSON as text, which it would compare by its bytes.
-import { typeMismatch } from "#lib/errors/codes/compile.ts";
+// The kernel holds JSON and big numerics as text, which it would compare by its bytes.
+import { notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
 import { routineSql } from "#lib/kernel/sql.ts";
-import { types } from "#lib/types/data-type.ts";
+import { type DataType, types } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
-import { lower } from "./lowering.ts";
+import { isBig, orderSql, trimmedSql } from "./big-numeric.ts";
+import { mapElements } from "./conversions.ts";
+import { lower, total } from "./lowering.ts";
 import { routine } from "./routine.ts";
 
 function isJsonb({ type }: Expr): boolean {
@@ -11,8 +13,24 @@ function isJsonb({ type }: Expr): boolean {
   return type.kind === "jsonb";
 }
 
+export function holdsBig(type: DataType): boolean {
+  if (type.kind === "record") return type.fields.some((field) => holdsBig(field.type));
+  return type.kind === "array" ? holdsBig(type.element) : isBig(type);
+}
+
+function eachBig(expr: Expr, key: (big: Expr) => Expr): Expr {
+  const { type } = expr;
+  if (type.kind === "record") throw notSupported("comparing records with a bignumeric field");
+  return type.kind === "array" ? mapElements(expr, type.element, (item) => eachBig(item, key)) : key(expr);
+}
+
+/** Those of a declared scale have one text each. */
+const withoutZeros = (big: Expr): Expr =>
+  "scale" in big.type ? big : lower("equatable", [big], big.type, trimmedSql, total);
+
 /** An equal value, in a form that all equal values share: in jsonb, 1.50 becomes 1.5. */
 export function equatable(expr: Expr): Expr {
+  if (holdsBig(expr.type)) return eachBig(expr, withoutZeros);
   if (!isJsonb(expr)) return expr;
   const template = (json: string): string =>
     String.raw`CASE WHEN regexp_matches(${json}, '\.\d*0\b') THEN ${routineSql("jsonbTrimmed", json)} ELSE ${json} END`;
@@ -21,16 +39,25 @@ export function equatable(expr: Expr): Expr {
 
 /** A value that the kernel orders as PostgreSQL orders this one. */
 export function sortable(expr: Expr): Expr {
+  if (holdsBig(expr.type)) return eachBig(expr, (big) => lower("numericKey", [big], types.text, orderSql, total));
   return isJsonb(expr) ? routine("jsonbKey", [expr], types.text) : expr;
 }
 
 /** What `sortable` was given. */
 export function sortedValue(key: Expr): Expr {
-  return (key.kind === "call" && key.operation.name === "jsonbKey" && key.args[0]) || key;
+  return (key.kind === "call" && /^(?:jsonb|numeric)Key$/.test(key.operation.name) && key.args[0]) || key;
 }
 
-/** For a function that takes the least or greatest of some values. */
-export function refuseJson(expr: Expr): Expr {
+/** Applies a function that takes the least or greatest of its arguments, which have one type. */
+export function extreme(args: readonly Expr[], pick: (...args: Expr[]) => Expr): Expr {
+  const type = args[0]?.type;
+  if (!type || !isBig(type)) return pick(...args.map(refuseUnordered));
+  const keyed = args.map((arg) => lower("keyed", [arg], types.text, (x) => `${orderSql(x)} || ' ' || ${x}`, total));
+  return lower("unkeyed", [pick(...keyed)], type, (text) => `split_part(${text}, ' ', 2)`, total);
+}
+
+function refuseUnordered(expr: Expr): Expr {
+  if (holdsBig(expr.type)) throw notSupported("the least or greatest of arrays or records of bignumerics");
   if (isJsonb(expr)) throw typeMismatch("jsonb values have no least or greatest").hinting("use ORDER BY and LIMIT");
   return expr;
 }

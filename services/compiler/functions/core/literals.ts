@@ -1,34 +1,22 @@
 // Literals that plainly have a value of another type become literals of it, so that filters reach the kernel's scans.
 // All that is in doubt is left to the kernel.
+
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
-import { type DataType, isFloat, isInteger, isNumeric, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
+import { digitCount, readExact, writeExact } from "#lib/routines/numeric/exact.ts";
+import { numericText } from "#lib/routines/numeric/routines.ts";
+import {
+  type DataType,
+  isBits,
+  isFloat,
+  isInteger,
+  isNumeric,
+  maxDecimalPrecision,
+  types,
+} from "#lib/types/data-type.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import { type Expr, type Literal, literal } from "../../plan/expr.ts";
 import { decimalOf, isExact, rangeOf } from "./numbers.ts";
 import { currentZone } from "./session.ts";
-
-/** The number `units` / 10^`scale`. */
-interface Exact {
-  readonly units: bigint;
-  readonly scale: number;
-}
-
-function readExact(text: string): Exact | undefined {
-  const [, sign, whole = "", fraction = "", exponent = "0"] =
-    /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i.exec(text) ?? [];
-  if (!whole && !fraction) return undefined;
-  const scale = fraction.length - Number(exponent);
-  return { units: BigInt(`${sign}${whole}${fraction}${"0".repeat(Math.max(0, -scale))}`), scale: Math.max(0, scale) };
-}
-
-function digitCount(units: bigint): number {
-  return String(units < 0n ? -units : units).length;
-}
-
-function writeExact({ units, scale }: Exact): string {
-  const digits = String(units < 0n ? -units : units).padStart(scale + 1, "0");
-  return (units < 0n ? "-" : "") + (scale > 0 ? `${digits.slice(0, -scale)}.${digits.slice(-scale)}` : digits);
-}
 
 /** The number as a literal of an exact type, if it is a value of that type. */
 export function exactLiteral(text: string, type: DataType): Literal | undefined {
@@ -53,10 +41,17 @@ export function decimalLiteral(text: string, trimmed = false): Literal | undefin
   return literal(writeExact(exact), decimalOf(precision - exact.scale, exact.scale, trimmed));
 }
 
+/** Any number that PostgreSQL's numeric holds: a decimal where it can be one. */
+export function numericLiteral(written: string, trimmed = false): Literal | undefined {
+  const text = numericText(written);
+  return text === undefined ? undefined : (decimalLiteral(text, trimmed) ?? literal(text, types.bignumeric));
+}
+
 export function floatLiteral(text: string, type: DataType): Literal | undefined {
   if (!/^-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i.test(text)) return undefined;
   const value = type.kind === "float32" ? Math.fround(Number(text)) : Number(text);
-  return Number.isFinite(value) ? literal(text, type) : undefined;
+  const vanishes = value === 0 && /^[^e]*[1-9]/i.test(text);
+  return Number.isFinite(value) && !vanishes ? literal(text, type) : undefined;
 }
 
 function isMoment(type: DataType): boolean {
@@ -75,7 +70,11 @@ function parsedLiteral(text: string, type: DataType, dialect: Dialect): Literal 
   const when = (pattern: RegExp): Literal | undefined => (pattern.test(text) ? literal(text, type) : undefined);
   if (isInteger(type)) return /^-?\d+$/.test(text) ? exactLiteral(text, type) : undefined;
   if (type.kind === "decimal") return /^-?[\d.]+$/.test(text) ? exactLiteral(text, type) : undefined;
-  if (isFloat(type)) return floatLiteral(text, type);
+  if (isFloat(type)) {
+    const named = dialect === "sql" && /^[+-]?[a-z]+$/i.test(text) && numericText(text);
+    return named ? literal(named, type) : floatLiteral(text, type);
+  }
+  if (isBits(type)) return type.length ? undefined : when(/^[01]*$/);
   if (isMoment(type))
     return type.kind === "timestamptz" && !text.endsWith("+00") && currentZone() !== 0
       ? undefined

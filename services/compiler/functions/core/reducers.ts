@@ -7,7 +7,7 @@ import type { AggregateFunction, Reduce } from "../library.ts";
 import { type Rules, settle, unify } from "./coercion.ts";
 import { asDecimal, convert } from "./conversions.ts";
 import { divideDecimals } from "./decimal-division.ts";
-import { refuseJson } from "./keys.ts";
+import { extreme } from "./keys.ts";
 import { lower, total } from "./lowering.ts";
 import { bitsOf, decimalOf, digitsOf, wholeDigits } from "./numbers.ts";
 import { Overloads, type Row, rule } from "./overloads.ts";
@@ -98,7 +98,7 @@ export function commonAggregates({ dialect }: Rules): ReducerRow[] {
     ["count(any?)", countOf],
     ...["min", "max"].map((name): ReducerRow => {
       const pick = picking(selfMerging(name, { ignoresDuplicates: true }), dialect);
-      return [`${name}(any)`, (reduce, value) => pick(reduce, refuseJson(value))];
+      return [`${name}(any)`, (reduce, value) => extreme([value], (key) => pick(reduce, key))];
     }),
     ["any_value(any)", picking(anyValue, dialect)],
     ["array_agg(any)", collecting(dialect)],

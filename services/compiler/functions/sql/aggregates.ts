@@ -22,6 +22,8 @@ import {
   sumFloat,
 } from "../core/reducers.ts";
 import type { Reduce } from "../library.ts";
+import { bigAggregates } from "./big-functions.ts";
+import { bitAggregates } from "./bit-functions.ts";
 import { jsonAggregates } from "./json-builders.ts";
 import { sqlOperator } from "./operators.ts";
 import { statistics } from "./statistics.ts";
@@ -102,6 +104,8 @@ const aggregates: readonly ReducerRow[] = [
     ],
   ),
   ...statistics,
+  ...bigAggregates,
+  ...bitAggregates,
   ["bit_xor(integer)", (reduce, value) => reduce(selfMerging("bit_xor", {}), [value], value.type)],
   ["string_agg(bytes, bytes)", joinedBytes],
   ...jsonAggregates,

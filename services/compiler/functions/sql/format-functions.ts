@@ -64,7 +64,7 @@ function scanMoment(type: DataType): (text: Expr, format: Expr) => Expr {
   };
 }
 
-const significantDigits = { int64: 1000, decimal: 1000, float64: 15, float32: 6 };
+const significantDigits = { int64: 1000, decimal: 1000, bignumeric: 1000, float64: 15, float32: 6 };
 
 export const formatFunctions: readonly Row[] = [
   rule("to_char(timestamp, text)", printMoment),

@@ -4,7 +4,7 @@ import { typeName } from "#lib/types/forms.ts";
 import { call, type Expr, literal } from "../../plan/expr.ts";
 import { caseWhen, coalesceOperation } from "../../plan/operations.ts";
 import { comparePair, unify } from "../core/coercion.ts";
-import { refuseJson } from "../core/keys.ts";
+import { extreme, holdsBig } from "../core/keys.ts";
 import { letValue } from "../core/lambda.ts";
 import { isUntyped, textLiteral } from "../core/literals.ts";
 import { kernel, lower, nullAware, type Template } from "../core/lowering.ts";
@@ -26,7 +26,7 @@ function coalesce(...args: Expr[]): Expr {
 
 function nullIf(...args: Expr[]): Expr {
   const [value, other] = unify(args, "nullif", sqlRules);
-  if (value?.type.kind !== "jsonb" || !other) {
+  if (!value || !other || !(value.type.kind === "jsonb" || holdsBig(value.type))) {
     return ofOneType("nullif", (a, b) => `CASE WHEN ${a} = ${b} THEN NULL ELSE ${a} END`)(...args);
   }
   return letValue(value, (same) =>
@@ -42,6 +42,7 @@ function counting(name: string, test: string): (...args: Expr[]) => Expr {
 const longNames: Readonly<Record<string, string>> = {
   varchar: "character varying",
   char: "character",
+  varbit: "bit varying",
   time: "time without time zone",
   timetz: "time with time zone",
   timestamp: "timestamp without time zone",
@@ -57,7 +58,7 @@ export const generalFunctions: readonly Row[] = [
   rule("coalesce(...any)", coalesce),
   rule("nullif(any, any)", nullIf),
   ...["greatest", "least"].map((name) =>
-    rule(`${name}(...any)`, (...args) => ofOneType(name, kernel(name))(...args.map(refuseJson))),
+    rule(`${name}(...any)`, (...args) => extreme(unify(args, name, sqlRules), ofOneType(name, kernel(name)))),
   ),
   rule("num_nulls(...any)", counting("num_nulls", "IS NULL")),
   rule("num_nonnulls(...any)", counting("num_nonnulls", "IS NOT NULL")),

@@ -11,6 +11,7 @@ import type { CallContext, Library } from "../library.ts";
 import { sqlAggregates } from "./aggregates.ts";
 import { arrayFunctions } from "./array-functions.ts";
 import { arrayConstructor } from "./array-operators.ts";
+import { bitFunctions } from "./bit-functions.ts";
 import { byteFunctions } from "./byte-functions.ts";
 import { formatFunctions } from "./format-functions.ts";
 import { generalFunctions } from "./general-functions.ts";
@@ -37,6 +38,7 @@ export const sqlFunctions = new Overloads(
     ...formatFunctions,
     ...generalFunctions,
     ...byteFunctions,
+    ...bitFunctions,
     ...arrayFunctions,
     ...jsonFunctions,
     ...tajoFunctions,

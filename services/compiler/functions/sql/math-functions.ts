@@ -1,17 +1,20 @@
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once } from "#lib/kernel/sql.ts";
-import { types } from "#lib/types/data-type.ts";
+import type { NumericOperation } from "#lib/routines/numeric/routines.ts";
+import { maxDecimalPrecision, types } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { arithmetic, decimalArithmetic, withoutOverflow } from "../core/arithmetic.ts";
+import { computeBig, isBig, isConstant } from "../core/big-numeric.ts";
 import { unify } from "../core/coercion.ts";
-import { toBareDecimal, toText } from "../core/conversions.ts";
+import { mayVanish, toBareDecimal, toText } from "../core/conversions.ts";
 import { decimalRemainder, roundDecimal, roundDecimalBy } from "../core/decimal.ts";
 import { isGiven, kernel, lower, message, type Template, type Traits, total } from "../core/lowering.ts";
-import { decimalOf, digitsOf, tenTo } from "../core/numbers.ts";
+import { decimalOf, digitsOf, standardScale, tenTo } from "../core/numbers.ts";
 import { alias, type Row, row, rule } from "../core/overloads.ts";
+import { big, bigFunctions, elementary } from "./big-functions.ts";
 import { sqlRules } from "./types.ts";
 
-export function power(base: Expr, exponent: Expr): Expr {
+function power(base: Expr, exponent: Expr): Expr {
   const template: Template = (x, y) => withoutOverflow(`pow(${x}, ${y})`, [x, y], message`${x} ^ ${y}`);
   return lower("^", [base, exponent], types.float64, template, {
     checks: (x, y) => [
@@ -24,6 +27,12 @@ export function power(base: Expr, exponent: Expr): Expr {
   });
 }
 
+export const powers = (name: string): Row[] => [
+  rule(`${name}(float64, float64)`, power),
+  rule(`${name}(decimal, decimal)`, elementary("power", power)),
+  big(`${name}(N, N)`, "power"),
+];
+
 /** Fails where `outside` holds of an argument. The kernel would give NaN or infinity. */
 function domain(name: string, outside: Template): Traits {
   const check = (x: string) => [outside(x), outOfRange, message`${`'${name}'`} is not defined for ${x}`] as const;
@@ -35,13 +44,17 @@ function real(name: string, outside?: Template): Row {
 }
 
 function toPlaces(rounding: "round" | "trunc", value: Expr, places: Expr): Expr {
+  if (isBig(value.type)) return computeBig(rounding, [value, places]);
   if (places.kind !== "literal" || !isGiven(places)) return roundDecimalBy(rounding, value, places);
-  return roundDecimal(rounding, value, Number(places.value));
+  const count = Number(places.value);
+  const result = roundDecimal(rounding, count <= standardScale ? mayVanish(value) : value, count);
+  const lacksRoom = digitsOf(result.type).scale < count || digitsOf(result.type).precision === maxDecimalPrecision;
+  return isConstant(value) && lacksRoom ? computeBig(rounding, [value, places]) : result;
 }
 
 const rounding = (["round", "trunc", "floor", "ceil"] as const).flatMap((name) => [
   row(`${name}(float64): float64`, name === "round" ? (x) => `round_even(${x}, 0)` : kernel(name), total),
-  rule(`${name}(decimal)`, (value) => roundDecimal(name, value, 0)),
+  rule(`${name}(decimal)`, (value) => roundDecimal(name, name === "round" ? mayVanish(value) : value, 0)),
 ]);
 
 const toPlacesRows = (["round", "trunc"] as const).flatMap((name) => [
@@ -54,6 +67,7 @@ const notPositive: Template = (x) => `${x} <= 0`;
 const beyondOne: Template = (x) => `abs(${x}) > 1 AND NOT isnan(${x})`;
 
 function truncatedQuotient(a: Expr, b: Expr): Expr {
+  if (isConstant(a) && isConstant(b)) return computeBig("div", [a, b]);
   const multiple = decimalArithmetic("-", a, decimalRemainder(a, b), "sql");
   return roundDecimal("round", decimalArithmetic("/", multiple, b, "sql"), 0);
 }
@@ -138,6 +152,28 @@ function exactBucket(value: Expr, from: Expr, to: Expr, buckets: Expr): Expr {
   );
 }
 
+const logOfDoubles = row("log(float64, float64): float64", (base, x) => `log2(${x}) / log2(${base})`, {
+  checks: (base, x) => [
+    [`${base} <= 0 OR ${base} = 1 OR ${x} <= 0`, outOfRange, message`log(${base}, ${x}) is not defined`],
+  ],
+});
+
+const ofDoubles: readonly Row[] = [
+  row("exp(float64): float64", (x) => withoutOverflow(`exp(${x})`, [x], message`exp(${x})`)),
+  real("sqrt", (x) => `${x} < 0`),
+  ...["ln", "log10"].map((name) => real(name, notPositive)),
+  row("log(float64): float64", kernel("log10"), domain("log", notPositive)),
+  logOfDoubles,
+];
+
+const ofDecimals: readonly Row[] = [
+  ...ofDoubles.map(({ name, parameters, build }) => {
+    const operation = name === "log" && parameters.length === 1 ? "log10" : (name as NumericOperation);
+    return rule(`${name}(${parameters.map(() => "decimal").join(", ")})`, elementary(operation, build));
+  }),
+  rule("log(integer, integer)", elementary("log", logOfDoubles.build)),
+];
+
 export const mathFunctions: readonly Row[] = alias(
   [
     ...rounding,
@@ -153,16 +189,11 @@ export const mathFunctions: readonly Row[] = alias(
     rule("mod(decimal, decimal)", decimalRemainder),
     rule("div(decimal, decimal)", truncatedQuotient),
     ...["gcd", "lcm"].flatMap((name) => ["int32", "int64"].map((k) => row(`${name}(${k}, ${k}): ${k}`, kernel(name)))),
-    rule("power(float64, float64)", power),
-    row("exp(float64): float64", (x) => withoutOverflow(`exp(${x})`, [x], message`exp(${x})`)),
-    real("sqrt", (x) => `${x} < 0`),
-    ...["ln", "log10", "log2"].map((name) => real(name, notPositive)),
-    row("log(float64): float64", kernel("log10"), domain("log", notPositive)),
-    row("log(float64, float64): float64", (base, x) => `log2(${x}) / log2(${base})`, {
-      checks: (base, x) => [
-        [`${base} <= 0 OR ${base} = 1 OR ${x} <= 0`, outOfRange, message`log(${base}, ${x}) is not defined`],
-      ],
-    }),
+    ...powers("power"),
+    ...ofDoubles,
+    ...ofDecimals,
+    ...bigFunctions,
+    real("log2", notPositive),
     ...["sin", "cos", "tan"].map((name) => real(name, isInfinite)),
     ...["asin", "acos"].map((name) => real(name, beyondOne)),
     ...["atan", "cbrt", "sinh", "cosh", "tanh", "degrees", "radians"].map((name) => real(name)),
@@ -176,9 +207,11 @@ export const mathFunctions: readonly Row[] = alias(
     ),
     ...degreeFunctions,
     rule("factorial(int64)", (count) =>
-      lower("factorial", [count], decimalOf(38, 0), (n) => `factorial(CAST(${n} AS INTEGER))`, {
-        checks: (n) => [[`${n} NOT BETWEEN 0 AND 33`, outOfRange, message`factorial takes 0 to 33, not ${n}`]],
-      }),
+      isConstant(count) && Number(count.value) > 33
+        ? computeBig("factorial", [count])
+        : lower("factorial", [count], decimalOf(38, 0), (n) => `factorial(CAST(${n} AS INTEGER))`, {
+            checks: (n) => [[`${n} NOT BETWEEN 0 AND 33`, outOfRange, message`factorial takes 0 to 33, not ${n}`]],
+          }),
     ),
     rule("scale(decimal)", (value) => placesOf("scale", value)),
     rule("min_scale(decimal)", (value) => placesOf("min_scale", toBareDecimal(value, "sql"))),

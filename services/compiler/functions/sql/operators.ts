@@ -1,9 +1,10 @@
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
-import { type DataType, isFloat, isInteger, isNumeric, types } from "#lib/types/data-type.ts";
+import { type DataType, isBits, isFloat, isInteger, isNumeric, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { and, type Comparison, inList, not, or } from "../../plan/operations.ts";
-import { arithmetic, bitwise, complement, decimalArithmetic, isArithmetic, negate, shift } from "../core/arithmetic.ts";
+import { arithmetic, bitwise, complement, isArithmetic, negate, shift } from "../core/arithmetic.ts";
+import { computeBig, isBig, isConstant } from "../core/big-numeric.ts";
 import { comparable, comparePair, inContext } from "../core/coercion.ts";
 import { convert, isTextual, toText } from "../core/conversions.ts";
 import { isUntyped, textLiteral } from "../core/literals.ts";
@@ -13,8 +14,10 @@ import { alias, Overloads, row, rule } from "../core/overloads.ts";
 import { routine } from "../core/routine.ts";
 import { like } from "../core/text.ts";
 import { arrayOperator, quantified } from "./array-operators.ts";
+import { numericArithmetic } from "./big-functions.ts";
+import { bitOperators } from "./bit-functions.ts";
 import { jsonOperators } from "./json-functions.ts";
-import { power } from "./math-functions.ts";
+import { powers } from "./math-functions.ts";
 import { regexMatch, similarTo } from "./regex-functions.ts";
 import { withPadding } from "./text-functions.ts";
 import { timeOperators } from "./time-operators.ts";
@@ -42,16 +45,18 @@ function promote(expr: Expr): Expr {
 
 function numericOperator(symbol: string, left: Expr, right: Expr): Expr | undefined {
   const open = (expr: Expr): boolean => isUntyped(expr) || expr.type.kind === "null";
-  if (![left, right].every((expr) => isNumeric(expr.type) || open(expr))) return undefined;
+  if (![left, right].every((expr) => isNumeric(expr.type) || isBig(expr.type) || open(expr))) return undefined;
   if (isUntyped(left) && isUntyped(right)) return undefined;
   const known = [left, right].find((expr) => !open(expr))?.type ?? types.int32;
   const typed = [left, right].map((expr) => promote(expr.type.kind === "null" ? convert(expr, known, "sql") : expr));
   const [a = left, b = right] = inContext(typed, sqlRules, () => "");
   const mixesFloat = isFloat(a.type) !== isFloat(b.type);
+  if (!mixesFloat && (isBig(a.type) || isBig(b.type)))
+    return isArithmetic(symbol) ? numericArithmetic(symbol, a, b) : undefined;
   const type = mixesFloat ? types.float64 : commonNumber(a.type, b.type);
   const both = (): [Expr, Expr] => [convert(a, type, "sql"), convert(b, type, "sql")];
   if (isArithmetic(symbol)) {
-    return type.kind === "decimal" ? decimalArithmetic(symbol, a, b, "sql") : arithmetic(symbol, ...both(), "sql");
+    return type.kind === "decimal" ? numericArithmetic(symbol, a, b) : arithmetic(symbol, ...both(), "sql");
   }
   const bitSymbol = symbol === "#" ? "xor" : symbol === "&" || symbol === "|" ? symbol : undefined;
   return bitSymbol && isInteger(type) ? bitwise(bitSymbol, ...both()) : undefined;
@@ -60,8 +65,10 @@ function numericOperator(symbol: string, left: Expr, right: Expr): Expr | undefi
 function prefixOperator(symbol: string, operand: Expr): Expr | undefined {
   const value = promote(operand.type.kind === "null" ? convert(operand, types.int32, "sql") : operand);
   if (symbol === "~") return isInteger(value.type) ? complement(value) : undefined;
-  if (!isNumeric(value.type) || (symbol !== "-" && symbol !== "+")) return undefined;
+  if (!(isNumeric(value.type) || isBig(value.type)) || (symbol !== "-" && symbol !== "+")) return undefined;
   if (symbol === "+") return value;
+  if (isBig(value.type)) return computeBig("negate", [value]);
+  if (value.type.kind === "decimal" && isConstant(value)) return computeBig("negate", [value], value.type.trimmed);
   return negate(isExact(value.type) ? convert(value, commonNumber(value.type, types.int16), "sql") : value);
 }
 
@@ -70,7 +77,7 @@ function concatenation(left: Expr, right: Expr): Expr | undefined {
   const isJsonb = ({ type }: Expr): boolean => type.kind === "jsonb";
   if (operands.some(isJsonb) && operands.every((expr) => isJsonb(expr) || isUntyped(expr) || expr.type.kind === "null"))
     return undefined;
-  const binary = operands.every((expr) => expr.type.kind === "bytes" || isUntyped(expr));
+  const binary = operands.every((expr) => expr.type.kind === "bytes" || isBits(expr.type) || isUntyped(expr));
   if (binary && !operands.every(isUntyped)) return undefined;
   if (!operands.some(({ type }) => isTextual(type) || type.kind === "null")) return undefined;
   const texts = operands.map((operand) => toText(operand, "sql"));
@@ -88,7 +95,7 @@ export const tabledOperators = new Overloads(
   alias(
     [
       ...timeOperators,
-      rule("^(float64, float64)", power),
+      ...powers("^"),
       rule("<<(integer, int64)", (value, count) => shift("<<", promote(value), count)),
       rule(">>(integer, int64)", (value, count) => shift(">>", promote(value), count)),
       row("||(bytes, bytes): bytes", (a, b) => `${a} || ${b}`, total),
@@ -109,6 +116,7 @@ export const tabledOperators = new Overloads(
       rule("SIMILAR TO(text, text, text?)", (text, pattern, escaper = backslash) => similarTo(text, pattern, escaper)),
       row("^@(text, text): boolean", kernel("starts_with"), total),
       ...jsonOperators,
+      ...bitOperators,
       rule("[](map, any)", entry),
     ],
     { "~~": "LIKE", "~~*": "ILIKE" },

@@ -7,7 +7,7 @@ import {
   type DecimalType,
   decimal,
   innermost,
-  isFloat,
+  isBits,
   isInteger,
   isJson,
   isNumeric,
@@ -17,11 +17,22 @@ import {
 } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
+import { isBig } from "../core/big-numeric.ts";
+import { castToBits } from "../core/bits.ts";
 import type { Rules } from "../core/coercion.ts";
-import { convert, isTextual, mapElements, relabel, toBareDecimal, toText } from "../core/conversions.ts";
-import { decimalLiteral, exactLiteral, floatLiteral, isUntyped } from "../core/literals.ts";
+import {
+  convert,
+  isTextual,
+  mapElements,
+  mayVanish,
+  relabel,
+  toBareDecimal,
+  toStandardDecimal,
+  toText,
+} from "../core/conversions.ts";
+import { exactLiteral, isUntyped, numericLiteral } from "../core/literals.ts";
 import { lower, total } from "../core/lowering.ts";
-import { bitsOf, commonNumber, holds, standardDecimal } from "../core/numbers.ts";
+import { bitsOf, commonNumber, holds, isExact, standardDecimal, standardScale } from "../core/numbers.ts";
 import { likeLiteral } from "../core/sql-input.ts";
 import { isTimeType, withinLimits } from "./time-limits.ts";
 
@@ -52,6 +63,10 @@ const spellings: readonly (readonly [DataType, string])[] = [
   [types.uuid, "uuid"],
   [types.json, "json"],
   [types.jsonb, "jsonb"],
+  [types.bignumeric, "bignumeric"],
+  [{ kind: "bit", length: 1 }, "bit"],
+  [types.bit, '"bit"'],
+  [types.varbit, "varbit,bit varying"],
 ];
 
 const named = new Map(spellings.flatMap(([type, names]) => names.split(",").map((name) => [name, type] as const)));
@@ -63,21 +78,27 @@ export function typeAsFunction(name: string): DataType | undefined {
     : undefined;
 }
 
+const maxDeclaredDigits = 1000;
+const maxBits = 83_886_080;
+
 export function sqlType(name: string, modifiers: readonly number[]): DataType {
   if (name.startsWith("_") && named.has(name.slice(1))) return arrayOf(sqlType(name.slice(1), modifiers));
   if (name === "trimmed_numeric") return { ...(sqlType("numeric", modifiers) as DecimalType), trimmed: true };
   const qualifier = /^interval (.+)/.exec(name)?.[1];
   const type = qualifier ? ({ kind: "interval", qualifier } as const) : named.get(name.toLowerCase());
-  if (/^(?:bit|bit varying|varbit|money|inet|cidr|xml|point|tsvector)$/.test(name))
-    throw notSupported(`the type ${name}`);
+  if (/^(?:money|inet|cidr|xml|point|tsvector)$/.test(name)) throw notSupported(`the type ${name}`);
   if (!type) throw unknownName("type", name).hinting(didYouMean(name, named.keys()));
   const [size, scale] = modifiers;
   if (size === undefined) return type;
   const written = `${name}(${modifiers.join(",")})`;
   if (type.kind === "decimal" && modifiers.length <= 2) {
-    if (size > maxDecimalPrecision) throw limitExceeded(`the precision of ${written}`, maxDecimalPrecision);
-    if (size >= 1 && (scale ?? 0) >= 0 && (scale ?? 0) <= size) return decimal(size, scale ?? 0);
+    const places = scale ?? 0;
+    if (size > maxDeclaredDigits) throw limitExceeded(`the precision of ${written}`, maxDeclaredDigits);
+    if (size >= 1 && size <= maxDecimalPrecision && places >= 0 && places <= size) return decimal(size, places);
+    if (size >= 1 && Math.abs(places) <= maxDeclaredDigits)
+      return { kind: "bignumeric", precision: size, scale: places };
   } else if (scale === undefined) {
+    if (isBits(type) && size >= 1 && size <= maxBits) return { ...type, length: size };
     if (type.kind === "text" && size >= 1)
       return { ...type, maxLength: size, ...(name === "bpchar" && { padded: true }) };
     if (name === "float" && size >= 1 && size <= 53) return size <= 24 ? types.float32 : type;
@@ -88,19 +109,21 @@ export function sqlType(name: string, modifiers: readonly number[]): DataType {
 
 export function sqlNumber(text: string): Expr {
   const integer = /^[+-]?\d+$/.test(text) && (exactLiteral(text, types.int32) ?? exactLiteral(text, types.int64));
-  const number = integer || decimalLiteral(text) || (/e/i.test(text) && floatLiteral(text, types.float64));
+  const number = integer || numericLiteral(text);
   if (number) return number;
-  if (/^[+-]?\d*\.?\d*$/.test(text)) throw limitExceeded(`the number of digits in ${text}`, maxDecimalPrecision);
   throw syntaxError(`${text} is not a valid number`);
 }
 
 /** As in PostgreSQL, an integer would rather be a double than a decimal, and a date a timestamp with a zone. */
 function implicitCost({ type: from }: Expr, to: DataType): number | undefined {
   if (isInteger(from) && isInteger(to)) return holds(to, from) ? Math.log2(bitsOf(to) / bitsOf(from)) : undefined;
-  if (isNumeric(from) && to.kind === "float64") return 4;
+  if ((isNumeric(from) || isBig(from)) && to.kind === "float64") return 4;
+  if (isExact(from) && isBig(to)) return 5.5;
   if (isInteger(from) && to.kind === "decimal") return 5;
   const others: Readonly<Record<string, number>> = {
     "char text": 1,
+    "bit varbit": 1,
+    "varbit bit": 1,
     "date timestamp": 1,
     "date timestamptz": 2,
     "timestamp timestamptz": 1,
@@ -113,6 +136,9 @@ function implicitCost({ type: from }: Expr, to: DataType): number | undefined {
 export const sqlRules: Rules = { dialect: "sql", implicitCost, commonNumber };
 
 function converted(expr: Expr, type: DataType): Expr {
+  if (type.kind === "decimal" && type.trimmed && type.scale === standardScale)
+    return relabel(convert(toStandardDecimal(expr), type, "sql"), type);
+  if (isExact(type) && expr !== mayVanish(expr)) return converted(mayVanish(expr), type);
   if (!isTimeType(type)) return relabel(convert(expr, type, "sql"), type);
   // A qualifier also says what unit a bare number has.
   const value = convert(expr, type, "sql");
@@ -122,6 +148,7 @@ function converted(expr: Expr, type: DataType): Expr {
 export function sqlCast(expr: Expr, type: DataType): Expr {
   const from = expr.type;
   if (type.kind === "decimal" && type.trimmed) return toBareDecimal(expr, "sql");
+  if (isBits(type)) return castToBits(expr, type);
   // PostgreSQL's array types do not count dimensions, so the value decides.
   if (type.kind === "array" && from.kind === "array") {
     const element =
@@ -146,7 +173,7 @@ function isAssignable(from: DataType, to: DataType): boolean {
   if (from.kind === "array" && to.kind === "array") return isAssignable(from.element, to.element);
   if (from.kind === "null" || isTextual(to) || from.kind === to.kind) return true;
   if (isJson(from) && isJson(to)) return true;
-  if (isNumeric(from) || isFloat(to)) return isNumeric(from) && isNumeric(to);
+  if ([from, to].every(isBits) || [from, to].every((type) => isNumeric(type) || isBig(type))) return true;
   return [from, to].every(({ kind }) => /^(?:date|time|interval)/.test(kind));
 }
 

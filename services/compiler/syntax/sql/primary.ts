@@ -145,11 +145,15 @@ function atTypedLiteral(parser: Parser): boolean {
   return zoned || counted || parser.peek(after).kind === "string";
 }
 
-/** `DATE '2024-03-01'` or `INTERVAL '3' MONTH`. */
+/** `DATE '2024-03-01'`, `X'1F'` or `INTERVAL '3' MONTH`. */
 function parseTypedLiteral(parser: Parser): Expression {
   let type = parseSqlType(parser);
   const token = parser.peek().kind === "number" ? parser.next() : parser.string("a quoted value");
   let text = token.text;
+  if (/^(?:[bx]|bit)$/.test(type.name) && type.modifiers.length === 0) {
+    if (type.name === "x") text = `x${text}`;
+    type = { ...type, name: '"bit"' };
+  }
   const unit =
     type.name === "interval" && intervalUnit.test(parser.keyword()) ? parser.keyword().toLowerCase() : undefined;
   if (token.kind === "number" && !unit) throw parser.unexpected("a unit such as DAY");

@@ -24,8 +24,9 @@ export function acceptCollation(parser: Parser): boolean {
 
 function parseModifiers(parser: Parser): number[] {
   const modifier = (): number => {
+    const sign = parser.accept("-") ? -1 : 1;
     if (!/^\d+$/.test(parser.peek().text)) throw parser.unexpected("a whole number");
-    return Number(parser.next().text);
+    return sign * Number(parser.next().text);
   };
   return parser.at("(") ? parser.bracketed(() => parser.list(modifier)) : [];
 }
@@ -63,7 +64,7 @@ export function parseSqlType(parser: Parser): TypeName {
   skipCatalogSchema(parser);
   if (parser.keyword() === "NATIONAL") parser.next();
   const written = parser.name("a type");
-  let name = written.exact && written.text === "char" ? '"char"' : written.text;
+  let name = written.exact && /^(?:char|bit)$/.test(written.text) ? `"${written.text}"` : written.text;
   const secondWord = parser.acceptOneOf("PRECISION", "VARYING");
   if (secondWord) name += ` ${secondWord.toLowerCase()}`;
   const members = /^(?:map|record)$/.test(name) && parser.at("(") ? parseMembers(parser, name) : { arguments: [] };
