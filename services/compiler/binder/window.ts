@@ -3,7 +3,7 @@ import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { decimal, isInteger, isNumeric, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
-import { equatable } from "../functions/core/keys.ts";
+import { equatable, sortedValue } from "../functions/core/keys.ts";
 import { type Expr, literal } from "../plan/expr.ts";
 import { caseWhen, compare, fail, widen } from "../plan/operations.ts";
 import type { Frame, FrameBound } from "../plan/plan.ts";
@@ -87,11 +87,13 @@ function bindFrame(
     if (unit !== "range") return binding.library.assign(offset, types.int64);
     const [key, second] = order;
     if (!key || second) throw invalidQuery("a RANGE frame with an offset needs exactly one ORDER BY key");
-    const { type } = key.expr;
+    const { type } = sortedValue(key.expr);
     if (isNumeric(type)) return isNumeric(offset.type) ? offset : binding.library.assign(offset, type);
     if (/^(?:date|time|timestamp|timestamptz|interval)$/.test(type.kind))
       return binding.library.assign(offset, types.interval);
-    throw invalidQuery(`a RANGE frame with an offset cannot be ordered by ${typeName(type)}`);
+    throw invalidQuery(
+      `a RANGE frame with an offset cannot be ordered by ${type.kind === "bignumeric" ? type.kind : typeName(type)}`,
+    );
   };
   const rowless = { binding, outer: context.outer, commonTables: context.commonTables };
   const bindBound = (bound: syntax.FrameBound): FrameBound => {

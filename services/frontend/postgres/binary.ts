@@ -21,6 +21,19 @@ function float(bytes: 4 | 8): Codec {
   };
 }
 
+const bits: Codec = {
+  encode: (value) =>
+    Buffer.concat([
+      int32(value.length),
+      Buffer.from((value.match(/.{1,8}/g) ?? []).map((byte) => Number(`0b${byte.padEnd(8, "0")}`))),
+    ]),
+  decode: (value) =>
+    [...value.subarray(4)]
+      .map((byte) => byte.toString(2).padStart(8, "0"))
+      .join("")
+      .slice(0, new Message("", value).int32()),
+};
+
 const codecs: Partial<Record<PostgresTypeName, Codec>> = {
   ...timeCodecs,
   bool: { encode: (value) => Buffer.of(Number(value[0] === "t")), decode: (value) => String(fixed(value, 1)[0] !== 0) },
@@ -31,6 +44,8 @@ const codecs: Partial<Record<PostgresTypeName, Codec>> = {
   float4: float(4),
   float8: float(8),
   numeric,
+  bit: bits,
+  varbit: bits,
   bytea: { encode: (value) => Buffer.from(value.slice(2), "hex"), decode: (value) => `\\x${value.toString("hex")}` },
   uuid: {
     encode: (value) => Buffer.from(value.replaceAll("-", ""), "hex"),

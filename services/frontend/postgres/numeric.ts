@@ -1,12 +1,14 @@
 // A binary numeric: digits in base 10,000, after their count, the weight of the first, the sign and the scale.
-import { invalidValue } from "#lib/errors/codes/evaluation.ts";
 import { int16, Message } from "./messages.ts";
 import type { Codec } from "./times.ts";
 
 const negative = 0x4000;
+const specialSigns = Object.entries({ NaN: 0xc000, Infinity: 0xd000, "-Infinity": 0xf000 });
 
 export const numeric: Codec = {
   encode(value) {
+    const special = specialSigns.find(([name]) => name === value)?.[1];
+    if (special) return Buffer.of(0, 0, 0, 0, special >> 8, 0, 0, 0);
     const [whole = "", fraction = ""] = value.replace("-", "").split(".");
     const padded =
       whole.padStart(4 * Math.ceil(whole.length / 4), "0") + fraction.padEnd(4 * Math.ceil(fraction.length / 4), "0");
@@ -27,7 +29,7 @@ export const numeric: Codec = {
       reader.uint16(),
       reader.uint16(),
     ];
-    if (sign !== 0 && sign !== negative) throw invalidValue("a numeric cannot be NaN or infinite");
+    if (sign !== 0 && sign !== negative) return specialSigns.find(([, each]) => each === sign)?.[0] ?? "";
     const digits = Array.from({ length: count }, () => String(reader.uint16()).padStart(4, "0")).join("");
     const point = 4 * (weight + 1);
     const whole =

@@ -268,7 +268,7 @@ export function toStandardDecimal(expr: Expr): Expr {
   const check = (x: string, given: string): Check => [
     `${x} = 0 AND ${isNonzero(given)}`,
     outOfRange,
-    message`${excerpt(asText(given))} would be 0 in the 16 places of numeric; round it, or use the type bignumeric`,
+    message`${excerpt(printText(given, from, "sql"))} would be 0 in the 16 places of numeric; round it, or use the type bignumeric`,
   ];
   const kept = (given: Expr, rounded: Expr): Expr =>
     lower("unless vanished", [rounded, given], standardDecimal, asItIs, { checks: (x, y) => [check(x, y)] });

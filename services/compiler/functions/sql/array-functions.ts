@@ -4,6 +4,7 @@ import { lambdaName } from "#lib/kernel/sql.ts";
 import { arrayOf, type DataType, dimensionsOf, types, withInnermost } from "#lib/types/data-type.ts";
 import { eachOf, joined } from "#lib/types/text-sql.ts";
 import type { Expr } from "../../plan/expr.ts";
+import { isBig, trimmedSql } from "../core/big-numeric.ts";
 import { settle } from "../core/coercion.ts";
 import { convert, mapElements } from "../core/conversions.ts";
 import { elementOf } from "../core/lambda.ts";
@@ -46,9 +47,14 @@ const lengthOf = (lengths: string[], dimension: string): string =>
   `CASE WHEN ${dimension} > 0 THEN [${lengths}][${dimension}] END`;
 
 /** A function of an array and an element that it may hold, where null equals null. */
-function ofElements(signature: string, result: (array: DataType) => DataType, template: Template): Row {
+function ofElements(
+  signature: string,
+  result: (array: DataType) => DataType,
+  body: (element: DataType) => Template,
+): Row {
   const form: Row = rule(signature, (array, element, ...rest) => {
     const typed = withElements(form.name, array, element);
+    const template = body(typed[1]?.type ?? types.null);
     return lower(form.name, [...typed, ...rest], result(typed[0]?.type ?? types.null), template, nullAware);
   });
   return form;
@@ -61,8 +67,13 @@ function where(list: string, keep: (item: string) => string): string {
   return `list_filter(${list}, lambda ${item}: ${keep(item)})`;
 }
 
-const positions = (list: string, value: string, from = "1"): string =>
-  where(`range(greatest(${from}, 1), len(${list}) + 1)`, (at) => `${list}[${at}] IS NOT DISTINCT FROM ${value}`);
+const isSame = (type: DataType, ...pair: [string, string]): string =>
+  pair.map((sql) => (isBig(type) ? trimmedSql(sql) : sql)).join(" IS NOT DISTINCT FROM ");
+
+const positions =
+  (type: DataType) =>
+  (list: string, value: string, from = "1"): string =>
+    where(`range(greatest(${from}, 1), len(${list}) + 1)`, (at) => isSame(type, `${list}[${at}]`, value));
 
 const maxFill = 2 ** 27;
 
@@ -114,7 +125,7 @@ function replace(written: Expr, ...values: Expr[]): Expr {
   const replaced = (sql: string, of: DataType, from: string, to: string): string =>
     of.kind === "array"
       ? eachOf(sql, (item) => replaced(item, of.element, from, to))
-      : `CASE WHEN ${sql} IS NOT DISTINCT FROM ${from} THEN ${to} ELSE ${sql} END`;
+      : `CASE WHEN ${isSame(of, sql, from)} THEN ${to} ELSE ${sql} END`;
   return lower(
     "array_replace",
     [convert(array, type, "sql"), ...typed],
@@ -137,7 +148,7 @@ export const arrayFunctions: readonly Row[] = [
   ),
   rule("array_to_string(anyarray, text, text?)", arrayToString),
   rule("array_cat(anyarray, anyarray)", concatenated),
-  ofElements("array_append(anyarray, any)", same, (list, item) => `list_concat(${list}, [${item}])`),
+  ofElements("array_append(anyarray, any)", same, () => (list, item) => `list_concat(${list}, [${item}])`),
   rule("array_prepend(any, anyarray)", (item, array) => {
     const typed = withElements("array_prepend", array, item);
     return lower(
@@ -148,14 +159,16 @@ export const arrayFunctions: readonly Row[] = [
       nullAware,
     );
   }),
-  ofElements("array_remove(anyarray, any)", same, (list, value) =>
-    where(list, (item) => `${item} IS DISTINCT FROM ${value}`),
+  ofElements(
+    "array_remove(anyarray, any)",
+    same,
+    (type) => (list, value) => where(list, (item) => `NOT (${isSame(type, item, value)})`),
   ),
   rule("array_replace(anyarray, any, any)", replace),
   ofElements(
     "array_position(anyarray, any, int64?)",
     () => types.int32,
-    (list, value, from) => `${positions(list, value, from)}[1]`,
+    (type) => (list, value, from) => `${positions(type)(list, value, from)}[1]`,
   ),
   ofElements("array_positions(anyarray, any)", () => arrayOf(types.int32), positions),
   rule("array_fill(any, int32[], int32[]?)", fill),

@@ -1,11 +1,21 @@
 // An array of several dimensions is an array of arrays, and its subscripts start at 1.
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
-import { arrayOf, type DataType, dimensionsOf, innermost, types, withInnermost } from "#lib/types/data-type.ts";
+import {
+  arrayOf,
+  type DataType,
+  dimensionsOf,
+  innermost,
+  isHeldAsText,
+  type SimpleKind,
+  types,
+  withInnermost,
+} from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { eachOf } from "#lib/types/text-sql.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { adopt, settle, unify } from "../core/coercion.ts";
 import { convert } from "../core/conversions.ts";
+import { equatable } from "../core/keys.ts";
 import { elementOf, letValue, mapItems } from "../core/lambda.ts";
 import { isUntyped } from "../core/literals.ts";
 import { castTo, lower, nullAware, type Template, total } from "../core/lowering.ts";
@@ -26,7 +36,14 @@ export function asArray(array: Expr, neighbour?: Expr): Expr {
   if (!isOpen(array)) throw typeMismatch(`expected an array, but the value is ${typeName(array.type)}`);
   const element = neighbour && !isOpen(neighbour) ? innermost(neighbour.type) : types.text;
   // An element keeps its own length or digits.
-  const roomy: DataType = element.kind === "text" ? types.text : element.kind === "decimal" ? standardDecimal : element;
+  const roomy: DataType =
+    element.kind === "text"
+      ? types.text
+      : element.kind === "decimal"
+        ? standardDecimal
+        : isHeldAsText(element)
+          ? types[element.kind as SimpleKind]
+          : element;
   return isUntyped(array) ? adopt(array, arrayOf(roomy), "sql") : convert(array, arrayOf(roomy), "sql");
 }
 
@@ -65,7 +82,7 @@ export function concatenated(left: Expr, right: Expr): Expr {
 }
 
 function containment(symbol: string, left: Expr, right: Expr): Expr {
-  const arrays = unify([asArray(left, right), asArray(right, left)].map(flattened), symbol, sqlRules);
+  const arrays = unify([asArray(left, right), asArray(right, left)].map(flattened), symbol, sqlRules).map(equatable);
   // The kernel skips a null, which in PostgreSQL no array contains.
   const holds: Template = (outer, inner) =>
     `CASE WHEN ${outer} IS NOT NULL THEN list_has_all(${outer}, ${inner}) AND list_count(${inner}) = len(${inner}) END`;
