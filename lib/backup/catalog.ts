@@ -2,6 +2,7 @@
 
 import * as z from "zod/mini";
 import type { CatalogChange } from "../catalog/change.ts";
+import { positionOf } from "../catalog/counter.ts";
 import { isTemporary } from "../catalog/names.ts";
 import { type CatalogObject, catalogObjectSchema, objectKinds } from "../catalog/object.ts";
 import { heldFiles, partitionKey, type Table, type TableDefinition, tableSchema } from "../catalog/table.ts";
@@ -75,8 +76,11 @@ export function restoringChanges(
     const { name, id: tableId, revision, external } = definition;
     if (external) normalizePath(external.location);
     catalogChanges.push({ kind: "create-table", table: definition, ifNotExists: false });
-    for (const [column, to] of Object.entries(drawn))
-      catalogChanges.push({ kind: "draw", name, tableId, column: Number(column), from: 0, to });
+    for (const { id: column, counter } of definition.columns) {
+      if (!counter || !drawn[column]) continue;
+      const [from, to] = [positionOf(counter, undefined), positionOf(counter, drawn[column])];
+      catalogChanges.push({ kind: "draw", name, tableId, revision, column, from, to });
+    }
     for (const partition of partitions) {
       const given = folders[partitionKey(partition)];
       const folder = given === undefined ? undefined : normalizePath(given);

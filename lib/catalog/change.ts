@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { drawSchema, positionSchema } from "./counter.ts";
 import { placeSchema } from "./names.ts";
 import { catalogObjectSchema, objectKinds } from "./object.ts";
 import { partitionSchema, tableDefinitionSchema } from "./table.ts";
@@ -42,8 +43,8 @@ export const catalogChangeSchema = z.discriminatedUnion("kind", [
   }),
   /** Changes nothing. The job's rows were checked against these files. */
   z.object({ kind: z.literal("expect"), ...ofTable, seen: seenSchema }),
-  /** Moves a column's counter on from `from` to `to` or, without that, by the rows that the job adds. */
-  z.object({ kind: z.literal("draw"), ...ofTable, column: z.int(), from: z.int(), to: z.optional(z.int()) }),
+  /** Moves a column's counter. */
+  z.extend(drawSchema, { kind: z.literal("draw"), ...ofTable, revision: z.optional(z.int()), to: positionSchema }),
   /** Puts an entry of the trash back as the table `to`. Where that is there, what it replaces goes to the trash. */
   z.object({
     kind: z.literal("restore"),

@@ -1,10 +1,12 @@
 // The one meaning of each change: for the commit, and for the compiler, whose later statements see the earlier ones.
 
 import { hash } from "node:crypto";
+import { present } from "../errors/assert.ts";
 import { limitExceeded } from "../errors/codes/compile.ts";
 import { commitConflict } from "../errors/codes/store.ts";
 import type { FileVersion } from "../volume/volume.ts";
 import type { CatalogChange, SeenFiles } from "./change.ts";
+import { movedTo, positionAfter, positionOf } from "./counter.ts";
 import { type CatalogEntry, defaultHome, type Home, isSameHome, isTemporary, type Place, schemaName } from "./names.ts";
 import { type CatalogObject, objectKey } from "./object.ts";
 import type { Pending } from "./pending.ts";
@@ -76,7 +78,6 @@ export class CatalogEditor implements CatalogSnapshot {
   readonly retired: FileVersion[] = [];
   /** The tables that IF NOT EXISTS did not create. */
   private readonly forestalled = new Set<string>();
-  private readonly drawsByRow: Change<"draw">[] = [];
   /** For the lists that were copied here, and so may grow in place. */
   private readonly partitionKeys = new WeakMap<Partition[], Set<string>>();
   private readonly copiedFolders = new WeakSet<object>();
@@ -163,10 +164,7 @@ export class CatalogEditor implements CatalogSnapshot {
         checkSeen(change.name, this.existing(change).files, change.seen);
         break;
       case "draw":
-        if ((this.existing(change).drawn?.[change.column] ?? 0) !== change.from)
-          throw commitConflict(change.name, "changed");
-        if (change.to === undefined) this.drawsByRow.push(change);
-        else this.setDrawn(change, change.to);
+        this.draw(change, change);
         break;
       case "restore":
         this.restore(change);
@@ -189,6 +187,10 @@ export class CatalogEditor implements CatalogSnapshot {
     // CREATE TABLE IF NOT EXISTS ... AS does nothing where another job has created the table first.
     if (this.forestalled.has(write.tableId)) {
       this.retire(heldFiles(write));
+      return;
+    }
+    if (write.draw) {
+      this.draw(write, write.draw);
       return;
     }
     const { name, replaced = [], replacesVersion, analysis } = write;
@@ -216,11 +218,6 @@ export class CatalogEditor implements CatalogSnapshot {
     if (analysis) this.tables.set(name, { ...table, analysis });
     else this.tables.set(name, { ...table, version: before.version + 1, files: [...table.files, ...write.files] });
     this.keepSegments(name, [...(table.segments ?? []), ...(write.segments ?? [])]);
-    for (const draw of this.drawsByRow.filter(({ tableId }) => tableId === write.tableId))
-      this.setDrawn(
-        draw,
-        write.files.reduce((sum, { rows }) => sum + rows, draw.from),
-      );
   }
 
   private removeFiles(name: string, paths: readonly string[]): void {
@@ -231,9 +228,19 @@ export class CatalogEditor implements CatalogSnapshot {
     this.tables.set(name, { ...table, files });
   }
 
-  private setDrawn(draw: Change<"draw">, count: number): void {
-    const table = this.existing(draw);
-    this.tables.set(draw.name, { ...table, drawn: { ...table.drawn, [draw.column]: count } });
+  private draw(
+    place: Pick<TableWrite, "name" | "tableId" | "revision">,
+    { column, from, to, taker }: NonNullable<TableWrite["draw"]>,
+  ): void {
+    const table = this.existing(place, place.revision ?? 0);
+    const { type, counter } = present(table.columns.find(({ id }) => id === column));
+    const [counted, drawn] = [{ type, counter: present(counter) }, table.drawn?.[column]];
+    const { last, isCalled } = positionOf(counted.counter, drawn);
+    if (last !== from.last || isCalled !== from.isCalled)
+      throw commitConflict(table.name, "changed", table.sequence ? "sequence" : "table");
+    if (to === 0) return;
+    const next = typeof to === "number" ? present(positionAfter(counted, from, BigInt(to))) : to;
+    this.tables.set(table.name, { ...table, drawn: { ...table.drawn, [column]: movedTo(drawn, next, taker) } });
   }
 
   purge(goes: (entry: TrashedRows) => boolean): void {
@@ -253,7 +260,7 @@ export class CatalogEditor implements CatalogSnapshot {
 
   private discard(table: Table, cause: Cause, partition?: Partition): void {
     const { time, trash } = this;
-    if (!cause || isTemporary(table.home)) this.retire(heldFiles(table));
+    if (!cause || isTemporary(table.home) || table.view || table.sequence) this.retire(heldFiles(table));
     else if (cause === "dropped" || table.files.length > 0) {
       const count = Number(trash.at(-1)?.id.split("-")[1] ?? 0) + 1;
       trash.push({ id: `${time.toString(36)}-${count}`, time, cause, table, ...(partition && { partition }) });
@@ -285,8 +292,12 @@ export class CatalogEditor implements CatalogSnapshot {
       const isAlike = table.revision === old.revision;
       const revision = isAlike ? table.revision : (table.revision ?? 0) + 1;
       // A counter never goes back.
-      const counts = [old, table].flatMap(({ drawn = {} }) => Object.entries(drawn)).sort(([, a], [, b]) => a - b);
-      const drawn = counts.length > 0 && { drawn: Object.fromEntries(counts) };
+      const ahead = old.columns.flatMap(({ id, counter }) => {
+        const [then, now] = [old.drawn?.[id], table.drawn?.[id]];
+        const gain = then && now ? (BigInt(now.last) - BigInt(then.last)) * BigInt(counter?.step ?? 1) : 1n;
+        return now && (gain > 0n || (gain === 0n && now.isCalled)) ? [[id, now]] : [];
+      });
+      const drawn = ahead.length > 0 && { drawn: { ...old.drawn, ...Object.fromEntries(ahead) } };
       this.tables.set(to.name, { ...old, ...to, version: table.version + 1, revision, ...drawn });
     }
   }

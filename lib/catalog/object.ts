@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { fieldSchema } from "../types/data-type.ts";
 import { entryFields, homeSchema } from "./names.ts";
+import { routineSchema, userTypeSchema } from "./user-defined.ts";
 
 export const objectKinds = [
   "database",
@@ -11,8 +12,24 @@ export const objectKinds = [
   "type",
   "package",
   "module",
+  "data type",
+  "routine",
 ] as const;
 export type ObjectKind = (typeof objectKinds)[number];
+
+export const boundSchema = z.object({
+  /** `source` is the query's own name for it. */
+  columns: z.array(z.extend(fieldSchema, { source: z.string() })),
+  /** The names of the tables and views that it uses, and the keys of other objects. */
+  uses: z.array(z.string()),
+  /** Where it looks for names without a schema. */
+  path: z.array(homeSchema),
+  /** By what its text calls them, those that were renamed since: the name now, and each column's name now and then. */
+  renamed: z.optional(
+    z.record(z.string(), z.object({ name: z.string(), columns: z.array(z.tuple([z.string(), z.string()])) })),
+  ),
+});
+export type Bound = z.infer<typeof boundSchema>;
 
 /** All that the catalog holds besides tables. A schema is named `database.schema`, and is its own home. */
 export const catalogObjectSchema = z.object({
@@ -21,16 +38,9 @@ export const catalogObjectSchema = z.object({
   /** A module's package, or the statement that created it, which is parsed again at each use. */
   definition: z.optional(z.object({ language: z.enum(["scope", "sql", "package"]), text: z.string() })),
   /** Of a view in SQL, whose text is only its query: what that meant when the view was made. */
-  bound: z.optional(
-    z.object({
-      /** `source` is the query's own name for it. */
-      columns: z.array(z.extend(fieldSchema, { source: z.string() })),
-      /** The ids of the tables and views that it names. */
-      uses: z.array(z.string()),
-      /** Where it looks for names without a schema. */
-      path: z.array(homeSchema),
-    }),
-  ),
+  bound: z.optional(boundSchema),
+  dataType: z.optional(userTypeSchema),
+  routine: z.optional(routineSchema),
   comment: z.optional(z.string()),
 });
 export type CatalogObject = z.infer<typeof catalogObjectSchema>;

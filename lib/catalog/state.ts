@@ -3,6 +3,7 @@
 import type { FileVersion } from "../volume/volume.ts";
 import type { CatalogChange } from "./change.ts";
 import { CatalogEditor, type CatalogSnapshot, catalogOf } from "./editor.ts";
+import { partDraws } from "./lasting-draws.ts";
 import { filesOfSteps, isIdle, played, type Step, stepsOf, withoutIdle, withSteps } from "./pending.ts";
 import type { Intent, Transaction } from "./transaction.ts";
 import { hasExpired } from "./trash.ts";
@@ -54,10 +55,12 @@ function changed(
     return { tables, objects, trash, pending: withSteps(catalog, id, kept) };
   };
   switch (does) {
-    case "hold":
+    case "hold": {
       // Played only for its conflicts.
       played(catalog, [...steps, own]);
-      return keeping([...steps, own]);
+      const [lasting, held] = partDraws(own, steps, catalog);
+      return played(keeping([...steps, held]), [lasting]);
+    }
     case "commit":
       return played(keeping([]), [...steps, own], retire);
     case "rollback":

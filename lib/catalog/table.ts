@@ -3,8 +3,11 @@ import { readFormatSchema } from "../formats/format.ts";
 import { type Clustering, hashPartitioning, runSchema } from "../plan/clustering.ts";
 import { type Field, fieldSchema } from "../types/data-type.ts";
 import { type FileVersion, fileVersionSchema } from "../volume/volume.ts";
+import { counterSchema, drawnSchema } from "./counter.ts";
 import { entryFields } from "./names.ts";
+import { boundSchema } from "./object.ts";
 import { indexSchema, segmentSchema } from "./table-index.ts";
+import { typeReferenceSchema } from "./user-defined.ts";
 
 /** The id names the column inside the table's files, so it survives a rename. */
 const tableColumnSchema = z.extend(fieldSchema, {
@@ -13,8 +16,10 @@ const tableColumnSchema = z.extend(fieldSchema, {
   added: z.optional(z.object({ fill: z.nullable(z.string()) })),
   /** An expression of SQL. */
   default: z.optional(z.string()),
-  /** Of a serial or identity column. With `always`, an insert must say that it means to give its own values. */
-  counter: z.optional(z.object({ start: z.string(), step: z.string(), always: z.boolean() })),
+  /** Of a serial or identity column. */
+  counter: z.optional(counterSchema),
+  /** Set where its type is one of the user's. */
+  declared: z.optional(typeReferenceSchema),
   /** What an external table's files call it, where it was renamed. */
   source: z.optional(z.string()),
   comment: z.optional(z.string()),
@@ -87,6 +92,10 @@ export const tableDefinitionSchema = z.object({
   partitionedBy: z.optional(z.array(z.int())),
   /** Only recorded: estimates come from the files. */
   statistics: z.optional(z.array(z.object({ name: z.string(), columns: z.array(z.int()) }))),
+  /** Set for a materialized view. */
+  view: z.optional(z.object({ text: z.string(), bound: boundSchema, isPopulated: z.boolean() })),
+  /** Set for a sequence, which has one column with a counter, and no files. Its owner goes by ids. */
+  sequence: z.optional(z.object({ owner: z.optional(z.object({ table: z.string(), column: z.int() })) })),
   /** Set once a column is dropped, since files still hold it under its id. */
   nextColumnId: z.optional(z.int()),
 });
@@ -112,10 +121,14 @@ export const tableSchema = z.extend(tableDefinitionSchema, {
   folders: z.optional(z.record(z.string(), z.string())),
   analysis: z.optional(analysisSchema),
   segments: z.optional(z.array(segmentSchema)),
-  /** By the columns' ids, how many values their counters have given. */
-  drawn: z.optional(z.record(z.string(), z.int())),
+  /** By the columns' ids, where their counters stand. */
+  drawn: z.optional(z.record(z.string(), drawnSchema)),
 });
 export type Table = z.infer<typeof tableSchema>;
+
+export function sortOf({ view, sequence }: TableDefinition): "table" | "materialized view" | "sequence" {
+  return view ? "materialized view" : sequence ? "sequence" : "table";
+}
 
 /** All that Orrery stores for it. */
 export function heldFiles({ files, segments = [] }: Pick<Table, "files" | "segments">): FileVersion[] {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { catalogChangeSchema, seenSchema } from "./change.ts";
+import { drawSchema, positionSchema } from "./counter.ts";
 import { analysisSchema, partitionSchema, tableFileSchema } from "./table.ts";
 import { segmentSchema } from "./table-index.ts";
 
@@ -19,6 +20,8 @@ export const tableWriteSchema = z.object({
   /** Partitions that are made unless they exist. */
   added: z.optional(z.array(partitionSchema)),
   analysis: z.optional(analysisSchema),
+  /** Set where all that it does is move a counter: by so many values, or to a position. */
+  draw: z.optional(z.extend(drawSchema, { to: z.union([z.int(), positionSchema]) })),
   files: z.array(tableFileSchema),
   segments: z.optional(z.array(segmentSchema)),
 });

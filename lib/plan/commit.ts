@@ -90,10 +90,21 @@ export function tableWriteOf(
 }
 
 export function analysisWriteOf(
-  { name, tableId, revision, columns }: Extract<JobOutput["target"], { kind: "analysis" }>,
+  { name, tableId, revision, columns, draw }: Extract<JobOutput["target"], { kind: "analysis" }>,
   [part]: readonly OutputPart[],
 ): TableWrite {
   const [rows = 0, ...counts] = present(part?.counts, "an analysis");
+  if (draw) {
+    const [isCalled, high = 0, low = 0] = counts;
+    const position = { last: String((BigInt(high) << 32n) + BigInt(low)), isCalled: isCalled === 1 };
+    return {
+      name,
+      tableId,
+      revision,
+      files: [],
+      draw: { ...draw, to: counts.length > 0 && rows > 0 ? position : rows },
+    };
+  }
   const distinct = Object.fromEntries(columns.map((id, at) => [id, present(counts[at])]));
   return { name, tableId, revision, files: [], analysis: { rows, distinct } };
 }

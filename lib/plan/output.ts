@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { seenSchema } from "../catalog/change.ts";
+import { drawSchema } from "../catalog/counter.ts";
 import { partitionSchema } from "../catalog/table.ts";
 import { writeFormatSchema } from "../formats/format.ts";
 import { fieldSchema } from "../types/data-type.ts";
@@ -64,7 +65,13 @@ export const jobOutputSchema = z.object({
     /** Segments for those of these files that the rows name. */
     z.object({ kind: z.literal("index"), ...ofTable, files: z.array(fileVersionSchema) }),
     /** One row for the table's manifest: the number of rows, and of the distinct values of these columns. */
-    z.object({ kind: z.literal("analysis"), ...ofTable, columns: z.array(z.int()) }),
+    z.object({
+      kind: z.literal("analysis"),
+      ...ofTable,
+      columns: z.array(z.int()),
+      /** Set where the row moves a counter instead: by its count or, if `isCalled` and the halves of `last` follow, to there. */
+      draw: z.optional(drawSchema),
+    }),
     /** Takes files out of the table. Each row is a position in `paths`. */
     z.object({ kind: z.literal("removal"), ...ofTable, paths: z.array(z.string()) }),
     /** One row with the number of rows that the statement has changed. */

@@ -24,7 +24,7 @@ export const planField: Field = { name: "QUERY PLAN", type: types.text, nullable
 
 function targetText({ target }: JobOutput): string {
   if (target.kind === "index") return `an index of ${targetName(target)}`;
-  if (target.kind === "analysis") return `the statistics of ${targetName(target)}`;
+  if (target.kind === "analysis") return `${target.draw ? "a counter" : "the statistics"} of ${targetName(target)}`;
   if (target.kind === "removal") return `the files that leave ${targetName(target)}`;
   const replaces = "seen" in target ? target.seen : "replacesVersion" in target && target.replacesVersion !== undefined;
   return `${targetName(target)}${replaces ? ", replacing its rows" : ""}`;

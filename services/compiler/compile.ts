@@ -210,8 +210,12 @@ async function compileParsed(parsed: Parsed, source: Source, environment: Compil
 }
 
 async function planBound(binding: Binding, environment: CompileEnvironment): Promise<JobPlan> {
-  const writes = [...binding.writes, ...(await tableWrites(binding))];
-  const { ids, shared, catalog, warnings } = binding;
+  const bound = [...binding.writes, ...(await tableWrites(binding))];
+  const { writes, shared } =
+    binding.tally.counterCalls > 0
+      ? (await import("./binder/catalog/draws.ts")).withDraws(bound, binding)
+      : { writes: bound, shared: binding.shared };
+  const { ids, catalog, warnings } = binding;
   const outputs = writes.map(({ output }) => output);
   const optimized = await optimize({ shared, sinks: writes.map(({ sink }) => sink) }, { ...environment, ids });
   const distributed = distribute(optimized, outputs, environment.layout, ids);

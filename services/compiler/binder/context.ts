@@ -1,5 +1,6 @@
 import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
 import type { Home } from "#lib/catalog/names.ts";
+import type { Bound } from "#lib/catalog/object.ts";
 import type { JobFacts } from "#lib/cluster/compiler-api.ts";
 import type { Argument } from "#lib/cluster/job.ts";
 import { OrreryError } from "#lib/errors/error.ts";
@@ -83,7 +84,7 @@ export interface Binding extends CallContext, Names {
   readonly warnings: string[];
   readonly parameterTypes: (DataType | null)[];
   readonly system: { functions?: SystemFunctions };
-  readonly tally: { calls: number };
+  readonly tally: { calls: number; counterCalls: number };
 
   readonly script: Source;
   readonly modules: JobModules;
@@ -96,6 +97,11 @@ export interface Binding extends CallContext, Names {
   session?: SessionFacts;
   /** In a view of SQL's, gathers the names of the tables and views that it uses. */
   readonly uses?: Set<string> | undefined;
+  /** In a view of SQL's, what has been renamed since it was made, and what learns how its text names each table. */
+  readonly renamed?: Bound["renamed"];
+  readonly spellings?: Map<string, string> | undefined;
+  /** Set where a query is bound only to learn its meaning. */
+  readonly isDryRun?: boolean;
   /** The views of SQL's that enclose it. */
   readonly openViews: readonly string[];
   /** Set once its body has reached RETURN. */

@@ -12,6 +12,7 @@ import { wrapping, wrappingCast } from "../functions/scope/unchecked.ts";
 import { type Column, type Expr, literal } from "../plan/expr.ts";
 import { and, caseWhen, isNull, not, or } from "../plan/operations.ts";
 import type { CallExpression, CaseExpression, Expression, MemberExpression, Name } from "../syntax/ast.ts";
+import { bindSequenceCall } from "./catalog/sequences.ts";
 import { compareRows, evaluatedOnce } from "./comparison.ts";
 import { blaming, type QueryContext } from "./context.ts";
 import { inOrder } from "./csharp/arguments.ts";
@@ -180,6 +181,8 @@ function rootName(node: Expression): Name | undefined {
 
 function bindCall(node: CallExpression, context: ExprContext): Expr {
   const { library, modules, typeAliases } = context.binding;
+  const stored = library.dialect === "sql" && !modules.find(node.name) && bindSequenceCall(node, context);
+  if (stored) return stored;
   if (givesRows(node, context.binding)) return bindSetCall(node, context);
   // The user's go first, so that a new built-in function changes no script.
   const own = modules.find(node.name);

@@ -48,7 +48,7 @@ export function startBinding(library: Library, surroundings: Surroundings, now: 
     warnings: [],
     parameterTypes: [],
     system: {},
-    tally: { calls: 0 },
+    tally: { calls: 0, counterCalls: 0 },
     script,
     modules: new JobModules(script, surroundings.workspace.volume),
     home: defaultHome,

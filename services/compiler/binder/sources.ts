@@ -1,13 +1,16 @@
 // All that binding needs from outside the script: tables, files, and the values of constant clauses.
 
+import { objectKey } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
 import { largestRowCount } from "../plan/plan.ts";
 import { type Expression, type Query, type QueryBody, type TableReference, walkSyntax } from "../syntax/ast.ts";
+import { counterOf } from "./catalog/counters.ts";
 import { findObject, findTable } from "./catalog/lookup.ts";
+import { findSequence, sequenceRowset } from "./catalog/sequences.ts";
 import { tableRowset } from "./catalog/table-rows.ts";
-import { sqlViewRowset } from "./catalog/views.ts";
+import { populated, sqlViewRowset, underOldNames } from "./catalog/views.ts";
 import { evaluateConstant } from "./constants.ts";
 import { type Binding, blamingAsync, type NamedRowset, type ResolvedSource } from "./context.ts";
 import { resolveExtract, resolveLocation, resolveStreamPath } from "./extract.ts";
@@ -15,7 +18,7 @@ import { callForRows } from "./script/calls.ts";
 import { findDefinition, viewRowset } from "./script/definitions.ts";
 import { isRegisteredType } from "./types.ts";
 
-export async function resolveSources(query: Query, binding: Binding): Promise<void> {
+export async function resolveSources(query: Query | Expression, binding: Binding): Promise<void> {
   const tasks: (() => Promise<unknown>)[] = [];
   const inArguments = new Set<object>();
   walkSyntax(query, (node) => {
@@ -58,10 +61,20 @@ function isOfPostgresCatalog(node: QueryBody | Expression): boolean {
 async function resolveName(node: TableReference, binding: Binding): Promise<NamedRowset | undefined> {
   const { name } = node;
   if (binding.rowsets.has(name.text)) return undefined;
-  const table = name.parts && findTable(name, binding);
-  if (table) return noting(table.name, keyed(await tableRowset(table, name, binding), table), binding);
-  const object = name.parts && findObject("view", name, binding);
-  if (object?.bound) return noting(object.name, await sqlViewRowset(object, name, binding), binding);
+  const renamed = binding.renamed && Object.hasOwn(binding.renamed, name.text) ? binding.renamed[name.text] : undefined;
+  const { tables, objects } = binding.catalog;
+  const table = renamed ? tables.get(renamed.name) : name.parts && findTable(name, binding);
+  const asKnown = (key: string, rowset: NamedRowset): NamedRowset =>
+    noting(key, underOldNames(rowset, renamed?.columns), binding);
+  if (table?.sequence) return asKnown(table.name, sequenceRowset(counterOf(table), name, binding));
+  if (table)
+    return asKnown(table.name, populated(keyed(await tableRowset(table, name, binding), table), table, binding));
+  const object = renamed
+    ? objects.get(objectKey({ kind: "view", name: renamed.name }))
+    : name.parts && findObject("view", name, binding);
+  if (object?.bound) return asKnown(object.name, await sqlViewRowset(object, name, binding));
+  const serial = !object && name.text.endsWith("_seq") && findSequence(name, binding);
+  if (serial) return noting(serial.table.name, sequenceRowset(serial, name, binding), binding);
   const view = await findDefinition("view", name, binding);
   if (view) return noting(object?.name, await viewRowset(view, name, binding), binding);
   if (name.text.startsWith("pg_"))
@@ -73,12 +86,13 @@ async function resolveName(node: TableReference, binding: Binding): Promise<Name
 }
 
 /** A name is resolved even where a common table hides it, so only a use counts. */
-function noting(key: string | undefined, rowset: NamedRowset, { uses }: Binding): NamedRowset {
+function noting(key: string | undefined, rowset: NamedRowset, { uses, spellings }: Binding): NamedRowset {
   if (!uses || key === undefined) return rowset;
   return {
     ...rowset,
     use() {
       uses.add(key);
+      spellings?.set(rowset.name.text, key);
       return rowset.use();
     },
   };

@@ -27,6 +27,8 @@ async function bindStatement(statement: Bindable, binding: Binding): Promise<voi
       return bindDropTable(statement, binding);
     case "create-view":
       return bindCreateView(statement, binding);
+    case "object":
+      return (await import("./catalog/object-statement.ts")).bindObjectStatement(statement, binding);
     case "module":
       return bindModule(statement, binding);
     case "create":
@@ -77,6 +79,9 @@ export async function bindSqlStatement(
     bindArguments(binding);
     await bindStatement(statement, binding);
     const parts = statement.kind === "change-tables" ? statement.changes : [statement];
-    if (parts.some((part) => "cascade" in part && part.cascade)) settleForeignKeys(true, binding);
+    const cascade = parts.some((part) => "cascade" in part && part.cascade);
+    if (binding.catalog.changes.some(({ kind }) => /^(?:drop|rename|alter)/.test(kind)))
+      await (await import("./catalog/dependents.ts")).settleDependents(cascade, binding);
+    if (cascade) settleForeignKeys(true, binding);
   });
 }

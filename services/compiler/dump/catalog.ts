@@ -5,7 +5,9 @@ import { type CatalogSnapshot, catalogOf } from "#lib/catalog/editor.ts";
 import type { CatalogEntry } from "#lib/catalog/names.ts";
 import type { CatalogObject, ObjectKind } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
+import { sortOf } from "#lib/catalog/table.ts";
 import { ObjectDump } from "./objects.ts";
+import { ownerStatements, sequenceStatements } from "./sequence.ts";
 import { foreignKeyStatements, tableStatements } from "./table.ts";
 
 function scriptOf(statements: readonly string[]): string {
@@ -16,7 +18,11 @@ export function dumpEntry(entry: Table | CatalogObject, catalog: CatalogSnapshot
   return scriptOf(
     "kind" in entry
       ? new ObjectDump(catalog).statements(entry)
-      : [...tableStatements(entry), ...foreignKeyStatements(entry, catalog.tables)],
+      : entry.view
+        ? new ObjectDump(catalog).materialized(entry)
+        : entry.sequence
+          ? [...sequenceStatements(entry), ...ownerStatements(entry, catalog.tables)]
+          : [...tableStatements(entry), ...foreignKeyStatements(entry, catalog.tables)],
   );
 }
 
@@ -30,21 +36,26 @@ export function dumpCatalog({ tables, objects }: SavedCatalog): string {
   const dump = new ObjectDump(catalog);
   const ofKinds = (...kinds: ObjectKind[]): CatalogObject[] =>
     kinds.flatMap((kind) => byName(objects.filter((object) => object.kind === kind)));
-  const [views, seen] = [[] as CatalogObject[], new Set<CatalogObject>()];
-  const visit = (view: CatalogObject | undefined): void => {
-    if (!view || seen.has(view)) return;
+  const ofSort = (sort: string): Table[] => byName(tables.filter((table) => sortOf(table) === sort));
+  const [views, seen] = [[] as string[][], new Set<CatalogEntry>()];
+  const visit = (view: CatalogObject | Table | undefined): void => {
+    if (!view || seen.has(view) || !("kind" in view || view.view)) return;
     seen.add(view);
-    for (const name of view.bound?.uses ?? []) visit(dump.viewNamed(name));
-    views.push(view);
+    for (const name of ("kind" in view ? view : view.view)?.bound?.uses ?? [])
+      visit(dump.viewNamed(name) ?? catalog.tables.get(name));
+    views.push("kind" in view ? dump.statements(view) : dump.materialized(view));
   };
-  for (const view of ofKinds("view")) visit(view);
+  for (const view of [...ofKinds("view"), ...ofSort("materialized view")]) visit(view);
   const groups = [
     // What a view of U-SQL's uses may come later, or be gone.
     ["SET check_function_bodies = off"],
     ...ofKinds("database", "schema", "module").map((object) => dump.statements(object)),
-    ...byName(tables).map(tableStatements),
+    ...ofSort("sequence").map(sequenceStatements),
+    ...ofSort("table").map(tableStatements),
+    ofSort("sequence").flatMap((table) => ownerStatements(table, catalog.tables)),
     byName(tables).flatMap((table) => foreignKeyStatements(table, catalog.tables)),
-    ...[...ofKinds("type", "package", "function", "procedure"), ...views].map((object) => dump.statements(object)),
+    ...ofKinds("type", "package", "function", "procedure").map((object) => dump.statements(object)),
+    ...views,
   ];
   return `-- An Orrery catalog. Run it in an empty place with: orrery sql -f FILE\n${groups.map(scriptOf).filter(Boolean).join("\n\n")}\n`;
 }

@@ -1,11 +1,14 @@
 // The statements that make again what is not a table.
+
 import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
 import { defaultHome, isSameHome, isTemporary, publicSchema, schemaName } from "#lib/catalog/names.ts";
 import { type CatalogObject, objectKey } from "#lib/catalog/object.ts";
+import type { Table } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
 import { parseStoredQuery } from "../syntax/sql/statement.ts";
 import { dollarQuoted, fullName, inScope, names, scopeName, text } from "./spelling.ts";
+import { indexStatements } from "./table.ts";
 
 /** `*` may give more columns by now, and files may not be there. */
 function isOpenEnded(node: unknown): boolean {
@@ -23,6 +26,21 @@ export class ObjectDump {
     const { comment } = object;
     const described = comment === undefined ? [] : [`COMMENT ON VIEW ${fullName(object)} IS ${text(comment)}`];
     return [...this.creation(object), ...described];
+  }
+
+  /** It comes without rows, until REFRESH. */
+  materialized(table: Table): string[] {
+    const [{ text: query, bound }, name] = [present(table.view), fullName(table)];
+    const columns = names(table.columns.map((column) => column.name));
+    const comments = [
+      [`MATERIALIZED VIEW ${name}`, table.comment],
+      ...table.columns.map((column) => [`COLUMN ${name}.${quoteName(column.name)}`, column.comment]),
+    ];
+    return [
+      `CREATE MATERIALIZED VIEW ${name} ${columns}\nINFERRED ${text(JSON.stringify(bound))}\nAS ${query}\nWITH NO DATA`,
+      ...indexStatements(table),
+      ...comments.flatMap(([what, comment]) => (comment === undefined ? [] : `COMMENT ON ${what} IS ${text(comment)}`)),
+    ];
   }
 
   viewNamed(name: string): CatalogObject | undefined {
@@ -76,6 +94,7 @@ export class ObjectDump {
         : objectKey({ kind: "schema", name: schemaName(home) });
     const isPlain =
       path.length === 1 &&
+      !view.bound.renamed &&
       (isSameHome(home) || objects.has(container)) &&
       uses.every((name) => (tables.has(name) ? !tables.get(name)?.external : this.isPlain(this.viewNamed(name)))) &&
       !isOpenEnded(parseStoredQuery(present(view.definition).text));

@@ -1,5 +1,6 @@
 // The statements that make a table again, without its rows.
 
+import type { Counter } from "#lib/catalog/counter.ts";
 import { type CatalogEntry, isTemporary } from "#lib/catalog/names.ts";
 import {
   type Constraint,
@@ -20,7 +21,7 @@ type Accounted =
   | keyof CatalogEntry
   | ("columns" | "external" | "indexes" | "constraints" | "foreignKeys" | "comment" | "clustered" | "index")
   | ("partitionedBy" | "statistics" | "type" | "nullable" | "default" | "counter" | "source")
-  | ("revision" | "nextColumnId" | "added");
+  | ("revision" | "nextColumnId" | "added" | "view" | "sequence" | "declared");
 true satisfies keyof TableDefinition | keyof TableColumn extends Accounted ? true : false;
 
 const partitionsPerStatement = 500;
@@ -36,13 +37,17 @@ function named(ids: readonly number[], naming: Naming): string[] {
   return ids.map((id) => present(naming.get(id)));
 }
 
+export function counterOptions({ start, step, min, max, cache, cycles }: Counter): string {
+  const options = [min && `MINVALUE ${min}`, max && `MAXVALUE ${max}`, cache && `CACHE ${cache}`, cycles && "CYCLE"];
+  return [`START ${start} INCREMENT ${step}`, ...options].filter(Boolean).join(" ");
+}
+
 function columnText(column: TableColumn, naming: Naming): string {
   const { id, type, nullable, comment, counter, default: fallback } = column;
   return [
     `${quoteName(present(naming.get(id)))} ${exactType(type)}`,
     !nullable && !counter && "NOT NULL",
-    counter &&
-      `GENERATED ${counter.always ? "ALWAYS" : "BY DEFAULT"} AS IDENTITY (START ${counter.start} INCREMENT ${counter.step})`,
+    counter && `GENERATED ${counter.always ? "ALWAYS" : "BY DEFAULT"} AS IDENTITY (${counterOptions(counter)})`,
     comment !== undefined && `COMMENT ${text(comment)}`,
     fallback !== undefined && isInlineDefault(fallback) && `DEFAULT ${fallback}`,
   ]
@@ -123,8 +128,17 @@ export function foreignKeyStatements(table: Table, tables: ReadonlyMap<string, T
   });
 }
 
+export function indexStatements(table: Table): string[] {
+  const [whole, now] = [fullName(table), namingOf(table)];
+  return (table.indexes ?? []).map(({ name, columns }) => {
+    // A table's own statement has its keys.
+    const isUnique = table.view && table.constraints?.some((key) => key.name === name);
+    return `CREATE ${isUnique ? "UNIQUE " : ""}INDEX ${quoteName(name)} ON ${whole} ${names(named(columns, now))}`;
+  });
+}
+
 export function tableStatements(table: Table): string[] {
-  const { columns, constraints = [], indexes = [], statistics = [], external, home } = table;
+  const { columns, constraints = [], statistics = [], external, home } = table;
   const whole = fullName(table);
   const now = namingOf(table);
   // An external table's files go on calling a renamed column what they did.
@@ -155,7 +169,7 @@ export function tableStatements(table: Table): string[] {
   return [
     [`${head} (\n  ${elements.join(",\n  ")}\n)`, ...clauses(table, first)].join("\n"),
     ...changes.map((change) => `ALTER TABLE ${whole} ${change}`),
-    ...indexes.map(({ name, columns }) => `CREATE INDEX ${quoteName(name)} ON ${whole} ${names(named(columns, now))}`),
+    ...indexStatements(table),
     ...statistics.map(({ name, columns }) => {
       const keys = named(columns, now).map(scopeName).join(", ");
       return inScope(`CREATE STATISTICS ${scopeName(name)} ON ${fullName(table, scopeName)} (${keys})`);

@@ -7,6 +7,7 @@ export type * from "./nodes/csharp.ts";
 export type * from "./nodes/expression.ts";
 export type * from "./nodes/files.ts";
 export type * from "./nodes/query.ts";
+export type * from "./nodes/sql-objects.ts";
 export type * from "./nodes/sql-statement.ts";
 export type * from "./nodes/statement.ts";
 

@@ -7,6 +7,7 @@ import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import type { ChangeTables, ObjectName, TableChange } from "../../syntax/ast.ts";
 import { type Binding, blamingAsync } from "../context.ts";
+import { requireColumn } from "../scope.ts";
 import { changeColumns } from "./alter-columns.ts";
 import { emptyFiles, rebuild } from "./alter-table.ts";
 import { analyze } from "./analyze.ts";
@@ -16,6 +17,7 @@ import { addFoundPartitions, folderFor, refuseDiscovered } from "./external/part
 import { renameClashingIndexes } from "./indexes.ts";
 import {
   checkFreePlace,
+  checkSort,
   findObject,
   findTable,
   homeOf,
@@ -27,7 +29,7 @@ import {
 } from "./lookup.ts";
 import { bindWholeSpec, matchingPartitions } from "./partition-spec.ts";
 import { describePartition } from "./partitions.ts";
-import { checkDependents } from "./views.ts";
+import { checkDependents, followRename } from "./views.ts";
 
 type Move = TableChange & { readonly action: "rename" | "schema" };
 
@@ -45,15 +47,24 @@ async function changeView(view: CatalogObject, change: TableChange, binding: Bin
   const { catalog } = binding;
   if (change.action === "comment" && !change.name)
     return catalog.change({ kind: "create", object: { ...view, comment: change.comment }, ifPresent: "replace" });
+  if (change.action === "rename column" && view.bound) {
+    const [{ columns }, { to }] = [view.bound, change];
+    const old = requireColumn(columns, change.name);
+    if (columns.some(({ name }) => name === to.text)) throw alreadyExists("column", to.text).at(to.span);
+    await followRename(view.name, view.name, [old.name, to.text], binding);
+    const bound = { ...view.bound, columns: columns.map((each) => (each === old ? { ...old, name: to.text } : each)) };
+    return catalog.change({ kind: "create", object: { ...view, bound }, ifPresent: "replace" });
+  }
   if (change.action !== "rename" && change.action !== "schema")
     throw invalidQuery(`"${view.name}" is a view, not a table`);
   if (!view.bound) throw notSupported("moving a view of SCOPE's");
   const { home, ...object } = view;
   const place = placeAfter(view, change, binding);
   checkFreePlace(place, false, change.to, binding);
+  await followRename(view.name, place.name, undefined, binding);
   catalog.change({ kind: "drop", object: { kind: "view", name: view.name, id: view.id }, ifExists: false });
   catalog.change({ kind: "create", object: { ...object, ...place }, ifPresent: "fail" });
-  await checkDependents(view.name, binding);
+  await checkDependents(place.name, binding);
 }
 
 function refuseExternal({ external }: Table, statement: string): void {
@@ -68,9 +79,10 @@ async function changeTable(table: Table, change: TableChange, binding: Binding):
     case "schema": {
       const to = placeAfter(table, change, binding);
       checkFreePlace(to, false, change.to, binding);
+      await followRename(table.name, to.name, undefined, binding);
       catalog.change({ kind: "rename-table", ...own, to });
       renameClashingIndexes(to.name, binding);
-      return checkDependents(table.name, binding);
+      return checkDependents(to.name, binding);
     }
     case "location":
       return changeLocation(table, change.location, binding);
@@ -108,18 +120,39 @@ async function changeTable(table: Table, change: TableChange, binding: Binding):
     case "analyze":
       return analyze(table, binding);
     default:
+      if (change.action === "rename column")
+        await followRename(
+          table.name,
+          table.name,
+          [requireColumn(table.columns, change.name).name, change.to.text],
+          binding,
+        );
       await changeColumns(table, change, binding);
       if (/column|type/.test(change.action))
         await checkDependents(table.name, binding, "cascade" in change && change.cascade);
   }
 }
 
-async function changeNamed(name: ObjectName, { changes, ifExists }: ChangeTables, binding: Binding): Promise<void> {
+/** Besides tables. */
+function sortsTaking({ action }: TableChange): string[] {
+  if (/^(?:rename|schema|comment)$/.test(action)) return ["materialized view", "sequence"];
+  return /^(?:rename column|analyze|vacuum)$/.test(action) ? ["materialized view"] : [];
+}
+
+async function changeNamed(
+  name: ObjectName,
+  { changes, ifExists, command }: ChangeTables,
+  binding: Binding,
+): Promise<void> {
   for (const change of changes) {
     const [table, view] = [findTable(name, binding), findObject("view", name, binding)];
     if (!table && !view && ifExists) return;
     if (!table && !view) throw unknownTable(name, binding);
     if (table) refuseGranted("table", table);
+    const stated = /^ALTER (SEQUENCE|MATERIALIZED VIEW)$/.exec(command)?.[1]?.toLowerCase();
+    if (stated && !table) throw invalidQuery(`"${name.text}" is a view, not a ${stated}`).at(name.span);
+    if (table && stated) checkSort(table, name, stated);
+    if (table) checkSort(table, name, "table", ...sortsTaking(change));
     await blamingAsync(change.span, () =>
       table ? changeTable(table, change, binding) : changeView(present(view), change, binding),
     );
@@ -131,6 +164,7 @@ export async function bindChangeTables(node: ChangeTables, binding: Binding): Pr
   if (node.tables.length > 0) return;
   for (const table of binding.catalog.tables.values()) {
     const { owner, home = defaultHome } = table;
-    if (!owner && !isTemporary(home) && home.database === binding.home.database) await analyze(table, binding);
+    if (!owner && !table.sequence && !isTemporary(home) && home.database === binding.home.database)
+      await analyze(table, binding);
   }
 }

@@ -24,7 +24,7 @@ import { rewrite } from "./alter-columns.ts";
 import { redefine } from "./alter-table.ts";
 import { withConstraint } from "./constraints.ts";
 import { externalSource } from "./external/rows.ts";
-import { homeOf, partsOf, writableTable } from "./lookup.ts";
+import { homesFor, partsOf, writableTable } from "./lookup.ts";
 import { indexedBy } from "./table-writes.ts";
 
 interface Held {
@@ -40,9 +40,8 @@ function indexesIn(home: Table["home"], { catalog }: Binding): Held[] {
 
 function findIndex(name: ObjectName, binding: Binding): Held | undefined {
   const parts = partsOf(name);
-  const homes = (parts.length === 1 && binding.path) || [homeOf(parts.slice(0, -1), binding)];
   return matchName(
-    homes.flatMap((home) => indexesIn(home, binding)),
+    homesFor(name, binding).flatMap((home) => indexesIn(home, binding)),
     ({ index }) => index.name,
     present(parts.at(-1)),
   )[0];
@@ -67,7 +66,10 @@ export function renameClashingIndexes(tableName: string, binding: Binding): void
     names.set(name, free);
     binding.warnings.push(`the index "${name}" of "${table.name}" is now "${free}", since its name is taken`);
   }
-  if (names.size === 0) return;
+  if (names.size > 0) renameIndexes(table, names, binding);
+}
+
+function renameIndexes(table: Table, names: ReadonlyMap<string, string>, binding: Binding): void {
   const renamed = <Named extends { name: string }>(each: Named): Named => ({
     ...each,
     name: names.get(each.name) ?? each.name,
@@ -124,7 +126,7 @@ function keyIds(names: readonly Name[], table: Table): number[] {
 }
 
 export async function bindCreateIndex(node: CreateIndex, binding: Binding): Promise<void> {
-  const table = writableTable(node.table, binding);
+  const table = writableTable(node.table, binding, "materialized view");
   if (table.external && table.external.format.kind !== "parquet")
     throw notSupported("an index on files that are not Parquet").hinting(
       "load them with CREATE TABLE ... AS, and index that",
@@ -151,6 +153,15 @@ export async function bindCreateIndex(node: CreateIndex, binding: Binding): Prom
   await build(table.name, [index], binding);
 }
 
+export function renameIndex(name: ObjectName, to: Name, lenient: boolean, binding: Binding): void {
+  const held = findIndex(name, binding);
+  if (!held && lenient) return;
+  if (!held) throw unknownIndex(name, binding);
+  if (indexesIn(held.table.home, binding).some(({ index }) => index.name === to.text))
+    throw alreadyExists("index", to.text).at(to.span);
+  renameIndexes(held.table, new Map([[held.index.name, to.text]]), binding);
+}
+
 export function bindDropIndexes({ names, ifExists }: DropIndexes, binding: Binding): void {
   for (const name of names) {
     const held = findIndex(name, binding);
@@ -166,7 +177,7 @@ export function bindDropIndexes({ names, ifExists }: DropIndexes, binding: Bindi
 export async function bindReindex({ name, isTable }: Reindex, binding: Binding): Promise<void> {
   const held = isTable ? undefined : findIndex(name, binding);
   if (!isTable && !held) throw unknownIndex(name, binding);
-  const table = held?.table ?? writableTable(name, binding);
+  const table = held?.table ?? writableTable(name, binding, "materialized view");
   const indexes = (table.indexes ?? []).map((index) =>
     held && held.index !== index ? index : { ...index, id: randomUUID() },
   );

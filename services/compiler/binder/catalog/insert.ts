@@ -50,7 +50,6 @@ async function insertedValues(
     if (index < given.length && !defaults?.has(span.start)) return assign(expr, target, binding);
     return target.counter ? assign(draws.next(target), target, binding) : present(fallbacks[index]);
   });
-  draws.record();
   return relation;
 }
 

@@ -11,7 +11,7 @@ import {
   schemaName,
 } from "#lib/catalog/names.ts";
 import { type CatalogObject, type ObjectKind, objectKey } from "#lib/catalog/object.ts";
-import type { Table } from "#lib/catalog/table.ts";
+import { sortOf, type Table } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { forbidden } from "#lib/errors/codes/cluster.ts";
 import { alreadyExists, invalidQuery, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
@@ -120,6 +120,12 @@ function onPath(name: ObjectName, binding: Binding): Binding {
   return places.find(holds) ?? binding;
 }
 
+/** The schemas in which to look for it, in order. */
+export function homesFor(name: ObjectName, binding: Binding): readonly Home[] {
+  const parts = partsOf(name);
+  return (parts.length === 1 && binding.path) || [homeOf(parts.slice(0, -1), binding)];
+}
+
 export function findTable(name: ObjectName, binding: Binding): Table | undefined {
   return find(name, binding.catalog.tables, "", onPath(name, binding));
 }
@@ -128,6 +134,10 @@ export function findObject(kind: ObjectKind, name: ObjectName, binding: Binding)
   const { objects } = binding.catalog;
   if (kind === "database") return objects.get(objectKey({ kind, name: spelled("database", "", name, binding) }));
   if (kind === "schema") return objects.get(objectKey({ kind, name: schemaName(homeOf(partsOf(name), binding)) }));
+  const inSchema = (home: Home): CatalogObject | undefined =>
+    find(name, objects, objectKey({ kind, name: "" }), { ...binding, home });
+  if (kind === "data type" && binding.path && partsOf(name).length === 1)
+    return binding.path.map(inSchema).find(Boolean);
   return find(name, objects, objectKey({ kind, name: "" }), kind === "view" ? onPath(name, binding) : binding);
 }
 
@@ -154,7 +164,7 @@ export function checkFreePlace(
   const isView = catalog.objects.has(objectKey({ kind: "view", ...place }));
   if (!isView && !catalog.tables.has(place.name)) return true;
   if (mayExist && !isView) return false;
-  throw alreadyExists(isView ? "view" : "table", place.name)
+  throw alreadyExists(isView ? "view" : sortOf(present(catalog.tables.get(place.name))), place.name)
     .at(span)
     .hinting(hint);
 }
@@ -207,10 +217,17 @@ export function refuseGranted(kind: string, { owner, name }: CatalogEntry): void
   if (owner !== undefined) throw forbidden(`change the ${kind} "${name}", which was granted for reading`);
 }
 
-export function writableTable(name: ObjectName, binding: Binding): Table {
+export function checkSort(table: Table, name: Name, ...sorts: string[]): void {
+  if (!sorts.includes(sortOf(table)))
+    throw invalidQuery(`"${name.text}" is a ${sortOf(table)}, not a ${sorts[0]}`).at(name.span);
+}
+
+/** `others` are the sorts that may stand for a table. */
+export function writableTable(name: ObjectName, binding: Binding, ...others: string[]): Table {
   const table = findTable(name, binding);
   if (!table) throw unknownTable(name, binding);
   refuseGranted("table", table);
+  checkSort(table, name, "table", ...others);
   return table;
 }
 

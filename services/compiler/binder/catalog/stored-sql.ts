@@ -1,43 +1,68 @@
 // Expressions of SQL that the catalog keeps as text: defaults and checks.
 
+import { defaultHome, type Home, isSameHome, isTemporary } from "#lib/catalog/names.ts";
 import type { TableColumn } from "#lib/catalog/table.ts";
 import type { Span } from "#lib/errors/source.ts";
+import { quoteText } from "#lib/kernel/sql.ts";
 import { type Field, types } from "#lib/types/data-type.ts";
 import { wasReadAsInstant } from "../../functions/core/written-instants.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import type { Expression } from "../../syntax/ast.ts";
+import { quotedIfNeeded } from "../../syntax/sql/quoting.ts";
 import { parseStoredExpression } from "../../syntax/sql/statement.ts";
 import { bindConstant } from "../constants.ts";
 import { type Binding, blamingAsync } from "../context.ts";
 import type { Scope } from "../scope.ts";
 import { enter, within } from "../script/definitions.ts";
+import { sessionHome } from "../session/session.ts";
+import { resolveSources } from "../sources.ts";
 import { partitionTexts } from "./partitions.ts";
 
 export function textAt({ start, end }: Span, { script }: Binding): string {
   return script.text.slice(start, end);
 }
 
-function* instantsIn(node: unknown): Iterable<Expression & { kind: "string" }> {
+function* nodesIn(node: unknown, test: (node: object) => boolean): Iterable<object> {
   if (typeof node !== "object" || node === null) return;
-  if (wasReadAsInstant(node)) yield node as Expression & { kind: "string" };
-  else for (const child of Object.values(node)) yield* instantsIn(child);
+  if (test(node)) yield node;
+  else for (const child of Object.values(node)) yield* nodesIn(child, test);
+}
+
+const fullNames = new WeakMap<object, string>();
+
+/** Says what a name in an expression stands for. A stored one must mean that in every session, whatever its path. */
+export function noteName(node: object, home: Home | undefined, name: string, isQuoted = false): void {
+  if (!home || isSameHome(home)) return;
+  const above = isTemporary(home)
+    ? ["pg_temp"]
+    : home.database === defaultHome.database
+      ? [home.schema]
+      : [home.database, home.schema];
+  const text = [...above, name].map(quotedIfNeeded).join(".");
+  fullNames.set(node, isQuoted ? quoteText(text) : text);
 }
 
 /** It has an offset, or follows the clock. */
 const needsNoZone = /:\d\d(?:\.\d+)? ?(?:Z|[+-]\d[\d:]*)$|now|today|tomorrow|yesterday|infinity/i;
 
 /**
- * The text with its instants in UTC, so that it means the same in every session's zone. `syntax` is its tree, once
+ * The text with its instants in UTC and its names in full, so that it means the same in every session. `syntax` is its tree, once
  * that has been bound.
  */
 export async function withSettledInstants(text: string, syntax: object, binding: Binding): Promise<string> {
-  const nodes = [...new Set(instantsIn(syntax))].filter((node) => !needsNoZone.test(node.text));
-  nodes.sort((a, b) => b.span.start - a.span.start);
+  const instants = new Set(nodesIn(syntax, wasReadAsInstant)) as Set<Expression & { kind: "string" }>;
+  const nodes = [...instants].filter((node) => !needsNoZone.test(node.text));
   const values = await partitionTexts(
     nodes.map((node) => binding.library.cast(literal(node.text, types.text), types.timestamptz, true)),
     binding,
   );
-  return nodes.reduce((own, { span }, at) => `${own.slice(0, span.start)}'${values[at]}'${own.slice(span.end)}`, text);
+  const named = new Set(nodesIn(syntax, (node) => fullNames.has(node))) as Set<{ span: Span }>;
+  const edits = [
+    ...nodes.map(({ span }, at) => ({ ...span, text: `'${values[at]}'` })),
+    ...[...named].map((node) => ({ ...node.span, text: fullNames.get(node) })),
+  ];
+  edits.sort((a, b) => b.start - a.start);
+  return edits.reduce((own, edit) => own.slice(0, edit.start) + edit.text + own.slice(edit.end), text);
 }
 
 /** A default's or a check's text, as the catalog is to keep it. */
@@ -54,6 +79,11 @@ export async function storedText(
   return withSettledInstants(text, syntax, binding);
 }
 
+/** Where the names of a stored expression are looked for. */
+export function storedPlace(binding: Binding): Pick<Binding, "home" | "path"> {
+  return { home: defaultHome, path: [defaultHome, sessionHome(binding)] };
+}
+
 export async function bindStoredExpression(
   text: string,
   label: string,
@@ -63,10 +93,13 @@ export async function bindStoredExpression(
   syntax?: Expression,
 ): Promise<Expr> {
   const script = { name: label, text };
-  const binding = await enter({ script, home: caller.home, label, dialect: "sql" }, caller);
-  return within(script, () =>
-    binding.library.assign(bindConstant(syntax ?? parseStoredExpression(text), label, binding, scope), type),
-  );
+  const entered = await enter({ script, home: caller.home, label, dialect: "sql" }, caller);
+  const binding = syntax ? { ...entered, path: caller.path } : { ...entered, ...storedPlace(caller) };
+  return within(script, async () => {
+    const node = syntax ?? parseStoredExpression(text);
+    await resolveSources(node, binding);
+    return binding.library.assign(bindConstant(node, label, binding, scope), type);
+  });
 }
 
 export function defaultText(span: Span, { name, type }: Field, binding: Binding): Promise<string> {

@@ -21,7 +21,7 @@ import { describeExternal, mayBecomeFolder } from "./external/definition.ts";
 import { addFoundPartitions, locationOf } from "./external/partitions.ts";
 import { insertRows } from "./insert.ts";
 import { laidOut } from "./layout.ts";
-import { checkFreePlace, findTable, newPlace, refuseGranted, unknownTable } from "./lookup.ts";
+import { checkFreePlace, checkSort, findTable, newPlace, refuseGranted, unknownTable } from "./lookup.ts";
 import { defaultText } from "./stored-sql.ts";
 import { checkDependents, dropDependents } from "./views.ts";
 
@@ -175,6 +175,7 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
   for (const constraint of constraints) definition = await withConstraint(definition, constraint, binding);
   if (isTemporary(place.home)) dropTemporary(false, binding);
   const replaced = catalog.tables.get(place.name);
+  if (replaced) checkSort(replaced, node.name, "table");
   if (replaced)
     catalog.change({ kind: "drop-table", name: replaced.name, tableId: replaced.id, ifExists: true, toTrash: true });
   // If another job creates it first, files in the user's folder could not be taken back.
@@ -197,6 +198,7 @@ export function bindDropTable({ names, ifExists, cascade, purge }: DropTable, bi
     if (!table && !ifExists) throw unknownTable(name, binding);
     if (!table) return [];
     refuseGranted("table", table);
+    checkSort(table, name, "table");
     binding.catalog.change({ kind: "drop-table", name: table.name, tableId: table.id, ifExists, toTrash: !purge });
     return table.name;
   });

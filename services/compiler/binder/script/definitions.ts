@@ -68,6 +68,8 @@ export async function enter(
     home,
     path: undefined,
     uses: undefined,
+    renamed: undefined,
+    spellings: undefined,
     outer,
     hasReturned: false,
     depth: caller.depth + 1,

@@ -9,6 +9,7 @@ import type { ModuleReference } from "../user-code.ts";
 import type { CreateObject, DropObject, ObjectName } from "./catalog.ts";
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
 import type { FileReference, Query } from "./query.ts";
+import type { ObjectStatement } from "./sql-objects.ts";
 import type { CreateTable, DropTable, Insert } from "./statement.ts";
 
 export interface FormatOption {
@@ -86,7 +87,10 @@ export interface ChangeTables extends Node {
 
 export interface CreateView extends Node, Pick<CreateObject, "name" | "ifPresent"> {
   readonly kind: "create-view";
+  readonly command: string;
   readonly temporary: boolean;
+  readonly recursive: boolean;
+  readonly materialized?: { readonly isEmpty: boolean } | undefined;
   readonly columns: readonly Name[];
   /** What the query meant when the view was first made. With it, the query is only parsed. */
   readonly inferred?: unknown;
@@ -219,6 +223,7 @@ export type SqlStatement =
   | DropObject
   | ChangeTables
   | CreateView
+  | ObjectStatement
   | DropObjects
   | CreateIndex
   | DropIndexes

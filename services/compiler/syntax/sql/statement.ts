@@ -1,6 +1,6 @@
 import type { Span } from "#lib/errors/source.ts";
 import { preparedPrefix, type SettingChanges } from "#lib/session/settings.ts";
-import type { Explain, Expression, Query, SqlStatement } from "../ast.ts";
+import type { Explain, Expression, ObjectName, Query, SqlStatement } from "../ast.ts";
 import { parseModuleStatement, parseObjectName } from "../catalog.ts";
 import { type Token, tokenize } from "../lexer.ts";
 import { checkDepth } from "../limits.ts";
@@ -15,16 +15,25 @@ import { cursorParsers } from "./statements/cursors.ts";
 import { parseReindex } from "./statements/indexes.ts";
 import { parseInsert } from "./statements/insert.ts";
 import { parseLeadingQuery } from "./statements/leading-query.ts";
-import { parseCreate, parseDrop, parsePurge, parseRestore } from "./statements/objects.ts";
+import { parseCreate, parseDrop, parsePurge, parseRefresh, parseRestore } from "./statements/objects.ts";
 import { parseDeallocate, parseExecute, parsePrepare, settingOf } from "./statements/prepared.ts";
 import { parseDescribe, parseShow, sessionParsers } from "./statements/session.ts";
 import { sqlLexRules } from "./tokens.ts";
+
+/** Whether the END of a function's BEGIN ATOMIC is still to come. */
+function isInBlock(tokens: readonly Token[]): boolean {
+  const word = (token: Token | undefined): string => (token?.kind === "word" ? token.text.toUpperCase() : "");
+  if (word(tokens[0]) !== "CREATE") return false;
+  const start = tokens.findIndex((token, at) => word(token) === "ATOMIC" && word(tokens[at - 1]) === "BEGIN");
+  const count = (text: string): number => tokens.slice(start).filter((token) => word(token) === text).length;
+  return start >= 0 && count("END") <= count("CASE");
+}
 
 /** The tokens of each statement or #TS block. Splitting needs no parsing, so one bad statement does not spoil the rest. */
 export function splitSqlStatements(text: string): Token[][] {
   const statements: Token[][] = [[]];
   for (const token of tokenize(text, sqlLexRules)) {
-    if (token.kind === "symbol" && token.text === ";") statements.push([]);
+    if (token.kind === "symbol" && token.text === ";" && !isInBlock(statements.at(-1) ?? [])) statements.push([]);
     else if (token.kind === "code" && statements.at(-1)?.length === 0) statements.push([token], []);
     else statements.at(-1)?.push(token);
   }
@@ -51,6 +60,7 @@ const parsers: Readonly<Record<string, (parser: Parser, first: Span) => SqlState
   MSCK: parseRepair,
   PREPARE: parsePrepare,
   PURGE: parsePurge,
+  REFRESH: parseRefresh,
   REINDEX: parseReindex,
   RESTORE: parseRestore,
   SHOW: parseShow,
@@ -107,6 +117,12 @@ export function parseStoredQuery(text: string): Query {
 /** The text of a default or a check. */
 export function parseStoredExpression(text: string): Expression {
   return parseWhole(tokenize(text, sqlLexRules), (parser) => parser.expression());
+}
+
+/** A name that is given as text, as to `nextval`. Its errors point at `span`. */
+export function parseQuotedName(text: string, span: Span): ObjectName {
+  const tokens = tokenize(text, sqlLexRules).map((token) => ({ ...token, start: span.start, end: span.end }));
+  return parseWhole(tokens, (parser) => parseObjectName(parser, "a name"));
 }
 
 /** Whether a default can stand in its column's definition, where fewer operators are read. */

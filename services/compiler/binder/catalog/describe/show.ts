@@ -3,7 +3,7 @@
 import { filesByPartition } from "#lib/catalog/editor.ts";
 import { partitionPath } from "#lib/catalog/hive-paths.ts";
 import { shownSchema } from "#lib/catalog/names.ts";
-import { type Partition, partitionKey, type Table, type TableFile } from "#lib/catalog/table.ts";
+import { type Partition, partitionKey, sortOf, type Table, type TableFile } from "#lib/catalog/table.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { allSettings, showSetting } from "#lib/session/definitions.ts";
 import { types } from "#lib/types/data-type.ts";
@@ -37,7 +37,11 @@ function showTables(schema: ObjectName | undefined, binding: Binding): Relation 
   if (missing) throw missing;
   const rows = relationsIn(home.database, binding)
     .filter((each) => !schema || each.schema === shownSchema(home))
-    .map(({ schema, name, table }) => [schema, name, table ? (table.external ? "external table" : "table") : "view"]);
+    .map(({ schema, name, table }) => [
+      schema,
+      name,
+      table ? (table.external ? "external table" : sortOf(table)) : "view",
+    ]);
   return listing("schema name type", rows, binding);
 }
 

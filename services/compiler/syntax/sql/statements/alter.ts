@@ -1,14 +1,25 @@
 // ALTER TABLE, and the other statements that change a table that exists.
+
 import { present } from "#lib/errors/assert.ts";
 import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
-import type { ChangeTables, ConstraintDefinition, ObjectName, SessionStatement, TableChange } from "../../ast.ts";
+import type {
+  ChangeTables,
+  ConstraintDefinition,
+  ObjectAction,
+  ObjectName,
+  ObjectStatement,
+  SessionStatement,
+  TableChange,
+} from "../../ast.ts";
 import { objectName, parseObjectName } from "../../catalog.ts";
 import { parseColumnNames } from "../../from.ts";
 import type { Parser } from "../../parser.ts";
 import { parseFile, parseTableName } from "../grammar.ts";
 import { acceptCollation, parseSqlType } from "../types.ts";
+import { parseSequenceOptions } from "./counters.ts";
 import { atConstraint, parseColumnDefinition, parseConstraint, parsePartitionSpec, spanOf } from "./tables.ts";
+import { parseAlterType } from "./user-types.ts";
 
 function changing(command: string, tables: ObjectName[], changes: TableChange[], span: Span): ChangeTables {
   return { kind: "change-tables", command, tables, ifExists: false, changes, span };
@@ -81,13 +92,38 @@ function parseChange(parser: Parser): TableChange | TableChange[] {
   return { action: "rename column", name, to: parser.name("a column name"), span };
 }
 
-export function parseAlter(parser: Parser, first: Span): ChangeTables {
-  const what = parser.acceptOneOf("TABLE", "VIEW");
+function parseRelationSort<Other extends string>(
+  parser: Parser,
+  ...others: Other[]
+): Other | "TABLE" | "VIEW" | "SEQUENCE" | "MATERIALIZED VIEW" | undefined {
+  return parser.accept("MATERIALIZED", "VIEW")
+    ? "MATERIALIZED VIEW"
+    : (parser.acceptOneOf("TABLE", "VIEW", "SEQUENCE") ?? parser.acceptOneOf(...others));
+}
+
+/** Undefined for what a table has too. */
+function parseOwnChange(parser: Parser, what: string, lenient: boolean): ObjectAction | undefined {
+  if (what === "TYPE" || what === "DOMAIN") return parseAlterType(parser, what);
+  if (what === "INDEX") {
+    if (!parser.accept("RENAME", "TO")) throw parser.refuse(`ALTER INDEX ... ${parser.keyword()}`);
+    return { action: "rename index", to: parser.name("a name for the index"), lenient };
+  }
+  if (what !== "SEQUENCE" || parser.at("RENAME") || parser.at("SET", "SCHEMA")) return undefined;
+  if (parser.peek().kind === "end") throw parser.unexpected("an option");
+  const options =
+    parser.accept("SET", "LOGGED") || parser.accept("SET", "UNLOGGED") ? {} : parseSequenceOptions(parser);
+  return { action: "alter sequence", options, temporary: false, lenient };
+}
+
+export function parseAlter(parser: Parser, first: Span): ChangeTables | ObjectStatement {
+  const what = parseRelationSort(parser, "INDEX", "TYPE", "DOMAIN");
   if (!what)
     throw parser.peek().kind === "word" ? parser.refuse(`ALTER ${parser.keyword()}`) : parser.unexpected("TABLE");
   const ifExists = parser.accept("IF", "EXISTS");
   parser.accept("ONLY");
   const table = parseTableName(parser);
+  const action = parseOwnChange(parser, what, ifExists);
+  if (action) return { kind: "object", command: `ALTER ${what}`, name: table, ...action, span: parser.spanFrom(first) };
   const changes = parser.list(() => parseChange(parser)).flat();
   return { ...changing(`ALTER ${what}`, [table], changes, parser.spanFrom(first)), ifExists };
 }
@@ -135,7 +171,7 @@ export function parseVacuum(parser: Parser, span: Span): ChangeTables | SessionS
 
 export function parseComment(parser: Parser, span: Span): ChangeTables {
   parser.expect("ON");
-  const what = parser.acceptOneOf("TABLE", "VIEW", "COLUMN");
+  const what = parseRelationSort(parser, "COLUMN");
   if (!what) throw parser.unexpected("TABLE, VIEW or COLUMN");
   const written = parseTableName(parser);
   const parts = [...present(written.parts)];

@@ -1,7 +1,10 @@
-// Serial and identity columns.
+// Sequences, and serial and identity columns.
+
 import { syntaxError } from "#lib/errors/codes/compile.ts";
-import type { SqlColumn, TypeName } from "../../ast.ts";
+import type { SequenceOptions, SqlColumn, TypeName } from "../../ast.ts";
+import { parseObjectName } from "../../catalog.ts";
 import type { Parser } from "../../parser.ts";
+import { parseSqlType } from "../types.ts";
 
 const serialTypes = new Map(
   Object.entries({
@@ -26,25 +29,41 @@ function parseInteger(parser: Parser): string {
   return String(BigInt(sign + parser.next().text));
 }
 
+function parseOption(parser: Parser): SequenceOptions | undefined {
+  if (parser.accept("AS")) return { type: parseSqlType(parser) };
+  if (parser.accept("OWNED", "BY"))
+    return { owner: parser.accept("NONE") ? null : parseObjectName(parser, "a column") };
+  const isNo = parser.accept("NO");
+  if (parser.accept("CYCLE")) return { cycles: !isNo };
+  if (parser.accept("MINVALUE")) return { min: isNo ? null : parseInteger(parser) };
+  if (parser.accept("MAXVALUE")) return { max: isNo ? null : parseInteger(parser) };
+  if (isNo) throw parser.unexpected("MINVALUE, MAXVALUE or CYCLE");
+  if (parser.accept("CACHE")) return { cache: parseInteger(parser) };
+  if (parser.accept("INCREMENT", "BY") || parser.accept("INCREMENT")) return { step: parseInteger(parser) };
+  if (parser.accept("START", "WITH") || parser.accept("START")) return { start: parseInteger(parser) };
+  if (!parser.accept("RESTART")) return undefined;
+  return { restart: parser.accept("WITH") || /^[\d+-]/.test(parser.peek().text) ? parseInteger(parser) : null };
+}
+
+export function parseSequenceOptions(parser: Parser): SequenceOptions {
+  let options: SequenceOptions = {};
+  for (;;) {
+    const [first, option] = [parser.peek(), parseOption(parser)];
+    if (!option) return options;
+    if (Object.keys(option).some((name) => name in options)) throw syntaxError("this option is given twice").at(first);
+    options = { ...options, ...option };
+  }
+}
+
 /** After GENERATED. */
 export function parseIdentity(parser: Parser): SqlColumn["counter"] {
   const always = parser.accept("ALWAYS");
   if (!always) parser.expect("BY", "DEFAULT");
   if (!parser.accept("AS", "IDENTITY")) throw parser.refuse("a generated column");
-  let [start, step]: [string | undefined, string] = [undefined, "1"];
-  for (const isOpen = parser.accept("("); isOpen && !parser.accept(")"); ) {
-    const option = parser.acceptOneOf("START", "INCREMENT");
-    if (!option)
-      throw parser.peek().kind === "word"
-        ? parser.refuse(`${parser.keyword()} for an identity`)
-        : parser.unexpected('")"');
-    parser.accept(option === "START" ? "WITH" : "BY");
-    if (option === "START") start = parseInteger(parser);
-    else step = parseInteger(parser);
-    if (step === "0") throw syntaxError("INCREMENT cannot be zero").at(parser.peek(-1));
-  }
-  start ??= step.startsWith("-") ? "-1" : "1";
-  if (BigInt(start) * BigInt(step) <= 0n)
-    throw syntaxError("START must have the sign of INCREMENT").at(parser.peek(-1));
-  return { start, step, always };
+  const options = parser.at("(") ? parser.bracketed(() => parseSequenceOptions(parser)) : {};
+  const { type, owner, restart, step = "1", min, max, ...rest } = options;
+  if (type || owner !== undefined || restart !== undefined)
+    throw syntaxError("an identity takes no AS, OWNED BY or RESTART").at(parser.peek(-1));
+  const start = step.startsWith("-") ? (max ?? "-1") : (min ?? "1");
+  return { start, step, always, ...(min && { min }), ...(max && { max }), ...rest };
 }

@@ -2,20 +2,71 @@
 
 import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
-import type { CreateObject, Purge, Restore, SqlStatement } from "../../ast.ts";
+import type { CreateObject, CreateView, ObjectStatement, Purge, Restore, SqlStatement } from "../../ast.ts";
 import { parseCreationHead, parseObjectName } from "../../catalog.ts";
 import { parseColumnNames } from "../../from.ts";
 import type { Parser } from "../../parser.ts";
 import { parseQuery } from "../../query.ts";
 import { parseTableName } from "../grammar.ts";
+import { parseSequenceOptions } from "./counters.ts";
 import { parseCreateIndex } from "./indexes.ts";
-import { parseCreateTable, parseInferred, parsePartitionSpec, spanOf } from "./tables.ts";
+import { parseCreateFunction, parseParameters } from "./routines.ts";
+import { parseCreateTable, parseInferred, parseOptions, parsePartitionSpec, spanOf } from "./tables.ts";
+import { parseCreateDomain, parseCreateType } from "./user-types.ts";
 
-const lacking = /^(?:MATERIALIZED|RECURSIVE|SEQUENCE|TYPE|DOMAIN|FUNCTION|PROCEDURE|TRIGGER|ROLE|USER|EXTENSION)$/;
+const lacking = /^(?:AGGREGATE|CAST|COLLATION|OPERATOR|RULE|POLICY|PROCEDURE|TRIGGER|ROLE|USER|EXTENSION)$/;
 
 function refuseOthers(parser: Parser, verb: string): never {
-  if (!lacking.test(parser.keyword())) throw parser.unexpected("TABLE, VIEW, INDEX, SCHEMA or DATABASE");
-  throw parser.refuse(`${verb} ${parser.keyword()}${parser.keyword(1) === "VIEW" ? " VIEW" : ""}`);
+  if (!lacking.test(parser.keyword()))
+    throw parser.unexpected("TABLE, VIEW, INDEX, SEQUENCE, FUNCTION, TYPE, SCHEMA or DATABASE");
+  throw parser.refuse(`${verb} ${parser.keyword()}`);
+}
+
+function acceptNoData(parser: Parser): boolean {
+  return !parser.accept("WITH", "DATA") && parser.accept("WITH", "NO", "DATA");
+}
+
+/** The options that a view may have only matter where users have different rights. */
+function skipViewOptions(parser: Parser, isMaterialized: boolean): void {
+  const [other] = parser.accept("WITH")
+    ? parseOptions(parser).filter(({ name }) => !/^security_(?:barrier|invoker)$/.test(name.text))
+    : [];
+  if (other && !isMaterialized) throw parser.refuse(`the option ${other.name.text} of a view`).at(other.name.span);
+}
+
+function parseCreateView(parser: Parser, first: Span, replaces: boolean, temporary: boolean): CreateView {
+  const form = parser.acceptOneOf("MATERIALIZED", "RECURSIVE");
+  const [isMaterialized, recursive] = [form === "MATERIALIZED", form === "RECURSIVE"];
+  if (isMaterialized && (replaces || temporary))
+    throw syntaxError("a materialized view cannot be temporary, or be replaced").at(first);
+  parser.expect("VIEW");
+  const { name, ifPresent } = parseCreationHead(parser, "view", replaces);
+  if (recursive && !parser.at("(")) throw parser.unexpected("the names of the columns");
+  const columns = parseColumnNames(parser);
+  skipViewOptions(parser, isMaterialized);
+  const inferred = parser.accept("INFERRED") ? parseInferred(parser) : undefined;
+  parser.expect("AS");
+  const query = spanOf(parser, parseQuery);
+  const materialized = isMaterialized ? { isEmpty: acceptNoData(parser) } : undefined;
+  if (parser.at("WITH")) throw parser.refuse("WITH CHECK OPTION");
+  const command = isMaterialized ? "CREATE MATERIALIZED VIEW" : "CREATE VIEW";
+  const parts = { name, ifPresent, temporary, recursive, materialized, columns, inferred, query };
+  return { kind: "create-view", command, ...parts, span: parser.spanFrom(first) };
+}
+
+export function parseRefresh(parser: Parser, first: Span): ObjectStatement {
+  parser.expect("MATERIALIZED", "VIEW");
+  // Readers are never held up.
+  parser.accept("CONCURRENTLY");
+  const [name, isEmpty] = [parseTableName(parser), acceptNoData(parser)];
+  return {
+    kind: "object",
+    command: "REFRESH MATERIALIZED VIEW",
+    action: "refresh",
+    name,
+    isEmpty,
+    span: parser.spanFrom(first),
+  };
 }
 
 export function parseCreate(parser: Parser, first: Span): SqlStatement {
@@ -30,13 +81,23 @@ export function parseCreate(parser: Parser, first: Span): SqlStatement {
   if (unique || (!replaces && parser.accept("INDEX"))) return parseCreateIndex(parser, first, unique);
   parser.acceptOneOf("GLOBAL", "LOCAL", "UNLOGGED");
   const temporary = parser.acceptOneOf("TEMP", "TEMPORARY") !== undefined;
-  if (parser.accept("VIEW")) {
-    const { name, ifPresent } = parseCreationHead(parser, "view", replaces);
-    const columns = parseColumnNames(parser);
-    const inferred = parser.accept("INFERRED") ? parseInferred(parser) : undefined;
-    parser.expect("AS");
-    const query = spanOf(parser, parseQuery);
-    return { kind: "create-view", name, ifPresent, temporary, columns, inferred, query, span: parser.spanFrom(first) };
+  if (parser.at("VIEW") || parser.at("MATERIALIZED") || parser.at("RECURSIVE"))
+    return parseCreateView(parser, first, replaces, temporary);
+  const what =
+    temporary || replaces
+      ? parser.acceptOneOf(temporary ? "SEQUENCE" : "FUNCTION")
+      : parser.acceptOneOf("SEQUENCE", "FUNCTION", "TYPE", "DOMAIN");
+  if (what) {
+    const lenient = what === "SEQUENCE" && parser.accept("IF", "NOT", "EXISTS");
+    const name = parseObjectName(parser, `a name for the ${what.toLowerCase()}`);
+    const action = {
+      SEQUENCE: () =>
+        ({ action: "create sequence", options: parseSequenceOptions(parser), temporary, lenient }) as const,
+      FUNCTION: () => parseCreateFunction(parser, replaces),
+      TYPE: () => parseCreateType(parser),
+      DOMAIN: () => parseCreateDomain(parser),
+    }[what]();
+    return { kind: "object", command: `CREATE ${what}`, name, ...action, span: parser.spanFrom(first) };
   }
   const external = parser.accept("EXTERNAL");
   if (!parser.accept("TABLE")) refuseOthers(parser, "CREATE");
@@ -46,6 +107,28 @@ export function parseCreate(parser: Parser, first: Span): SqlStatement {
 }
 
 export function parseDrop(parser: Parser, first: Span): SqlStatement {
+  const other = parser.accept("MATERIALIZED", "VIEW")
+    ? "MATERIALIZED VIEW"
+    : parser.acceptOneOf("SEQUENCE", "FUNCTION", "ROUTINE", "TYPE", "DOMAIN");
+  if (other) {
+    const sort = other === "ROUTINE" ? "function" : (other.toLowerCase() as Lowercase<typeof other>);
+    const ifExists = parser.accept("IF", "EXISTS");
+    const objects = parser.list(() => ({
+      name: parseObjectName(parser, `the name of the ${sort}`),
+      parameters: sort === "function" && parser.at("(") ? parseParameters(parser) : undefined,
+    }));
+    const cascade = parser.acceptOneOf("CASCADE", "RESTRICT") === "CASCADE";
+    return {
+      kind: "object",
+      command: `DROP ${other}`,
+      action: "drop",
+      sort,
+      objects,
+      ifExists,
+      cascade,
+      span: parser.spanFrom(first),
+    };
+  }
   const what = parser.acceptOneOf("TABLE", "VIEW", "INDEX", "SCHEMA", "DATABASE") ?? refuseOthers(parser, "DROP");
   const sort = what.toLowerCase() as Lowercase<typeof what>;
   const ifExists = parser.accept("IF", "EXISTS");

@@ -1,0 +1,48 @@
+// The statements for materialized views, sequences, functions and types.
+import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
+import type { ObjectStatement } from "../../syntax/ast.ts";
+import type { Binding } from "../context.ts";
+import { renameIndex } from "./indexes.ts";
+import { checkSort, findObject, findTable, refuseGranted, unknownObject } from "./lookup.ts";
+import { bindRefresh } from "./materialized-views.ts";
+import { bindSequence, findSequence } from "./sequences.ts";
+import { dropDependents } from "./views.ts";
+
+function dropTables(
+  { sort, objects, ifExists, cascade }: ObjectStatement & { action: "drop" },
+  binding: Binding,
+): void {
+  const gone = objects.flatMap(({ name }) => {
+    const table = findTable(name, binding);
+    if (!table && findObject("view", name, binding))
+      throw invalidQuery(`"${name.text}" is a view, not a ${sort}`).at(name.span);
+    if (!table && sort === "sequence" && findSequence(name, binding))
+      throw invalidQuery(`"${name.text}" belongs to a serial column`)
+        .at(name.span)
+        .hinting("use ALTER COLUMN ... DROP DEFAULT");
+    if (!table && !ifExists) throw unknownObject(sort, name, binding.catalog.tables.keys(), binding);
+    if (!table) return [];
+    refuseGranted(sort, table);
+    checkSort(table, name, sort);
+    binding.catalog.change({ kind: "drop-table", name: table.name, tableId: table.id, ifExists });
+    return table.name;
+  });
+  dropDependents(gone, cascade, binding);
+}
+
+export async function bindObjectStatement(node: ObjectStatement, binding: Binding): Promise<void> {
+  switch (node.action) {
+    case "refresh":
+      return bindRefresh(node.name, node.isEmpty, binding);
+    case "rename index":
+      return renameIndex(node.name, node.to, node.lenient, binding);
+    case "create sequence":
+    case "alter sequence":
+      return bindSequence(node, binding);
+    case "drop":
+      if (node.sort === "sequence" || node.sort === "materialized view") return dropTables(node, binding);
+      throw notSupported(node.command);
+    default:
+      throw notSupported(node.command);
+  }
+}
