@@ -46,7 +46,7 @@ const definitions: Readonly<Record<string, Definition>> = {
   application_name: free(""),
   array_nulls: on,
   bytea_output: held("hex", /^hex$/i),
-  client_encoding: held("UTF8", /^(?:utf-?8|unicode|sql_ascii)$/i),
+  client_encoding: held("UTF8", /^'?(?:utf-?8|unicode|sql_ascii)'?$/i),
   client_min_messages: free("notice"),
   database: free("master"),
   datestyle: { ...held("ISO, MDY", /^(?:(?:iso|mdy|us|default)[\s,]*)+$/i), shown: "DateStyle" },
