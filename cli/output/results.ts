@@ -1,4 +1,5 @@
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
+import { rowsChangedIn } from "#lib/plan/report.ts";
 import { counted } from "#lib/text/amounts.ts";
 import { type ResultSet, resultSet } from "../embedded/result.ts";
 import type { JobReport } from "../engine.ts";
@@ -22,8 +23,9 @@ function render(result: ResultSet, format: ResultFormat, ms: number): AsyncItera
 
 const mostOutputsNamed = 20;
 
-function noteOutcome(command: string, { outputs }: JobReport): void {
-  if (outputs.length === 0) note(command);
+function noteOutcome(command: string, { outputs, stages }: JobReport): void {
+  const changed = rowsChangedIn(stages);
+  if (outputs.length === 0) note(changed === undefined ? command : `${command} ${changed}`);
   note(...outputs.slice(0, mostOutputsNamed).map((path) => `wrote ${path}`));
   if (outputs.length > mostOutputsNamed) note(`and ${counted(outputs.length - mostOutputsNamed, "more file")}`);
 }

@@ -20,6 +20,8 @@ const tableColumnSchema = z.extend(fieldSchema, {
   counter: z.optional(counterSchema),
   /** Set where its type is one of the user's. */
   declared: z.optional(typeReferenceSchema),
+  /** The expression of SQL that computes it, and the ids of the columns that this uses. */
+  generated: z.optional(z.object({ text: z.string(), columns: z.array(z.int()) })),
   /** What an external table's files call it, where it was renamed. */
   source: z.optional(z.string()),
   comment: z.optional(z.string()),
@@ -52,6 +54,10 @@ const foreignKeySchema = z.object({
   /** Such as `CASCADE`. Unset is NO ACTION. */
   onDelete: z.optional(z.string()),
   onUpdate: z.optional(z.string()),
+  /** Those of `columns` that ON DELETE sets to null or their default. Unset, all. */
+  onDeleteSets: z.optional(z.array(z.int())),
+  /** MATCH FULL: a row has a null in all of the columns, or in none. */
+  matchesFully: z.optional(z.boolean()),
 });
 export type ForeignKey = z.infer<typeof foreignKeySchema>;
 

@@ -10,6 +10,8 @@ export interface ParsedStatement extends SessionEffect {
   readonly syntaxError: OrreryError | undefined;
   /** Such as `SELECT`, `INSERT`, `CREATE TABLE` or `SCRIPT`. */
   readonly command: string;
+  /** Set for a change with RETURNING. */
+  readonly returns?: boolean | undefined;
   /** The names that a caller may set. That of `$1` is `1`. */
   readonly parameters: readonly string[];
   readonly wire?: WireRequest | undefined;

@@ -61,6 +61,7 @@ interface Parsed extends Partial<SessionEffect> {
   readonly parameters: readonly string[];
   readonly makesTemporary?: boolean;
   readonly wire?: ParsedStatement["wire"];
+  readonly returns?: boolean;
   /** Set where what is bound is only to be explained. */
   readonly explain?: Explain;
   /** Set where its spans lie in a text of its own. */
@@ -138,6 +139,7 @@ function parseSql(statement: SqlStatement, tokens: readonly Token[], modules: re
   return {
     command: commandOf(statement),
     wire: statement.kind === "wire" ? statement.request : undefined,
+    returns: statement.kind === "changes" && "returning" in statement.body && statement.body.returning !== undefined,
     ...(statement.kind === "explain" && { explain: statement }),
     makesTemporary: ("temporary" in inner && inner.temporary) || tokens.some(({ text }) => text === "pg_temp"),
     // Those of a PREPARE get their values from EXECUTE.
@@ -179,8 +181,19 @@ function jobSource(
       const { script = source } = parsed;
       return compileParsed(parsed, script, own).catch((error: unknown) => Promise.reject(located(error, script)));
     };
-    const { command, parameters, sets = {}, control, wire, makesTemporary = false } = parsed;
-    return { ...unparsed, syntaxError: undefined, command, parameters, sets, control, wire, makesTemporary, compile };
+    const { command, parameters, sets = {}, control, wire, returns, makesTemporary = false } = parsed;
+    return {
+      ...unparsed,
+      syntaxError: undefined,
+      command,
+      parameters,
+      sets,
+      control,
+      wire,
+      returns,
+      makesTemporary,
+      compile,
+    };
   } catch (error) {
     const syntaxError = located(error, source);
     if (!(syntaxError instanceof OrreryError)) throw syntaxError;

@@ -8,6 +8,8 @@ export const raised = defineError({ code: "RAISED", fault: "user", message: stat
 
 export const duplicateKey = defineError({ code: "DUPLICATE_KEY", fault: "user", message: stated });
 
+export const changedTwice = defineError({ code: "CHANGED_TWICE", fault: "user", message: stated });
+
 export const checkViolated = defineError({ code: "CHECK_VIOLATED", fault: "user", message: stated });
 
 export const foreignKeyViolated = defineError({ code: "FOREIGN_KEY_VIOLATED", fault: "user", message: stated });

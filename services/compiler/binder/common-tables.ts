@@ -12,7 +12,10 @@ export function seeing(context: QueryContext, rowsets: readonly NamedRowset[]): 
   return { ...context, commonTables: [...context.commonTables, ...rowsets] };
 }
 
-export function withCommonTables({ commonTables, recursive }: Query, outer: QueryContext): QueryContext {
+export function withCommonTables(
+  { commonTables, recursive }: Pick<Query, "commonTables" | "recursive">,
+  outer: QueryContext,
+): QueryContext {
   refuseDuplicates(
     "common table",
     commonTables.map(({ name }) => name),

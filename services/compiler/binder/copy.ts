@@ -6,6 +6,7 @@ import { namedWriteFormat } from "../files/write-formats.ts";
 import type { Export, Import } from "../syntax/ast.ts";
 import { optionValues } from "./catalog/external/definition.ts";
 import { folderTarget } from "./catalog/external/write.ts";
+import { refuseGiven } from "./catalog/generated.ts";
 import { insertRows, listedColumns } from "./catalog/insert.ts";
 import { writableTable } from "./catalog/lookup.ts";
 import { type Binding, blamingAsync } from "./context.ts";
@@ -42,7 +43,8 @@ export async function bindImport(node: Import, binding: Binding): Promise<void> 
   const { workspace, signal } = binding.surroundings;
   const { location, span } = node.location;
   const table = writableTable(node.table, binding);
-  const targets = listedColumns(node.columns, table) ?? table.columns;
+  const targets = listedColumns(node.columns, table) ?? table.columns.filter(({ generated }) => !generated);
+  for (const target of targets) refuseGiven(target, true);
   const declared = targets.map(({ name, type }) => ({ name, type, nullable: true }));
   const files = await blamingAsync(span, () => matchLocation(workspace.volume, location));
   const request = { using: node.using?.text, options: optionValues(node), declared };

@@ -156,7 +156,7 @@ function itemNamedBy(
   return item;
 }
 
-function firstOfEach(input: Plan, partitionBy: readonly Column[], order: readonly SortKey[], ids: Ids): Plan {
+export function firstOfEach(input: Plan, partitionBy: readonly Column[], order: readonly SortKey[], ids: Ids): Plan {
   const column = ids.column("row_number", types.int64);
   const numbered: Window = {
     kind: "window",

@@ -5,7 +5,14 @@ import type { Table } from "#lib/catalog/table.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
 import { largestRowCount } from "../plan/plan.ts";
-import { type Expression, type Query, type QueryBody, type TableReference, walkSyntax } from "../syntax/ast.ts";
+import {
+  type Changes,
+  type Expression,
+  type Query,
+  type QueryBody,
+  type TableReference,
+  walkSyntax,
+} from "../syntax/ast.ts";
 import { counterOf } from "./catalog/counters.ts";
 import { findObject, findTable } from "./catalog/lookup.ts";
 import { findSequence, sequenceRowset } from "./catalog/sequences.ts";
@@ -18,7 +25,7 @@ import { callForRows } from "./script/calls.ts";
 import { findDefinition, viewRowset } from "./script/definitions.ts";
 import { isRegisteredType } from "./types.ts";
 
-export async function resolveSources(query: Query | Expression, binding: Binding): Promise<void> {
+export async function resolveSources(query: Query | Expression | Changes, binding: Binding): Promise<void> {
   const tasks: (() => Promise<unknown>)[] = [];
   const inArguments = new Set<object>();
   walkSyntax(query, (node) => {

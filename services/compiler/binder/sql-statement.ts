@@ -21,6 +21,8 @@ async function bindStatement(statement: Bindable, binding: Binding): Promise<voi
       return returnRows(await bindRootQuery(statement, binding), binding);
     case "insert":
       return bindInsert(statement, binding);
+    case "changes":
+      return (await import("./changes/statement.ts")).bindChanges(statement, binding);
     case "create-table":
       return bindCreateTable(statement, binding);
     case "drop-table":

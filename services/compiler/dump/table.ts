@@ -20,7 +20,7 @@ import { exactType, fullName, inScope, names, scopeName, text } from "./spelling
 type Accounted =
   | keyof CatalogEntry
   | ("columns" | "external" | "indexes" | "constraints" | "foreignKeys" | "comment" | "clustered" | "index")
-  | ("partitionedBy" | "statistics" | "type" | "nullable" | "default" | "counter" | "source")
+  | ("partitionedBy" | "statistics" | "type" | "nullable" | "default" | "counter" | "generated" | "source")
   | ("revision" | "nextColumnId" | "added" | "view" | "sequence" | "declared");
 true satisfies keyof TableDefinition | keyof TableColumn extends Accounted ? true : false;
 
@@ -48,6 +48,7 @@ function columnText(column: TableColumn, naming: Naming): string {
     `${quoteName(present(naming.get(id)))} ${exactType(type)}`,
     !nullable && !counter && "NOT NULL",
     counter && `GENERATED ${counter.always ? "ALWAYS" : "BY DEFAULT"} AS IDENTITY (${counterOptions(counter)})`,
+    column.generated && `GENERATED ALWAYS AS (${column.generated.text}) STORED`,
     comment !== undefined && `COMMENT ${text(comment)}`,
     fallback !== undefined && isInlineDefault(fallback) && `DEFAULT ${fallback}`,
   ]
@@ -119,9 +120,13 @@ function* partitionChanges({ partitionedBy = [], partitions = [], folders }: Tab
 
 /** They come after all tables, since two may refer to each other. */
 export function foreignKeyStatements(table: Table, tables: ReadonlyMap<string, Table>): string[] {
-  return (table.foreignKeys ?? []).map(({ name, columns, table: id, keys, onDelete, onUpdate }) => {
+  return (table.foreignKeys ?? []).map(({ name, columns, table: id, keys, onDelete, onUpdate, ...rest }) => {
     const parent = present(tableWithId(id, tables));
-    const actions = (onDelete ? ` ON DELETE ${onDelete}` : "") + (onUpdate ? ` ON UPDATE ${onUpdate}` : "");
+    const sets = rest.onDeleteSets ? ` ${names(named(rest.onDeleteSets, namingOf(table)))}` : "";
+    const actions =
+      (rest.matchesFully ? " MATCH FULL" : "") +
+      (onDelete ? ` ON DELETE ${onDelete}${sets}` : "") +
+      (onUpdate ? ` ON UPDATE ${onUpdate}` : "");
     const target = `${fullName(parent)} ${names(named(keys, namingOf(parent)))}`;
     const key = `FOREIGN KEY ${names(named(columns, namingOf(table)))} REFERENCES ${target}${actions}`;
     return `ALTER TABLE ${fullName(table)} ADD CONSTRAINT ${quoteName(name)} ${key}`;

@@ -3,6 +3,7 @@ import type { Expression } from "./nodes/expression.ts";
 import type { QueryBody } from "./nodes/query.ts";
 
 export type * from "./nodes/catalog.ts";
+export type * from "./nodes/change.ts";
 export type * from "./nodes/csharp.ts";
 export type * from "./nodes/expression.ts";
 export type * from "./nodes/files.ts";

@@ -3,7 +3,11 @@ import { parseColumnNames } from "./from.ts";
 import type { Parser } from "./parser.ts";
 import { parseQuery } from "./query.ts";
 
-export function parseCommonTables(parser: Parser): Pick<Query, "commonTables" | "recursive"> {
+/** `parseOther` reads a definition that is no query, if one stands there. */
+export function parseCommonTables<Other extends object = never>(
+  parser: Parser,
+  parseOther: () => Other | undefined = () => undefined,
+): Pick<Query, "recursive"> & { commonTables: (CommonTable | (Pick<CommonTable, "name" | "columns"> & Other))[] } {
   if (!parser.isSql || !parser.accept("WITH")) return { commonTables: [] };
   const recursive = parser.atName(1) && parser.accept("RECURSIVE");
   const commonTables = parser.list(() => {
@@ -11,8 +15,8 @@ export function parseCommonTables(parser: Parser): Pick<Query, "commonTables" | 
     const columns = parseColumnNames(parser);
     parser.expect("AS");
     if (!parser.accept("MATERIALIZED")) parser.accept("NOT", "MATERIALIZED");
-    const query = parser.bracketed(() => parseQuery(parser));
-    return { name, columns, query, search: parseSearch(parser), cycle: parseCycle(parser) };
+    const body = parser.bracketed(() => parseOther() ?? { query: parseQuery(parser) });
+    return { name, columns, ...body, search: parseSearch(parser), cycle: parseCycle(parser) };
   });
   return { commonTables, recursive };
 }

@@ -244,7 +244,7 @@ function parseSelect(parser: Parser): Select | Query {
   return top ? { kind: "query", commonTables: [], body, orderBy: [], limit: top, offset: undefined, span } : body;
 }
 
-function parseSelectItem(parser: Parser): SelectItem {
+export function parseSelectItem(parser: Parser): SelectItem {
   const first = parser.peek();
   if (parser.accept("*")) return { kind: "star", qualifier: undefined, span: first };
   if (!parser.isSql && parser.keyword(1) === "." && parser.keyword(2) === "*") {

@@ -16,6 +16,7 @@ const states: Readonly<Record<string, string>> = {
   COMMIT_CONFLICT: "40001",
   DISK_FULL: "53100",
   DIVISION_BY_ZERO: "22012",
+  CHANGED_TWICE: "21000",
   DUPLICATE_KEY: "23505",
   DUPLICATE_NAME: "42701",
   FILE_NOT_FOUND: "58P01",

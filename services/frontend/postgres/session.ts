@@ -6,6 +6,7 @@ import { notSupported } from "#lib/errors/codes/compile.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import type { Source } from "#lib/errors/source.ts";
 import { planField } from "#lib/plan/plan-lines.ts";
+import { rowsChangedIn } from "#lib/plan/report.ts";
 import { statementTimeout, timedOut } from "#lib/session/definitions.ts";
 import { LiveSession } from "#lib/session/live-session.ts";
 import type { Settings } from "#lib/session/settings.ts";
@@ -30,12 +31,18 @@ export interface Outcome {
 
 export const queryName = "<query>";
 
-const counted: Readonly<Record<string, string>> = { INSERT: "INSERT 0", COPY: "COPY" };
+const counted: Readonly<Record<string, string>> = {
+  INSERT: "INSERT 0",
+  COPY: "COPY",
+  UPDATE: "UPDATE",
+  DELETE: "DELETE",
+  MERGE: "MERGE",
+};
 const closingMs = 30_000;
 const copiedMs = 86_400_000;
 
-export function givesRows({ command }: Statement): boolean {
-  return ["SELECT", "SHOW", "EXPLAIN"].includes(command);
+export function givesRows({ command, returns = false }: Statement): boolean {
+  return returns || ["SELECT", "SHOW", "EXPLAIN"].includes(command);
 }
 
 function fetchesRows(statement: Statement): boolean {
@@ -150,7 +157,9 @@ export class Session {
       const { hasNotes, stages } = rows.head.job;
       const events = hasNotes ? (await metadata.jobLog({ id })).events : [];
       const notices = events.flatMap(({ message, fromScript }) => (fromScript ? message : []));
-      const tag = counted[command] ? `${counted[command]} ${stages.at(-1)?.rowsOut ?? 0}` : command;
+      const tag = counted[command]
+        ? `${counted[command]} ${rowsChangedIn(stages) ?? stages.at(-1)?.rowsOut ?? 0}`
+        : command;
       return { tag, notices, ...(fetchesRows(statement) && { rows }) };
     } finally {
       signal.removeEventListener("abort", cancel);

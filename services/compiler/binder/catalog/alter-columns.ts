@@ -2,17 +2,31 @@
 
 import { definitionOf, type Table, type TableColumn, type TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
-import { alreadyExists, invalidQuery, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
+import { alreadyExists, invalidQuery, notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
+import { OrreryError } from "#lib/errors/error.ts";
+import type { DataType } from "#lib/types/data-type.ts";
+import { typeName } from "#lib/types/forms.ts";
+import { exactType } from "../../dump/spelling.ts";
 import { evaluate } from "../../emit/evaluate.ts";
 import { type Expr, someExpr } from "../../plan/expr.ts";
 import type { TableChange } from "../../syntax/ast.ts";
+import { parseStoredExpression } from "../../syntax/sql/statement.ts";
 import { bindConstant } from "../constants.ts";
 import type { Binding } from "../context.ts";
 import { findColumn, type NamedColumn, requireColumn, Scope } from "../scope.ts";
 import { bindField } from "../types.ts";
 import { dropColumns, emptyFiles, nextColumnId, redefine } from "./alter-table.ts";
 import { withConstraint } from "./constraints.ts";
+import { checkCounter } from "./counters.ts";
 import { refuseReferred } from "./foreign-keys.ts";
+import {
+  columnsGeneratedFrom,
+  generatedValue,
+  generationsOf,
+  refuseGeneratedFrom,
+  withGenerations,
+  withRenamedUses,
+} from "./generated.ts";
 import { checkedValue } from "./insert.ts";
 import { defaultOfColumn, defaultText } from "./stored-sql.ts";
 import { declaredColumn } from "./table-definition.ts";
@@ -21,26 +35,23 @@ import { currentRows, rowsOver } from "./table-rows.ts";
 type Change<Action> = TableChange & { readonly action: Action };
 
 /** `valueFor` gives a column its value, where that is not the one that it had. */
-export function rewrite(
+export async function rewrite(
   table: Table,
   changes: Partial<TableDefinition>,
   binding: Binding,
-  valueFor: (column: TableColumn, old: readonly NamedColumn[]) => Expr | undefined = () => undefined,
-): void {
+  valueFor: (column: TableColumn, old: readonly NamedColumn[]) => Promise<Expr> | Expr | undefined = () => undefined,
+): Promise<void> {
   const { catalog } = binding;
   if (table.external)
     throw notSupported("this change to an external table").hinting("drop it and create it again: its files stay");
   const { relation, partitions, isEmpty } = currentRows(table, binding);
   const columns = (changes.columns ?? table.columns).map(({ added, ...column }) => column);
-  const values = columns.map((column) => {
+  const values: Expr[] = [];
+  for (const column of columns) {
     const old = relation.columns[table.columns.findIndex(({ id }) => id === column.id)];
-    return checkedValue(
-      valueFor(column, relation.columns) ?? present(old).column,
-      column,
-      `table "${table.name}"`,
-      binding,
-    );
-  });
+    const value = (await valueFor(column, relation.columns)) ?? present(old).column;
+    values.push(checkedValue(value, column, `table "${table.name}"`, binding));
+  }
   emptyFiles(table, undefined, "overwritten", binding);
   redefine(table, { ...changes, columns }, binding);
   const rows = rowsOver(relation.plan, values, present(catalog.tables.get(table.name)), binding);
@@ -59,29 +70,56 @@ async function addColumn(table: Table, node: Change<"add column">, binding: Bind
   }
   if (node.column.counter) throw notSupported("adding a serial column").at(name.span);
   const column = { ...(await declaredColumn(node.column, binding)), id: nextColumnId(table) };
+  if (node.column.generated) {
+    const columns = await withGenerations([...table.columns, column], generationsOf([node.column]), binding);
+    return rewrite(table, { columns }, binding, (own, row) =>
+      own.id === column.id ? generatedValue(own, row, binding) : undefined,
+    );
+  }
   const value = await defaultOfColumn(column, binding);
   const isVolatile = someExpr(value, (part) => part.kind === "call" && part.operation.volatile === true);
   const [fill] = isVolatile ? [] : await evaluate([value], binding.surroundings);
   // A stored null could not be told from a row that is older than the column.
   if (!table.external && fill && (fill.value === null) === column.nullable)
     return redefine(table, { columns: [...table.columns, { ...column, added: { fill: fill.value } }] }, binding);
-  rewrite(table, { columns: [...table.columns, column] }, binding, ({ id }) => (id === column.id ? value : undefined));
+  await rewrite(table, { columns: [...table.columns, column] }, binding, ({ id }) =>
+    id === column.id ? value : undefined,
+  );
 }
 
-function dropColumn(table: Table, { name, lenient }: Change<"drop column">, binding: Binding): void {
+function dropColumn(table: Table, { name, lenient, cascade }: Change<"drop column">, binding: Binding): void {
   if (lenient && !findColumn(table.columns, name)) return;
   if (table.external) throw notSupported("dropping a column of an external table").hinting("use a view");
-  const { id } = requireColumn(table.columns, name);
-  const constraints = table.constraints?.filter(({ columns }) => !columns.includes(id));
-  const indexes = table.indexes?.filter(({ columns }) => !columns.includes(id));
-  dropColumns({ ...table, constraints, indexes }, [name], binding);
+  const column = requireColumn(table.columns, name);
+  if (!cascade) refuseGeneratedFrom(column, table, "add CASCADE to drop that too");
+  const gone = [column, ...columnsGeneratedFrom(column, table)];
+  const stays = ({ columns }: { columns: readonly number[] }): boolean => !gone.some(({ id }) => columns.includes(id));
+  const names = gone.map((each) => ({ ...name, text: each.name, exact: true }));
+  dropColumns(
+    { ...table, constraints: table.constraints?.filter(stays), indexes: table.indexes?.filter(stays) },
+    names,
+    binding,
+  );
 }
 
 function renameColumn(table: Table, { name, to }: Change<"rename column">, binding: Binding): void {
   const old = requireColumn(table.columns, name);
   if (table.columns.some((column) => column.name === to.text)) throw alreadyExists("column", to.text).at(to.span);
   const source = table.external && { source: old.source ?? old.name };
-  redefine(table, withColumn(table, old, { name: to.text, ...source }), binding);
+  const columns = withRenamedUses(table, old, to.text);
+  redefine(table, withColumn({ ...table, columns }, old, { name: to.text, ...source }), binding);
+}
+
+/** As in PostgreSQL, the default keeps the meaning that it had for the old type, and is then assigned to the new. */
+async function convertedDefault(old: TableColumn, type: DataType, binding: Binding): Promise<string | undefined> {
+  if (old.default === undefined) return undefined;
+  const isUntyped = parseStoredExpression(old.default).kind === "string";
+  const text = isUntyped ? `${old.default}::${exactType(old.type)}` : old.default;
+  await defaultOfColumn({ ...old, type, default: text }, binding).catch((error: unknown) => {
+    if (!(error instanceof OrreryError) || error.code !== typeMismatch.code) throw error;
+    throw typeMismatch(`the default of "${old.name}" cannot become ${typeName(type)}`).hinting("DROP DEFAULT first");
+  });
+  return text;
 }
 
 async function changeType(table: Table, node: Change<"type">, binding: Binding): Promise<void> {
@@ -89,21 +127,29 @@ async function changeType(table: Table, node: Change<"type">, binding: Binding):
   if ([...(table.partitionedBy ?? []), ...(table.clustered?.keys ?? [])].includes(old.id))
     throw invalidQuery(`the column "${old.name}" decides where the table's rows lie`).at(node.name.span);
   refuseReferred(table, old.id, binding);
+  refuseGeneratedFrom(old, table, "drop that column first");
   const { type } = bindField(node.name, node.type, binding);
-  await defaultOfColumn({ ...old, type }, binding);
+  checkCounter({ ...old, type });
+  const fallback = await convertedDefault(old, type, binding);
   const { using } = node;
-  rewrite(table, withColumn(table, old, { type }), binding, ({ id }, columns) =>
+  if (old.generated && using)
+    throw invalidQuery(`the column "${old.name}" is generated, so USING cannot give it values`);
+  if (old.generated)
+    return rewrite(table, withColumn(table, old, { type }), binding, (own, row) =>
+      own.id === old.id ? generatedValue(own, row, binding) : undefined,
+    );
+  await rewrite(table, withColumn(table, old, { type, default: fallback }), binding, ({ id }, columns) =>
     id === old.id && using ? bindConstant(using, "USING", binding, new Scope([], columns, undefined)) : undefined,
   );
 }
 
-function changeNullable(table: Table, { name, nullable }: Change<"nullable">, binding: Binding): void {
+async function changeNullable(table: Table, { name, nullable }: Change<"nullable">, binding: Binding): Promise<void> {
   const old = requireColumn(table.columns, name);
   if (old.nullable === nullable) return;
   if (table.constraints?.some(({ kind, columns }) => kind === "primary key" && columns.includes(old.id)))
     throw invalidQuery(`the column "${old.name}" is part of the primary key`).at(name.span);
   const isFree = nullable && typeof old.added?.fill !== "string";
-  (isFree ? redefine : rewrite)(table, withColumn(table, old, { nullable }), binding);
+  return (isFree ? redefine : rewrite)(table, withColumn(table, old, { nullable }), binding);
 }
 
 type ColumnAction = `${string} column` | `${string} constraint` | "type" | "nullable" | "default" | "comment";
@@ -122,6 +168,7 @@ export async function changeColumns(table: Table, node: Change<ColumnAction>, bi
       return changeNullable(table, node, binding);
     case "default": {
       const old = requireColumn(table.columns, node.name);
+      if (old.generated) throw invalidQuery(`the column "${old.name}" is generated, so it has no default`);
       const text = node.default && (await defaultText(node.default, old, binding));
       return redefine(table, withColumn(table, old, { default: text, counter: undefined }), binding);
     }

@@ -7,7 +7,7 @@ import { alreadyExists, invalidQuery, unknownName } from "#lib/errors/codes/comp
 import type { AlterTable, Name, TableLayout, TypedColumn } from "../../syntax/ast.ts";
 import { defaultOf } from "../by-name.ts";
 import type { Binding } from "../context.ts";
-import { refuseDuplicates, requireColumn } from "../scope.ts";
+import { findColumn, refuseDuplicates, requireColumn } from "../scope.ts";
 import { bindField } from "../types.ts";
 import { renameClashingIndexes } from "./indexes.ts";
 import { laidOut } from "./layout.ts";
@@ -55,6 +55,9 @@ export function dropColumns(table: Table, names: readonly Name[], binding: Bindi
     "a constraint": table.constraints?.flatMap(({ columns }) => columns) ?? [],
     "an index": table.indexes?.flatMap(({ columns }) => columns) ?? [],
     statistics: statistics.flatMap(({ columns }) => columns),
+    "a generated column": table.columns.flatMap((column) =>
+      names.some((name) => findColumn([column], name)) ? [] : (column.generated?.columns ?? []),
+    ),
   };
   const dropped = names.map((name) => {
     const column = requireColumn(table.columns, name);

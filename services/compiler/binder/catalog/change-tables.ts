@@ -28,7 +28,7 @@ import {
   unknownTable,
 } from "./lookup.ts";
 import { bindWholeSpec, matchingPartitions } from "./partition-spec.ts";
-import { describePartition } from "./partitions.ts";
+import { describePartition, requirePartitions } from "./partitions.ts";
 import { checkDependents, followRename } from "./views.ts";
 
 type Move = TableChange & { readonly action: "rename" | "schema" };
@@ -101,7 +101,7 @@ async function changeTable(table: Table, change: TableChange, binding: Binding):
         catalog.change({ kind: "drop-partition", ...own, partition, ifExists: change.lenient, toTrash: !change.purge });
       return;
     case "repair":
-      if (!table.partitionedBy) throw invalidQuery(`the table "${table.name}" has no partitions`);
+      requirePartitions(table, change.span);
       return addFoundPartitions(table, binding);
     case "truncate": {
       refuseExternal(table, "truncating");

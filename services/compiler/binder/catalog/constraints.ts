@@ -95,7 +95,8 @@ export function refusing(
   message: string,
   values: readonly Column[],
 ): Plan {
-  const text = call(withValues, [literal(message, types.text), ...values], types.text);
+  const opening = literal(message, types.text);
+  const text = values.length > 0 ? call(withValues, [opening, ...values], types.text) : opening;
   return filter(plan, [caseWhen([[broken, fail(kind, text, types.boolean)]], trueLiteral)]);
 }
 
@@ -103,14 +104,40 @@ export function keysOf({ columns }: Relation, table: Table, constraint: Pick<Con
   return constraint.columns.map((id) => present(columns[table.columns.findIndex((each) => each.id === id)]).column);
 }
 
-function uniquely(rows: Relation, table: Table, constraint: Constraint, joinsStored: boolean, binding: Binding): Plan {
-  const keys = keysOf(rows, table, constraint);
-  const copies = binding.ids.column("copies", types.int64);
+/** The job then fails if another changes the table's rows meanwhile. */
+export function expectUnchanged({ name, id: tableId, files }: Table, { catalog, surroundings }: Binding): void {
+  const isKnown = catalog.changes.some((change) => change.kind === "expect" && change.tableId === tableId);
+  if (!isKnown && surroundings.catalog.tables.has(name))
+    catalog.change({ kind: "expect", name, tableId, seen: seenFiles(files) });
+}
+
+/** A key with a null is never repeated. */
+export function withCopies(
+  input: Plan,
+  keys: readonly Column[],
+  { ids }: Binding,
+): { counted: Plan; isRepeated: Expr } {
+  const copies = ids.column("copies", types.int64);
   const reductions = [{ column: copies, reducer: count, args: [] }];
-  const counted: Plan = { kind: "window", input: rows.plan, partitionBy: keys, order: [], reductions };
-  const repeats = [and([compare(">", copies, literal(1, types.int64)), ...keys.map((key) => not(isNull(key)))])];
-  if (joinsStored && table.files.length > 0) {
-    const stored = storedRows(table, table.files, binding);
+  return {
+    counted: { kind: "window", input, partitionBy: keys, order: [], reductions },
+    isRepeated: and([compare(">", copies, literal(1, types.int64)), ...keys.map((key) => not(isNull(key)))]),
+  };
+}
+
+/** `stored` are the table's rows that stay beside these, unless these replace all that they could clash with. */
+export function uniquely(
+  rows: Relation,
+  table: Table,
+  constraint: Constraint,
+  stored: Relation | undefined,
+  binding: Binding,
+): Relation {
+  const keys = keysOf(rows, table, constraint);
+  const { counted, isRepeated } = withCopies(rows.plan, keys, binding);
+  const repeats = [isRepeated];
+  if (stored) expectUnchanged(table, binding);
+  if (stored && table.files.length > 0) {
     const equal = keysOf(stored, table, constraint).map((key, at) => compare("=", key, present(keys[at])));
     repeats.push({
       kind: "subquery",
@@ -122,7 +149,20 @@ function uniquely(rows: Relation, table: Table, constraint: Constraint, joinsSto
   }
   const names = constraint.columns.map((id) => table.columns.find((each) => each.id === id)?.name).join(", ");
   const message = `the key "${constraint.name}" of table "${table.name}" would be repeated: (${names}) = `;
-  return refusing(counted, or(repeats), duplicateKey, message, keys);
+  return { ...rows, plan: refusing(counted, or(repeats), duplicateKey, message, keys) };
+}
+
+export async function checked(rows: Relation, table: Table, binding: Binding): Promise<Relation> {
+  let { plan } = rows;
+  for (const { check, name, columns } of table.constraints ?? []) {
+    if (!check) continue;
+    const keys = keysOf(rows, table, { columns });
+    const named = keys.map((column, at) => ({ name: present(check.names[at]), column }));
+    const holds = await bindCheck(check.text, name, named, binding);
+    const message = `a row breaks the check "${name}" of table "${table.name}": (${check.names.join(", ")}) = `;
+    plan = refusing(plan, not(holds), checkViolated, message, keys);
+  }
+  return { ...rows, plan };
 }
 
 /** `joinsStored` is false where the rows replace all that they could clash with. */
@@ -132,22 +172,7 @@ export async function constrained(
   joinsStored: boolean,
   binding: Binding,
 ): Promise<Relation> {
-  let { plan } = rows;
-  const { constraints = [], name, id: tableId } = table;
-  for (const constraint of constraints) {
-    const { check } = constraint;
-    if (!check) {
-      plan = uniquely({ ...rows, plan }, table, constraint, joinsStored, binding);
-      continue;
-    }
-    const keys = keysOf(rows, table, constraint);
-    const named = keys.map((column, at) => ({ name: present(check.names[at]), column }));
-    const holds = await bindCheck(check.text, constraint.name, named, binding);
-    const message = `a row breaks the check "${constraint.name}" of table "${name}": (${check.names.join(", ")}) = `;
-    plan = refusing(plan, not(holds), checkViolated, message, keys);
-  }
-  const isOwn = !binding.surroundings.catalog.tables.has(name);
-  if (joinsStored && !isOwn && constraints.some(({ check }) => !check))
-    binding.catalog.change({ kind: "expect", name, tableId, seen: seenFiles(table.files) });
-  return { ...rows, plan };
+  const stored = (): Relation | undefined => (joinsStored ? storedRows(table, table.files, binding) : undefined);
+  const keys = (table.constraints ?? []).filter(({ check }) => !check);
+  return keys.reduce((own, key) => uniquely(own, table, key, stored(), binding), await checked(rows, table, binding));
 }

@@ -40,7 +40,7 @@ export function withForeignKey(
   node: ConstraintDefinition,
   binding: Binding,
 ): TableDefinition {
-  const { table: written, keys: named, ...actions } = present(node.references);
+  const { table: written, keys: named, sets, ...actions } = present(node.references);
   const parent = referredTable(written, table, binding);
   if (isTemporary(parent.home) !== isTemporary(table.home))
     throw invalidQuery("a foreign key cannot join a temporary table and a lasting one").at(node.span);
@@ -56,7 +56,12 @@ export function withForeignKey(
     const key = present(parent.columns.find(({ id }) => id === keys[at]));
     blaming(node.span, () => matches(binding.ids.column(name, type), binding.ids.column(key.name, key.type)));
   }
-  const key = { name, columns: own.map(({ id }) => id), table: parent.id, keys, ...actions };
+  const onDeleteSets = sets?.map((column) => requireColumn(own, column).id);
+  const writes = /SET/.test(actions.onDelete ?? "") || /SET|CASCADE/.test(actions.onUpdate ?? "");
+  if (writes && own.some(({ generated }) => generated))
+    throw invalidQuery("the action of a foreign key cannot give a generated column a value").at(node.span);
+  const columns = own.map(({ id }) => id);
+  const key = { name, columns, table: parent.id, keys, ...actions, ...(onDeleteSets && { onDeleteSets }) };
   return { ...table, foreignKeys: [...(table.foreignKeys ?? []), key] };
 }
 

@@ -10,15 +10,23 @@ import { caseWhen, coalesce, fail, isNull, not } from "../../plan/operations.ts"
 import { filter } from "../../plan/plan.ts";
 import type { Insert, Name, Values } from "../../syntax/ast.ts";
 import { withCommonTables } from "../common-tables.ts";
-import { type Binding, rootContext } from "../context.ts";
-import { bindRootQuery } from "../job.ts";
+import { type Binding, type QueryContext, rootContext } from "../context.ts";
+import { bindQuery } from "../query.ts";
 import { type NamedColumn, type Relation, refuseDuplicates, requireColumn } from "../scope.ts";
 import { bindValues, heldValue } from "../set-operation.ts";
 import { resolveSources } from "../sources.ts";
 import { Draws, drawnByRow } from "./counters.ts";
-import { managedTable, writableTable } from "./lookup.ts";
+import { refuseGiven, withGenerated } from "./generated.ts";
+import { findObject, findTable, managedTable, writableTable } from "./lookup.ts";
 import { bindSpec, isWhole, type PartialPartition } from "./partition-spec.ts";
-import { describePartition, existingPartition, numbered, partitionColumns, partitionKeysOf } from "./partitions.ts";
+import {
+  describePartition,
+  existingPartition,
+  numbered,
+  partitionColumns,
+  partitionKeysOf,
+  requirePartitions,
+} from "./partitions.ts";
 import { defaultOfColumn } from "./stored-sql.ts";
 import { rowsOver } from "./table-rows.ts";
 
@@ -29,25 +37,26 @@ export function listedColumns(names: readonly Name[], table: Table): TableColumn
 
 /** The counters that the rows leave out are drawn here too, since only here do the rows have an order. */
 async function insertedValues(
-  { query, defaults }: Insert,
+  { query, defaults, overriding }: Insert,
   values: Values,
   given: readonly TableColumn[],
   counted: readonly TableColumn[],
   table: Table,
-  binding: Binding,
+  outer: QueryContext,
 ): Promise<Relation> {
-  await resolveSources(query, binding);
+  const { binding } = outer;
   const [targets, draws] = [[...given, ...counted], new Draws(table, binding)];
   const fallbacks = defaults?.size ? await Promise.all(targets.map((each) => defaultOfColumn(each, binding))) : [];
   const rows = values.rows.map(({ items, span }) => ({
     items: [...items, ...counted.map(() => ({ kind: "null", span }) as const)],
     span,
   }));
-  const context = withCommonTables(query, rootContext(binding));
+  const context = withCommonTables(query, outer);
   const relation = bindValues({ ...values, rows }, context, (expr, index, { span }) => {
     const target = targets[index];
     if (!target) return expr;
-    if (index < given.length && !defaults?.has(span.start)) return assign(expr, target, binding);
+    const isIgnored = overriding === "user" && target.counter;
+    if (index < given.length && !defaults?.has(span.start) && !isIgnored) return assign(expr, target, binding);
     return target.counter ? assign(draws.next(target), target, binding) : present(fallbacks[index]);
   });
   return relation;
@@ -58,10 +67,10 @@ async function insertedRows(
   node: Insert,
   table: Table,
   targetsFor: (given: number) => readonly TableColumn[],
-  binding: Binding,
+  context: QueryContext,
   fixed: readonly TableColumn[] = [],
 ): Promise<{ relation: Relation; targets: readonly TableColumn[] }> {
-  const { query, defaults } = node;
+  const [{ query, defaults, overriding }, { binding }] = [node, context];
   const values = query.body.kind === "values" && !query.limit && !query.offset ? query.body : undefined;
   const filled = (given: number): readonly TableColumn[] => {
     const targets = targetsFor(given);
@@ -70,18 +79,19 @@ async function insertedRows(
       throw invalidQuery(`INSERT has ${given} value(s) for ${targets.length} column(s)`).at(query.span);
     const isLeftOut = (at: number): boolean =>
       at >= given || !!values?.rows.every(({ items }) => defaults?.has(items[at]?.span.start ?? -1));
-    const kept = targets.find(({ counter }, at) => counter?.always && !node.overriding && !isLeftOut(at));
-    if (kept)
-      throw invalidQuery(`the column "${kept.name}" is GENERATED ALWAYS`).hinting("add OVERRIDING SYSTEM VALUE");
+    for (const [at, target] of targets.entries()) if (!isLeftOut(at)) refuseGiven(target, overriding !== undefined);
     return targets.slice(0, given);
   };
   if (!values) {
-    const relation = await bindRootQuery(query, binding);
-    return { relation, targets: filled(relation.columns.length) };
+    const relation = bindQuery(query, context);
+    const all = filled(relation.columns.length);
+    const targets = all.filter(({ counter }) => !counter || overriding !== "user");
+    const columns = targets.map((target) => present(relation.columns[all.indexOf(target)]));
+    return { relation: { ...relation, columns }, targets };
   }
   const given = filled(present(values.rows[0]).items.length);
   const counted = table.columns.filter((each) => each.counter && !given.includes(each) && !fixed.includes(each));
-  const relation = await insertedValues(node, values, given, counted, table, binding);
+  const relation = await insertedValues(node, values, given, counted, table, context);
   return { relation, targets: [...given, ...counted] };
 }
 
@@ -110,33 +120,56 @@ export async function insertRows(
   binding.catalog.add(table.id, { relation: rows, columns: table.columns, partitions, overwrites: overwrite });
 }
 
-async function bindSqlInsert(node: Insert, binding: Binding): Promise<void> {
-  const table = writableTable(node.table, binding);
+/** `columnsFor` says where so many values go, before PARTITION has taken its columns. */
+export async function offeredRows(
+  node: Insert,
+  table: Table,
+  context: QueryContext,
+  columnsFor: (given: number) => readonly TableColumn[],
+): Promise<Insertion & { relation: Relation }> {
+  const { binding } = context;
   const fixed = node.spec ? await bindSpec(node.spec, table, binding) : [];
   const named = partitionColumns(table).filter((_, at) => fixed[at] !== undefined);
-  const all = listedColumns(node.columns, table) ?? table.columns.filter((column) => !named.includes(column));
-  const twice = named.find((column) => all.includes(column));
-  if (twice) throw invalidQuery(`PARTITION gives "${twice.name}" its value already`);
-  const { relation, targets } = await insertedRows(node, table, () => all, binding, named);
+  const targetsFor = (given: number): readonly TableColumn[] => {
+    const all = columnsFor(given);
+    const twice = all.find(
+      (column, at) => all.indexOf(column) < at || (node.columns.length > 0 && named.includes(column)),
+    );
+    if (twice) throw invalidQuery(`the column "${twice.name}" is given two values`);
+    return all.filter((column) => !named.includes(column));
+  };
+  const { relation, targets } = await insertedRows(node, table, targetsFor, context, named);
   const lacking =
-    node.columns.length === 0 && all.find((each) => !targets.includes(each) && table.partitionedBy?.includes(each.id));
+    node.columns.length === 0 &&
+    partitionColumns(table).find((each) => !targets.includes(each) && !named.includes(each) && !each.generated);
   if (lacking) throw invalidQuery(`INSERT has no value for the partition column "${lacking.name}"`).at(node.query.span);
-  return insertRows(relation, table, { targets, overwrite: node.overwrite, fixed }, binding);
+  return { relation, targets, overwrite: node.overwrite, fixed };
+}
+
+async function bindSqlInsert(node: Insert, binding: Binding): Promise<void> {
+  if (!findTable(node.table, binding) && findObject("view", node.table, binding)) {
+    const { bindChanges } = await import("../changes/statement.ts");
+    return bindChanges({ kind: "changes", command: "INSERT", commonTables: [], body: node, span: node.span }, binding);
+  }
+  const table = writableTable(node.table, binding);
+  const all = listedColumns(node.columns, table) ?? table.columns;
+  await resolveSources(node.query, binding);
+  const { relation, ...insertion } = await offeredRows(node, table, rootContext(binding), () => all);
+  return insertRows(relation, table, insertion, binding);
 }
 
 export async function bindInsert(node: Insert, binding: Binding): Promise<void> {
   if (binding.library.dialect === "sql") return bindSqlInsert(node, binding);
   const { catalog } = binding;
   const table = managedTable(node.table, "INSERT into", binding);
-  const keys = partitionColumns(table);
-  if (node.strays && keys.length === 0)
-    throw invalidQuery(`the table "${table.name}" has no partitions`).at(node.table.span);
+  const keys = node.strays ? requirePartitions(table, node.table.span) : partitionColumns(table);
   const partition = node.partition && (await existingPartition(node.partition, table, binding));
   const listed = listedColumns(node.columns, table);
   // With a PARTITION, the query may leave its columns out.
   const targetsFor = (given: number): readonly TableColumn[] =>
     listed ?? table.columns.filter((each) => !partition || given === table.columns.length || !keys.includes(each));
-  const { relation, targets } = await insertedRows(node, table, targetsFor, binding);
+  await resolveSources(node.query, binding);
+  const { relation, targets } = await insertedRows(node, table, targetsFor, rootContext(binding));
   const rows = await asTableRows(relation, table, targets, binding, partition);
   catalog.insistOn(table.id);
   if (keys.length === 0 || (partition && !keys.some((key) => targets.includes(key)))) {
@@ -233,9 +266,17 @@ export async function asTableRows(
         ? (drawn.values.get(column) ?? (await defaultOfColumn(column, binding)))
         : literal(fixed, column.type);
     // In U-SQL a null fits no partition, which is for ON INTEGRITY VIOLATION to settle.
-    const target =
-      keys.includes(column) && binding.library.dialect === "scope" ? { ...column, nullable: true } : column;
+    const mayBeNull = column.generated || (keys.includes(column) && binding.library.dialect === "scope");
+    const target = mayBeNull ? { ...column, nullable: true } : column;
     values.push(checkedValue(value, target, `table "${table.name}"`, binding));
   }
-  return { ...rowsOver(drawn.plan, values, table, binding), order: relation.order };
+  const { plan, columns } = rowsOver(drawn.plan, values, table, binding);
+  const generated = table.columns.filter((column) => column.generated);
+  const complete = await withGenerated(
+    columns.map(({ column }) => column),
+    generated,
+    table,
+    binding,
+  );
+  return { ...rowsOver(plan, complete, table, binding), order: relation.order };
 }

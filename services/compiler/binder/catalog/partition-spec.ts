@@ -6,7 +6,7 @@ import type { PartitionSpec } from "../../syntax/ast.ts";
 import { bindConstant } from "../constants.ts";
 import { type Binding, blaming, blamingAsync } from "../context.ts";
 import { refuseDuplicates, requireColumn } from "../scope.ts";
-import { describePartition, partitionColumns, partitionTexts } from "./partitions.ts";
+import { describePartition, partitionColumns, partitionTexts, requirePartitions } from "./partitions.ts";
 
 /** By partition column. Undefined is any value. */
 export type PartialPartition = readonly (string | null | undefined)[];
@@ -20,8 +20,7 @@ export async function bindSpec(
   table: Table,
   binding: Binding,
 ): Promise<PartialPartition> {
-  const keys = partitionColumns(table);
-  if (keys.length === 0) throw invalidQuery(`the table "${table.name}" has no partitions`).at(span);
+  const keys = requirePartitions(table, span);
   refuseDuplicates(
     "column",
     items.map(({ name }) => name),

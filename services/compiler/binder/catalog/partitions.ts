@@ -3,6 +3,7 @@
 import type { Partition, Table, TableColumn, TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
+import type { Span } from "#lib/errors/source.ts";
 import { isFloat, isInteger, types } from "#lib/types/data-type.ts";
 import { evaluate } from "../../emit/evaluate.ts";
 import { type Column, call, type Expr, literal, type Operation } from "../../plan/expr.ts";
@@ -16,6 +17,11 @@ import type { Relation } from "../scope.ts";
 
 export function partitionColumns({ columns, partitionedBy = [] }: TableDefinition): TableColumn[] {
   return partitionedBy.map((id) => present(columns.find((column) => column.id === id)));
+}
+
+export function requirePartitions(table: TableDefinition, span: Span): TableColumn[] {
+  if (!table.partitionedBy) throw invalidQuery(`the table "${table.name}" has no partitions`).at(span);
+  return partitionColumns(table);
 }
 
 export function describePartition({ name }: TableDefinition, partition: Partition): string {
@@ -78,8 +84,7 @@ export async function bindPartition(
   table: Table,
   binding: Binding,
 ): Promise<Partition> {
-  const columns = partitionColumns(table);
-  if (columns.length === 0) throw invalidQuery(`the table "${table.name}" has no partitions`).at(span);
+  const columns = requirePartitions(table, span);
   if (values.length !== columns.length) {
     const names = columns.map(({ name }) => name).join(", ");
     throw invalidQuery(`a partition of "${table.name}" takes one value for each of (${names})`).at(span);

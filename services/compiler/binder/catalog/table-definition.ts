@@ -19,6 +19,7 @@ import { withConstraint } from "./constraints.ts";
 import { checkCounter } from "./counters.ts";
 import { describeExternal, mayBecomeFolder } from "./external/definition.ts";
 import { addFoundPartitions, locationOf } from "./external/partitions.ts";
+import { generationsOf, withGenerations } from "./generated.ts";
 import { insertRows } from "./insert.ts";
 import { laidOut } from "./layout.ts";
 import { checkFreePlace, checkSort, findTable, newPlace, refuseGranted, unknownTable } from "./lookup.ts";
@@ -151,6 +152,9 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
     node.columns.map((column) => column.name),
   );
   if (query && node.columns.some(({ counter }) => counter)) throw notSupported("a serial column in CREATE TABLE AS");
+  const generations = generationsOf([...node.columns, ...(node.partitionColumns ?? [])]);
+  if (generations.size > 0 && (query || node.location))
+    throw notSupported(`a generated column in ${query ? "CREATE TABLE AS" : "an external table"}`);
   const selected = query && (await bindRootQuery(query, binding));
   const { columns, keys, external } = await shapeOf(node, selected, binding);
   refuseDuplicates(
@@ -162,7 +166,11 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
     id: randomUUID(),
     ...place,
     created: binding.now,
-    columns: columns.map((column, id) => ({ ...column, id })),
+    columns: await withGenerations(
+      columns.map((column, id) => ({ ...column, id })),
+      generations,
+      binding,
+    ),
   };
   const layout = keys.length > 0 ? { ...node, partitionedBy: keys } : node;
   let definition = await laidOut(

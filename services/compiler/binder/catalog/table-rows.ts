@@ -10,8 +10,9 @@ import {
 } from "#lib/catalog/table.ts";
 import type { Index } from "#lib/catalog/table-index.ts";
 import { present } from "#lib/errors/assert.ts";
+import { types } from "#lib/types/data-type.ts";
 import { outputOf } from "../../plan/columns.ts";
-import { type Expr, literal } from "../../plan/expr.ts";
+import { type Column, type Expr, literal } from "../../plan/expr.ts";
 import { coalesce, not } from "../../plan/operations.ts";
 import { filter, type Plan } from "../../plan/plan.ts";
 import type { Binding, NamedRowset, ResolvedSource } from "../context.ts";
@@ -86,7 +87,36 @@ export function rowsOver(plan: Plan, values: readonly Expr[], table: Table, { id
 }
 
 export function storedRows(table: Table, files: readonly TableFile[], binding: Binding): Relation {
-  const { plan, columns } = scan(informed(storedSource(table, files), table), binding);
+  return filled(scan(informed(storedSource(table, files), table), binding), table, binding);
+}
+
+/** With the number of each row's file among the table's, and its position in that. */
+export function locatedRows(table: Table, binding: Binding): Relation & { file: Column; position: Column } {
+  const { source, columns, ...known } = informed(storedSource(table, table.files), table);
+  const { fields, virtualFields, files } = source;
+  const position = fields.length;
+  const located = {
+    ...known,
+    source: {
+      ...source,
+      position,
+      fields: [...fields, { name: "position", type: types.int64, nullable: true }],
+      virtualFields: [...virtualFields, { name: "file", type: types.int64, nullable: false }],
+      files: files.map((file, at) => ({ ...file, virtualValues: [...file.virtualValues, String(at)] })),
+    },
+    columns: [
+      ...columns.map(({ name, field }) => ({ name, field: field < position ? field : field + 1 })),
+      { name: "position", field: position },
+      { name: "file", field: position + 1 + virtualFields.length },
+    ],
+  };
+  const rows = scan(located, binding);
+  const last = (at: number): Column => present(rows.columns.at(at)).column;
+  return { ...filled(rows, table, binding), position: last(-2), file: last(-1) };
+}
+
+/** Gives the columns that were added later their value in the older rows. */
+function filled({ plan, columns }: Relation, table: Table, binding: Binding): Relation {
   const values = table.columns.map(({ added, type }, index) => {
     const { column } = present(columns[index]);
     return typeof added?.fill === "string" ? coalesce(column, literal(added.fill, type)) : column;

@@ -33,13 +33,13 @@ export function indexedBy(indexes: readonly Index[], table: Table): JobOutput["i
   return { internal: !external, fields: external ? heldFields(table) : storedFields(table), indexes: keyed };
 }
 
-async function tableWrite(
-  { relation, partitions, overwrites }: NewRows,
+/** The rows have passed their tests. */
+export function tableWrite(
+  { relation: rows, partitions, overwrites }: Omit<NewRows, "columns">,
   table: Table,
   binding: Binding,
-): Promise<Write> {
+): Write {
   const { name, id: tableId, revision, partitionedBy } = table;
-  const rows = await constrained(relation, table, !overwrites, binding);
   const clustering = clusteringOf(table);
   const isSpread = partitionedBy && partitions?.length !== 1;
   const placing = partitionedBy && {
@@ -74,8 +74,9 @@ export async function tableWrites(binding: Binding): Promise<Write[]> {
     const batches = newRows.get(table.id) ?? [];
     if (batches.length === 0) continue;
     const all = merged(batches, table, binding);
-    const relation = (tests.get(table.id) ?? []).reduce((rows, test) => test(rows), all.relation);
-    writes.push(await tableWrite({ ...all, relation }, table, binding));
+    const referring = (tests.get(table.id) ?? []).reduce((rows, test) => test(rows), all.relation);
+    const relation = await constrained(referring, table, !all.overwrites, binding);
+    writes.push(tableWrite({ ...all, relation }, table, binding));
   }
   return writes;
 }

@@ -7,6 +7,7 @@ import type { Control } from "#lib/session/transaction.ts";
 import type { WireRequest } from "#lib/session/wire.ts";
 import type { ModuleReference } from "../user-code.ts";
 import type { CreateObject, DropObject, ObjectName } from "./catalog.ts";
+import type { Changes } from "./change.ts";
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
 import type { FileReference, Query } from "./query.ts";
 import type { ObjectStatement } from "./sql-objects.ts";
@@ -23,6 +24,7 @@ export interface SqlColumn {
   readonly type: TypeName | undefined;
   /** Where its expression lies. The catalog keeps the text. */
   readonly default?: Span | undefined;
+  readonly generated?: Span | undefined;
   readonly comment?: string | undefined;
   readonly counter?: TableColumn["counter"];
 }
@@ -36,8 +38,8 @@ export interface ConstraintDefinition extends Node {
   /** Without `keys`, the primary key. */
   readonly references?: { readonly table: ObjectName; readonly keys: readonly Name[] } & Pick<
     ForeignKey,
-    "onDelete" | "onUpdate"
-  >;
+    "onDelete" | "onUpdate" | "matchesFully"
+  > & { readonly sets?: readonly Name[] | undefined };
 }
 
 /** `(day = '2027-01-03', shop)`. A column without a value gets it from each row. */
@@ -217,6 +219,7 @@ export type SqlStatement =
   | Query
   | CreateTable
   | Insert
+  | Changes
   | DropTable
   | ModuleReference
   | CreateObject

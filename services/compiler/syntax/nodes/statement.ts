@@ -11,6 +11,7 @@ import type {
   RoutineCall,
   TableLayout,
 } from "./catalog.ts";
+import type { ChangedTable, OnConflict } from "./change.ts";
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
 import type { Output } from "./files.ts";
 import type { FileReference, Query } from "./query.ts";
@@ -50,11 +51,11 @@ export interface CreateTable extends Node, TableLayout {
   readonly query: Query | undefined;
 }
 
-export interface Insert extends Node {
+export interface Insert extends Node, ChangedTable {
   readonly kind: "insert";
-  /** OVERRIDING SYSTEM VALUE. */
-  readonly overriding?: boolean;
-  readonly table: ObjectName;
+  /** OVERRIDING SYSTEM VALUE or OVERRIDING USER VALUE. */
+  readonly overriding?: "system" | "user" | undefined;
+  readonly onConflict?: OnConflict | undefined;
   readonly overwrite: boolean;
   readonly columns: readonly Name[];
   readonly partition?: PartitionValues | undefined;

@@ -9,11 +9,7 @@ import { sqlReserved } from "./tokens.ts";
 export const sqlGrammar: Grammar = {
   dialect: "sql",
   reserved: sqlReserved,
-  unsupported: new Map([
-    ..."UPDATE DELETE MERGE SAVEPOINT GRANT REVOKE INHERITS RETURNING"
-      .split(" ")
-      .map((keyword) => [keyword, keyword] as const),
-  ]),
+  unsupported: new Map([..."SAVEPOINT GRANT REVOKE INHERITS".split(" ").map((keyword) => [keyword, keyword] as const)]),
   expression: parseSqlExpression,
   ownQuery: (parser) => (parser.accept("TABLE") ? parseNamedSource(parser) : undefined),
   namedSource: parseNamedSource,

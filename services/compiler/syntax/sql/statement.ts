@@ -13,11 +13,11 @@ import { parseAlter, parseAnalyze, parseComment, parseRepair, parseTruncate, par
 import { parseCopy } from "./statements/copy.ts";
 import { cursorParsers } from "./statements/cursors.ts";
 import { parseReindex } from "./statements/indexes.ts";
-import { parseInsert } from "./statements/insert.ts";
 import { parseLeadingQuery } from "./statements/leading-query.ts";
 import { parseCreate, parseDrop, parsePurge, parseRefresh, parseRestore } from "./statements/objects.ts";
 import { parseDeallocate, parseExecute, parsePrepare, settingOf } from "./statements/prepared.ts";
 import { parseDescribe, parseShow, sessionParsers } from "./statements/session.ts";
+import { atWithChange, parseChanges } from "./statements/with-changes.ts";
 import { sqlLexRules } from "./tokens.ts";
 
 /** Whether the END of a function's BEGIN ATOMIC is still to come. */
@@ -56,7 +56,6 @@ const parsers: Readonly<Record<string, (parser: Parser, first: Span) => SqlState
   DROP: parseDrop,
   EXECUTE: parseExecute,
   EXPLAIN: parseExplain,
-  INSERT: parseInsert,
   MSCK: parseRepair,
   PREPARE: parsePrepare,
   PURGE: parsePurge,
@@ -71,6 +70,8 @@ const parsers: Readonly<Record<string, (parser: Parser, first: Span) => SqlState
 function parseStatement(parser: Parser): SqlStatement {
   const module = parseModuleStatement(parser);
   if (module) return module;
+  if (["INSERT", "UPDATE", "DELETE", "MERGE"].some((word) => parser.at(word)) || atWithChange(parser))
+    return parseChanges(parser);
   if (["SELECT", "WITH", "VALUES", "TABLE", "("].some((text) => parser.at(text))) return parseLeadingQuery(parser);
   if (parser.at("REFERENCE")) return parseModuleReference(parser, () => parseObjectName(parser, "a module"));
   const [, parse] = Object.entries(parsers).find(([word]) => parser.at(word)) ?? [];

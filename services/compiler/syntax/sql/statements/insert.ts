@@ -6,6 +6,7 @@ import type { Token } from "../../lexer.ts";
 import { Parser } from "../../parser.ts";
 import { atQuery, parseQuery } from "../../query.ts";
 import { parseFile, parseTableName } from "../grammar.ts";
+import { parseOnConflict, parseOverriding, parseReturning } from "./changes.ts";
 import { parseClauses, parsePartitionSpec } from "./tables.ts";
 
 /** DEFAULT is read as NULL, and remembered by its position. */
@@ -19,7 +20,8 @@ function parseRows(parser: Parser): Pick<Insert, "query" | "defaults"> {
     return { query: parseQuery(new Parser(tokens, parser.grammar)), defaults: new Set([span.start]) };
   }
   const back = parser.mark();
-  for (; parser.peek().kind !== "end"; parser.next()) {
+  for (let depth = 0; depth >= 0 && parser.peek().kind !== "end" && !parser.at("ON", "CONFLICT"); parser.next()) {
+    depth += Number(parser.keyword() === "(") - Number(parser.keyword() === ")");
     if (parser.keyword() !== "DEFAULT" || parser.keyword(1) === ".") continue;
     defaults.set(parser.peek().start, parser.peek());
     parser.respell("NULL");
@@ -49,15 +51,25 @@ export function parseInsert(parser: Parser, first: Span): Insert | Export {
   }
   parser.accept("TABLE");
   const table = parseTableName(parser);
-  if (parser.accept("AS")) parser.name("an alias");
+  const alias = parser.accept("AS") ? parser.name("an alias") : undefined;
   const names = (): Insert["columns"] => (atQuery(parser) ? [] : parseColumnNames(parser));
   const early = names();
   const spec = parser.at("PARTITION") ? parsePartitionSpec(parser) : undefined;
   const columns = early.length > 0 ? early : names();
-  const overriding = parser.accept("OVERRIDING", "SYSTEM", "VALUE");
+  const overriding = parseOverriding(parser);
   const rows = parseRows(parser);
-  if (parser.at("ON", "CONFLICT")) throw parser.refuse("ON CONFLICT");
-  return { kind: "insert", table, overwrite, columns, spec, overriding, ...rows, span: parser.spanFrom(first) };
+  const clauses = { alias, onConflict: parseOnConflict(parser), returning: parseReturning(parser) };
+  return {
+    kind: "insert",
+    table,
+    overwrite,
+    columns,
+    spec,
+    overriding,
+    ...rows,
+    ...clauses,
+    span: parser.spanFrom(first),
+  };
 }
 
 /** Also PostgreSQL's older form, `CSV HEADER DELIMITER ';'`. */

@@ -1,10 +1,8 @@
-// The statements that begin as a query does: a query, SELECT ... INTO and WITH ... INSERT.
-import type { CreateTable, Export, Insert, Query } from "../../ast.ts";
-import { parseCommonTables } from "../../common-tables.ts";
+// The statements that begin as a query does: a query, and SELECT ... INTO.
+import type { CreateTable, Query } from "../../ast.ts";
 import type { Parser } from "../../parser.ts";
 import { parseQuery } from "../../query.ts";
 import { parseTableName } from "../grammar.ts";
-import { parseInsert } from "./insert.ts";
 
 /** Reads up to the INTO that ends the first select list, if there is one. */
 function skipToInto(parser: Parser): boolean {
@@ -14,7 +12,6 @@ function skipToInto(parser: Parser): boolean {
     if (depth > 0 || /^(?:AS|DISTINCT|\.)$/.test(parser.keyword(-1))) continue;
     if (word === "INTO") return true;
     if (/^(?:FROM|WHERE|UNION|INTERSECT|EXCEPT|ORDER|LIMIT|VALUES|TABLE)$/.test(word)) break;
-    if (word === "INSERT" && parser.keyword(-1) === ")" && /^(?:INTO|OVERWRITE)$/.test(parser.keyword(1))) break;
   }
   return false;
 }
@@ -32,22 +29,10 @@ function cutInto(parser: Parser): Pick<CreateTable, "name" | "temporary"> {
   return { name, temporary };
 }
 
-function parseInsertWith(parser: Parser): Insert | Export {
-  const first = parser.peek();
-  const common = parseCommonTables(parser);
-  parser.expect("INSERT");
-  const insert = parseInsert(parser, first);
-  const { query: body } = insert;
-  const plain = { ...body, body, orderBy: [], limit: undefined, offset: undefined, ties: false };
-  return { ...insert, query: { ...(body.commonTables.length > 0 ? plain : body), ...common } };
-}
-
-export function parseLeadingQuery(parser: Parser): Query | CreateTable | Insert | Export {
-  const [first, back, hasWith] = [parser.peek(), parser.mark(), parser.at("WITH")];
+export function parseLeadingQuery(parser: Parser): Query | CreateTable {
+  const [first, back] = [parser.peek(), parser.mark()];
   const target = skipToInto(parser) ? cutInto(parser) : undefined;
-  const inserts = hasWith && parser.keyword() === "INSERT";
   back();
-  if (inserts) return parseInsertWith(parser);
   const query = parseQuery(parser);
   if (!target) return query;
   const managed = { external: false, using: undefined, options: [], location: undefined, clustered: undefined };

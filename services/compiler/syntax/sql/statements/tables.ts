@@ -43,10 +43,13 @@ export function atConstraint(parser: Parser): boolean {
   return opens || parser.at("CONSTRAINT") || parser.at("PRIMARY", "KEY") || parser.at("FOREIGN", "KEY");
 }
 
-function parseReferences(parser: Parser): NonNullable<ConstraintDefinition["references"]> {
+type References = NonNullable<ConstraintDefinition["references"]>;
+
+function parseReferences(parser: Parser): References {
   parser.expect("REFERENCES");
-  let references = { table: parseTableName(parser), keys: parseColumnNames(parser) };
-  if (parser.accept("MATCH") && !parser.accept("SIMPLE")) throw parser.refuse(`MATCH ${parser.keyword()}`);
+  let references: References = { table: parseTableName(parser), keys: parseColumnNames(parser) };
+  if (parser.accept("MATCH", "FULL")) references = { ...references, matchesFully: true };
+  else if (parser.accept("MATCH") && !parser.accept("SIMPLE")) throw parser.refuse(`MATCH ${parser.keyword()}`);
   while (parser.accept("ON")) {
     const event = parser.accept("DELETE") ? "onDelete" : "onUpdate";
     if (event === "onUpdate") parser.expect("UPDATE");
@@ -54,6 +57,8 @@ function parseReferences(parser: Parser): NonNullable<ConstraintDefinition["refe
     const action = actions.find((words) => parser.accept(words[0], ...words.slice(1)));
     if (!action) throw parser.unexpected("CASCADE, RESTRICT, NO ACTION, SET NULL or SET DEFAULT");
     references = { ...references, [event]: action.join(" ") };
+    if (event === "onDelete" && action[0] === "SET" && parser.at("("))
+      references = { ...references, sets: parseColumnNames(parser) };
   }
   parser.accept("NOT", "DEFERRABLE");
   if (parser.at("DEFERRABLE")) throw parser.refuse("a deferred constraint");
@@ -95,7 +100,10 @@ export function parseColumnDefinition(parser: Parser, constraints: ConstraintDef
     else if (parser.accept("COMMENT")) column = { ...column, comment: parser.string("a comment").text };
     else if (atConstraint(parser) || parser.at("UNIQUE") || parser.at("REFERENCES"))
       constraints.push(parseConstraint(parser, name));
-    else if (parser.accept("GENERATED"))
+    else if (parser.keyword(3) === "(" && parser.accept("GENERATED", "ALWAYS", "AS")) {
+      column = { ...column, generated: parser.bracketed(() => spanOf(parser, () => parser.expression())) };
+      parser.expect("STORED");
+    } else if (parser.accept("GENERATED"))
       column = { ...column, type: { ...type, nullable: false }, counter: parseIdentity(parser) };
     else if (!parser.accept("NULL") && !acceptCollation(parser)) return column;
   }

@@ -1,0 +1,79 @@
+// Stores changes by replacing each file that holds a changed row. A row's id is its file's number and its position there.
+import type { Table } from "#lib/catalog/table.ts";
+import { types } from "#lib/types/data-type.ts";
+import { lower } from "../../functions/core/lowering.ts";
+import type { Column } from "../../plan/expr.ts";
+import { compare, count } from "../../plan/operations.ts";
+import { aggregate, compute, filter, join, type Plan } from "../../plan/plan.ts";
+import { locatedRows } from "../catalog/table-rows.ts";
+import { tableWrite } from "../catalog/table-writes.ts";
+import type { Binding } from "../context.ts";
+import { type Identified, kept, type Rows, relationOf, rowsOf, unionOf, unionOfIdentified, without } from "./rows.ts";
+
+const positionBits = 40;
+
+export function identifiedRows(table: Table, binding: Binding): Identified & { readonly file: Column } {
+  const { file, position, ...relation } = locatedRows(table, binding);
+  const id = binding.ids.column("row", types.int64);
+  const expr = lower("row id", [file, position], id.type, (a, b) => `${a} * ${2 ** positionBits} + ${b}`, {
+    total: true,
+  });
+  return { ...rowsOf(relation), plan: compute(relation.plan, [{ column: id, expr }]), id, file };
+}
+
+/** The files that lose rows, and how many each loses. */
+function touchedFiles(
+  table: Table,
+  gone: readonly Identified[],
+  binding: Binding,
+): { plan: Plan; file: Column; lost: Column } {
+  const { plan, id } = unionOfIdentified(
+    gone.map((each) => ({ ...each, values: [] })),
+    binding,
+  );
+  const [file, lost] = [binding.ids.column("file", types.int64), binding.ids.column("rows", types.int64)];
+  const expr = lower("file of", [id], file.type, (sql) => `${sql} >> ${positionBits}`, { total: true });
+  const input = aggregate(
+    compute(plan, [{ column: file, expr }]),
+    [file],
+    [{ column: lost, reducer: count, args: [] }],
+  );
+  // The limit drops nothing, but tells the optimiser how few they are.
+  return { plan: { kind: "limit", input, order: [], count: BigInt(table.files.length), offset: 0n }, file, lost };
+}
+
+/** Takes the touched files out, and gives the rows in them that stay. A file that loses every row is not read. */
+function removeFiles(table: Table, gone: () => readonly Identified[], binding: Binding): Rows {
+  const { name, id: tableId, revision, files } = table;
+  const touched = kept("touched files", touchedFiles(table, gone(), binding), binding);
+  const [removed, { plan, file, lost }] = [touched(), touched()];
+  binding.writes.push({
+    sink: { plan: removed.plan, columns: [removed.file], order: [] },
+    output: {
+      format: { kind: "result" },
+      fields: [{ name: "file", type: file.type, nullable: false }],
+      target: { kind: "removal", name, tableId, revision, paths: files.map(({ path }) => path) },
+    },
+  });
+  const counts = files.map(({ rows }) => rows).join(", ");
+  const held = lower(`rows in a file of ${name}`, [file], lost.type, (at) => `list_extract([${counts}], ${at} + 1)`);
+  const stored = identifiedRows(table, binding);
+  const inFiles = join("semi", stored.plan, filter(plan, [compare("<", lost, held)]), [
+    compare("=", stored.file, file),
+  ]);
+  return without({ ...stored, plan: inFiles }, gone(), binding);
+}
+
+/** `gone` gives the stored rows that are deleted or replaced. `written` has passed its tests. */
+export function storeChanges(
+  table: Table,
+  gone: (() => readonly Identified[]) | undefined,
+  written: Rows | undefined,
+  binding: Binding,
+): void {
+  const staying = gone && table.files.length > 0 ? removeFiles(table, gone, binding) : undefined;
+  const parts = [staying, written].filter((rows) => rows !== undefined);
+  if (parts.length === 0) return;
+  const relation = relationOf(unionOf(parts, binding), table);
+  binding.writes.push(tableWrite({ relation, partitions: undefined }, table, binding));
+}

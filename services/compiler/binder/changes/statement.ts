@@ -1,0 +1,132 @@
+// A statement that changes rows. All of its parts see the tables as they were, and the constraints are tested on the outcome.
+import { invalidQuery } from "#lib/errors/codes/compile.ts";
+import { types } from "#lib/types/data-type.ts";
+import { trueLiteral } from "../../plan/expr.ts";
+import { count } from "../../plan/operations.ts";
+import { aggregate, type Plan } from "../../plan/plan.ts";
+import type { Changes, ChangingTable, CommonTable, SelectItem } from "../../syntax/ast.ts";
+import { checked, uniquely } from "../catalog/constraints.ts";
+import { referredTable, referringOnly } from "../catalog/referring-rows.ts";
+import { seeing, withCommonTables } from "../common-tables.ts";
+import { type Binding, type NamedRowset, type QueryContext, rootContext } from "../context.ts";
+import { returnRows } from "../job.ts";
+import { bindQuery, renamed, shareRowset } from "../query.ts";
+import { type Relation, refuseDuplicates } from "../scope.ts";
+import { bindSelectList } from "../select-list.ts";
+import { resolveSources } from "../sources.ts";
+import { followForeignKeys } from "./actions.ts";
+import { storeChanges } from "./copy-on-write.ts";
+import { bindMerge } from "./merge.ts";
+import { PendingChanges, type TableChanges } from "./pending.ts";
+import { computed, type Rows, relationOf, rowsOf, unionOf } from "./rows.ts";
+import { targetOf } from "./target.ts";
+import { type Affected, bindUpdateOrDelete, type ChangeContext, scopeOf } from "./update.ts";
+import { bindUpsert } from "./upsert.ts";
+
+interface Outcome {
+  /** Unset for a query. */
+  readonly affected?: readonly Affected[];
+  readonly result: Relation | undefined;
+}
+
+function returned(items: readonly SelectItem[], affected: readonly Affected[], context: ChangeContext): Relation {
+  const { target, binding } = context;
+  let names: string[] = [];
+  const parts = affected.map((use) => {
+    const { beside, ...rows } = use();
+    const { plan, range } = target.show(rows);
+    const selected = bindSelectList(items, { ...context, scope: scopeOf(range, beside), clause: "RETURNING" });
+    names = selected.map(({ name }) => name);
+    return computed(
+      plan,
+      selected.map(({ expr }) => binding.library.settle(expr)),
+      binding,
+    );
+  });
+  const { plan, values } = unionOf(parts, binding);
+  return { plan, columns: values.map((column, at) => ({ name: names[at] ?? "", column })), order: [] };
+}
+
+async function changingRowset(
+  node: ChangingTable,
+  context: QueryContext,
+  pending: PendingChanges,
+): Promise<NamedRowset> {
+  const { name, columns, change } = node;
+  const { result } = await bindParts(change, context, pending);
+  if (result) return shareRowset(name, { ...result, columns: renamed(result.columns, columns) }, context.binding);
+  const use = (): never => {
+    throw invalidQuery(`"${name.text}" has no RETURNING, so it gives no rows`).at(name.span);
+  };
+  return { name, use };
+}
+
+async function bindParts(node: Changes, outer: QueryContext, pending: PendingChanges): Promise<Outcome> {
+  const { commonTables, recursive = false, body } = node;
+  refuseDuplicates(
+    "common table",
+    commonTables.map(({ name }) => name),
+  );
+  let context = outer;
+  const plain: CommonTable[] = [];
+  const withPlain = (): QueryContext => withCommonTables({ commonTables: plain.splice(0), recursive }, context);
+  for (const table of commonTables) {
+    if ("query" in table) plain.push(table);
+    else {
+      context = withPlain();
+      context = seeing(context, [await changingRowset(table, context, pending)]);
+    }
+  }
+  context = withPlain();
+  if (body.kind === "query") return { result: bindQuery(body, context) };
+  const own = { ...context, pending, target: await targetOf(body, context.binding) };
+  const affected = await (body.kind === "insert"
+    ? bindUpsert(body, own)
+    : body.kind === "merge"
+      ? bindMerge(body, own)
+      : bindUpdateOrDelete(body, own));
+  return { affected, result: body.returning && returned(body.returning, affected, own) };
+}
+
+/** The rows that the table gets, behind the tests that their new values call for. */
+async function testedRows(changes: TableChanges, pending: PendingChanges, binding: Binding): Promise<Rows | undefined> {
+  const { table } = changes;
+  const written = changes.written();
+  if (written.length === 0) return undefined;
+  let rows = await checked(relationOf(unionOf(written, binding), table), table, binding);
+  for (const key of table.constraints ?? []) {
+    if (!key.check && changes.writes(key.columns))
+      rows = uniquely(rows, table, key, relationOf(changes.untouched(), table), binding);
+  }
+  for (const key of table.foreignKeys?.filter(({ columns }) => changes.writes(columns)) ?? []) {
+    const parent = referredTable(key, binding);
+    rows = referringOnly(rows, table, key, parent, relationOf(pending.of(parent).result(), parent));
+  }
+  return rowsOf(rows);
+}
+
+/** The refusals have no rows. They are part of the count only so that the job runs them. */
+function writeCount(plans: readonly Plan[], binding: Binding): void {
+  const column = binding.ids.column("rows", types.int64);
+  const parts = plans.map((plan) => computed(plan, [trueLiteral], binding));
+  if (parts.length === 0) return;
+  const plan = aggregate(unionOf(parts, binding).plan, [], [{ column, reducer: count, args: [] }]);
+  const fields = [{ name: column.name, type: column.type, nullable: false }];
+  binding.writes.push({
+    sink: { plan, columns: [column], order: [] },
+    output: { format: { kind: "result" }, fields, target: { kind: "count" } },
+  });
+}
+
+export async function bindChanges(node: Changes, binding: Binding): Promise<void> {
+  await resolveSources(node, binding);
+  const pending = new PendingChanges(binding);
+  const { affected = [], result } = await bindParts(node, rootContext(binding), pending);
+  const refusals = await followForeignKeys(pending, binding);
+  writeCount([...affected.map((use) => use().plan), ...refusals], binding);
+  for (const changes of [...pending.tables.values()]) {
+    const gone = changes.alterations.length > 0 ? () => changes.altered() : undefined;
+    storeChanges(changes.table, gone, await testedRows(changes, pending, binding), binding);
+  }
+  if (result) returnRows(result, binding);
+}
