@@ -16,7 +16,13 @@ export type CodeColumn = z.infer<typeof codeColumnSchema>;
 
 /** A relation that the vertex supplies to the generated code under `name`. One with no columns may have any. */
 const stageInputSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("files"), name: z.string(), scan: fileScanSchema }),
+  z.object({
+    kind: z.literal("files"),
+    name: z.string(),
+    scan: fileScanSchema,
+    /** Set where a file need be read only if this query gives its value of that virtual field. */
+    chosenBy: z.optional(z.object({ sql: z.string(), reads: z.array(z.string()), virtualField: z.int() })),
+  }),
   z.object({
     kind: z.literal("stage"),
     name: z.string(),

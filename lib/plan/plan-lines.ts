@@ -17,6 +17,7 @@ function inputText(input: StageInput, plan: JobPlan): string {
   const total = size(files.reduce((sum, file) => sum + file.size, 0));
   const named = files.map(({ path }) => path).filter((path) => !path.startsWith(`${tableFolder}/`));
   const names = named.length > mostFilesNamed ? [...named.slice(0, mostFilesNamed - 1), "...", named.at(-1)] : named;
+  if (input.chosenBy) return `those that keep some rows and lose others, of ${counted(files.length, "file")}, ${total}`;
   return `${counted(files.length, "file")}, ${total}${names.length > 0 ? `: ${names.join(", ")}` : ""}`;
 }
 

@@ -5,11 +5,11 @@ import { type FileIo, type Workspace, withFiles } from "#lib/formats/file-io.ts"
 import { openScan } from "#lib/formats/read.ts";
 import type { Omissions } from "#lib/formats/scan-sql.ts";
 import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts";
-import type { JobPlan, Stage, Step } from "#lib/plan/job-plan.ts";
+import type { JobPlan, Stage, StageInput, Step } from "#lib/plan/job-plan.ts";
 import type { AttemptControl } from "#lib/plan/launcher.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
 import { omittedIn } from "#lib/plan/report.ts";
-import { type FileScan, type Split, shareOf } from "#lib/plan/scan.ts";
+import { type Split, shareOf } from "#lib/plan/scan.ts";
 import { type JoinLimit, joinGuard } from "./join-guard.ts";
 import { writeOutput } from "./output.ts";
 import { readShuffleSql, type ShuffleFile, writeShuffle } from "./shuffle.ts";
@@ -52,7 +52,7 @@ const progressIntervalMs = 100;
 /** One attempt at one vertex: its stage's steps, in turn, on one kernel. */
 export class VertexAttempt {
   private readonly stage: Stage;
-  private readonly scans: { readonly name: string; readonly scan: FileScan; readonly splits: Split[] }[];
+  private readonly scans: (StageInput & { readonly kind: "files"; readonly splits: Split[] })[];
   private readonly inputs = new Map<string, BoundInput>();
   private readonly parts: OutputPart[] = [];
   private rowsOut = 0;
@@ -68,7 +68,7 @@ export class VertexAttempt {
     this.stage = stage;
     this.scans = stage.inputs
       .filter((input) => input.kind === "files")
-      .map(({ name, scan }) => ({ name, scan, splits: shareOf(scan, task.vertex, stage.vertices) }));
+      .map((input) => ({ ...input, splits: shareOf(input.scan, task.vertex, stage.vertices) }));
   }
 
   async run(): Promise<AttemptResult> {
@@ -122,11 +122,14 @@ export class VertexAttempt {
   }
 
   private async runSteps(io: FileIo, brake: Brake | undefined): Promise<void> {
-    for (const { name, scan, splits } of this.scans) this.inputs.set(name, await openScan(scan, splits, io));
+    for (const { name, scan, splits, chosenBy } of this.scans)
+      if (!chosenBy) this.inputs.set(name, await openScan(scan, splits, io));
     await this.site.userCode?.prepare(io);
     const { steps, name } = this.stage;
     const { joinLimit, temporaryFolder, shuffleFolder } = this.site;
-    const vertex = { stage: name, bytesIn: this.bytesIn, folders: [temporaryFolder, shuffleFolder] };
+    const unopened = this.scans.flatMap(({ chosenBy, splits }) => (chosenBy ? splits : []));
+    const bytesIn = unopened.reduce((bytes, { start, end }) => bytes + end - start, this.bytesIn);
+    const vertex = { stage: name, bytesIn, folders: [temporaryFolder, shuffleFolder] };
     const checkGrowth = brake && joinLimit && joinGuard(joinLimit, vertex, io.kernel);
     const { onProgress } = this.control;
     let stepsDone = 0;
@@ -152,12 +155,29 @@ export class VertexAttempt {
     }
   }
 
-  private async runStep({ sql, reads, columns, into }: Step, io: FileIo): Promise<void> {
+  private selectOf({ sql, reads }: Pick<Step, "sql" | "reads">): string {
     // Left to itself the kernel may materialise a named query, and then pushes no filter into its scan.
     const bindings = reads.map(
       (name) => `${name} AS NOT MATERIALIZED (${present(this.inputs.get(name), `the input ${name}`).sql})`,
     );
-    const select = bindings.length > 0 ? `WITH ${bindings.join(", ")} ${sql}` : sql;
+    return bindings.length > 0 ? `WITH ${bindings.join(", ")} ${sql}` : sql;
+  }
+
+  /** The scans whose files depend on what earlier steps have found. */
+  private async openChosen({ reads }: Step, io: FileIo): Promise<void> {
+    for (const { name, scan, splits, chosenBy } of this.scans) {
+      if (!chosenBy || !reads.includes(name)) continue;
+      const values = new Set<string | null | undefined>(
+        (await io.kernel.query(this.selectOf(chosenBy))).rows.flat().map(String),
+      );
+      const chosen = splits.filter(({ file }) => values.has(file.virtualValues[chosenBy.virtualField]));
+      this.inputs.set(name, await openScan(scan, chosen, io));
+    }
+  }
+
+  private async runStep(step: Step, io: FileIo): Promise<void> {
+    await this.openChosen(step, io);
+    const [{ columns, into }, select] = [step, this.selectOf(step)];
     switch (into.kind) {
       case "table":
         await io.kernel.query(`CREATE TEMPORARY TABLE ${into.name} AS ${select}`);

@@ -12,11 +12,20 @@ import { type ColumnSet, columnSet, neededOfInputs } from "../plan/columns.ts";
 import { describeOrder, describeRouting } from "../plan/describe.ts";
 import type { Column } from "../plan/expr.ts";
 import { trueLiteral } from "../plan/expr.ts";
-import { type Exchange, type Plan, type Routing, type Shared, type SortKey, uniqueColumns } from "../plan/plan.ts";
+import {
+  type Exchange,
+  type Join,
+  type Plan,
+  type Routing,
+  type Shared,
+  type SortKey,
+  uniqueColumns,
+} from "../plan/plan.ts";
 import { neededBySink, neededOfShared } from "../plan/program.ts";
 import { mapInputs } from "../plan/traverse.ts";
 import type { UserOperator } from "../plan/user-operator.ts";
 import { freedomOf } from "./adaptive.ts";
+import { choiceIn } from "./chosen-files.ts";
 import type { DistributedProgram } from "./distribute.ts";
 import { type Fragment, fragmentLines, isRepeatable, multipliesRows, nodesOf, stageName } from "./fragment.ts";
 import { endingStage, stepAfterParts } from "./stream-ending.ts";
@@ -181,13 +190,26 @@ class StageCutter {
       unread = others;
       return operated;
     };
+    const connectJoin = (node: Join, needs: readonly ColumnSet[]): Plan => {
+      const left = connect(node.left, present(needs[0]));
+      const before = unread.length;
+      const joined = { ...node, left, right: connect(node.right, present(needs[1])) };
+      const choice = choiceIn(joined);
+      const input = choice && draft.inputs.find(({ name }) => name === names.get(choice.scan));
+      if (choice && input?.kind === "files") {
+        const sql = selectSql(joined.right, { selected: [exprSql(choice.value)], inputs: names });
+        input.chosenBy = { sql, reads: unread.slice(before), virtualField: choice.virtualField };
+      }
+      return joined;
+    };
     const connect = (node: Plan, wanted: ColumnSet): Plan => {
       const needs = neededOfInputs(node, wanted);
       if (node.kind === "user") return operate(node, present(needs[0]));
       if (node.kind === "scan") {
         const columns = node.reads.map(({ column, field }) => ({ alias: aliasOf(column), field }));
         read(node, (name) => ({ kind: "files", name, scan: { ...node.source, columns } }));
-      } else if (node.kind === "shared") readShared(node, draft.vertices > 1 ? "pointwise" : "all");
+      } else if (node.kind === "join") return connectJoin(node, needs);
+      else if (node.kind === "shared") readShared(node, draft.vertices > 1 ? "pointwise" : "all");
       else if (node.kind !== "exchange")
         return mapInputs(node, (input, index) => connect(input, present(needs[index])));
       else if (node.input.kind === "shared" && !partitions(node)) {

@@ -1,13 +1,14 @@
 // What a statement names as the thing to change: a table, or a view that only filters and renames one.
-import type { CatalogObject } from "#lib/catalog/object.ts";
+import { type CatalogObject, objectKey } from "#lib/catalog/object.ts";
 import type { Table, TableColumn } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { type Plan, singleRow } from "../../plan/plan.ts";
-import type { ChangedTable, Name, ObjectName, Query, Select } from "../../syntax/ast.ts";
+import type { ChangedTable, Name, Query, Select } from "../../syntax/ast.ts";
 import { parseStoredQuery } from "../../syntax/sql/statement.ts";
-import { findObject, findTable, partsOf, writableTable } from "../catalog/lookup.ts";
+import { checkSort, findObject, findTable, partsOf, refuseGranted, unknownTable } from "../catalog/lookup.ts";
+import { underOldNames } from "../catalog/views.ts";
 import { type Binding, rootContext } from "../context.ts";
 import { bindCondition } from "../expression.ts";
 import { renamed } from "../query.ts";
@@ -64,13 +65,22 @@ async function viewTarget(view: CatalogObject, node: ChangedTable, caller: Bindi
   const binding = {
     ...(await enter({ label: `the view "${name}"`, script, home, dialect: "sql" }, caller)),
     path: bound.path,
+    renamed: bound.renamed,
   };
   await resolveSources(query, binding);
-  const base = await targetOf({ table: from.source.name, alias: from.alias }, binding);
+  const written = { table: from.source.name, alias: from.alias };
+  const now = Object.entries(bound.renamed ?? {}).find(([old]) => old === written.table.text)?.[1];
+  const { tables, objects } = binding.catalog;
+  const entry = now && (tables.get(now.name) ?? objects.get(objectKey({ kind: "view", name: now.name })));
+  const base = await targetOf(written, binding, entry);
 
   const show = (rows: Rows): Shown => {
     const { plan, range, conditions } = base.show(rows);
-    const inner = { ...range, columns: renamed(range.columns, from.columnAliases) };
+    const known = underOldNames(
+      { name: written.table, use: () => ({ plan, columns: range.columns, order: [] }) },
+      now?.columns,
+    );
+    const inner = { ...range, columns: renamed(known.use().columns, from.columnAliases) };
     const scope = new Scope([inner], inner.columns, undefined);
     const context = { ...rootContext(binding), scope, clause: "a view that is changed" };
     const items = bindSelectList(present(select).items, context);
@@ -93,14 +103,15 @@ async function viewTarget(view: CatalogObject, node: ChangedTable, caller: Bindi
   };
 }
 
-export function changedView(name: ObjectName, binding: Binding): CatalogObject | undefined {
-  return findTable(name, binding) ? undefined : findObject("view", name, binding);
-}
-
-export async function targetOf(node: ChangedTable, binding: Binding): Promise<Target> {
-  const view = changedView(node.table, binding);
-  if (view) return viewTarget(view, node, binding);
-  const table = writableTable(node.table, binding);
+export async function targetOf(
+  node: ChangedTable,
+  binding: Binding,
+  table = findTable(node.table, binding) ?? findObject("view", node.table, binding),
+): Promise<Target> {
+  if (!table) throw unknownTable(node.table, binding);
+  refuseGranted("table", table);
+  if ("kind" in table) return viewTarget(table, node, binding);
+  checkSort(table, node.table, "table");
   if (table.external)
     throw notSupported("changing or returning single rows of an external table")
       .at(node.table.span)
