@@ -47,18 +47,25 @@ export interface TimeLimits {
   readonly qualifier?: string;
 }
 
-/** Those of a declared `numeric(p, s)` that no decimal holds, and the length of a `bit(n)` or `varbit(n)`. */
+/** Those of a declared `numeric(p, s)` that no decimal holds, and the length of a `bit(n)` or `varbit(n)`.
+ * An `alias` is a type of PostgreSQL's that differs from ours only by its name. */
 export interface Sizes {
   readonly precision?: number;
   readonly scale?: number;
   readonly length?: number;
+  readonly alias?: "oid";
 }
 
 /** The types of both dialects. `null` is the type of a bare NULL; `char` is C#'s one character. */
 export type DataType =
   | ({ readonly kind: SimpleKind } & TimeLimits & Sizes)
   /** SQL's char(n) is `padded`: it is held without its trailing spaces, and printed with them. */
-  | { readonly kind: "text"; readonly maxLength?: number; readonly padded?: boolean }
+  | {
+      readonly kind: "text";
+      readonly maxLength?: number;
+      readonly padded?: boolean;
+      readonly alias?: "varchar" | "name";
+    }
   | DecimalType
   | { readonly kind: "array"; readonly element: DataType }
   | { readonly kind: "map"; readonly key: DataType; readonly value: DataType }
@@ -73,8 +80,14 @@ export const dataTypeSchema: z.ZodMiniType<DataType> = z.lazy(() =>
       precision: z.optional(z.int()),
       scale: z.optional(z.int()),
       length: z.optional(z.int()),
+      alias: z.optional(z.literal("oid")),
     }),
-    z.object({ kind: z.literal("text"), maxLength: z.optional(z.int()), padded: z.optional(z.boolean()) }),
+    z.object({
+      kind: z.literal("text"),
+      maxLength: z.optional(z.int()),
+      padded: z.optional(z.boolean()),
+      alias: z.optional(z.enum(["varchar", "name"])),
+    }),
     z.object({ kind: z.literal("decimal"), precision: z.int(), scale: z.int(), trimmed: z.optional(z.boolean()) }),
     z.object({ kind: z.literal("array"), element: dataTypeSchema }),
     z.object({ kind: z.literal("map"), key: dataTypeSchema, value: dataTypeSchema }),

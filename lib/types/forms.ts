@@ -46,7 +46,7 @@ function formsOf(type: DataType): Forms {
     case "text":
       return {
         kernel: "VARCHAR",
-        sql: type.maxLength ? `${type.padded ? "char" : "varchar"}(${type.maxLength})` : "text",
+        sql: type.maxLength ? `${type.padded ? "char" : "varchar"}(${type.maxLength})` : (type.alias ?? "text"),
         scope: "string",
         width: 24,
       };
@@ -80,7 +80,7 @@ function formsOf(type: DataType): Forms {
     default: {
       const forms = simpleForms[type.kind];
       const sizes = type.precision ? `${type.precision},${type.scale}` : type.length;
-      return sizes ? { ...forms, sql: `${forms.sql}(${sizes})` } : forms;
+      return sizes ? { ...forms, sql: `${forms.sql}(${sizes})` } : type.alias ? { ...forms, sql: type.alias } : forms;
     }
   }
 }

@@ -50,6 +50,7 @@ const names: Partial<Record<DataType["kind"], PostgresTypeName>> = {
 function nameOf(type: DataType): PostgresTypeName {
   if (type.kind === "array") return nameOf(type.element);
   if (type.kind === "text" && type.maxLength !== undefined) return type.padded ? "bpchar" : "varchar";
+  if ("alias" in type && type.alias) return type.alias;
   return names[type.kind] ?? (type.kind in postgresTypes ? (type.kind as PostgresTypeName) : "text");
 }
 

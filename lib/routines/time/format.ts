@@ -1,7 +1,7 @@
 // to_char for timestamps and intervals.
 import { invalidValue } from "../../errors/codes/evaluation.ts";
 import { ordinalSuffix, remembering, romanNumeral, zeroPadded } from "../shared.ts";
-import { civilOf, dayNames, isoNewYear, isoYearOf, julianEpoch, monthNames, newYear, weekdayOf } from "./calendar.ts";
+import { civilOf, dayNames, daysOf, isoNewYear, isoYearOf, julianEpoch, monthNames, newYear, weekdayOf } from "./calendar.ts";
 import { type Pattern, piecesOf } from "./patterns.ts";
 
 interface Parts {
@@ -26,8 +26,10 @@ function daysOfDate({ days }: Parts): number {
 /** There is no year 0 in dates. */
 const shownYear = (year: number, { days }: Parts): number => (days !== undefined && year <= 0 ? 1 - year : year);
 const year = (parts: Parts): number => shownYear(parts.year, parts);
-const isoYear = (parts: Parts): number => shownYear(isoYearOf(daysOfDate(parts)), parts);
-const isoDay = (parts: Parts): number => daysOfDate(parts) - isoNewYear(isoYearOf(daysOfDate(parts))) + 1;
+/** For ISO's weeks PostgreSQL reads an interval's fields as a date. */
+const dayNumber = (parts: Parts): number => parts.days ?? daysOf(parts);
+const isoYear = (parts: Parts): number => shownYear(isoYearOf(dayNumber(parts)), parts);
+const isoDay = (parts: Parts): number => dayNumber(parts) - isoNewYear(isoYearOf(dayNumber(parts))) + 1;
 const dayOfYear = (parts: Parts): number =>
   parts.days === undefined ? (parts.year * 12 + parts.month) * 30 + parts.day : parts.days - newYear(parts.year) + 1;
 const second = ({ micros }: Parts): number => Math.trunc(micros / 1e6);

@@ -27,7 +27,7 @@ import { bindCastOperand, bindFields, bindNullTest, bindSqlArguments } from "./s
 import { bindArraySubquery, bindExists, bindQuantified, bindRowSubquery, bindScalarSubquery } from "./subquery.ts";
 import { admitsNull, bindType, isRegisteredType, resolveAlias } from "./types.ts";
 import { bindUserFunction, userAggregate } from "./user-code/functions.ts";
-import { bindStar, isStar, qualifiedRange, wholeRow } from "./whole-row.ts";
+import { bindStar, isStar, qualifiedRange, sessionUser, wholeRow } from "./whole-row.ts";
 
 export interface ExprContext extends QueryContext {
   readonly scope: Scope;
@@ -82,6 +82,7 @@ function bindNode(node: Expression, context: ExprContext): Expr {
       return (
         context.locals?.find(node.name.text) ??
         wholeRow(node.name, context) ??
+        sessionUser(node.name, context) ??
         mention(context.scope.column(node.name), node.span, context)
       );
     case "variable":

@@ -115,7 +115,8 @@ export function bindGroupForm(node: CallExpression, context: ExprContext): Expr 
   const direct = node.args.map((arg) => bindExpr(arg, { ...inner, mentions: context.mentions }));
   const filter = node.filter && bindCondition(node.filter, inner);
   const order = within.map((item) => ordering(item, bindExpr(item.expr, inner), inner));
-  if (order.some(({ expr }) => sortedValue(expr) !== expr)) throw notSupported("WITHIN GROUP ordered by jsonb");
+  if (order.some(({ expr }) => sortedValue(expr) !== expr))
+    throw notSupported("WITHIN GROUP ordered by jsonb or bignumeric");
   const collector = aggregatesFor([...direct, ...order.map(({ expr }) => expr), ...(filter ? [filter] : [])], context);
   return build({
     direct,

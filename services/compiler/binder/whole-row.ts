@@ -28,6 +28,12 @@ export function wholeRow(name: Name, context: ExprContext): Expr | undefined {
   return range ? rowOf(range, name.span, context) : undefined;
 }
 
+/** PostgreSQL reserves `user`. Here a column may have that name, and then goes first. */
+export function sessionUser(name: Name, { scope, binding }: ExprContext): Expr | undefined {
+  const isKeyword = binding.library.dialect === "sql" && name.text === "user" && !name.exact;
+  return isKeyword && !scope.findColumn(name) ? binding.library.call("current_user", [], binding) : undefined;
+}
+
 /** The table that `[database.]schema.table` names. */
 export function qualifiedRange(node: Expression, scope: Scope): Range | undefined {
   if (node.kind !== "member") return undefined;

@@ -138,10 +138,20 @@ function clamp(expr: Expr, scale: number): Expr {
 
 const incomparable: Mismatch = (a, b) => `cannot compare ${a} with ${b}`;
 
+/** Beside a char(n), the trailing spaces of a varchar do not count either. */
+function withoutPadding(exprs: readonly Expr[]): readonly Expr[] {
+  if (!exprs.some(({ type }) => type.kind === "text" && type.padded)) return exprs;
+  return exprs.map((expr) =>
+    typeName(expr.type).startsWith("varchar")
+      ? lower("unpadded", [expr], types.text, (text) => `rtrim(${text}, ' ')`, total)
+      : expr,
+  );
+}
+
 /** Gives the values one kernel type without changing how they compare. Literals yield to columns where they can. */
 export function comparable(exprs: readonly Expr[], rules: Rules, key = equatable): Expr[] {
   const { dialect } = rules;
-  const typed = inContext(exprs, rules, incomparable);
+  const typed = withoutPadding(inContext(exprs, rules, incomparable));
   let type = commonOf(typed, rules, incomparable);
   if (isJson(type)) return typed.map((expr) => key(convert(expr, type, dialect)));
   if (holdsBig(type)) return typed.map((expr) => key(relabel(convert(expr, type, dialect), type)));

@@ -9,7 +9,7 @@ import type { Expr } from "../../plan/expr.ts";
 import { adopt, type Rules } from "./coercion.ts";
 import { asDecimal, convert } from "./conversions.ts";
 import { functionOf } from "./lambda.ts";
-import { isUntyped } from "./literals.ts";
+import { isUntyped, numericLiteral } from "./literals.ts";
 import { lower, type Template, type Traits } from "./lowering.ts";
 import { isInstance } from "./nested.ts";
 import { standardDecimal } from "./numbers.ts";
@@ -168,6 +168,7 @@ export class Overloads {
     if (parameter === "integer") return isInteger(arg.type) || arg.type.kind === "null" ? 0 : never;
     const type = typeOfParameter(parameter);
     if (!type) return arg.type.kind === parameter || isInstance(arg.type, parameter) ? 0 : never;
+    if (isUntyped(arg) && type.kind === "decimal" && numericLiteral(arg.value ?? "")?.type.kind === "bignumeric") return never;
     if (isUntyped(arg) || arg.type.kind === "null") return type.kind === "text" ? 0 : type.kind === "float64" ? 1 : 2;
     if (type.kind === "array") {
       const element = arg.type.kind === "array" ? arg.type.element.kind : undefined;

@@ -63,8 +63,8 @@ export function averageExact(reduce: Reduce, value: Expr, dialect: Dialect): Exp
   return divideDecimals(sum, rows, dialect === "scope", wholeDigits(digitsOf(value.type)));
 }
 
-export function averageFloat(reduce: Reduce, value: Expr): Expr {
-  const parts = [sumFloat(reduce, value), countOf(reduce, value)];
+export function averageFloat(reduce: Reduce, value: Expr, sum = sumFloat(reduce, value)): Expr {
+  const parts = [sum, countOf(reduce, value)];
   return lower("mean", parts, types.float64, (sum, rows) => `${sum} / ${rows}`, total);
 }
 

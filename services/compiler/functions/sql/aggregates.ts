@@ -1,10 +1,11 @@
+import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once, quoteText } from "#lib/kernel/sql.ts";
 import { decimal, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
 import { clockMicros, eachOf, joined } from "#lib/types/text-sql.ts";
 import type { Expr, Reducer } from "../../plan/expr.ts";
 import { exactSum } from "../../plan/operations.ts";
 import { convert } from "../core/conversions.ts";
-import { kernel, lower, type Template, total } from "../core/lowering.ts";
+import { checked, kernel, lower, type Template, total } from "../core/lowering.ts";
 import { arrayOfItems } from "../core/nested.ts";
 import { tenTo } from "../core/numbers.ts";
 import {
@@ -19,7 +20,6 @@ import {
   type ReducerRow,
   selfMerging,
   sumExact,
-  sumFloat,
 } from "../core/reducers.ts";
 import type { Reduce } from "../library.ts";
 import { bigAggregates } from "./big-functions.ts";
@@ -28,6 +28,20 @@ import { jsonAggregates } from "./json-builders.ts";
 import { sqlOperator } from "./operators.ts";
 import { statistics } from "./statistics.ts";
 import { sqlRules } from "./types.ts";
+
+/** PostgreSQL lets a sum become infinite only from infinity, which times zero is NaN. */
+const finiteSum: Reducer = {
+  name: "sum",
+  orderSensitive: true,
+  merge: () => finiteSum,
+  emit([value = ""], apply) {
+    const sum = apply("sum", [value]);
+    const overflows = `NOT isfinite(${sum}) AND ${apply("sum", [`${value} * 0`])} = 0`;
+    return checked([[overflows, outOfRange, "'overflow in a sum of floats'"]], sum);
+  },
+};
+
+const sumFinite = (reduce: Reduce, value: Expr): Expr => reduce(finiteSum, [value], types.float64);
 
 /** The kernel cannot sum intervals, so months, days and microseconds share the digits of one number. */
 function sumIntervals(reduce: Reduce, value: Expr): Expr {
@@ -87,12 +101,12 @@ const aggregates: readonly ReducerRow[] = [
   ...commonAggregates(sqlRules),
   ["sum(integer)", sumExact],
   ["sum(decimal)", sumExact],
-  ["sum(float64)", sumFloat],
-  ["sum(float32)", (reduce, value) => convert(sumFloat(reduce, value), types.float32, "sql")],
+  ["sum(float64)", sumFinite],
+  ["sum(float32)", (reduce, value) => convert(sumFinite(reduce, value), types.float32, "sql")],
   ["sum(interval)", sumIntervals],
   ["avg(integer)", (reduce, value) => averageExact(reduce, value, "sql")],
   ["avg(decimal)", (reduce, value) => averageExact(reduce, value, "sql")],
-  ["avg(float64)", averageFloat],
+  ["avg(float64)", (reduce, value) => averageFloat(reduce, value, sumFinite(reduce, value))],
   ["avg(interval)", (reduce, value) => sqlOperator("/", [sumIntervals(reduce, value), countOf(reduce, value)])],
   ["bool_and(boolean)", logical("bool_and")],
   ["every(boolean)", logical("bool_and")],

@@ -1,9 +1,10 @@
 import { notSupported } from "#lib/errors/codes/compile.ts";
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
-import { once, routineSql } from "#lib/kernel/sql.ts";
+import { once, quoteText, raise, routineSql } from "#lib/kernel/sql.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
 import { eachOf } from "#lib/types/text-sql.ts";
 import type { Expr } from "../../plan/expr.ts";
+import { isConstant } from "../core/big-numeric.ts";
 import { convert } from "../core/conversions.ts";
 import { constant } from "../core/literals.ts";
 import { type Check, kernel, lower, message, type Template, total } from "../core/lowering.ts";
@@ -12,6 +13,19 @@ import { routineRow } from "./routine-row.ts";
 
 function byFormat(name: string, type: DataType, templates: Readonly<Record<string, Template>>): Build {
   return (value, format) => {
+    if (!isConstant(format)) {
+      const chosen: Template = (sql, written) =>
+        `CASE lower(${written}) ${Object.entries(templates)
+          .map(([each, template]) => `WHEN '${each}' THEN ${template(sql)}`)
+          .join(" ")}
+          ELSE ${raise(invalidValue, message`"${written}" is no format of ${quoteText(name)}`)} END`;
+      return lower(
+        name,
+        [value, format],
+        type,
+        (sql, written) => `CASE WHEN ${sql} IS NOT NULL THEN ${chosen(sql, written)} END`,
+      );
+    }
     const template = new Map(Object.entries(templates)).get(constant(format, `the format of ${name}`).toLowerCase());
     if (!template) throw notSupported(`that format of ${name}`).hinting(`use ${Object.keys(templates).join(" or ")}`);
     return lower(name, [value, format], type, template);
@@ -110,6 +124,9 @@ export const byteFunctions: readonly Row[] = alias(
           [`${bit} NOT IN (0, 1)`, invalidValue, message`a bit cannot be ${bit}`],
         ],
       },
+    ),
+    ...Object.entries({ int2: "int16", int4: "int32", int8: "int64", float4: "float32", float8: "float64" }).map(
+      ([name, kind]) => row(`${name}send(${kind}): bytes`, (number) => `CAST(CAST(${number} AS BIT) AS BLOB)`, total),
     ),
     row("md5(text): text", kernel("md5"), total),
     row("md5(bytes): text", kernel("md5"), total),

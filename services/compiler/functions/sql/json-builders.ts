@@ -57,7 +57,7 @@ function jsonSql(sql: string, type: DataType, zone: Zone, comma = ","): string {
   }
   const text = printText(sql, type, "sql", zone);
   if (isFloat(type) || type.kind === "bignumeric") return `regexp_replace(${text}, '.*[Ny]$', '"\\0"')`;
-  if (isNumeric(type) || type.kind === "boolean") return text;
+  if ((isNumeric(type) && !("alias" in type)) || type.kind === "boolean") return text;
   if (!type.kind.startsWith("timestamp")) return stringSql(text);
   return String.raw`('"' || regexp_replace(regexp_replace(${text}, ' (\d)', 'T\1'), '(:[\d.]+[+-]\d\d)( BC)?$', '\1:00\2') || '"')`;
 }

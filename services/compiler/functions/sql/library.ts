@@ -17,6 +17,7 @@ import { formatFunctions } from "./format-functions.ts";
 import { generalFunctions } from "./general-functions.ts";
 import { jsonFunctions } from "./json-functions.ts";
 import { mathFunctions } from "./math-functions.ts";
+import { callOperatorFunction } from "./operator-functions.ts";
 import { sqlOperator } from "./operators.ts";
 import { regexFunctions } from "./regex-functions.ts";
 import { sessionFunctions } from "./session-functions.ts";
@@ -68,8 +69,10 @@ function callFunction(name: string, args: readonly Expr[] = [], context: CallCon
   if (name.startsWith("variadic "))
     return callVariadic(name.slice(9), args, (each, given) => callFunction(each, given, context));
   const [only, other] = args;
-  const type = only && !other && !sqlFunctions.has(name) && typeAsFunction(name);
+  const type = only && !other && typeAsFunction(name);
   if (type) return sqlCast(only, type);
+  const operated = callOperatorFunction(name, args);
+  if (operated) return operated;
   const clock = clockFunctions.get(name);
   if (!clock) return sqlFunctions.call("function", name, args, [...clockFunctions.keys(), ...sqlAggregates.keys()]);
   if (other || (only && !/^(?:current_|local)time/.test(name))) throw invalidQuery(`${name} takes no arguments`);

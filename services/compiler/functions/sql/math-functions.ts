@@ -1,5 +1,4 @@
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
-import { once } from "#lib/kernel/sql.ts";
 import type { NumericOperation } from "#lib/routines/numeric/routines.ts";
 import { maxDecimalPrecision, types } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
@@ -12,6 +11,8 @@ import { isGiven, kernel, lower, message, type Template, type Traits, total } fr
 import { decimalOf, digitsOf, standardScale, tenTo } from "../core/numbers.ts";
 import { alias, type Row, row, rule } from "../core/overloads.ts";
 import { big, bigFunctions, elementary } from "./big-functions.ts";
+import { degreeFunctions } from "./degree-functions.ts";
+import { beyondOne, domain, isInfinite } from "./math-domains.ts";
 import { sqlRules } from "./types.ts";
 
 function power(base: Expr, exponent: Expr): Expr {
@@ -32,12 +33,6 @@ export const powers = (name: string): Row[] => [
   rule(`${name}(decimal, decimal)`, elementary("power", power)),
   big(`${name}(N, N)`, "power"),
 ];
-
-/** Fails where `outside` holds of an argument. The kernel would give NaN or infinity. */
-function domain(name: string, outside: Template): Traits {
-  const check = (x: string) => [outside(x), outOfRange, message`${`'${name}'`} is not defined for ${x}`] as const;
-  return { checks: (...args) => args.map(check) };
-}
 
 function real(name: string, outside?: Template): Row {
   return row(`${name}(float64): float64`, kernel(name), outside ? domain(name, outside) : total);
@@ -64,51 +59,12 @@ const toPlacesRows = (["round", "trunc"] as const).flatMap((name) => [
 ]);
 
 const notPositive: Template = (x) => `${x} <= 0`;
-const beyondOne: Template = (x) => `abs(${x}) > 1 AND NOT isnan(${x})`;
 
 function truncatedQuotient(a: Expr, b: Expr): Expr {
   if (isConstant(a) && isConstant(b)) return computeBig("div", [a, b]);
   const multiple = decimalArithmetic("-", a, decimalRemainder(a, b), "sql");
   return roundDecimal("round", decimalArithmetic("/", multiple, b, "sql"), 0);
 }
-
-const isInfinite: Template = (x) => `isinf(${x})`;
-
-/** Exact at multiples of 30 and 45 degrees, where the way through radians is off in the last digit. */
-function sineOf(degrees: string): string {
-  return once(`${degrees} % 360`, (angle) =>
-    once(
-      `sin(radians(${angle}))`,
-      (sine) =>
-        `CASE WHEN ${angle} % 90 = 0 OR abs(${angle}) % 180 IN (30, 150) THEN round(${sine}, 1) + 0 ELSE ${sine} END`,
-    ),
-  );
-}
-
-function ratioOf(name: "tand" | "cotd", above: Template, below: Template): Row {
-  const template: Template = (x) =>
-    once(`${above(x)} / ${below(x)}`, (ratio) => `CASE WHEN ${x} % 45 = 0 THEN round(${ratio}) + 0 ELSE ${ratio} END`);
-  return row(`${name}(float64): float64`, template, domain(name, isInfinite));
-}
-
-const cosineOf: Template = (x) => sineOf(`(90 - ${x} % 360)`);
-const inDegrees = (radians: string): string =>
-  once(
-    `degrees(${radians})`,
-    (angle) => `CASE WHEN round(${angle}, 13) % 15 = 0 AND abs(${angle}) > 1 THEN round(${angle}) ELSE ${angle} END`,
-  );
-
-const degreeFunctions: readonly Row[] = [
-  row("sind(float64): float64", sineOf, domain("sind", isInfinite)),
-  row("cosd(float64): float64", cosineOf, domain("cosd", isInfinite)),
-  ratioOf("tand", sineOf, cosineOf),
-  ratioOf("cotd", cosineOf, sineOf),
-  ...["asin", "acos"].map((name) =>
-    row(`${name}d(float64): float64`, (x) => inDegrees(`${name}(${x})`), domain(`${name}d`, beyondOne)),
-  ),
-  row("atand(float64): float64", (x) => inDegrees(`atan(${x})`), total),
-  row("atan2d(float64, float64): float64", (y, x) => inDegrees(`atan2(${y}, ${x})`), total),
-];
 
 function placesOf(name: string, value: Expr): Expr {
   return lower(name, [toText(value, "sql")], types.int32, (text) => `strlen(split_part(${text}, '.', 2))`, total);

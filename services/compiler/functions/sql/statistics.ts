@@ -51,14 +51,27 @@ function merging(kind: Kind): Reducer {
   return reducer;
 }
 
+/** A double rounded to 16 bits, by Veltkamp's splitting. */
+const leadingBits: Template = (x) => `(${x} * ${2 ** 37 + 1} - (${x} * ${2 ** 37 + 1} - ${x}))`;
+
+/** The kernel fails on infinity, which still shows in a mean. */
+const zeroUnless: Template = (fits, x, value) => `CASE WHEN ${fits} THEN ${value} WHEN ${x} IS NOT NULL THEN 0 END`;
+
 /** The variance of one value, or the covariance of two that are null together. */
 function spread(reduce: Reduce, kind: Kind, ...values: Expr[]): Expr {
   const name = `${values.length === 1 ? "var" : "covar"}_${kind}`;
   const emit: Reducer["emit"] = (args, apply) => {
     const means = args.map((arg) => apply("avg", [arg]));
-    // The kernel fails on infinity, which still shows in a mean.
-    const finite = args.map((arg) => `CASE WHEN isfinite(${arg}) THEN ${arg} WHEN ${arg} IS NOT NULL THEN 0 END`);
-    return packed(apply("count", args.slice(0, 1)), means[0] ?? "", means.at(-1) ?? "", apply(name, finite));
+    // The kernel's running mean loses digits where values lie close together. Those that begin alike drop that part.
+    const best = (chosen: readonly string[]): string => {
+      const arg = args[chosen.length];
+      if (arg === undefined) return apply(name, chosen);
+      const [least = "", most = ""] = ["min", "max"].map((end) => apply(end, [arg]));
+      return `CASE WHEN ${leadingBits(least)} = ${leadingBits(most)} AND abs(${most}) < 1e149
+        THEN ${best([...chosen, zeroUnless(`abs(${arg}) < 1e150`, arg, `${arg} - ${leadingBits(arg)}`)])}
+        ELSE ${best([...chosen, zeroUnless(`isfinite(${arg})`, arg, arg)])} END`;
+    };
+    return packed(apply("count", args.slice(0, 1)), means[0] ?? "", means.at(-1) ?? "", best([]));
   };
   const moments = reduce({ name, orderSensitive: true, emit, merge: () => merging(kind) }, values, state);
   const template: Template = (sql) => `(${sql}).spread + 0 * (${sql}).x + 0 * (${sql}).y`;

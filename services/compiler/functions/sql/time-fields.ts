@@ -1,4 +1,5 @@
 // extract, date_part and date_trunc.
+
 import { unknownName } from "#lib/errors/codes/compile.ts";
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
@@ -10,11 +11,13 @@ import { spellingsOf, unitNamed } from "#lib/types/time-units.ts";
 import { instantSql, localSql, offsetSql, ownClockSql, type Zone, zoneNamed } from "#lib/types/zones.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { convert } from "../core/conversions.ts";
+import { letValues } from "../core/lambda.ts";
 import { constant } from "../core/literals.ts";
 import { castTo, kernel, lower, message, type Template, total } from "../core/lowering.ts";
 import { standardDecimal, tenTo } from "../core/numbers.ts";
 import { type Row, row, rule } from "../core/overloads.ts";
 import { currentZone, inZone } from "../core/session.ts";
+import { atZone } from "./time-functions.ts";
 
 interface Field {
   /** The field times 10^scale, as an integer. */
@@ -215,6 +218,16 @@ function truncate(field: Expr, value: Expr, zone = zoneOf(value)): Expr {
   return lower(inZone(`start of ${name}`, zone), [value], value.type, template, total);
 }
 
+/** For a zone that each row gives. */
+function truncateInZone(field: Expr, instant: Expr, zone: Expr): Expr {
+  const local = atZone(zone, instant);
+  const start = truncate(field, local);
+  if (!/hour|minute|second/.test(choose(field, momentTruncations, instant)[0])) return atZone(zone, start);
+  const template: Template = (moment, from, to) =>
+    `COALESCE(make_timestamptz(epoch_us(${moment}) - epoch_us(${from}) + epoch_us(${to})), CAST(${to} AS TIMESTAMPTZ))`;
+  return lower("same offset", [instant, local, start], types.timestamptz, template);
+}
+
 export const fieldFunctions: readonly Row[] = [
   ...["timestamp", "timestamptz", "date", "time", "timetz", "interval"].map((kind) =>
     rule(`extract(text, ${kind})`, extract),
@@ -227,7 +240,9 @@ export const fieldFunctions: readonly Row[] = [
     rule(`date_trunc(text, ${kind})`, (field, value) => truncate(field, value)),
   ),
   rule("date_trunc(text, timestamptz, text?)", (field, instant, zone) =>
-    truncate(field, instant, zone && zoneNamed(constant(zone, "the time zone of date_trunc"))),
+    zone && !isConstant(zone)
+      ? letValues([instant, zone], (moment, name) => truncateInZone(field, moment, name))
+      : truncate(field, instant, zone && zoneNamed(constant(zone, "the time zone of date_trunc"))),
   ),
   rule("date_trunc(text, date)", (field, day) => truncate(field, convert(day, types.timestamptz, "sql"))),
 ];

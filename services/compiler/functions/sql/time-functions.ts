@@ -4,6 +4,7 @@ import { types } from "#lib/types/data-type.ts";
 import { clockMicros, microsPer, tryCast } from "#lib/types/text-sql.ts";
 import { zonedTimeSql, zoneNamed } from "#lib/types/zones.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
+import { isConstant } from "../core/big-numeric.ts";
 import { unify } from "../core/coercion.ts";
 import { convert, toInstant, toLocal } from "../core/conversions.ts";
 import { constant } from "../core/literals.ts";
@@ -16,7 +17,7 @@ import { withinDay } from "./time-operators.ts";
 import { sqlRules } from "./types.ts";
 
 /** From an instant to the zone's clocks, or back. */
-function atZone(zone: Expr, moment: Expr): Expr {
+export function atZone(zone: Expr, moment: Expr): Expr {
   const isLocal = moment.type.kind === "timestamp";
   if (zone.kind === "literal" && zone.value !== null)
     return (isLocal ? toInstant : toLocal)(moment, zoneNamed(zone.value));
@@ -41,6 +42,10 @@ function atZone(zone: Expr, moment: Expr): Expr {
 
 /** A place counts with its offset at the job's start. */
 function timeAtZone(zone: Expr, time: Expr): Expr {
+  if (zone.type.kind === "text" && !isConstant(zone)) {
+    const now = toInstant(literal(localNow(), types.timestamp));
+    return timeAtZone(sqlOperator("-", [atZone(zone, now), toLocal(now, 0)]), time);
+  }
   const fixed = zone.type.kind === "text" ? offsetNow(zoneNamed(constant(zone, "the zone of a time"))) : undefined;
   const template: Template = (written, sql) => {
     const east = fixed === undefined ? `(epoch_us(${written}) // 1000000)` : `(${fixed})`;
@@ -164,6 +169,9 @@ export const timeFunctions: readonly Row[] = [
     (seconds) =>
       `CASE WHEN isinf(${seconds}) THEN CAST(replace(CAST(${seconds} AS VARCHAR), 'inf', 'infinity') AS TIMESTAMPTZ) ELSE to_timestamp(${seconds}) END`,
   ),
+  rule("timestamp(date, time)", (day, time) => sqlOperator("+", [day, time])),
+  rule("timestamptz(date, time)", (day, time) => toInstant(sqlOperator("+", [day, time]))),
+  rule("timestamptz(date, timetz)", (day, time) => sqlOperator("+", [day, time])),
   rule("overlaps(any, any, any, any)", overlaps),
   ...["text", "interval"].flatMap((zone) =>
     ["timestamptz", "timestamp"].map((kind) => rule(`timezone(${zone}, ${kind})`, atZone)),

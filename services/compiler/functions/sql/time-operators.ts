@@ -38,9 +38,10 @@ function moved(sign: "+" | "-"): Build {
 
 /** What is left of a month spills into days, and of a day into the time. */
 function scaled(symbol: "*" | "/"): Template {
+  const toMicros = (sql: string): string => `round_even((${sql}) * 1e6, 0) / 1e6`;
   const spilt = (i: string, by: string, months: string, days: string): string =>
-    once(`round((${months} - trunc(${months})) * 30, 6)`, (monthDays) =>
-      once(`round((${days} - trunc(${days}) + ${monthDays} - trunc(${monthDays})) * 86400, 6)`, (seconds) =>
+    once(toMicros(`(${months} - trunc(${months})) * 30`), (monthDays) =>
+      once(toMicros(`(${days} - trunc(${days}) + ${monthDays} - trunc(${monthDays})) * 86400`), (seconds) =>
         intervalOf(
           `trunc(${months})`,
           `trunc(${days}) + trunc(${monthDays}) + trunc(${seconds} / 86400)`,

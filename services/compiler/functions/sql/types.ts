@@ -1,5 +1,7 @@
 // SQL's type names, literals and conversions.
+
 import { limitExceeded, notSupported, syntaxError, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
+import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import {
   arrayOf,
@@ -16,6 +18,7 @@ import {
   withInnermost,
 } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
+import { matches } from "#lib/types/text-sql.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { isBig } from "../core/big-numeric.ts";
 import { castToBits } from "../core/bits.ts";
@@ -31,10 +34,12 @@ import {
   toText,
 } from "../core/conversions.ts";
 import { exactLiteral, isUntyped, numericLiteral } from "../core/literals.ts";
-import { lower, total } from "../core/lowering.ts";
+import { lower, type Template, total } from "../core/lowering.ts";
 import { bitsOf, commonNumber, holds, isExact, standardDecimal, standardScale } from "../core/numbers.ts";
 import { likeLiteral } from "../core/sql-input.ts";
 import { isTimeType, withinLimits } from "./time-limits.ts";
+
+const oneByte: DataType = { kind: "text", maxLength: 1 };
 
 const spellings: readonly (readonly [DataType, string])[] = [
   [types.boolean, "boolean,bool"],
@@ -44,14 +49,17 @@ const spellings: readonly (readonly [DataType, string])[] = [
   [types.int64, "bigint,int8"],
   [types.uint8, "utinyint"],
   [types.uint16, "usmallint"],
-  [types.uint32, "uinteger,oid"],
+  [types.uint32, "uinteger"],
+  [{ kind: "uint32", alias: "oid" }, "oid"],
   [types.uint64, "ubigint"],
   [types.float32, "real,float4"],
   [types.float64, "double precision,double,float8,float"],
   [standardDecimal, "numeric,decimal,dec"],
-  [types.text, "text,string,varchar,character varying,char varying,nchar varying,bpchar,name,jsonpath"],
+  [types.text, "text,string,bpchar,jsonpath,unknown"],
+  [{ kind: "text", alias: "varchar" }, "varchar,character varying,char varying,nchar varying"],
+  [{ kind: "text", alias: "name" }, "name"],
   [{ kind: "text", maxLength: 1, padded: true }, "char,character,nchar"],
-  [{ kind: "text", maxLength: 1 }, '"char"'],
+  [oneByte, '"char"'],
   [types.char, "scope_char"],
   [types.bytes, "bytea,blob,binary"],
   [types.date, "date"],
@@ -100,7 +108,7 @@ export function sqlType(name: string, modifiers: readonly number[]): DataType {
   } else if (scale === undefined) {
     if (isBits(type) && size >= 1 && size <= maxBits) return { ...type, length: size };
     if (type.kind === "text" && size >= 1)
-      return { ...type, maxLength: size, ...(name === "bpchar" && { padded: true }) };
+      return { kind: "text", maxLength: size, ...((type.padded || name === "bpchar") && { padded: true }) };
     if (name === "float" && size >= 1 && size <= 53) return size <= 24 ? types.float32 : type;
     if (isTimeType(type) && size >= 0) return size >= 6 ? type : { ...type, places: size };
   }
@@ -118,7 +126,7 @@ export function sqlNumber(text: string): Expr {
 function implicitCost({ type: from }: Expr, to: DataType): number | undefined {
   if (isInteger(from) && isInteger(to)) return holds(to, from) ? Math.log2(bitsOf(to) / bitsOf(from)) : undefined;
   if ((isNumeric(from) || isBig(from)) && to.kind === "float64") return 4;
-  if (isExact(from) && isBig(to)) return 5.5;
+  if (isExact(from) && isBig(to)) return isInteger(from) ? 5.5 : 2;
   if (isInteger(from) && to.kind === "decimal") return 5;
   const others: Readonly<Record<string, number>> = {
     "char text": 1,
@@ -145,9 +153,20 @@ function converted(expr: Expr, type: DataType): Expr {
   return withinLimits(value.kind === "literal" ? literal(value.value, types[type.kind]) : value, type);
 }
 
+/** PostgreSQL's "char" is a text's first byte, a byte in octal, or a code. Ours holds only those of ASCII. */
+function toOneByte(expr: Expr): Expr {
+  const octal: Template = (text) =>
+    `CASE WHEN ${matches(text, /\\[0-3][0-7]{2}/)} THEN ${text}[2]::INT * 64 + ${text}[3]::INT * 8 + ${text}[4]::INT ELSE ascii(${text}) END`;
+  const code = isInteger(expr.type) ? expr : lower("byte", [toText(expr, "sql")], types.int32, octal, total);
+  return lower("char", [code], oneByte, (n) => `repeat(chr(CAST(${n} AS INTEGER)), sign(${n}))`, {
+    checks: (n) => [[`${n} NOT BETWEEN 0 AND 127`, outOfRange, `'a "char" must be an ASCII character'`]],
+  });
+}
+
 export function sqlCast(expr: Expr, type: DataType): Expr {
   const from = expr.type;
   if (type.kind === "decimal" && type.trimmed) return toBareDecimal(expr, "sql");
+  if (type === oneByte) return toOneByte(expr);
   if (isBits(type)) return castToBits(expr, type);
   // PostgreSQL's array types do not count dimensions, so the value decides.
   if (type.kind === "array" && from.kind === "array") {

@@ -80,9 +80,10 @@ function parseQuantified(parser: Parser, left: Expression, symbol: string): Expr
     const array = parser.bracketed(() => parser.expression());
     return operator(`${symbol} ${all ? "ALL" : "ANY"}`, [left, array], parser.spanFrom(left.span));
   }
-  if (!comparisons.some((each) => each === symbol)) throw parser.refuse(`${symbol} ${quantifier} of a query`);
   const query = parser.bracketed(() => parseQuery(parser));
-  return { kind: "quantified", left, symbol, all, query, span: parser.spanFrom(left.span) };
+  const span = parser.spanFrom(left.span);
+  if (comparisons.some((each) => each === symbol)) return { kind: "quantified", left, symbol, all, query, span };
+  return operator(`${symbol} ${all ? "ALL" : "ANY"}`, [left, { kind: "array-subquery", query, span }], span);
 }
 
 function parseContainment(parser: Parser): Expression {
