@@ -1,4 +1,5 @@
 // Roots, logarithms and powers of exact numbers. They are computed in binary fixed point, with bits to spare.
+import { outOfRange } from "../../errors/codes/evaluation.ts";
 import {
   difference,
   digitCount,
@@ -11,7 +12,6 @@ import {
   rounded,
   size,
   ten,
-  tooLong,
   whole,
   writeExact,
 } from "./exact.ts";
@@ -93,7 +93,7 @@ export function logarithm(base: Exact, x: Exact): Exact {
 function exponential(rough: number, exactly: (bits: bigint) => bigint, places: number): Exact {
   const magnitude = rough * Math.LOG10E;
   if (magnitude < -places - 2) return rounded(whole(0), places);
-  if (rough >= maxExponent) throw tooLong();
+  if (rough >= maxExponent) throw outOfRange(`a power of numerics must be less than exp(${maxExponent})`);
   const bits = bitsFor(places + Math.max(0, magnitude));
   return fromFixed(fixedExp(exactly(bits), bits), bits, places);
 }

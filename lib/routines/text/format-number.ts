@@ -58,14 +58,15 @@ function scientific(number: string, { whole, places }: Layout): string {
 /** What stands in each place for a digit or the point: a space where there is none. */
 function cellsOf(number: string, layout: Layout, significant: number): { cells: string[]; isZero: boolean } {
   const { whole, shift, has } = layout;
-  const room = significant - String(scaled(number, shift)).length;
+  const room = significant - (number.endsWith("y") ? "Infinity" : String(scaled(number, shift))).length;
   const places = layout.places.slice(0, Math.max(0, room));
   const units = (significant > 15 ? scaled : scaledFloat)(number, places.length + shift);
   const digits = String(units).padStart(places.length + 1, "0");
   let [before, after] = [digits.slice(0, digits.length - places.length), digits.slice(digits.length - places.length)];
-  const point = places && ".";
+  const point = layout.places && ".";
   if (!/\d/.test(number) || before.length > whole.length) {
-    const named = number === "NaN" && whole.length >= 3 ? number.padStart(whole.length) : undefined;
+    const name = number.replace("-", "");
+    const named = !/\d/.test(number) && name.length <= whole.length ? name.padStart(whole.length) : undefined;
     return { cells: [...(named ?? `${"#".repeat(whole.length)}${point}${"#".repeat(places.length)}`)], isZero: false };
   }
   if (has("FM")) after = after.replace(/0+$/, "").padEnd(places.lastIndexOf("0") + 1, "0");

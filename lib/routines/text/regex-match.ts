@@ -1,7 +1,8 @@
 // Matches as PostgreSQL does: the earliest match, and there the longest, or the shortest if the pattern begins lazily.
 // No state is tried twice at a position, so the work is the pattern's size times the text's, except with back-references.
 import { outOfRange } from "../../errors/codes/evaluation.ts";
-import { parseRegex, type Tree } from "./regex-syntax.ts";
+import { type Divide, divider, mayDivideOtherwise, type Reach } from "./regex-groups.ts";
+import { parseRegex, prefersShortest, type Tree } from "./regex-syntax.ts";
 
 type State = { readonly id: number } & (
   | { readonly kind: "end" }
@@ -17,12 +18,6 @@ export type Spans = readonly number[];
 const maxStates = 100_000;
 const maxSteps = 10_000_000;
 
-function prefersShortest(tree: Tree): boolean | undefined {
-  if (tree.kind === "sequence") return tree.parts.map(prefersShortest).find((each) => each !== undefined);
-  if (tree.kind === "repeat") return tree.lazy ?? prefersShortest(tree.body);
-  return tree.kind === "group" ? prefersShortest(tree.body) : tree.kind === "choice" ? false : undefined;
-}
-
 export class Regex {
   readonly groups: number;
   private readonly start: State;
@@ -32,12 +27,15 @@ export class Regex {
   private readonly ignoresCase: boolean;
   private readonly referenced = new Set<number>();
   private readonly unset: Spans;
+  private readonly tree: Tree;
+  private divide: Divide | false | undefined;
   private states = 0;
   private steps = 0;
 
   constructor(pattern: string, flags: string) {
     const { tree, groups, ignoresCase } = parseRegex(pattern, flags);
     this.groups = groups;
+    this.tree = tree;
     this.unset = new Array(groups * 2 + 2).fill(-1);
     this.ignoresCase = ignoresCase;
     this.shortest = prefersShortest(tree) ?? false;
@@ -59,6 +57,28 @@ export class Regex {
       at = Math.max(at, (spans[1] ?? 0) - 1);
       tried = new Set();
     }
+  }
+
+  /** The match with its groups as PostgreSQL places them. With back-references they stay as they were found. */
+  divided(text: readonly string[], spans: Spans): Spans {
+    this.divide ??=
+      this.referenced.size === 0 &&
+      mayDivideOtherwise(this.tree) &&
+      divider(this.tree, (part, step) => this.reach(part, step));
+    if (!this.divide) return spans;
+    const [from = 0, to = 0] = spans;
+    const groups = [from, to, ...this.unset.slice(2)];
+    this.divide(text, from, to, groups);
+    return groups;
+  }
+
+  private reach(tree: Tree, step: number): Reach {
+    const start = this.compile(tree, { id: this.states++, kind: "end" }, step < 0);
+    return (text, from, limit) => {
+      const ends = new Set<number>();
+      this.run(start, text, from, step, new Set(), { ends, limit });
+      return ends;
+    };
   }
 
   private compile(tree: Tree, next: State, backwards: boolean): State {
@@ -117,6 +137,7 @@ export class Regex {
     from: number,
     step: number,
     tried: Set<number | string>,
+    all?: { readonly ends: Set<number>; readonly limit: number },
   ): Spans | undefined {
     let best: Spans | undefined;
     const pending: [State, number, Spans][] = [[start, from, this.unset]];
@@ -124,7 +145,9 @@ export class Regex {
       const [state, at, spans] = task;
       if (++this.steps > maxSteps) throw outOfRange(`a regular expression may take ${maxSteps} steps on one text`);
       if (this.shortest && best && at >= (best[1] ?? 0)) continue;
-      if (state.kind === "end") {
+      if (all && (at - all.limit) * step > 0) continue;
+      if (all && state.kind === "end") all.ends.add(at);
+      else if (state.kind === "end") {
         if (!best || this.shortest || at > (best[1] ?? 0)) best = [from, at, ...spans.slice(2)];
         if (start !== this.start || (!this.shortest && at === text.length)) break;
       } else if (state.kind === "fork") {

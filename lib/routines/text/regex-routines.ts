@@ -33,12 +33,13 @@ class Search {
     return found;
   }
 
-  all(): Spans[] {
-    return this.first(Number.POSITIVE_INFINITY);
+  all(most = Number.POSITIVE_INFINITY): Spans[] {
+    return this.first(most).map((spans) => this.regex.divided(this.characters, spans));
   }
 
   nth(written: string): Spans | undefined {
-    return this.first(atLeast(1, written, "the number of a match"))[Number(written) - 1];
+    const spans = this.first(atLeast(1, written, "the number of a match"))[Number(written) - 1];
+    return spans && this.regex.divided(this.characters, spans);
   }
 
   slice(from: number, to?: number): string {
@@ -81,7 +82,7 @@ function groupsOfMatches(text: string, pattern: string, flags: string): (string 
   const search = new Search(text, pattern, flags);
   const { groups } = search.regex;
   const numbers = groups === 0 ? [0] : Array.from({ length: groups }, (_, at) => at + 1);
-  const found = flags.includes("g") ? search.all() : search.first(1);
+  const found = flags.includes("g") ? search.all() : search.all(1);
   return found.map((spans) => numbers.map((number) => search.group(spans, number)));
 }
 
@@ -100,9 +101,9 @@ function regexSplit(text: string, pattern: string, flags: string): string {
 
 export const regexRoutines = {
   regexTest: (text: string, pattern: string, flags: string): boolean =>
-    new Search(text, pattern, single(flags)).nth("1") !== undefined,
+    new Search(text, pattern, single(flags)).first(1).length > 0,
   regexCount: (text: string, pattern: string, start: string, flags: string): number =>
-    new Search(text, pattern, single(flags), start).all().length,
+    new Search(text, pattern, single(flags), start).first(Number.POSITIVE_INFINITY).length,
   regexSubstring(
     text: string,
     pattern: string,

@@ -57,11 +57,11 @@ const anchors: Readonly<Record<string, (before: string, after: string) => boolea
 const itself = (code: number): string => `\\u{${code.toString(16)}}`;
 const maxNesting = 200;
 
-/** `{1,1}` and `{1,1}?` say whether a whole part takes as much or as little as it can. */
-function preferring(tree: Tree, lazy: boolean): Tree {
-  if ("parts" in tree) return { ...tree, parts: tree.parts.map((part) => preferring(part, lazy)) };
-  if (tree.kind === "group") return { ...tree, body: preferring(tree.body, lazy) };
-  return tree.kind === "repeat" ? { ...tree, lazy } : tree;
+/** Undefined for a part that has only one length to choose. */
+export function prefersShortest(tree: Tree): boolean | undefined {
+  if (tree.kind === "sequence") return tree.parts.map(prefersShortest).find((each) => each !== undefined);
+  if (tree.kind === "repeat") return tree.lazy ?? prefersShortest(tree.body);
+  return tree.kind === "group" ? prefersShortest(tree.body) : tree.kind === "choice" ? false : undefined;
 }
 
 class RegexParser {
@@ -145,8 +145,7 @@ class RegexParser {
       const max = sign === "?" ? 1 : sign || (comma && !high) ? Number.POSITIVE_INFINITY : Number(high ?? low);
       if (written && (min > max || min > 255 || Number(high) > 255)) this.fail("a count of repetitions is wrong");
       const preference = sign || comma ? { lazy: !!lazy } : undefined;
-      const repeated = preference && max === 1 && min === 1 ? preferring(body, preference.lazy) : body;
-      parts.push(written ? { kind: "repeat", min, max, body: repeated, ...preference } : body);
+      parts.push(written ? { kind: "repeat", min, max, body, ...preference } : body);
     }
     return { kind: "sequence", parts };
   }

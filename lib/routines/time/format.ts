@@ -1,7 +1,17 @@
 // to_char for timestamps and intervals.
 import { invalidValue } from "../../errors/codes/evaluation.ts";
 import { ordinalSuffix, remembering, romanNumeral, zeroPadded } from "../shared.ts";
-import { civilOf, dayNames, daysOf, isoNewYear, isoYearOf, julianEpoch, monthNames, newYear, weekdayOf } from "./calendar.ts";
+import {
+  civilOf,
+  dayNames,
+  daysOf,
+  isoNewYear,
+  isoYearOf,
+  julianEpoch,
+  monthNames,
+  newYear,
+  weekdayOf,
+} from "./calendar.ts";
 import { type Pattern, piecesOf } from "./patterns.ts";
 
 interface Parts {
@@ -125,7 +135,9 @@ function print(pattern: Pattern, parts: Parts): string {
   let text: string;
   if (width && read) {
     const value = read(parts);
-    const signed = value < 0 && field !== "DD" && field !== "DDD";
+    const leader =
+      parts.days !== undefined ? value : /^HH/.test(field) ? parts.hour : /^I?Y|^I$/.test(field) ? parts.year : value;
+    const signed = leader < 0 && field !== "DD" && field !== "DDD";
     text = zeroPadded(value, padded || /^(?:[MU]S|FF)/.test(field) ? width + Number(signed) : 1);
   } else {
     text = word(pattern, parts);

@@ -9,6 +9,7 @@ const query = useKernel();
 describe.each([
   ["sql", "sql", " => "],
   ["sql-values", "sql", " ⇒ "],
+  ["sql-numbers", "sql", " ⇒ "],
   ["scope", "scope", " => "],
   ["csharp", "scope", " ⇒ "],
   ["csharp-rules", "scope", " ⇒ "],

@@ -168,7 +168,8 @@ export class Overloads {
     if (parameter === "integer") return isInteger(arg.type) || arg.type.kind === "null" ? 0 : never;
     const type = typeOfParameter(parameter);
     if (!type) return arg.type.kind === parameter || isInstance(arg.type, parameter) ? 0 : never;
-    if (isUntyped(arg) && type.kind === "decimal" && numericLiteral(arg.value ?? "")?.type.kind === "bignumeric") return never;
+    if (isUntyped(arg) && type.kind === "decimal" && numericLiteral(arg.value ?? "")?.type.kind === "bignumeric")
+      return never;
     if (isUntyped(arg) || arg.type.kind === "null") return type.kind === "text" ? 0 : type.kind === "float64" ? 1 : 2;
     if (type.kind === "array") {
       const element = arg.type.kind === "array" ? arg.type.element.kind : undefined;

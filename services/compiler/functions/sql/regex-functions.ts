@@ -21,6 +21,10 @@ interface KernelPattern {
 const [none, one] = [textLiteral(""), textLiteral("1")];
 const valueIn = (expr: Expr): string | undefined => (expr.kind === "literal" ? (expr.value ?? undefined) : undefined);
 
+/** As in `(a|ab)`, where RE2 would take the shorter, or among repeated alternatives. */
+const hasShadowedAlternative = (pattern: string): boolean =>
+  /\|.*\)[*+{]|[(|:]([^|()]*)\|(?:[^|()]*\|)*\1[^|)]/.test(pattern);
+
 /** Whether RE2's first match is also the longest, which PostgreSQL takes. */
 function hasOneReading(tokens: readonly string[]): boolean {
   const isQuantifier = (token = ""): boolean => /^[*+?{]$/.test(token);
@@ -33,7 +37,8 @@ function hasOneReading(tokens: readonly string[]): boolean {
     return depth;
   });
   // Every match ends at the same place.
-  if (tokens.at(-1) === "$" && !tokens.some((token, at) => token === "|" && depths[at] === 0)) return true;
+  if (tokens.at(-1) === "$" && !tokens.some((token, at) => token === "|" && depths[at] === 0))
+    return !tokens.includes("(") || !hasShadowedAlternative(tokens.join(""));
   if (follows(/^\)$/)) return false;
   const last = tokens.lastIndexOf("|");
   if (last < 0) return true;
