@@ -36,8 +36,18 @@ export function partitionKey(partition: Partition): string {
   return JSON.stringify(partition);
 }
 
-const constraintSchema = z.object({
+const enforcementSchema = z.object({
+  /** Set where a transaction may leave the test to its COMMIT. With `deferred`, it does so unless told otherwise. */
+  timing: z.optional(z.enum(["deferrable", "deferred"])),
+  /** NOT VALID: rows that are older than it may break it. */
+  unvalidated: z.optional(z.boolean()),
+});
+export type Enforcement = z.infer<typeof enforcementSchema>;
+
+const constraintSchema = z.extend(enforcementSchema, {
   name: z.string(),
+  /** NULLS NOT DISTINCT. */
+  nullsClash: z.optional(z.boolean()),
   kind: z.enum(["primary key", "unique", "check"]),
   columns: z.array(z.int()),
   /** A check's expression of SQL, and what that calls the columns. */
@@ -45,7 +55,7 @@ const constraintSchema = z.object({
 });
 export type Constraint = z.infer<typeof constraintSchema>;
 
-const foreignKeySchema = z.object({
+const foreignKeySchema = z.extend(enforcementSchema, {
   name: z.string(),
   columns: z.array(z.int()),
   /** The id of the table that it refers to, and those of a key's columns there. */

@@ -12,7 +12,11 @@ const identity = ["database", "session_id", "transaction", "transaction_read_onl
 /** The text of a PREPARE is kept under this and its name. With `*` for the name, a change stands for all of them. */
 export const preparedPrefix = "prepared ";
 
+/** SET CONSTRAINTS keeps its mode under this and each quoted name, or `*` for ALL. */
+export const constraintsPrefix = "constraints.";
+
 function survives(name: string, changes: SettingChanges): boolean {
+  if (name.startsWith(constraintsPrefix)) return !(`${constraintsPrefix}*` in changes);
   if (name.startsWith(preparedPrefix)) return !(`${preparedPrefix}*` in changes);
   return !("*" in changes) || identity.includes(name);
 }

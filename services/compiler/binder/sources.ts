@@ -122,7 +122,7 @@ function readsRows(clause: Expression, { library }: Binding): boolean {
 }
 
 function keyed(rowset: NamedRowset, { columns, constraints }: Table): NamedRowset {
-  const key = constraints?.find(({ kind }) => kind === "primary key")?.columns;
+  const key = constraints?.find(({ kind, timing }) => kind === "primary key" && !timing)?.columns;
   const primaryKey = columns.filter(({ id }) => key?.includes(id)).map(({ name }) => name);
   return key ? { ...rowset, use: () => ({ ...rowset.use(), primaryKey }) } : rowset;
 }

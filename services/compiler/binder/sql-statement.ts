@@ -75,8 +75,13 @@ export async function bindSqlStatement(
 ): Promise<void> {
   for (const [name, value] of parameters) binding.variables.set(name, { ...literal(value, types.text), untyped: true });
   return blamingAsync(statement.span, async () => {
-    if (statement.kind === "session" && statement.control && statement.command !== "SET")
-      return bindControl(statement.control, binding);
+    if (statement.kind === "session" && statement.command === "SET CONSTRAINTS")
+      return (await import("./catalog/validation.ts")).bindSetConstraints(statement.changes, binding);
+    if (statement.kind === "session" && statement.control && statement.command !== "SET") {
+      bindControl(statement.control, binding);
+      if (statement.control.does === "commit") await (await import("./catalog/validation.ts")).testAtCommit(binding);
+      return;
+    }
     enterSession(binding);
     bindArguments(binding);
     await bindStatement(statement, binding);

@@ -4,6 +4,7 @@ import type { Counter } from "#lib/catalog/counter.ts";
 import { type CatalogEntry, isTemporary } from "#lib/catalog/names.ts";
 import {
   type Constraint,
+  type Enforcement,
   partitionKey,
   type Table,
   type TableColumn,
@@ -56,8 +57,14 @@ function columnText(column: TableColumn, naming: Naming): string {
     .join(" ");
 }
 
-function constraintText({ name, kind, columns, check }: Constraint, naming: Naming): string {
-  return `CONSTRAINT ${quoteName(name)} ${kind.toUpperCase()} ${check ? `(${check.text})` : names(named(columns, naming))}`;
+function enforcementText({ timing, unvalidated }: Enforcement): string {
+  const deferral = { deferrable: " DEFERRABLE", deferred: " DEFERRABLE INITIALLY DEFERRED" };
+  return (timing ? deferral[timing] : "") + (unvalidated ? " NOT VALID" : "");
+}
+
+function constraintText({ name, kind, columns, check, nullsClash, ...rest }: Constraint, naming: Naming): string {
+  const rule = check ? `(${check.text})` : (nullsClash ? "NULLS NOT DISTINCT " : "") + names(named(columns, naming));
+  return `CONSTRAINT ${quoteName(name)} ${kind.toUpperCase()} ${rule}${enforcementText(rest)}`;
 }
 
 function* clauses({ partitionedBy, clustered, index, comment, external }: Table, naming: Naming): Iterable<string> {
@@ -129,7 +136,7 @@ export function foreignKeyStatements(table: Table, tables: ReadonlyMap<string, T
       (onUpdate ? ` ON UPDATE ${onUpdate}` : "");
     const target = `${fullName(parent)} ${names(named(keys, namingOf(parent)))}`;
     const key = `FOREIGN KEY ${names(named(columns, namingOf(table)))} REFERENCES ${target}${actions}`;
-    return `ALTER TABLE ${fullName(table)} ADD CONSTRAINT ${quoteName(name)} ${key}`;
+    return `ALTER TABLE ${fullName(table)} ADD CONSTRAINT ${quoteName(name)} ${key}${enforcementText(rest)}`;
   });
 }
 
@@ -148,7 +155,7 @@ export function tableStatements(table: Table): string[] {
   const now = namingOf(table);
   // An external table's files go on calling a renamed column what they did.
   const first: Naming = new Map(columns.map(({ id, name, source = name }) => [id, source]));
-  const outdated = constraints.findIndex((each) => renames(now, namingFor(each, now)).length > 0);
+  const outdated = constraints.findIndex((each) => each.unvalidated || renames(now, namingFor(each, now)).length > 0);
   const inline = outdated < 0 ? constraints : constraints.slice(0, outdated);
   const elements = [
     ...columns.map((column) => columnText(column, first)),

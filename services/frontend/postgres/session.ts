@@ -130,7 +130,9 @@ export class Session {
   private needsJob({ command, control, sets, wire }: Statement): boolean {
     if (wire && "cursor" in wire) return wire.does === "declare";
     if (isEnding(control) || control?.does === "rollback-to") return this.live.hasWorked;
-    return Boolean(sets.database) || !(control || command === "SET" || command === "RESET");
+    return (
+      Boolean(sets.database) || command === "SET CONSTRAINTS" || !(control || command === "SET" || command === "RESET")
+    );
   }
 
   private scriptOf({ text }: Statement, values: readonly Argument[]): Script {

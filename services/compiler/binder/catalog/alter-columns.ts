@@ -1,10 +1,11 @@
-// SQL's changes to a table's columns and constraints. Those that stored rows might not survive write the rows again.
+// SQL's changes to a table's columns. Those that stored rows might not survive write the rows again.
 
-import { definitionOf, type Table, type TableColumn, type TableDefinition } from "#lib/catalog/table.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { Table, TableColumn, TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
-import { alreadyExists, invalidQuery, notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
+import { alreadyExists, invalidQuery, notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
-import type { DataType } from "#lib/types/data-type.ts";
+import { type DataType, isInteger, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { exactType } from "../../dump/spelling.ts";
 import { evaluate } from "../../emit/evaluate.ts";
@@ -16,8 +17,7 @@ import type { Binding } from "../context.ts";
 import { findColumn, type NamedColumn, requireColumn, Scope } from "../scope.ts";
 import { bindField } from "../types.ts";
 import { dropColumns, emptyFiles, nextColumnId, redefine } from "./alter-table.ts";
-import { withConstraint } from "./constraints.ts";
-import { checkCounter } from "./counters.ts";
+import { checkCounter, Draws } from "./counters.ts";
 import { refuseReferred } from "./foreign-keys.ts";
 import {
   columnsGeneratedFrom,
@@ -58,7 +58,11 @@ export async function rewrite(
   catalog.newRows.set(table.id, isEmpty ? [] : [{ relation: rows, columns, partitions }]);
 }
 
-function withColumn({ columns }: Table, old: TableColumn, changes: Partial<TableColumn>): Pick<Table, "columns"> {
+export function withColumn(
+  { columns }: Table,
+  old: TableColumn,
+  changes: Partial<TableColumn>,
+): Pick<Table, "columns"> {
   return { columns: columns.map((column) => (column === old ? { ...old, ...changes } : column)) };
 }
 
@@ -68,12 +72,18 @@ async function addColumn(table: Table, node: Change<"add column">, binding: Bind
     if (node.lenient) return;
     throw alreadyExists("column", name.text).at(name.span);
   }
-  if (node.column.counter) throw notSupported("adding a serial column").at(name.span);
   const column = { ...(await declaredColumn(node.column, binding)), id: nextColumnId(table) };
   if (node.column.generated) {
     const columns = await withGenerations([...table.columns, column], generationsOf([node.column]), binding);
     return rewrite(table, { columns }, binding, (own, row) =>
       own.id === column.id ? generatedValue(own, row, binding) : undefined,
+    );
+  }
+  if (column.counter) {
+    const { columns } = table;
+    const draws = new Draws({ ...table, columns: [...columns, column], revision: (table.revision ?? 0) + 1 }, binding);
+    return rewrite(table, { columns: [...columns, column] }, binding, ({ id }) =>
+      id === column.id ? draws.next(column) : undefined,
     );
   }
   const value = await defaultOfColumn(column, binding);
@@ -126,9 +136,11 @@ async function changeType(table: Table, node: Change<"type">, binding: Binding):
   const old = requireColumn(table.columns, node.name);
   if ([...(table.partitionedBy ?? []), ...(table.clustered?.keys ?? [])].includes(old.id))
     throw invalidQuery(`the column "${old.name}" decides where the table's rows lie`).at(node.name.span);
-  refuseReferred(table, old.id, binding);
   refuseGeneratedFrom(old, table, "drop that column first");
   const { type } = bindField(node.name, node.type, binding);
+  const keepsValues =
+    (isInteger(old.type) && isInteger(type)) || (old.type.kind === "text" && isDeepStrictEqual(type, types.text));
+  if (node.using || !keepsValues) refuseReferred(table, old.id, binding);
   checkCounter({ ...old, type });
   const fallback = await convertedDefault(old, type, binding);
   const { using } = node;
@@ -152,7 +164,7 @@ async function changeNullable(table: Table, { name, nullable }: Change<"nullable
   return (isFree ? redefine : rewrite)(table, withColumn(table, old, { nullable }), binding);
 }
 
-type ColumnAction = `${string} column` | `${string} constraint` | "type" | "nullable" | "default" | "comment";
+type ColumnAction = `${string} column` | "drop expression" | "type" | "nullable" | "default" | "comment";
 
 export async function changeColumns(table: Table, node: Change<ColumnAction>, binding: Binding): Promise<void> {
   switch (node.action) {
@@ -180,15 +192,12 @@ export async function changeColumns(table: Table, node: Change<ColumnAction>, bi
         binding,
       );
     }
-    case "add constraint":
-      return rewrite(table, await withConstraint(definitionOf(table), node.constraint, binding), binding);
-    case "drop constraint": {
-      const { constraints: all = [] } = table;
-      const constraints = all.filter(({ name }) => name !== node.name.text);
-      const foreignKeys = table.foreignKeys?.filter(({ name }) => name !== node.name.text);
-      if (constraints.length < all.length || foreignKeys?.length !== table.foreignKeys?.length)
-        redefine(table, { constraints, foreignKeys }, binding);
-      else if (!node.lenient) throw unknownName("constraint", node.name.text).at(node.name.span);
+    case "drop expression": {
+      const old = requireColumn(table.columns, node.name);
+      if (!old.generated && !node.lenient) throw invalidQuery(`the column "${old.name}" is not generated`);
+      return redefine(table, withColumn(table, old, { generated: undefined }), binding);
     }
+    case "tune column":
+      return void (node.name && requireColumn(table.columns, node.name));
   }
 }

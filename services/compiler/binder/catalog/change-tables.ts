@@ -9,6 +9,7 @@ import type { ChangeTables, ObjectName, TableChange } from "../../syntax/ast.ts"
 import { type Binding, blamingAsync } from "../context.ts";
 import { requireColumn } from "../scope.ts";
 import { changeColumns } from "./alter-columns.ts";
+import { changeConstraint, changeIdentity } from "./alter-rules.ts";
 import { emptyFiles, rebuild } from "./alter-table.ts";
 import { analyze } from "./analyze.ts";
 import { restartCounters } from "./counters.ts";
@@ -110,6 +111,7 @@ async function changeTable(table: Table, change: TableChange, binding: Binding):
         : [undefined];
       for (const partition of partitions) emptyFiles(table, partition, "truncated", binding);
       if (change.restarts) restartCounters(table, binding);
+      if (change.cascade) await truncateReferring(table, change, binding);
       return;
     }
     case "rebuild":
@@ -119,6 +121,16 @@ async function changeTable(table: Table, change: TableChange, binding: Binding):
       return;
     case "analyze":
       return analyze(table, binding);
+    case "add constraint":
+    case "drop constraint":
+    case "rename constraint":
+    case "alter constraint":
+    case "validate constraint":
+      return changeConstraint(table, change, binding);
+    case "add identity":
+    case "alter identity":
+    case "drop identity":
+      return changeIdentity(table, change, binding);
     default:
       if (change.action === "rename column")
         await followRename(
@@ -130,6 +142,21 @@ async function changeTable(table: Table, change: TableChange, binding: Binding):
       await changeColumns(table, change, binding);
       if (/column|type/.test(change.action))
         await checkDependents(table.name, binding, "cascade" in change && change.cascade);
+  }
+}
+
+async function truncateReferring(
+  { id }: Table,
+  change: TableChange & { action: "truncate" },
+  binding: Binding,
+): Promise<void> {
+  const { catalog, warnings } = binding;
+  for (const child of catalog.tables.values()) {
+    const isDone = catalog.changes.some((done) => done.kind === "truncate" && done.tableId === child.id);
+    if (isDone || !child.foreignKeys?.some((key) => key.table === id)) continue;
+    if (change.partition) throw notSupported("TRUNCATE of a partition with CASCADE");
+    warnings.push(`the table "${child.name}" is truncated too`);
+    await changeTable(child, change, binding);
   }
 }
 

@@ -2,10 +2,11 @@
 
 import { seenFiles } from "#lib/catalog/editor.ts";
 import { localName } from "#lib/catalog/names.ts";
-import type { Constraint, Table, TableDefinition } from "#lib/catalog/table.ts";
+import type { Constraint, Enforcement, Table, TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { checkViolated, duplicateKey } from "#lib/errors/codes/catalog.ts";
 import { alreadyExists, invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
+import { constraintsPrefix } from "#lib/session/settings.ts";
 import { types } from "#lib/types/data-type.ts";
 import { printText } from "#lib/types/print-text.ts";
 import { columnsIn } from "../../plan/columns.ts";
@@ -28,11 +29,13 @@ function isTaken(name: string, { constraints = [], foreignKeys = [] }: TableDefi
 }
 
 /** As PostgreSQL names one. */
-function freeName({ sort, columns }: ConstraintDefinition, table: TableDefinition): string {
+export function freeName(
+  sort: ConstraintDefinition["sort"],
+  columns: readonly string[],
+  table: TableDefinition,
+): string {
   const ending =
-    sort === "primary key"
-      ? ["pkey"]
-      : [...columns.map(({ text }) => text), { check: sort, unique: "key", "foreign key": "fkey" }[sort]];
+    sort === "primary key" ? ["pkey"] : [...columns, { check: sort, unique: "key", "foreign key": "fkey" }[sort]];
   for (let number = 0; ; number++) {
     const name = [localName(table), ...ending].join("_") + (number || "");
     if (!isTaken(name, table)) return name;
@@ -47,9 +50,17 @@ export async function withConstraint(
   const { sort: kind, span } = node;
   const { constraints = [], partitionedBy = [] } = table;
   if (table.external) throw notSupported("a constraint on files that others may write").at(span);
-  const name = node.name?.text ?? freeName(node, table);
+  const name =
+    node.name?.text ??
+    freeName(
+      kind,
+      node.columns.map(({ text }) => text),
+      table,
+    );
   if (isTaken(name, table)) throw alreadyExists("constraint", name).at(span);
-  if (kind === "foreign key") return withForeignKey(table, name, node, binding);
+  const { timing, unvalidated, nullsClash } = node;
+  const rule = { name, ...(timing && { timing }), ...(unvalidated && { unvalidated }) };
+  if (kind === "foreign key") return withForeignKey(table, rule, node, binding);
   if (node.check) {
     const all = table.columns.map(({ id, name, type }) => ({ id, name, column: binding.ids.column(name, type) }));
     const text = await storedText(
@@ -62,7 +73,7 @@ export async function withConstraint(
     const mentioned = columnsIn(await bindCheck(text, name, all, binding));
     const used = all.filter(({ column }) => mentioned.has(column.id));
     const check = { text, names: used.map((each) => each.name) };
-    return { ...table, constraints: [...constraints, { name, kind, columns: used.map(({ id }) => id), check }] };
+    return { ...table, constraints: [...constraints, { ...rule, kind, columns: used.map(({ id }) => id), check }] };
   }
   refuseDuplicates("column", node.columns);
   const ids = node.columns.map((column) => requireColumn(table.columns, column).id);
@@ -74,7 +85,11 @@ export async function withConstraint(
   const columns = table.columns.map((each) =>
     isPrimary && ids.includes(each.id) ? { ...each, nullable: false } : each,
   );
-  return { ...table, columns, constraints: [...constraints, { name, kind, columns: ids }] };
+  return {
+    ...table,
+    columns,
+    constraints: [...constraints, { ...rule, kind, columns: ids, ...(nullsClash && { nullsClash }) }],
+  };
 }
 
 /** Its first argument, and the others as `(1, a)`. */
@@ -104,6 +119,24 @@ export function keysOf({ columns }: Relation, table: Table, constraint: Pick<Con
   return constraint.columns.map((id) => present(columns[table.columns.findIndex((each) => each.id === id)]).column);
 }
 
+/** Whether the open transaction leaves the test to its COMMIT. */
+export function isDeferred(
+  { name, timing, unvalidated }: Enforcement & { name: string },
+  { settings }: Binding,
+): boolean {
+  const mode = settings[`${constraintsPrefix}"${name}"`] ?? settings[`${constraintsPrefix}*`] ?? timing;
+  return !!settings.transaction && !!timing && !unvalidated && mode?.toLowerCase() === "deferred";
+}
+
+/** One of these holds where a row's key cannot clash with any. */
+export function exemptions(values: readonly Column[], { nullsClash }: Pick<Constraint, "nullsClash">): Expr[] {
+  return nullsClash ? [] : values.map(isNull);
+}
+
+export function clashes(left: readonly Column[], right: readonly Column[], { nullsClash }: Constraint): Expr[] {
+  return left.map((column, at) => compare(nullsClash ? "==" : "=", column, present(right[at])));
+}
+
 /** The job then fails if another changes the table's rows meanwhile. */
 export function expectUnchanged({ name, id: tableId, files }: Table, { catalog, surroundings }: Binding): void {
   const isKnown = catalog.changes.some((change) => change.kind === "expect" && change.tableId === tableId);
@@ -111,17 +144,17 @@ export function expectUnchanged({ name, id: tableId, files }: Table, { catalog, 
     catalog.change({ kind: "expect", name, tableId, seen: seenFiles(files) });
 }
 
-/** A key with a null is never repeated. */
 export function withCopies(
   input: Plan,
   keys: readonly Column[],
+  key: Pick<Constraint, "nullsClash">,
   { ids }: Binding,
 ): { counted: Plan; isRepeated: Expr } {
   const copies = ids.column("copies", types.int64);
   const reductions = [{ column: copies, reducer: count, args: [] }];
   return {
     counted: { kind: "window", input, partitionBy: keys, order: [], reductions },
-    isRepeated: and([compare(">", copies, literal(1, types.int64)), ...keys.map((key) => not(isNull(key)))]),
+    isRepeated: and([compare(">", copies, literal(1, types.int64)), ...exemptions(keys, key).map(not)]),
   };
 }
 
@@ -134,11 +167,11 @@ export function uniquely(
   binding: Binding,
 ): Relation {
   const keys = keysOf(rows, table, constraint);
-  const { counted, isRepeated } = withCopies(rows.plan, keys, binding);
+  const { counted, isRepeated } = withCopies(rows.plan, keys, constraint, binding);
   const repeats = [isRepeated];
   if (stored) expectUnchanged(table, binding);
   if (stored && table.files.length > 0) {
-    const equal = keysOf(stored, table, constraint).map((key, at) => compare("=", key, present(keys[at])));
+    const equal = clashes(keysOf(stored, table, constraint), keys, constraint);
     repeats.push({
       kind: "subquery",
       mode: "any",
@@ -173,6 +206,6 @@ export async function constrained(
   binding: Binding,
 ): Promise<Relation> {
   const stored = (): Relation | undefined => (joinsStored ? storedRows(table, table.files, binding) : undefined);
-  const keys = (table.constraints ?? []).filter(({ check }) => !check);
+  const keys = (table.constraints ?? []).filter((key) => !key.check && !isDeferred(key, binding));
   return keys.reduce((own, key) => uniquely(own, table, key, stored(), binding), await checked(rows, table, binding));
 }

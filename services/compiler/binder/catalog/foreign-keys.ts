@@ -1,7 +1,7 @@
 // Foreign keys: their definitions, and what may not be done to the tables that they refer to.
 import { seenFiles } from "#lib/catalog/editor.ts";
 import { isTemporary, localName } from "#lib/catalog/names.ts";
-import type { ForeignKey, Table, TableDefinition } from "#lib/catalog/table.ts";
+import type { Enforcement, ForeignKey, Table, TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { stillUsed } from "#lib/errors/codes/catalog.ts";
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
@@ -22,7 +22,8 @@ export const matches = (value: Expr, key: Expr): Expr => comparePair("=", key, v
 
 export function hasKey({ constraints = [] }: TableDefinition, ids: readonly number[]): boolean {
   return constraints.some(
-    ({ check, columns }) => !check && columns.length === ids.length && columns.every((id) => ids.includes(id)),
+    ({ check, timing, columns }) =>
+      !check && !timing && columns.length === ids.length && columns.every((id) => ids.includes(id)),
   );
 }
 
@@ -36,7 +37,7 @@ function referredTable(name: ObjectName, table: TableDefinition, binding: Bindin
 
 export function withForeignKey(
   table: TableDefinition,
-  name: string,
+  rule: Enforcement & { name: string },
   node: ConstraintDefinition,
   binding: Binding,
 ): TableDefinition {
@@ -48,20 +49,22 @@ export function withForeignKey(
   const primary = parent.constraints?.find(({ kind }) => kind === "primary key")?.columns ?? [];
   const keys = named.length > 0 ? named.map((key) => requireColumn(parent.columns, key).id) : primary;
   if (!hasKey(parent, keys))
-    throw invalidQuery(`a foreign key must name a primary or unique key of "${parent.name}"`).at(node.span);
+    throw invalidQuery(
+      `a foreign key must name a primary or unique key, and no deferrable one, of "${parent.name}"`,
+    ).at(node.span);
   const own = node.columns.map((column) => requireColumn(table.columns, column));
   if (own.length !== keys.length)
     throw invalidQuery(`the foreign key has ${own.length} column(s) for a key of ${keys.length}`).at(node.span);
   for (const [at, { type }] of own.entries()) {
     const key = present(parent.columns.find(({ id }) => id === keys[at]));
-    blaming(node.span, () => matches(binding.ids.column(name, type), binding.ids.column(key.name, key.type)));
+    blaming(node.span, () => matches(binding.ids.column(rule.name, type), binding.ids.column(key.name, key.type)));
   }
   const onDeleteSets = sets?.map((column) => requireColumn(own, column).id);
   const writes = /SET/.test(actions.onDelete ?? "") || /SET|CASCADE/.test(actions.onUpdate ?? "");
   if (writes && own.some(({ generated }) => generated))
     throw invalidQuery("the action of a foreign key cannot give a generated column a value").at(node.span);
   const columns = own.map(({ id }) => id);
-  const key = { name, columns, table: parent.id, keys, ...actions, ...(onDeleteSets && { onDeleteSets }) };
+  const key = { ...rule, columns, table: parent.id, keys, ...actions, ...(onDeleteSets && { onDeleteSets }) };
   return { ...table, foreignKeys: [...(table.foreignKeys ?? []), key] };
 }
 

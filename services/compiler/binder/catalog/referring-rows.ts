@@ -9,7 +9,7 @@ import { and, isNull, not, or } from "../../plan/operations.ts";
 import { filter } from "../../plan/plan.ts";
 import type { Binding } from "../context.ts";
 import type { Relation } from "../scope.ts";
-import { expectUnchanged, keysOf, refusing } from "./constraints.ts";
+import { expectUnchanged, isDeferred, keysOf, refusing } from "./constraints.ts";
 import { matches, tableWithId } from "./foreign-keys.ts";
 import { tableRowset } from "./table-rows.ts";
 
@@ -54,7 +54,8 @@ export async function referenceTests(binding: Binding): Promise<Map<string, RowT
   const tests = new Map<string, RowTest[]>();
   for (const table of tables.values()) {
     for (const key of newRows.get(table.id)?.length ? (table.foreignKeys ?? []) : [])
-      tests.set(table.id, [...(tests.get(table.id) ?? []), await testOf(key, table, binding)]);
+      if (!isDeferred(key, binding))
+        tests.set(table.id, [...(tests.get(table.id) ?? []), await testOf(key, table, binding)]);
   }
   return tests;
 }

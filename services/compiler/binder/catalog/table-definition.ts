@@ -22,6 +22,7 @@ import { addFoundPartitions, locationOf } from "./external/partitions.ts";
 import { generationsOf, withGenerations } from "./generated.ts";
 import { insertRows } from "./insert.ts";
 import { laidOut } from "./layout.ts";
+import { copiedColumns, withCopiedRules } from "./like.ts";
 import { checkFreePlace, checkSort, findTable, newPlace, refuseGranted, unknownTable } from "./lookup.ts";
 import { defaultText } from "./stored-sql.ts";
 import { checkDependents, dropDependents } from "./views.ts";
@@ -76,11 +77,11 @@ async function selectedColumns(node: CreateTable, selected: Relation, binding: B
 
 /** Undefined where the files must tell. */
 async function statedColumns(node: CreateTable, binding: Binding): Promise<Column[] | undefined> {
-  if (!node.like)
-    return node.columns.length > 0 ? Promise.all(node.columns.map((each) => declaredColumn(each, binding))) : undefined;
-  const model = findTable(node.like, binding);
-  if (!model) throw unknownTable(node.like, binding);
-  return model.columns.map(({ name, type, nullable }) => ({ name, type, nullable }));
+  const { columns, likes = [] } = node;
+  if (columns.length + likes.length === 0) return undefined;
+  const stated: Column[] = await Promise.all(columns.map((each) => declaredColumn(each, binding)));
+  for (const like of likes.toReversed()) stated.splice(like.position, 0, ...copiedColumns(like, binding));
+  return stated;
 }
 
 type Shape = Pick<TableDefinition, "external"> & {
@@ -178,9 +179,11 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
     layout,
     binding,
   );
+  if (!external) for (const like of node.likes ?? []) definition = withCopiedRules(definition, like, binding);
   // A table may refer to a key of its own that is written later.
   const constraints = (node.constraints ?? []).toSorted((a, b) => Number(!!a.references) - Number(!!b.references));
-  for (const constraint of constraints) definition = await withConstraint(definition, constraint, binding);
+  for (const constraint of constraints)
+    definition = await withConstraint(definition, { ...constraint, unvalidated: false }, binding);
   if (isTemporary(place.home)) dropTemporary(false, binding);
   const replaced = catalog.tables.get(place.name);
   if (replaced) checkSort(replaced, node.name, "table");

@@ -6,7 +6,7 @@ import { notSupported } from "#lib/errors/codes/compile.ts";
 import { type Column, type Expr, literal, trueLiteral } from "../../plan/expr.ts";
 import { and, compare, not } from "../../plan/operations.ts";
 import { filter, join, type Plan } from "../../plan/plan.ts";
-import { expectUnchanged, refusing } from "../catalog/constraints.ts";
+import { expectUnchanged, isDeferred, refusing } from "../catalog/constraints.ts";
 import { matches } from "../catalog/foreign-keys.ts";
 import type { Binding } from "../context.ts";
 import { updatedRows } from "./assignments.ts";
@@ -123,6 +123,7 @@ export async function followForeignKeys(pending: PendingChanges, binding: Bindin
         const reference = { key, parent, child: pending.of(table) };
         if (table.files.length + reference.child.insertions.length === 0) continue;
         const action = (deletes ? key.onDelete : key.onUpdate) ?? "NO ACTION";
+        if (action === "NO ACTION" && isDeferred(key, binding)) continue;
         if (/NO ACTION|RESTRICT/.test(action) || path.filter((each) => each === key).length === maxLaps) {
           refusals.push(() => refusalOf(cause, action, reference, pending));
           continue;

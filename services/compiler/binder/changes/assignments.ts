@@ -9,7 +9,7 @@ import { lower } from "../../functions/core/lowering.ts";
 import { recordField, recordOf } from "../../functions/core/nested.ts";
 import type { Expr } from "../../plan/expr.ts";
 import type { Plan } from "../../plan/plan.ts";
-import type { AssignedPlace, Query, SetItem } from "../../syntax/ast.ts";
+import type { AssignedPlace, AssignedValue, Query, SetItem } from "../../syntax/ast.ts";
 import { Draws } from "../catalog/counters.ts";
 import { refuseGiven, withGenerated } from "../catalog/generated.ts";
 import { checkedValue } from "../catalog/insert.ts";
@@ -19,6 +19,7 @@ import { bindExpr, type ExprContext } from "../expression.ts";
 import { bindQuery } from "../query.ts";
 import { requireColumn } from "../scope.ts";
 import { heldValue } from "../set-operation.ts";
+import { expandStar, isStar } from "../whole-row.ts";
 import type { Alteration, Altered } from "./pending.ts";
 import { computed, type Identified, type Rows } from "./rows.ts";
 import { namedColumn, type Target } from "./target.ts";
@@ -74,6 +75,11 @@ function selectedValues(plan: Plan, query: Query, context: ExprContext): { plan:
   return { plan: row.plan, values };
 }
 
+function bindValue(value: AssignedValue, isInRow: boolean, context: ExprContext): (Expr | undefined)[] {
+  if (value && isInRow && isStar(value)) return expandStar(value, context).map(({ expr }) => expr);
+  return [value && bindExpr(value, context)];
+}
+
 export function bindAssignments(
   rows: Rows,
   assignments: readonly SetItem[],
@@ -97,7 +103,7 @@ export function bindAssignments(
     const { places, span } = assignment;
     let values: readonly (Expr | undefined)[];
     if ("query" in assignment) ({ plan, values } = selectedValues(plan, assignment.query, context));
-    else values = assignment.values.map((value) => value && bindExpr(value, context));
+    else values = assignment.values.flatMap((value) => bindValue(value, places.length > 1, context));
     if (values.length !== places.length)
       throw invalidQuery(`SET has ${values.length} value(s) for ${places.length} column(s)`).at(span);
     for (const [at, place] of places.entries()) blaming(span, () => assign(place, values[at]));

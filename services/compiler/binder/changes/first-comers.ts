@@ -1,15 +1,17 @@
 // ON CONFLICT DO NOTHING among the offered rows themselves: a row stays out if an earlier one that got in has one of its keys.
+import type { Constraint } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { types } from "#lib/types/data-type.ts";
 import { type Column, type Expr, falseLiteral, literal } from "../../plan/expr.ts";
-import { and, compare, isNull, kernelReducer, not, or, rowNumber } from "../../plan/operations.ts";
+import { and, compare, kernelReducer, not, or, rowNumber } from "../../plan/operations.ts";
 import { filter, join, type Plan, type Reduction, type SortKey } from "../../plan/plan.ts";
 import { visitPlan } from "../../plan/traverse.ts";
+import { exemptions } from "../catalog/constraints.ts";
 import type { Binding } from "../context.ts";
 import { ascending } from "../scope.ts";
 import { computed, kept, type Rows } from "./rows.ts";
 
-type Keys = readonly (readonly Column[])[];
+type Keys = readonly (Pick<Constraint, "nullsClash"> & { readonly values: readonly Column[] })[];
 
 const anyHolds = kernelReducer("bool_or");
 
@@ -22,8 +24,8 @@ function leading(input: Plan, keys: Keys, order: readonly SortKey[], { ids }: Bi
   let plan = input;
   const conditions = keys.map((key) => {
     const column = ids.column("row_number", types.int64);
-    plan = over(plan, key, order, { column, reducer: rowNumber, args: [] });
-    return or([compare("=", column, literal(1, types.int64)), ...key.map(isNull)]);
+    plan = over(plan, key.values, order, { column, reducer: rowNumber, args: [] });
+    return or([compare("=", column, literal(1, types.int64)), ...exemptions(key.values, key)]);
   });
   return { plan, leads: and(conditions) };
 }
@@ -32,10 +34,10 @@ function leading(input: Plan, keys: Keys, order: readonly SortKey[], { ids }: Bi
 function admitted(input: Plan, number: Column, keys: Keys, binding: Binding): { plan: Plan; number: Column } {
   const { ids } = binding;
   const id = ids.rowset();
-  const first = computed(input, [falseLiteral, number, ...keys.flat()], binding);
+  const first = computed(input, [falseLiteral, number, ...keys.flatMap(({ values }) => values)], binding);
   const working = first.values.map((column) => ids.like(column));
   const [wasIn, own, rest] = [present(working[0]), present(working[1]), working.slice(2)];
-  const ownKeys = keys.map((key) => rest.splice(0, key.length));
+  const ownKeys = keys.map((key) => ({ ...key, values: rest.splice(0, key.values.length) }));
   const open = filter({ kind: "working", id, columns: working }, [not(wasIn)]);
   const ranked = leading(open, ownKeys, [ascending(own)], binding);
   const marked = computed(ranked.plan, [ranked.leads], binding);
@@ -43,8 +45,8 @@ function admitted(input: Plan, number: Column, keys: Keys, binding: Binding): { 
   let { plan } = marked;
   const free = ownKeys.map((key) => {
     const column = ids.column("taken", types.boolean);
-    plan = over(plan, key, [], { column, reducer: anyHolds, args: [isIn] });
-    return or([not(column), ...key.map(isNull)]);
+    plan = over(plan, key.values, [], { column, reducer: anyHolds, args: [isIn] });
+    return or([not(column), ...exemptions(key.values, key)]);
   });
   const branches = [
     { plan: first.plan, columns: first.values },

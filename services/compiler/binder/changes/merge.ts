@@ -1,17 +1,19 @@
 // MERGE: one join decides which WHEN each row takes, and each WHEN is then a change of its own.
 import { present } from "#lib/errors/assert.ts";
+import { changedTwice } from "#lib/errors/codes/catalog.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
 import { literal } from "../../plan/expr.ts";
 import { and, caseWhen, compare, isNull, not } from "../../plan/operations.ts";
 import { filter, join, type Plan } from "../../plan/plan.ts";
 import type { Merge, MergeClause } from "../../syntax/ast.ts";
+import { refusing, withCopies } from "../catalog/constraints.ts";
 import { refuseGiven } from "../catalog/generated.ts";
 import { asTableRows, checkedValue } from "../catalog/insert.ts";
 import { blamingAsync } from "../context.ts";
 import { bindCondition, bindExpr } from "../expression.ts";
 import { refuseDuplicates, Scope } from "../scope.ts";
-import { computed, kept, refusingRepeats, rowsOf } from "./rows.ts";
+import { computed, kept, rowsOf } from "./rows.ts";
 import { namedColumn, storedColumn } from "./target.ts";
 import { type Affected, alter, type Beside, bindOthers, type ChangeContext, scopeOf } from "./update.ts";
 import { insert } from "./upsert.ts";
@@ -83,12 +85,8 @@ export async function bindMerge({ source, on, clauses }: Merge, context: ChangeC
 
   const met = decided();
   const message = `MERGE cannot change a row of "${target.table.name}" twice, but several source rows match one`;
-  const once = refusingRepeats(
-    { plan: filter(met.plan, [not(isNull(met.id))]), values: [] },
-    [met.id],
-    message,
-    binding,
-  );
+  const { counted, isRepeated } = withCopies(filter(met.plan, [not(isNull(met.id))]), [met.id], {}, binding);
+  const once = refusing(counted, isRepeated, changedTwice, message, []);
   const matches = kept("matched rows", { ...met, plan: once }, binding);
 
   const affected: Affected[] = [];

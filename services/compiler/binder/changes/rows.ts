@@ -1,13 +1,10 @@
 // Rowsets of a table's shape, and the few operators over them that all changes need.
 import type { Table } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
-import { changedTwice } from "#lib/errors/codes/catalog.ts";
-import { equatable } from "../../functions/core/keys.ts";
 import { outputOf } from "../../plan/columns.ts";
 import type { Column, Expr } from "../../plan/expr.ts";
 import { compare } from "../../plan/operations.ts";
 import { join, type Plan } from "../../plan/plan.ts";
-import { refusing, withCopies } from "../catalog/constraints.ts";
 import type { Binding } from "../context.ts";
 import { Projection } from "../projection.ts";
 import type { Relation } from "../scope.ts";
@@ -82,10 +79,6 @@ export function valuesAt(values: readonly Column[], { columns }: Table, ids: rea
   return ids.map((id) => present(values[columns.findIndex((column) => column.id === id)]));
 }
 
-export function equalKeys(left: readonly Column[], right: readonly Column[]): Expr[] {
-  return left.map((column, at) => compare("=", equatable(column), equatable(present(right[at]))));
-}
-
 export function relationOf({ plan, values }: Rows, { columns }: Table): Relation {
   const named = columns.map(({ name, nullable }, at) => ({ name, nullable, column: present(values[at]) }));
   return { plan, columns: named, order: [] };
@@ -93,15 +86,4 @@ export function relationOf({ plan, values }: Rows, { columns }: Table): Relation
 
 export function rowsOf({ plan, columns }: Relation): Rows {
   return { plan, values: columns.map(({ column }) => column) };
-}
-
-/** Fails the job where several rows have one key, and shows the values of one. */
-export function refusingRepeats(
-  { plan, values }: Rows,
-  key: readonly Column[],
-  message: string,
-  binding: Binding,
-): Plan {
-  const { counted, isRepeated } = withCopies(plan, key, binding);
-  return refusing(counted, isRepeated, changedTwice, message, values);
 }

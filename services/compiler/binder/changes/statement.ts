@@ -1,12 +1,10 @@
 // A statement that changes rows. All of its parts see the tables as they were, and the constraints are tested on the outcome.
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
-import { types } from "#lib/types/data-type.ts";
 import { trueLiteral } from "../../plan/expr.ts";
-import { count } from "../../plan/operations.ts";
-import { aggregate, type Plan } from "../../plan/plan.ts";
 import type { Changes, ChangingTable, CommonTable, SelectItem } from "../../syntax/ast.ts";
-import { checked, uniquely } from "../catalog/constraints.ts";
+import { checked, isDeferred, uniquely } from "../catalog/constraints.ts";
 import { referredTable, referringOnly } from "../catalog/referring-rows.ts";
+import { writeCount } from "../catalog/validation.ts";
 import { seeing, withCommonTables } from "../common-tables.ts";
 import { type Binding, type NamedRowset, type QueryContext, rootContext } from "../context.ts";
 import { returnRows } from "../job.ts";
@@ -95,27 +93,15 @@ async function testedRows(changes: TableChanges, pending: PendingChanges, bindin
   if (written.length === 0) return undefined;
   let rows = await checked(relationOf(unionOf(written, binding), table), table, binding);
   for (const key of table.constraints ?? []) {
-    if (!key.check && changes.writes(key.columns))
+    if (!key.check && changes.writes(key.columns) && !isDeferred(key, binding))
       rows = uniquely(rows, table, key, relationOf(changes.untouched(), table), binding);
   }
-  for (const key of table.foreignKeys?.filter(({ columns }) => changes.writes(columns)) ?? []) {
+  for (const key of table.foreignKeys?.filter((each) => changes.writes(each.columns) && !isDeferred(each, binding)) ??
+    []) {
     const parent = referredTable(key, binding);
     rows = referringOnly(rows, table, key, parent, relationOf(pending.of(parent).result(), parent));
   }
   return rowsOf(rows);
-}
-
-/** The refusals have no rows. They are part of the count only so that the job runs them. */
-function writeCount(plans: readonly Plan[], binding: Binding): void {
-  const column = binding.ids.column("rows", types.int64);
-  const parts = plans.map((plan) => computed(plan, [trueLiteral], binding));
-  if (parts.length === 0) return;
-  const plan = aggregate(unionOf(parts, binding).plan, [], [{ column, reducer: count, args: [] }]);
-  const fields = [{ name: column.name, type: column.type, nullable: false }];
-  binding.writes.push({
-    sink: { plan, columns: [column], order: [] },
-    output: { format: { kind: "result" }, fields, target: { kind: "count" } },
-  });
 }
 
 export async function bindChanges(node: Changes, binding: Binding): Promise<void> {
@@ -123,7 +109,11 @@ export async function bindChanges(node: Changes, binding: Binding): Promise<void
   const pending = new PendingChanges(binding);
   const { affected = [], result } = await bindParts(node, rootContext(binding), pending);
   const refusals = await followForeignKeys(pending, binding);
-  writeCount([...affected.map((use) => use().plan), ...refusals], binding);
+  // The refusals have no rows. They are counted only so that the job runs them.
+  const counted = [...affected.map((use) => use().plan), ...refusals].map((plan) =>
+    computed(plan, [trueLiteral], binding),
+  );
+  if (counted.length > 0) writeCount(unionOf(counted, binding).plan, binding);
   for (const changes of [...pending.tables.values()]) {
     const gone = changes.alterations.length > 0 ? () => changes.altered() : undefined;
     storeChanges(changes.table, gone, await testedRows(changes, pending, binding), binding);

@@ -1,16 +1,17 @@
 // INSERT with ON CONFLICT or RETURNING, or beside other changes.
 import type { Constraint, Table } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
+import { changedTwice } from "#lib/errors/codes/catalog.ts";
 import { invalidQuery, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { filter, join, type Plan } from "../../plan/plan.ts";
 import type { Insert, OnConflict } from "../../syntax/ast.ts";
-import { checked, expectUnchanged } from "../catalog/constraints.ts";
+import { checked, clashes, expectUnchanged, refusing, withCopies } from "../catalog/constraints.ts";
 import { asTableRows, offeredRows } from "../catalog/insert.ts";
 import { bindCondition } from "../expression.ts";
 import { type Relation, sequenceOf } from "../scope.ts";
 import { firstComers } from "./first-comers.ts";
-import { equalKeys, kept, type Rows, refusingRepeats, rowsOf, valuesAt } from "./rows.ts";
+import { kept, type Rows, rowsOf, valuesAt } from "./rows.ts";
 import { namedColumn, storedColumn } from "./target.ts";
 import { type Affected, alter, type ChangeContext, nothingBeside, scopeOf } from "./update.ts";
 
@@ -36,8 +37,8 @@ function arbiters({ columns, constraint, span }: OnConflict, { target }: ChangeC
   throw invalidQuery(`ON CONFLICT names no primary or unique key of "${name}"`).at(span);
 }
 
-function clashing(rows: Rows, others: Rows, { columns }: Constraint, table: Table): Expr[] {
-  return equalKeys(valuesAt(rows.values, table, columns), valuesAt(others.values, table, columns));
+function clashing(rows: Rows, others: Rows, key: Constraint, table: Table): Expr[] {
+  return clashes(valuesAt(rows.values, table, key.columns), valuesAt(others.values, table, key.columns), key);
 }
 
 function unclashing(rows: Rows, key: Constraint, { target: { table }, pending }: ChangeContext): Rows {
@@ -66,7 +67,8 @@ async function upsert(
   const message = `ON CONFLICT DO UPDATE cannot change a row of "${table.name}" twice, but several rows have the key `;
   const once = (rows: Rows): Plan => {
     const values = valuesAt(rows.values, table, key.columns);
-    return refusingRepeats({ ...rows, values }, values, message, binding);
+    const { counted, isRepeated } = withCopies(rows.plan, values, key, binding);
+    return refusing(counted, isRepeated, changedTwice, message, values);
   };
   const chosen = { ...stored, plan: once({ ...stored, plan: filter(plan, where) }) };
   return [
@@ -79,11 +81,16 @@ async function onConflict(rows: Relation, node: OnConflict, context: ChangeConte
   const { target, binding } = context;
   const { table } = target;
   const keys = arbiters(node, context);
+  const deferrable = keys.find(({ timing }) => timing);
+  if (deferrable) throw invalidQuery(`ON CONFLICT cannot use "${deferrable.name}", which is DEFERRABLE`).at(node.span);
   // As in PostgreSQL, a row that is then left out must pass the checks too.
   const offered = rowsOf(await checked(rows, table, binding));
   if (keys.length > 0) expectUnchanged(table, binding);
   if (node.assignments) return upsert(kept("offered rows", offered, binding), present(keys[0]), node, context);
-  const keyValues = keys.map(({ columns }) => valuesAt(offered.values, table, columns));
+  const keyValues = keys.map(({ columns, nullsClash }) => ({
+    values: valuesAt(offered.values, table, columns),
+    nullsClash,
+  }));
   const unclashed = (plan: Plan): Plan =>
     keys.reduce((left, key) => unclashing(left, key, context), { ...offered, plan }).plan;
   return [insert(firstComers(offered, sequenceOf(rows), keyValues, unclashed, binding), context)];

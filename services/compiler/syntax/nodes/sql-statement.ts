@@ -1,6 +1,6 @@
 // The statements that only SQL has.
 
-import type { ForeignKey, TableColumn } from "#lib/catalog/table.ts";
+import type { Constraint, Enforcement, ForeignKey, TableColumn } from "#lib/catalog/table.ts";
 import type { Span } from "#lib/errors/source.ts";
 import type { SettingChanges } from "#lib/session/settings.ts";
 import type { Control } from "#lib/session/transaction.ts";
@@ -10,7 +10,7 @@ import type { CreateObject, DropObject, ObjectName } from "./catalog.ts";
 import type { Changes } from "./change.ts";
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
 import type { FileReference, Query } from "./query.ts";
-import type { ObjectStatement } from "./sql-objects.ts";
+import type { ObjectStatement, SequenceOptions } from "./sql-objects.ts";
 import type { CreateTable, DropTable, Insert } from "./statement.ts";
 
 export interface FormatOption {
@@ -29,7 +29,7 @@ export interface SqlColumn {
   readonly counter?: TableColumn["counter"];
 }
 
-export interface ConstraintDefinition extends Node {
+export interface ConstraintDefinition extends Node, Enforcement, Pick<Constraint, "nullsClash"> {
   readonly name: Name | undefined;
   readonly sort: "primary key" | "unique" | "check" | "foreign key";
   /** For a check, the column that it was written beside, if any. */
@@ -40,6 +40,14 @@ export interface ConstraintDefinition extends Node {
     ForeignKey,
     "onDelete" | "onUpdate" | "matchesFully"
   > & { readonly sets?: readonly Name[] | undefined };
+}
+
+export interface LikeClause {
+  readonly table: ObjectName;
+  /** Such as `DEFAULTS`. */
+  readonly including: readonly string[];
+  /** How many columns are written before it. */
+  readonly position: number;
 }
 
 /** `(day = '2027-01-03', shop)`. A column without a value gets it from each row. */
@@ -59,6 +67,20 @@ export type TableChange = Node &
     | { readonly action: "comment"; readonly name: Name | undefined; readonly comment: string | undefined }
     | { readonly action: "add constraint"; readonly constraint: ConstraintDefinition }
     | { readonly action: "drop constraint"; readonly name: Name; readonly lenient: boolean; readonly cascade: boolean }
+    | { readonly action: "rename constraint"; readonly name: Name; readonly to: Name }
+    | { readonly action: "alter constraint"; readonly name: Name; readonly timing: Enforcement["timing"] }
+    | { readonly action: "validate constraint"; readonly name: Name }
+    | { readonly action: "add identity"; readonly name: Name; readonly counter: TableColumn["counter"] }
+    | {
+        readonly action: "alter identity";
+        readonly name: Name;
+        readonly always: boolean | undefined;
+        readonly options: SequenceOptions;
+      }
+    | { readonly action: "drop identity"; readonly name: Name; readonly lenient: boolean }
+    | { readonly action: "drop expression"; readonly name: Name; readonly lenient: boolean }
+    /** It would change only how PostgreSQL stores or samples the column or, without a name, the table. */
+    | { readonly action: "tune column"; readonly name: Name | undefined }
     | { readonly action: "rename"; readonly to: ObjectName }
     | { readonly action: "schema"; readonly to: ObjectName }
     | { readonly action: "location"; readonly location: FileReference }
@@ -74,7 +96,12 @@ export type TableChange = Node &
         readonly lenient: boolean;
         readonly purge: boolean;
       }
-    | { readonly action: "truncate"; readonly partition: PartitionSpec | undefined; readonly restarts: boolean }
+    | {
+        readonly action: "truncate";
+        readonly partition: PartitionSpec | undefined;
+        readonly restarts: boolean;
+        readonly cascade: boolean;
+      }
     | { readonly action: "repair" | "rebuild" | "analyze" | "vacuum" }
   );
 

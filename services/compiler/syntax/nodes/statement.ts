@@ -15,7 +15,7 @@ import type { ChangedTable, OnConflict } from "./change.ts";
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
 import type { Output } from "./files.ts";
 import type { FileReference, Query } from "./query.ts";
-import type { ConstraintDefinition, FormatOption, PartitionSpec, SqlColumn } from "./sql-statement.ts";
+import type { ConstraintDefinition, FormatOption, LikeClause, PartitionSpec, SqlColumn } from "./sql-statement.ts";
 
 /** `CLUSTERED BY ... SORTED BY ... INTO ...`. Without keys, the rows are only sorted. */
 export interface ClusterClause extends Node {
@@ -36,7 +36,7 @@ export interface CreateTable extends Node, TableLayout {
   /** SQL's. One with a type is a further column, and one without names a column. */
   readonly partitionColumns?: readonly SqlColumn[] | undefined;
   readonly constraints?: readonly ConstraintDefinition[];
-  readonly like?: ObjectName | undefined;
+  readonly likes?: readonly LikeClause[];
   readonly comment?: string | undefined;
   /** What the files told when it was first made. With it, they are not looked at. */
   readonly inferred?: Readonly<Record<string, unknown>> | undefined;

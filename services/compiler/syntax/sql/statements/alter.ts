@@ -17,8 +17,10 @@ import { parseColumnNames } from "../../from.ts";
 import type { Parser } from "../../parser.ts";
 import { parseFile, parseTableName } from "../grammar.ts";
 import { acceptCollation, parseSqlType } from "../types.ts";
+import { parseColumnRuleChange, parseRuleChange } from "./alter-rules.ts";
+import { atConstraint, parseConstraint } from "./constraints.ts";
 import { parseSequenceOptions } from "./counters.ts";
-import { atConstraint, parseColumnDefinition, parseConstraint, parsePartitionSpec, spanOf } from "./tables.ts";
+import { parseColumnDefinition, parsePartitionSpec, spanOf } from "./tables.ts";
 import { parseAlterType } from "./user-types.ts";
 
 function changing(command: string, tables: ObjectName[], changes: TableChange[], span: Span): ChangeTables {
@@ -68,6 +70,8 @@ function parseColumnChange(parser: Parser, span: Span): TableChange {
     acceptCollation(parser);
     return { action: "type", name, type, using: parser.accept("USING") ? parser.expression() : undefined, span };
   }
+  const rule = parseColumnRuleChange(parser, name, span);
+  if (rule) return rule;
   const drops = parser.accept("DROP");
   if (!drops) parser.expect("SET");
   if (parser.accept("NOT", "NULL")) return { action: "nullable", name, nullable: drops, span };
@@ -77,6 +81,8 @@ function parseColumnChange(parser: Parser, span: Span): TableChange {
 
 function parseChange(parser: Parser): TableChange | TableChange[] {
   const span = parser.peek();
+  const rule = parseRuleChange(parser, span);
+  if (rule) return rule;
   if (parser.accept("ADD")) return parseAdd(parser, span);
   if (parser.accept("DROP")) return parseDrop(parser, span);
   if (parser.accept("ALTER")) return parseColumnChange(parser, span);
@@ -139,8 +145,13 @@ export function parseTruncate(parser: Parser, span: Span): ChangeTables {
   const tables = parser.list(() => parseTableName(parser));
   const partition = parser.at("PARTITION") ? parsePartitionSpec(parser) : undefined;
   const restarts = !partition && !parser.accept("CONTINUE", "IDENTITY") && parser.accept("RESTART", "IDENTITY");
-  parser.acceptOneOf("CASCADE", "RESTRICT");
-  return changing("TRUNCATE TABLE", tables, [{ action: "truncate", partition, restarts, span }], parser.spanFrom(span));
+  const cascade = parser.acceptOneOf("CASCADE", "RESTRICT") === "CASCADE";
+  return changing(
+    "TRUNCATE TABLE",
+    tables,
+    [{ action: "truncate", partition, restarts, cascade, span }],
+    parser.spanFrom(span),
+  );
 }
 
 /** It counts every column, whichever are named. */

@@ -52,7 +52,8 @@ export function parseInsert(parser: Parser, first: Span): Insert | Export {
   parser.accept("TABLE");
   const table = parseTableName(parser);
   const alias = parser.accept("AS") ? parser.name("an alias") : undefined;
-  const names = (): Insert["columns"] => (atQuery(parser) ? [] : parseColumnNames(parser));
+  const names = (): Insert["columns"] =>
+    atQuery(parser) || (parser.at("(") && atQuery(parser, 1)) ? [] : parseColumnNames(parser);
   const early = names();
   const spec = parser.at("PARTITION") ? parsePartitionSpec(parser) : undefined;
   const columns = early.length > 0 ? early : names();

@@ -8,6 +8,7 @@ import type { SessionStatement, Show } from "../../ast.ts";
 import { parseObjectName } from "../../catalog.ts";
 import type { Parser } from "../../parser.ts";
 import { parseTableName } from "../grammar.ts";
+import { parseDeferral } from "./constraints.ts";
 import { parseTransactionModes, transactionParsers } from "./transactions.ts";
 
 function parseSettingName(parser: Parser): string {
@@ -58,10 +59,12 @@ function parseUse(parser: Parser): SettingChanges {
   return { database, search_path: parser.accept(".") ? parseValue(parser, "search_path") : null };
 }
 
-function parseSet(parser: Parser): Pick<SessionStatement, "changes" | "control"> {
+function parseSet(parser: Parser): Pick<SessionStatement, "changes" | "control"> & { command?: string } {
   const isLocal = parser.acceptOneOf("LOCAL", "SESSION") === "LOCAL";
   if (parser.accept("TRANSACTION"))
     return { changes: {}, control: { does: "set-mode", readOnly: parseTransactionModes(parser) } };
+  if (parser.accept("CONSTRAINTS"))
+    return { changes: parseDeferral(parser), control: { does: "set-local" }, command: "SET CONSTRAINTS" };
   if (parser.accept("CHARACTERISTICS", "AS", "TRANSACTION")) {
     const readOnly = parseTransactionModes(parser);
     return { changes: readOnly === undefined ? {} : { default_transaction_read_only: readOnly ? "on" : "off" } };

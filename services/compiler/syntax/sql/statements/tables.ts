@@ -8,17 +8,17 @@ import type {
   CreateTable,
   FileFormat,
   FormatOption,
-  Name,
+  LikeClause,
   PartitionSpec,
   SqlColumn,
 } from "../../ast.ts";
 import { parseClusterClause, parseDistribution } from "../../cluster.ts";
-import { parseColumnNames } from "../../from.ts";
 import type { Parser } from "../../parser.ts";
 import { parseQuery } from "../../query.ts";
 import { parseArithmetic } from "../expression.ts";
 import { parseFile, parseTableName } from "../grammar.ts";
 import { acceptCollation, parseSqlType } from "../types.ts";
+import { atConstraint, parseConstraint } from "./constraints.ts";
 import { asSerial, parseIdentity } from "./counters.ts";
 
 /** Where the text that `parse` reads lies. */
@@ -36,52 +36,6 @@ export function parsePartitionSpec(parser: Parser): PartitionSpec {
     value: parser.accept("=") ? parser.expression() : undefined,
   });
   return { items: parser.bracketed(() => parser.list(item)), span: parser.spanFrom(first) };
-}
-
-export function atConstraint(parser: Parser): boolean {
-  const opens = ["UNIQUE", "CHECK"].some((word) => parser.at(word, "("));
-  return opens || parser.at("CONSTRAINT") || parser.at("PRIMARY", "KEY") || parser.at("FOREIGN", "KEY");
-}
-
-type References = NonNullable<ConstraintDefinition["references"]>;
-
-function parseReferences(parser: Parser): References {
-  parser.expect("REFERENCES");
-  let references: References = { table: parseTableName(parser), keys: parseColumnNames(parser) };
-  if (parser.accept("MATCH", "FULL")) references = { ...references, matchesFully: true };
-  else if (parser.accept("MATCH") && !parser.accept("SIMPLE")) throw parser.refuse(`MATCH ${parser.keyword()}`);
-  while (parser.accept("ON")) {
-    const event = parser.accept("DELETE") ? "onDelete" : "onUpdate";
-    if (event === "onUpdate") parser.expect("UPDATE");
-    const actions = [["NO", "ACTION"], ["RESTRICT"], ["CASCADE"], ["SET", "NULL"], ["SET", "DEFAULT"]] as const;
-    const action = actions.find((words) => parser.accept(words[0], ...words.slice(1)));
-    if (!action) throw parser.unexpected("CASCADE, RESTRICT, NO ACTION, SET NULL or SET DEFAULT");
-    references = { ...references, [event]: action.join(" ") };
-    if (event === "onDelete" && action[0] === "SET" && parser.at("("))
-      references = { ...references, sets: parseColumnNames(parser) };
-  }
-  parser.accept("NOT", "DEFERRABLE");
-  if (parser.at("DEFERRABLE")) throw parser.refuse("a deferred constraint");
-  return references;
-}
-
-/** `column` is the one that it stands beside. */
-export function parseConstraint(parser: Parser, column?: Name): ConstraintDefinition {
-  const first = parser.peek();
-  const name = parser.accept("CONSTRAINT") ? parser.name("a name for the constraint") : undefined;
-  if (column ? parser.at("REFERENCES") : parser.accept("FOREIGN", "KEY")) {
-    if (!column && !parser.at("(")) throw parser.unexpected('"("');
-    const [columns, references] = [column ? [column] : parseColumnNames(parser), parseReferences(parser)];
-    return { name, sort: "foreign key", columns, references, span: parser.spanFrom(first) };
-  }
-  if (parser.accept("CHECK")) {
-    const check = parser.bracketed(() => spanOf(parser, () => parser.expression()));
-    return { name, sort: "check", columns: column ? [column] : [], check, span: parser.spanFrom(first) };
-  }
-  const sort = parser.accept("UNIQUE") ? "unique" : "primary key";
-  if (sort !== "unique") parser.expect("PRIMARY", "KEY");
-  if (!column && !parser.at("(")) throw parser.unexpected('"("');
-  return { name, sort, columns: column ? [column] : parseColumnNames(parser), span: parser.spanFrom(first) };
 }
 
 /** Its constraints are added to `constraints`. */
@@ -187,6 +141,25 @@ export function parseClauses(parser: Parser): Clauses {
   }
 }
 
+const copiedParts = "COMMENTS COMPRESSION CONSTRAINTS DEFAULTS GENERATED IDENTITY INDEXES STATISTICS STORAGE".split(
+  " ",
+);
+
+function parseLike(parser: Parser, position: number): LikeClause {
+  const table = parseTableName(parser);
+  let including: string[] = [];
+  while (parser.at("INCLUDING") || parser.at("EXCLUDING")) {
+    const [includes, part] = [
+      parser.acceptOneOf("INCLUDING", "EXCLUDING") === "INCLUDING",
+      parser.acceptOneOf("ALL", ...copiedParts),
+    ];
+    if (!part) throw parser.unexpected("ALL, or a part such as DEFAULTS");
+    const parts = part === "ALL" ? copiedParts : [part];
+    including = includes ? [...including, ...parts] : including.filter((each) => !parts.includes(each));
+  }
+  return { table, including, position };
+}
+
 /** After `CREATE ... TABLE`. */
 export function parseCreateTable(
   parser: Parser,
@@ -196,17 +169,17 @@ export function parseCreateTable(
   const ifNotExists = parser.accept("IF", "NOT", "EXISTS");
   const name = parseTableName(parser);
   const [columns, constraints]: [SqlColumn[], ConstraintDefinition[]] = [[], []];
-  const isLike = parser.accept("LIKE");
-  const like = isLike || parser.accept("(", "LIKE") ? parseTableName(parser) : undefined;
-  if (like && !isLike) parser.expect(")");
-  const element = (): unknown =>
-    atConstraint(parser)
-      ? constraints.push(parseConstraint(parser))
-      : columns.push(parseColumnDefinition(parser, constraints));
-  if (!like && parser.at("(")) parser.bracketed(() => parser.list(element));
+  const likes: LikeClause[] = [];
+  const element = (): unknown => {
+    if (parser.accept("LIKE")) return likes.push(parseLike(parser, columns.length));
+    if (atConstraint(parser)) return constraints.push(parseConstraint(parser));
+    return columns.push(parseColumnDefinition(parser, constraints));
+  };
+  if (parser.at("LIKE")) element();
+  else if (parser.at("(")) parser.bracketed(() => parser.list(element));
   const { using, location, clustered, ...clauses } = parseClauses(parser);
-  const query = !like && parser.accept("AS") ? parseQuery(parser) : undefined;
+  const query = likes.length === 0 && parser.accept("AS") ? parseQuery(parser) : undefined;
   const empty = query !== undefined && !parser.accept("WITH", "DATA") && parser.accept("WITH", "NO", "DATA");
-  const parts = { name, ifNotExists, columns, constraints, like, using, location, clustered, query, empty };
+  const parts = { name, ifNotExists, columns, constraints, likes, using, location, clustered, query, empty };
   return { kind: "create-table", ...modifiers, ...parts, ...clauses, span: parser.spanFrom(first) };
 }
