@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { agreement } from "./answers.ts";
+import { raceChanges } from "./changes.ts";
 import { LocalCluster } from "./cluster/local-cluster.ts";
 import { raceMetadataRestart } from "./cluster/metadata.ts";
 import { raceClusterQueries } from "./cluster/queries.ts";
@@ -38,6 +39,7 @@ const sections = [
   "formats",
   "compile",
   "indexes",
+  "changes",
   "psql",
   "cluster",
   "transfer",
@@ -121,6 +123,7 @@ try {
   if (wants("formats")) await raceFormats(data, rounds);
   if (wants("compile")) await raceCompiling(rounds);
   if (wants("indexes")) await raceIndexes(rounds);
+  if (wants("changes")) await raceChanges(rounds);
   if (wants("psql")) await LocalCluster.with((cluster) => racePsql(cluster, rounds));
   if (wants("cluster")) await LocalCluster.with((cluster) => raceClusterQueries(cluster, suite, data, rounds));
   if (wants("transfer")) await LocalCluster.with((cluster) => raceTransfers(cluster, gigabytes, rounds));

@@ -142,7 +142,14 @@ export type TextWriteFormat = z.infer<typeof textWriteFormatSchema>;
 
 export const writeFormatSchema = z.discriminatedUnion("kind", [
   /** `deltas` stores each value as its difference from the last, which suits sorted ones. */
-  z.object({ kind: z.literal("parquet"), internal: z.boolean(), codec, deltas: z.optional(z.boolean()) }),
+  z.object({
+    kind: z.literal("parquet"),
+    internal: z.boolean(),
+    codec,
+    deltas: z.optional(z.boolean()),
+    /** Set to write a folder of files of about this size, with the rows in no order. */
+    fileBytes: z.optional(z.int()),
+  }),
   ...decodedSchemas,
   /** Internal Parquet partitions, and a last part that makes one Parquet file of them. */
   z.object({ kind: z.literal("structured") }),

@@ -40,9 +40,8 @@ export async function writeRows(
   const select = (items: string): string =>
     `SELECT ${items} FROM (SELECT ${typed.join(", ") || "true"} FROM (${selectSql}))`;
   const copy: Rows["copy"] = async (items, path, options) => {
-    const { rows } = await io.kernel.query(
-      `COPY (${select(items)}) TO ${quoteText(path)} (${options}, USE_TMP_FILE false)`,
-    );
+    const inPlace = format.kind === "parquet" && format.fileBytes ? "" : ", USE_TMP_FILE false";
+    const { rows } = await io.kernel.query(`COPY (${select(items)}) TO ${quoteText(path)} (${options}${inPlace})`);
     return Number(rows[0]?.[0]);
   };
   const write = formats[format.kind].write as WritePart<WriteFormat>;

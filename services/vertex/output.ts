@@ -1,5 +1,8 @@
+import { readdirSync, renameSync, rmdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { present } from "#lib/errors/assert.ts";
 import type { FileIo } from "#lib/formats/file-io.ts";
+import { decodeFooter, writtenFooter } from "#lib/formats/parquet/metadata.ts";
 import { asRun, describesParts, writeEnding, writePartitions } from "#lib/formats/structured/write.ts";
 import { writeRows } from "#lib/formats/write.ts";
 import { quoteText } from "#lib/kernel/sql.ts";
@@ -47,7 +50,21 @@ async function writeParts(
   const localPath = newPartPath();
   const header = output.target.kind !== "file" || vertex === 0;
   const { rows, bytes } = await writeRows(select, columns, output, { localPath, header }, io);
-  return [{ output: index, location: localPath, rows, bytes }];
+  const isFolder = output.format.kind === "parquet" && output.format.fileBytes;
+  return isFolder ? partsIn(localPath, place) : [{ output: index, location: localPath, rows, bytes }];
+}
+
+function partsIn(folder: string, { index, newPartPath }: OutputPlace): OutputPart[] {
+  const names = readdirSync(folder).sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+  const parts = names.map((name) => {
+    const location = newPartPath();
+    renameSync(join(folder, name), location);
+    const bytes = statSync(location).size;
+    const { rowGroups } = decodeFooter(writtenFooter(location, bytes), location);
+    return { output: index, location, bytes, rows: rowGroups.reduce((sum, { rows }) => sum + rows, 0) };
+  });
+  rmdirSync(folder);
+  return parts;
 }
 
 /** The rows arrive sorted by path, so the kernel skips most of the table for each file. */

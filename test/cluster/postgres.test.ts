@@ -121,6 +121,29 @@ test("a transaction is seen by nobody else until it commits, and ends with its c
   expect(await rowsOf(other, all)).toEqual([[1], [4]]);
 });
 
+test("changes have their tags and counts, and RETURNING gives rows", async () => {
+  const client = await open(await newTenant(cluster, "writer"));
+  await client.query("CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 1), (2, 2), (3, 3); BEGIN");
+  const outcomes = [];
+  for (const text of [
+    "UPDATE t SET n = n + $1 WHERE id < 3",
+    "INSERT INTO t VALUES ($1, 0), (4, 0) ON CONFLICT DO NOTHING",
+    "MERGE INTO t USING (VALUES (3), (9)) s (id) ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = $1",
+    "DELETE FROM t WHERE id = $1 RETURNING n",
+  ]) {
+    const { command, rowCount, rows } = await client.query(text, [2]);
+    outcomes.push([command, rowCount, ...rows]);
+  }
+  expect(outcomes).toEqual([
+    ["UPDATE", 2],
+    ["INSERT", 1],
+    ["MERGE", 1],
+    ["DELETE", 1, { n: 4 }],
+  ]);
+  await client.query("COMMIT");
+  expect(await rowsOf(client, "SELECT n FROM t ORDER BY id")).toEqual([[3], [2], [0]]);
+});
+
 test("a statement is described with the types that its parameters need", async () => {
   const { connection } = await open(await newTenant(cluster));
   connection.removeAllListeners("rowDescription");

@@ -59,6 +59,22 @@ describe.each(["", "USING parquet LOCATION '/t'"])("in SQL %s", (place) => {
 test("two inserts cannot both add one key", () =>
   race("sql", "CREATE TABLE t (n INT UNIQUE)", "INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (1)", "changed"));
 
+describe("two changes at once", () => {
+  const setUp = `CREATE TABLE t (n INT, k INT PRIMARY KEY); CREATE TABLE u (k INT REFERENCES t);
+    INSERT INTO t VALUES (10, 1), (20, 2); INSERT INTO t VALUES (30, 3)`;
+  const raise = (k: number) => `UPDATE t SET n = n + 1 WHERE k = ${k}`;
+  const upsert = "INSERT INTO t VALUES (5, 4) ON CONFLICT (k) DO UPDATE SET n = t.n + 5";
+  test.each([
+    ["of one row", raise(1), raise(1), "changed"],
+    ["of other files", raise(1), raise(3), "11,20,31"],
+    ["of a deleted row", "DELETE FROM t WHERE k = 3", raise(3), "changed"],
+    ["of a truncated table", "TRUNCATE t, u", raise(3), "changed"],
+    ["after an insert", "INSERT INTO t VALUES (40, 4)", raise(3), "10,20,31,40"],
+    ["that add one key", upsert, upsert, "changed"],
+    ["that orphan a row", "INSERT INTO u VALUES (3)", "DELETE FROM t WHERE k = 3", 'changed the table "u"'],
+  ])("%s", (_, first, second, outcome) => race("sql", setUp, first, second, outcome));
+});
+
 test("ANALYZE corrects an estimate, and EXPLAIN ANALYZE tells what happened", async () => {
   const engine = await openEngine(temporaryFolder());
   await query(engine, "CREATE TABLE t AS SELECT n % 3 / 7.0::float8 AS x, n FROM generate_series(1, 3000) n");

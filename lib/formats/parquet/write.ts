@@ -12,14 +12,14 @@ const optionsOf = ({ kernel }: FileIo): string =>
 
 export function writeParquet(
   { values, part, copy }: Rows,
-  { internal, codec = "snappy", deltas }: Extract<WriteFormat, { kind: "parquet" }>,
+  { internal, codec = "snappy", deltas, fileBytes }: Extract<WriteFormat, { kind: "parquet" }>,
   io: FileIo,
 ): Promise<number> {
   const items = values.map(({ sql, name, type }) => `${internal ? toStored(sql, type) : sql} AS ${quoteName(name)}`);
   return copy(
     items.join(", "),
     part.localPath,
-    `${optionsOf(io)}, COMPRESSION '${codec === "none" ? "uncompressed" : codec}'${deltas ? ", PARQUET_VERSION v2" : ""}`,
+    `${optionsOf(io)}, COMPRESSION '${codec === "none" ? "uncompressed" : codec}'${deltas ? ", PARQUET_VERSION v2" : ""}${fileBytes ? `, FILE_SIZE_BYTES ${fileBytes}` : ""}`,
   );
 }
 

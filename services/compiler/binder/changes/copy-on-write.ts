@@ -11,6 +11,8 @@ import type { Binding } from "../context.ts";
 import { type Identified, kept, type Rows, relationOf, rowsOf, unionOf, unionOfIdentified, without } from "./rows.ts";
 
 const positionBits = 40;
+const leastFileBytes = 2 ** 23;
+const mostFiles = 2000;
 
 export function identifiedRows(table: Table, binding: Binding): Identified & { readonly file: Column } {
   const { file, position, ...relation } = locatedRows(table, binding);
@@ -64,6 +66,13 @@ function removeFiles(table: Table, gone: () => readonly Identified[], binding: B
   return without({ ...stored, plan: inFiles }, gone(), binding);
 }
 
+/** Else a table would end up as one file for each vertex, which every later change had to write again. */
+function fileBytesOf({ files, partitionedBy, clustered }: Table): number | undefined {
+  const bytes = files.reduce((sum, { size }) => sum + size, 0);
+  if (partitionedBy || clustered || bytes <= leastFileBytes) return undefined;
+  return Math.max(leastFileBytes, Math.ceil(bytes / mostFiles));
+}
+
 /** `gone` gives the stored rows that are deleted or replaced. `written` has passed its tests. */
 export function storeChanges(
   table: Table,
@@ -75,5 +84,9 @@ export function storeChanges(
   const parts = [staying, written].filter((rows) => rows !== undefined);
   if (parts.length === 0) return;
   const relation = relationOf(unionOf(parts, binding), table);
-  binding.writes.push(tableWrite({ relation, partitions: undefined }, table, binding));
+  const { sink, output } = tableWrite({ relation, partitions: undefined }, table, binding);
+  binding.writes.push({
+    sink,
+    output: { ...output, format: { kind: "parquet", internal: true, fileBytes: fileBytesOf(table) } },
+  });
 }
