@@ -4,6 +4,7 @@ import { invalidQuery, typeMismatch } from "#lib/errors/codes/compile.ts";
 import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { arrayOf, type DataType, isNumeric, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
+import { equatable, keyed, unkeyed } from "../functions/core/keys.ts";
 import { filterItems, letValue, mapItems } from "../functions/core/lambda.ts";
 import { isUntyped } from "../functions/core/literals.ts";
 import { type Check, lower, message, nullAware, type Template, total } from "../functions/core/lowering.ts";
@@ -45,7 +46,8 @@ function percentile(
   return (call) => {
     const { direct, library, reduce } = call;
     const { expr, descending } = onlyKey(call, name, 1);
-    const value = convert(expr, library);
+    const given = convert(expr, library);
+    const value = keyed(given);
     const sorted = reduce(sortedValues(descending), [value], arrayOf(value.type));
     const size = reduce(count, [value], types.int64);
     const at = (fraction: Expr): Expr => {
@@ -53,16 +55,17 @@ function percentile(
         [`NOT ${share} BETWEEN 0 AND 1`, outOfRange, message`the percentile ${share} is not between 0 and 1`],
       ];
       const share = library.assign(fraction, types.float64);
-      return pick(
+      const picked = pick(
         sorted,
         size,
         lower("fraction", [share], types.float64, (sql) => sql, { checks }),
         library,
       );
+      return unkeyed(picked, given.type);
     };
-    const given = present(direct[0]);
-    const isListed = given.kind === "literal" && isUntyped(given) && given.value?.startsWith("{");
-    const fractions = isListed ? library.assign(given, arrayOf(types.float64)) : given;
+    const asked = present(direct[0]);
+    const isListed = isUntyped(asked) && asked.value?.startsWith("{");
+    const fractions = isListed ? library.assign(asked, arrayOf(types.float64)) : asked;
     const each = (part: Expr): Expr => (part.type.kind === "array" ? mapItems(part, each) : at(part));
     if (fractions.type.kind !== "array") return at(fractions);
     const all = each(fractions);
@@ -91,7 +94,7 @@ function interpolated(sorted: Expr, size: Expr, fraction: Expr, library: Library
 
 function continuous(value: Expr, library: Library): Expr {
   const { type } = value;
-  if (isNumeric(type)) return library.assign(value, types.float64);
+  if (isNumeric(type) || type.kind === "bignumeric") return library.assign(value, types.float64);
   if (type.kind === "interval" || type.kind === "time") return library.assign(value, types.interval);
   throw typeMismatch(`percentile_cont cannot interpolate ${typeName(type)}`).hinting("use percentile_disc");
 }
@@ -114,7 +117,7 @@ function rowsBefore(call: OrderedSetCall, counted: "rows" | "rows and peers" | "
   if (direct.length !== order.length)
     throw typeMismatch(`there are ${direct.length} value(s) for ${order.length} key(s)`);
   const [tie, distinct] = [counted === "rows and peers", counted === "distinct rows"];
-  const keys = order.map(({ expr }) => expr);
+  const keys = order.map(({ expr }) => equatable(expr));
   const row = recordOf(keys.map((key, at) => [`f${at}`, key]));
   if (columnsInAll(direct).length === 0) {
     const value = distinct ? row : trueLiteral;
@@ -153,8 +156,12 @@ export const orderedSetFunctions: ReadonlyMap<string, (call: OrderedSetCall) => 
     // Among equally frequent values the kernel takes the first that it meets.
     mode(call) {
       const { expr, descending } = onlyKey(call, "mode", 0);
-      const sorted = call.reduce(sortedValues(descending), [expr], arrayOf(expr.type));
-      return lower("mode", [sorted], expr.type, (list) => `list_mode(${list})`, total);
+      const value = keyed(equatable(expr));
+      const sorted = call.reduce(sortedValues(descending), [value], arrayOf(value.type));
+      return unkeyed(
+        lower("mode", [sorted], value.type, (list) => `list_mode(${list})`, total),
+        expr.type,
+      );
     },
     rank: (call) => place(rowsBefore(call, "rows")),
     dense_rank: (call) => place(rowsBefore(call, "distinct rows")),

@@ -114,9 +114,11 @@ export function bindGroupForm(node: CallExpression, context: ExprContext): Expr 
   const inner = insideAggregate(context);
   const direct = node.args.map((arg) => bindExpr(arg, { ...inner, mentions: context.mentions }));
   const filter = node.filter && bindCondition(node.filter, inner);
-  const order = within.map((item) => ordering(item, bindExpr(item.expr, inner), inner));
-  if (order.some(({ expr }) => sortedValue(expr) !== expr))
-    throw notSupported("WITHIN GROUP ordered by jsonb or bignumeric");
+  const order = within
+    .map((item) => ordering(item, bindExpr(item.expr, inner), inner))
+    .map((key) => ({ ...key, expr: sortedValue(key.expr) }));
+  if (order.some(({ expr }) => sortable(expr) !== expr && expr.type.kind !== "bignumeric"))
+    throw notSupported("WITHIN GROUP ordered by jsonb");
   const collector = aggregatesFor([...direct, ...order.map(({ expr }) => expr), ...(filter ? [filter] : [])], context);
   return build({
     direct,

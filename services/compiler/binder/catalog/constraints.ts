@@ -79,6 +79,8 @@ export async function withConstraint(
   const ids = node.columns.map((column) => requireColumn(table.columns, column).id);
   if (partitionedBy.some((id) => !ids.includes(id)))
     throw invalidQuery("a key of a partitioned table must hold all of its partition columns").at(span);
+  if (table.columns.some(({ id, type }) => ids.includes(id) && type.kind === "bignumeric" && !type.precision))
+    throw notSupported("a key on a bignumeric").at(span).hinting("declare its scale, as in numeric(80, 2)");
   const isPrimary = kind === "primary key";
   if (isPrimary && constraints.some((other) => other.kind === kind))
     throw invalidQuery("a table can have only one primary key").at(span);

@@ -52,8 +52,16 @@ export function sortedValue(key: Expr): Expr {
 export function extreme(args: readonly Expr[], pick: (...args: Expr[]) => Expr): Expr {
   const type = args[0]?.type;
   if (!type || !isBig(type)) return pick(...args.map(refuseUnordered));
-  const keyed = args.map((arg) => lower("keyed", [arg], types.text, (x) => `${orderSql(x)} || ' ' || ${x}`, total));
-  return lower("unkeyed", [pick(...keyed)], type, (text) => `split_part(${text}, ' ', 2)`, total);
+  return unkeyed(pick(...args.map(keyed)), type);
+}
+
+/** A bignumeric as a text that sorts as it does, and that it can be taken from again. Any other value stays. */
+export function keyed(expr: Expr): Expr {
+  return isBig(expr.type) ? lower("keyed", [expr], types.text, (x) => `${orderSql(x)} || ' ' || ${x}`, total) : expr;
+}
+
+export function unkeyed(expr: Expr, type: DataType): Expr {
+  return isBig(type) ? lower("unkeyed", [expr], type, (text) => `split_part(${text}, ' ', 2)`, total) : expr;
 }
 
 function refuseUnordered(expr: Expr): Expr {

@@ -9,7 +9,7 @@ import { unify } from "../core/coercion.ts";
 import { convert, toLocal } from "../core/conversions.ts";
 import { letValues } from "../core/lambda.ts";
 import { type Check, castTo, lower, type Template, total } from "../core/lowering.ts";
-import { digitsOf } from "../core/numbers.ts";
+import { digitsOf, standardDecimal } from "../core/numbers.ts";
 import { type Row, rule } from "../core/overloads.ts";
 import { currentZone } from "../core/session.ts";
 import { sqlRules } from "./types.ts";
@@ -95,6 +95,9 @@ function instants(from: Expr, to: Expr, step: Expr): Expr {
 
 export const seriesFunctions: readonly Row[] = [
   ...["int32", "int64", "decimal"].map((type) => rule(`generate_series(${type}, ${type}, ${type}?)`, numbers)),
+  rule("generate_series(decimal, bignumeric, decimal?)", (first, last, by) =>
+    numbers(first, convert(last, standardDecimal, "sql"), by),
+  ),
   // Dates and quoted bounds give instants, as in PostgreSQL. Of two forms that fit alike, the earlier is taken.
   rule("generate_series(timestamptz, timestamptz, interval)", instants),
   rule("generate_series(timestamp, timestamp, interval)", moments(types.timestamp)),

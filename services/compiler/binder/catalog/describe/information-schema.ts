@@ -29,6 +29,7 @@ function tableType({ table }: Described): string {
 /** The precision, its radix and the scale. */
 function numberFacts(type: DataType): Cell[] {
   if (type.kind === "decimal") return type.trimmed ? [null, 10, null] : [type.precision, 10, type.scale];
+  if (type.kind === "bignumeric") return [type.precision ?? null, 10, type.scale ?? null];
   if (isFloat(type)) return [type.kind === "float32" ? 24 : 53, 2, null];
   return isInteger(type) ? [Number(type.kind.replace(/\D+/, "")), 2, 0] : [null, null, null];
 }
@@ -37,7 +38,7 @@ function columnRow({ name, type, nullable, default: fallback, counter }: Omit<Ta
   const { name: short, standardName } = postgresTypeOf(type);
   const fraction = type.kind === "date" ? 0 : /^(?:time|interval)/.test(type.kind) ? 6 : null;
   const shown = type.kind === "array" ? "ARRAY" : type.kind === "map" ? typeName(type) : standardName;
-  const length = type.kind === "text" ? type.maxLength : null;
+  const length = type.kind === "text" ? type.maxLength : "length" in type ? type.length : null;
   return [
     name,
     at + 1,
