@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { stylesSchema } from "../types/styles.ts";
 import { crossingSchema, userCallSchema } from "../user-code/plan.ts";
 import { codecNames } from "./codecs/names.ts";
 
@@ -157,7 +158,7 @@ export const writeFormatSchema = z.discriminatedUnion("kind", [
   /** The user's outputter, and how it sees the fields. */
   z.object({ kind: z.literal("user"), call: userCallSchema, columns: z.array(crossingSchema), codec }),
   /** A query's result: a line per row, each a JSON array of nulls and of values as PostgreSQL prints them. */
-  z.object({ kind: z.literal("result"), timeZone: z.optional(z.string()) }),
+  z.object({ kind: z.literal("result"), timeZone: z.optional(z.string()), styles: z.optional(stylesSchema) }),
 ]);
 export type WriteFormat = z.infer<typeof writeFormatSchema>;
 export type UserWriteFormat = Extract<WriteFormat, { kind: "user" }>;

@@ -7,6 +7,7 @@ import { arrayFromText, recordFromText } from "./text/nested.ts";
 import { regexRoutines } from "./text/regex-routines.ts";
 import { stringRoutines } from "./text/strings.ts";
 import { formatInterval, formatMoment } from "./time/format.ts";
+import { styledInterval } from "./time/interval-styles.ts";
 import { parseInterval } from "./time/parse-interval.ts";
 import { parseMoment, resolveZone } from "./time/parse-moment.ts";
 import { scanMoment } from "./time/scan.ts";
@@ -31,6 +32,7 @@ export const routines = {
   resolveZone,
   scanMoment,
   scanNumber,
+  styledInterval,
 } satisfies Record<string, Routine>;
 
 export type RoutineName = keyof typeof routines;

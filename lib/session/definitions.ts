@@ -24,9 +24,25 @@ function held(fallback: string, spellings: RegExp): Definition {
   return { fallback, read: (text) => (spellings.test(text) ? fallback : undefined), takes: `only ${fallback}` };
 }
 
+function oneOf(fallback: string, ...others: string[]): Definition {
+  const all = [fallback, ...others];
+  return { fallback, read: (text) => all.find((each) => each === text.toLowerCase()), takes: all.join(" or ") };
+}
+
 const on = held("on", /^(?:on|true|yes|1)$/i);
 
+/** An offset that is no whole number of hours, as POSIX spells it. */
+function oddOffset(text: string): string | undefined {
+  if (/^(?:UTC|GMT)?[+-]?(?:0?\d|1[0-5]):(?!00)[0-5]\d$/i.test(text)) return text.toUpperCase();
+  const minutes = /^[+-]?\d+\.\d+$/.test(text) ? Math.round(Math.abs(Number(text)) * 60) : Number.NaN;
+  if (!(minutes < 16 * 60)) return undefined;
+  const clock = new Date(minutes * 6e4).toISOString().slice(11, 16);
+  return text.startsWith("-") ? `<-${clock}>+${clock}` : `<+${clock}>-${clock}`;
+}
+
 function readTimeZone(text: string): string | undefined {
+  const odd = /^<[+-]\d\d:[0-5]\d>[+-]\d\d:[0-5]\d$/.test(text) ? text : oddOffset(text);
+  if (odd) return odd;
   // A bare number counts hours east, as ISO does. Any other offset counts west, as POSIX and Etc/GMT do.
   const [, prefix, hours, minutes] = /^(UTC|GMT)?([+-]?\d\d?)(:00)?$/i.exec(text) ?? [];
   const west = Number(hours) * (prefix || minutes ? 1 : -1);
@@ -45,7 +61,7 @@ function readTimeZone(text: string): string | undefined {
 const definitions: Readonly<Record<string, Definition>> = {
   application_name: free(""),
   array_nulls: on,
-  bytea_output: held("hex", /^hex$/i),
+  bytea_output: oneOf("hex", "escape"),
   client_encoding: held("UTF8", /^'?(?:utf-?8|unicode|sql_ascii)'?$/i),
   client_min_messages: free("notice"),
   database: free("master"),
@@ -56,9 +72,13 @@ const definitions: Readonly<Record<string, Definition>> = {
     read: (text) => on.read?.(text) ?? (/^(?:off|false|no|0)$/i.test(text) ? "off" : undefined),
     takes: "on or off",
   },
-  extra_float_digits: { fallback: "1", read: (text) => /^[123]$/.exec(text)?.[0], takes: "1, 2 or 3" },
+  extra_float_digits: {
+    fallback: "1",
+    read: (text) => /^(?:[0-3]|-[1-9]|-1[0-5])$/.exec(text)?.[0],
+    takes: "-15 to 3",
+  },
   integer_datetimes: { fallback: "on" },
-  intervalstyle: { ...held("postgres", /^postgres$/i), shown: "IntervalStyle" },
+  intervalstyle: { ...oneOf("postgres", "postgres_verbose", "iso_8601"), shown: "IntervalStyle" },
   lc_collate: { fallback: "C" },
   lc_ctype: { fallback: "C.UTF-8" },
   max_identifier_length: { fallback: "63" },
@@ -82,7 +102,7 @@ const definitions: Readonly<Record<string, Definition>> = {
     fallback: "UTC",
     shown: "TimeZone",
     read: readTimeZone,
-    takes: "a name such as 'Europe/Oslo', or whole hours",
+    takes: "a name such as 'Europe/Oslo', or hours east",
   },
   transaction_isolation: held("read committed", /^read (?:un)?committed$/i),
   transaction_read_only: { fallback: "off" },

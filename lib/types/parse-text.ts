@@ -5,7 +5,7 @@ import { lambdaName, once, routineSql } from "../kernel/sql.ts";
 import { type DataType, isNested } from "./data-type.ts";
 import { type Dialect, kernelType, typeName } from "./forms.ts";
 import { parseDate, parseInterval, parseTime, parseTimeSpan, parseTimestamp } from "./parse-temporal.ts";
-import { matches, trimSpace, tryCast } from "./text-sql.ts";
+import { hasDigit, matches, trimSpace, tryCast } from "./text-sql.ts";
 
 /** Kernel SQL from VARCHAR to the type, by the dialect's rules. Gives null for null or invalid text, and never fails. */
 export function parseText(sql: string, type: DataType, dialect: Dialect): string {
@@ -47,7 +47,10 @@ function parse(text: string, type: DataType, dialect: Dialect): string {
       return parseFloating(text, target, dialect);
     case "decimal": {
       const foreign = dialect === "sql" ? `contains(${text}, '_')` : `${text} GLOB '*[eE_]*'`;
-      return `CASE WHEN NOT (${foreign}) THEN ${tryCast(text, target)} END`;
+      const number = `CASE WHEN NOT (${foreign}) THEN ${tryCast(text, target)} END`;
+      if (dialect === "scope" || !type.trimmed) return number;
+      // Nobody asked for the scale of a bare numeric, so it may not make zero of a number.
+      return once(number, (x) => `CASE WHEN ${x} <> 0 THEN ${x} WHEN NOT ${hasDigit(text)} THEN ${x} END`);
     }
     case "bytes":
       return dialect === "sql" ? parseBytea(text) : parseHex(text);

@@ -1,13 +1,16 @@
-import { once, quoteName, quoteText } from "../kernel/sql.ts";
-import { type DataType, type DecimalType, isNested, maxDecimalPrecision } from "./data-type.ts";
+import { once, quoteName, quoteText, routineSql } from "../kernel/sql.ts";
+import { type DataType, type DecimalType, isFloat, isNested, maxDecimalPrecision } from "./data-type.ts";
 import { formatDateTime } from "./dotnet-format.ts";
 import type { Dialect } from "./forms.ts";
+import type { Printing, Styles } from "./styles.ts";
 import { asText, clockMicros, eachOf, joined, matches, microsPer, timeOfMicros } from "./text-sql.ts";
 import { localSql, offsetTextSql, ownClockSql, type Zone } from "./zones.ts";
 
 /** Kernel SQL for a value's text as PostgreSQL prints it, or as a U-SQL outputter does. Null stays null. */
-export function printText(sql: string, type: DataType, dialect: Dialect, zone: Zone = 0): string {
+export function printText(sql: string, type: DataType, dialect: Dialect, printing: Printing = {}): string {
   const dotnet = dialect === "scope";
+  const styled = printStyled(sql, type, printing);
+  if (styled) return styled;
   switch (type.kind) {
     case "text":
       return type.padded ? `rpad(${sql}, ${type.maxLength}, ' ')` : sql;
@@ -27,7 +30,7 @@ export function printText(sql: string, type: DataType, dialect: Dialect, zone: Z
     case "timestamp":
       return dotnet ? formatDateTime(sql, "O") : printMoment(sql);
     case "timestamptz":
-      return dotnet ? `(${formatDateTime(sql, "O")} || 'Z')` : printInstant(sql, zone);
+      return dotnet ? `(${formatDateTime(sql, "O")} || 'Z')` : printInstant(sql, printing.zone ?? 0);
     case "time":
       return dotnet ? printTimeSpan(`epoch_us(${sql})`) : asText(sql);
     case "timetz":
@@ -35,24 +38,40 @@ export function printText(sql: string, type: DataType, dialect: Dialect, zone: Z
     case "interval":
       return dotnet ? printTimeSpan(`epoch_us(${sql})`) : once(sql, printInterval);
     case "array":
-      return printList(sql, (item) => printElement(item, type.element, dialect, zone));
+      return printList(sql, (item) => printElement(item, type.element, dialect, printing));
     case "map":
       return printList(`map_entries(${sql})`, (entry) =>
         [
-          printElement(`${entry}.key`, type.key, dialect, zone),
-          printElement(`${entry}.value`, type.value, dialect, zone),
+          printElement(`${entry}.key`, type.key, dialect, printing),
+          printElement(`${entry}.value`, type.value, dialect, printing),
         ].join(" || '=' || "),
       );
     case "record":
       return once(sql, (record) => {
         const fields = type.fields.map(({ name, type }) =>
-          printField(`${record}.${quoteName(name)}`, type, dialect, zone),
+          printField(`${record}.${quoteName(name)}`, type, dialect, printing),
         );
         return `CASE WHEN ${record} IS NOT NULL THEN concat('(', ${fields.join(", ',', ")}, ')') END`;
       });
     default:
       return asText(sql);
   }
+}
+
+/** Undefined where the session has the usual style. */
+function printStyled(sql: string, type: DataType, styles: Styles): string | undefined {
+  const { bytea_output, extra_float_digits = "1", intervalstyle = "postgres" } = styles;
+  if (type.kind === "bytes" && bytea_output === "escape") return routineSql("escapedBytea", `hex(${sql})`);
+  if (type.kind === "interval" && intervalstyle !== "postgres") {
+    const fields = (i: string): string[] => [`year(${i}) * 12 + month(${i})`, `day(${i})`, clockMicros(i)];
+    return once(sql, (i) => routineSql("styledInterval", ...fields(i).map(asText), quoteText(intervalstyle)));
+  }
+  if (!isFloat(type) || Number(extra_float_digits) > 0) return undefined;
+  const digits = Math.max(1, (type.kind === "float32" ? 6 : 15) + Number(extra_float_digits));
+  return once(
+    sql,
+    (x) => `CASE WHEN isfinite(${x}) THEN printf('%.${digits}g', ${x}) ELSE ${printText(x, type, "sql")} END`,
+  );
 }
 
 /** The shortest digits that read back the same, with an exponent from `plainDigits` whole digits up. */
@@ -129,8 +148,8 @@ function printList(sql: string, print: (item: string) => string): string {
 }
 
 /** Inside arrays and records PostgreSQL abbreviates booleans. */
-function printInner(sql: string, type: DataType, dialect: Dialect, zone: Zone): string {
-  const text = printText(sql, type, dialect, zone);
+function printInner(sql: string, type: DataType, dialect: Dialect, printing: Printing): string {
+  const text = printText(sql, type, dialect, printing);
   return type.kind === "boolean" && dialect === "sql" ? `left(${text}, 1)` : text;
 }
 
@@ -142,12 +161,16 @@ function quotedUnless(sql: string, bare: (text: string) => string, escaped: stri
   );
 }
 
-function printElement(sql: string, type: DataType, dialect: Dialect, zone: Zone): string {
-  const inner = printInner(sql, type, dialect, zone);
+function printElement(sql: string, type: DataType, dialect: Dialect, printing: Printing): string {
+  const inner = printInner(sql, type, dialect, printing);
   const bare = (text: string): string => `${matches(text, /[^\s,{}"\\]+/)} AND upper(${text}) <> 'NULL'`;
   return `COALESCE(${isNested(type) && type.kind !== "record" ? inner : quotedUnless(inner, bare, String.raw`\\\0`)}, 'NULL')`;
 }
 
-function printField(sql: string, type: DataType, dialect: Dialect, zone: Zone): string {
-  return quotedUnless(printInner(sql, type, dialect, zone), (text) => matches(text, /[^\s,()"\\]+/), String.raw`\0\0`);
+function printField(sql: string, type: DataType, dialect: Dialect, printing: Printing): string {
+  return quotedUnless(
+    printInner(sql, type, dialect, printing),
+    (text) => matches(text, /[^\s,()"\\]+/),
+    String.raw`\0\0`,
+  );
 }

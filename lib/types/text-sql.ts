@@ -15,6 +15,11 @@ export function groups(text: string, pattern: RegExp, names: readonly string[]):
   return `regexp_extract(${text}, ${patternSql(pattern)}, [${names.map(quoteText).join(", ")}])`;
 }
 
+/** Whether the text of a number is not zero. */
+export function hasDigit(text: string): string {
+  return `regexp_matches(${text}, '^[^eE]*[1-9]')`;
+}
+
 export function tryCast(sql: string, target: string): string {
   return `TRY_CAST(${sql} AS ${target})`;
 }

@@ -63,9 +63,11 @@ export function writeText(rows: Rows, format: TextWriteFormat, io: FileIo): Prom
 
 export function writeResult(
   rows: Rows,
-  { timeZone = "UTC" }: Extract<WriteFormat, { kind: "result" }>,
+  { timeZone = "UTC", styles }: Extract<WriteFormat, { kind: "result" }>,
   io: FileIo,
 ): Promise<number> {
-  const texts = rows.values.map(({ sql, type }) => printText(sql, type, "sql", sessionZone(timeZone)));
+  const texts = rows.values.map(({ sql, type }) =>
+    printText(sql, type, "sql", { ...styles, zone: sessionZone(timeZone) }),
+  );
   return writeLines(rows, `CAST(to_json([${texts.join(", ")}]) AS VARCHAR)`, {}, io);
 }

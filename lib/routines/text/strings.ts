@@ -9,9 +9,9 @@ function normalize(text: string, form: string): string {
   return text.normalize(form.toUpperCase());
 }
 
-function escapeBytes(hex: string): string {
+function escapeBytes(hex: string, least = 1, greatest = 127): string {
   const escaped = (byte: number): string =>
-    byte === 0 || byte > 127
+    byte < least || byte > greatest
       ? `\\${byte.toString(8).padStart(3, "0")}`
       : byte === 92
         ? "\\\\"
@@ -64,6 +64,7 @@ function parseIdent(text: string, strict: string): string {
 export const stringRoutines = {
   digest: (hex: string, algorithm: string): string => createHash(algorithm).update(hex, "hex").digest("hex"),
   escapeBytes,
+  escapedBytea: (hex: string): string => escapeBytes(hex, 32, 126),
   fromEncoding,
   normalize,
   parseIdent,

@@ -2,6 +2,7 @@ import { defaultHome } from "#lib/catalog/names.ts";
 import type { Source } from "#lib/errors/source.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
 import type { Field } from "#lib/types/data-type.ts";
+import { stylesOf } from "#lib/types/styles.ts";
 import { inSessionOf } from "../functions/core/session.ts";
 import type { Library } from "../functions/library.ts";
 import { JobModules } from "../modules/job-modules.ts";
@@ -74,9 +75,9 @@ export function sinkOf({ plan, columns, order }: Relation): Sink {
   return { plan, columns: columns.map(({ column }) => column), order };
 }
 
-export function returnRows(relation: Relation, { writes, timeZone }: Binding): void {
+export function returnRows(relation: Relation, { writes, timeZone, settings }: Binding): void {
   const output = {
-    format: { kind: "result", timeZone },
+    format: { kind: "result", timeZone, styles: stylesOf(settings) },
     fields: fieldsOf(relation),
     target: { kind: "result" },
   } as const;

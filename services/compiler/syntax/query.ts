@@ -54,16 +54,16 @@ export function parseQuery(parser: Parser): Query {
     const hasTop = atTop(parser);
     let body = parseSetOperations(parser, 0);
     while (!parser.isSql && parser.accept("SAMPLE")) body = parseSampling(parser, body);
-    const clauses = parseOrderAndLimit(parser);
+    let clauses = parseOrderAndLimit(parser);
     // The ORDER BY that follows decides which rows TOP takes.
     if (hasTop && body.kind === "query" && body.body.kind === "select" && clauses.orderBy.length > 0) {
       body = { ...body, orderBy: clauses.orderBy };
       clauses.orderBy = [];
     }
-    // Brackets around a SELECT do not hide its input from an ORDER BY.
-    if (parser.isSql && body.kind === "query" && clauses.orderBy.length > 0 && !body.limit && !body.offset) {
-      body = { ...body, orderBy: clauses.orderBy };
-      clauses.orderBy = [];
+    // Brackets around a SELECT hide neither its input nor its WITH from the clauses that follow.
+    if (parser.isSql && body.kind === "query" && !body.limit && !body.offset) {
+      body = { ...body, ...clauses, orderBy: clauses.orderBy.length > 0 ? clauses.orderBy : body.orderBy };
+      clauses = { orderBy: [], limit: undefined, offset: undefined };
     }
     return { kind: "query", ...common, body, ...clauses, span: parser.spanFrom(first) };
   });

@@ -21,6 +21,13 @@ function float(bytes: 4 | 8): Codec {
   };
 }
 
+/** From either form of `bytea_output`. */
+function bytesOf(value: string): Buffer {
+  if (value.startsWith("\\x")) return Buffer.from(value.slice(2), "hex");
+  const byte = (_: string, code: string): string => (code === "\\" ? code : String.fromCharCode(Number(`0o${code}`)));
+  return Buffer.from(value.replace(/\\(\\|\d{3})/g, byte), "latin1");
+}
+
 const bits: Codec = {
   encode: (value) =>
     Buffer.concat([
@@ -46,7 +53,7 @@ const codecs: Partial<Record<PostgresTypeName, Codec>> = {
   numeric,
   bit: bits,
   varbit: bits,
-  bytea: { encode: (value) => Buffer.from(value.slice(2), "hex"), decode: (value) => `\\x${value.toString("hex")}` },
+  bytea: { encode: bytesOf, decode: (value) => `\\x${value.toString("hex")}` },
   uuid: {
     encode: (value) => Buffer.from(value.replaceAll("-", ""), "hex"),
     decode: (value) => fixed(value, 16).toString("hex"),

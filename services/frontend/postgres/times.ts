@@ -1,4 +1,5 @@
 // Binary dates and times: days and microseconds since 2000.
+import { notSupported } from "#lib/errors/codes/compile.ts";
 import { invalidValue } from "#lib/errors/codes/evaluation.ts";
 import { int32 } from "./messages.ts";
 
@@ -97,6 +98,7 @@ export const timeCodecs = {
   },
   interval: {
     encode(text) {
+      if (/^[P@]/.test(text)) throw notSupported("a binary interval under another IntervalStyle than postgres");
       const count = (unit: string): number => Number(new RegExp(`([+-]?\\d+) ${unit}`).exec(text)?.[1] ?? 0);
       return Buffer.concat([int64(microsOf(text)), int32(count("day")), int32(12 * count("year") + count("mon"))]);
     },

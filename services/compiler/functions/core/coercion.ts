@@ -46,7 +46,7 @@ function commonType(a: DataType, b: DataType, rules: Rules): DataType | undefine
   const [x, y] = [a.kind === "char" ? types.uint16 : a, b.kind === "char" ? types.uint16 : b];
   if (isNumeric(x) && isNumeric(y)) return rules.commonNumber(x, y);
   if (a.kind === "array" && b.kind === "array") {
-    const element = commonType(a.element, b.element, rules);
+    const element = commonPart(a.element, b.element, rules);
     return element && arrayOf(element);
   }
   if (isBig(a) && isNumeric(b)) return isExact(b) ? types.bignumeric : b;
@@ -56,7 +56,7 @@ function commonType(a: DataType, b: DataType, rules: Rules): DataType | undefine
   if (isHeldAsText(a) || isHeldAsText(b)) return a.kind === b.kind ? a : undefined;
   if (rules.dialect === "sql" && a.kind === "record" && b.kind === "record" && a.fields.length === b.fields.length) {
     const fields = a.fields.flatMap(({ name, type }, at) => {
-      const common = commonType(type, b.fields[at]?.type ?? type, rules);
+      const common = commonPart(type, b.fields[at]?.type ?? type, rules);
       return common ? [{ name, type: common }] : [];
     });
     return fields.length === a.fields.length ? { kind: "record", fields } : undefined;
@@ -66,6 +66,13 @@ function commonType(a: DataType, b: DataType, rules: Rules): DataType | undefine
   const [clock, other] = a.kind === "time" ? [a, b] : [b, a];
   if (clock.kind === "time" && (other.kind === "interval" || other.kind === "timetz")) return other;
   return sameKernelType(a, b) ? a : undefined;
+}
+
+/** Each number in an array or record keeps its own places, which is nearest to printing none with trailing zeros. */
+function commonPart(a: DataType, b: DataType, rules: Rules): DataType | undefined {
+  const common = commonType(a, b, rules);
+  const differ = isExact(a) && isExact(b) && digitsOf(a).scale !== digitsOf(b).scale;
+  return differ && common?.kind === "decimal" ? { ...common, trimmed: true } : common;
 }
 
 type Mismatch = (a: string, b: string) => string;
@@ -113,15 +120,17 @@ export function losesConstant(exprs: readonly Expr[], type: DataType): boolean {
   return type.kind === "decimal" && exprs.some((expr) => isConstant(expr) && !convertLiteral(expr, type, "sql"));
 }
 
-export function unify(exprs: readonly Expr[], what: string, rules: Rules): Expr[] {
+export function unify(exprs: readonly Expr[], what: string, rules: Rules, areItems = false): Expr[] {
   const mismatch: Mismatch = (a, b) => `${what} cannot mix ${a} and ${b}`;
   const typed = inContext(exprs, rules, mismatch);
   let type = commonOf(typed, rules, mismatch);
   if (rules.dialect === "sql" && losesConstant(typed, type)) type = types.bignumeric;
-  // Each of C#'s decimals has a scale of its own, so none may gain zeros from its neighbours.
+  // Each of C#'s decimals has a scale of its own, so none may gain zeros from its neighbours. Nor need an array's constants.
   const common = type;
   const padded = (expr: Expr): boolean => isExact(expr.type) && digitsOf(expr.type).scale !== digitsOf(common).scale;
-  if (rules.dialect === "scope" && type.kind === "decimal" && typed.some(padded)) type = { ...type, trimmed: true };
+  const isPlain = (expr: Expr): boolean => expr.kind === "literal" && !/\.\d*0$/.test(expr.value ?? "");
+  const keepsOwn = rules.dialect === "scope" || (areItems && typed.every(isPlain));
+  if (keepsOwn && type.kind === "decimal" && typed.some(padded)) type = { ...type, trimmed: true };
   return typed.map((expr) => relabel(convert(expr, type, rules.dialect), type));
 }
 

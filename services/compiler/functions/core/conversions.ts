@@ -25,22 +25,13 @@ import { digitsOfConstant, fromBig, isBig, isConstant, toBig } from "./big-numer
 import { convertBits } from "./bits.ts";
 import { letValue } from "./lambda.ts";
 import { convertLiteral, decimalLiteral, noteUse, numericLiteral } from "./literals.ts";
-import { type Check, castTo, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
+import { castTo, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
 import { recordField, recordOf } from "./nested.ts";
-import {
-  bitsOf,
-  decimalOf,
-  digitsOf,
-  holds,
-  isExact,
-  standardDecimal,
-  standardScale,
-  tenTo,
-  wholeDigits,
-} from "./numbers.ts";
+import { bitsOf, decimalOf, digitsOf, holds, isExact, standardDecimal, tenTo, wholeDigits } from "./numbers.ts";
 import { routine } from "./routine.ts";
-import { currentZone, inZone, offsetNow } from "./session.ts";
+import { currentPrinting, currentZone, inZone, offsetNow } from "./session.ts";
 import { sqlInput } from "./sql-input.ts";
+import { toStandardDecimal } from "./vanishing.ts";
 
 /** The same value under exactly this type, which the kernel holds like its present one. */
 export function relabel(expr: Expr, type: DataType): Expr {
@@ -164,7 +155,7 @@ const otherConversions: Readonly<Record<string, Template>> = {
   "interval time": (interval) => `TIME '00:00' + to_microseconds(${clockMicros(interval)} % ${microsPer.day})`,
 };
 
-export function toText(expr: Expr, dialect: Dialect): Expr {
+export function toText(expr: Expr, dialect: Dialect, printing = dialect === "sql" ? currentPrinting() : {}): Expr {
   const { type } = expr;
   if (isTextual(type)) return expr;
   if (isBig(type) || isBits(type)) return relabel(expr, types.text);
@@ -176,7 +167,7 @@ export function toText(expr: Expr, dialect: Dialect): Expr {
     trimmed ? `trimmed ${name}` : name,
     [expr],
     types.text,
-    (value) => printText(value, type, dialect, zone),
+    (value) => printText(value, type, dialect, printing),
     total,
   );
 }
@@ -256,35 +247,6 @@ export function asDecimal(expr: Expr): Expr {
   const own = expr.kind === "literal" && expr.value !== null && decimalLiteral(expr.value, type.trimmed);
   if (own && own.type.kind === "decimal" && (type.trimmed || own.type.scale === type.scale)) return own;
   return convert(expr, type, "sql");
-}
-
-/** To SQL's bare numeric, whose places may round a number but not make zero of it. */
-export function toStandardDecimal(expr: Expr): Expr {
-  const from = expr.type;
-  const value = convert(expr, standardDecimal, "sql");
-  if (value.kind === "literal" || from.kind === "null" || (isExact(from) && digitsOf(from).scale <= standardScale))
-    return value;
-  const isNonzero: Template = (x) => (isNumeric(from) ? `${x} <> 0` : `regexp_matches(${x}, '^[^eE]*[1-9]')`);
-  const check = (x: string, given: string): Check => [
-    `${x} = 0 AND ${isNonzero(given)}`,
-    outOfRange,
-    message`${excerpt(printText(given, from, "sql"))} would be 0 in the 16 places of numeric; round it, or use the type bignumeric`,
-  ];
-  const kept = (given: Expr, rounded: Expr): Expr =>
-    lower("unless vanished", [rounded, given], standardDecimal, asItIs, { checks: (x, y) => [check(x, y)] });
-  const guarded =
-    expr.kind === "call"
-      ? letValue(expr, (given) => kept(given, convert(given, standardDecimal, "sql")))
-      : kept(expr, value);
-  unguarded.set(guarded, value);
-  return guarded;
-}
-
-const unguarded = new WeakMap<Expr, Expr>();
-
-/** For what rounds to fewer places anyway, as `round(x::numeric, 2)` does. */
-export function mayVanish(expr: Expr): Expr {
-  return unguarded.get(expr) ?? expr;
 }
 
 /** A cast to a decimal of no stated scale, which keeps every digit of an exact value. */

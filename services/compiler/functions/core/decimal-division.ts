@@ -1,12 +1,14 @@
 // The kernel divides decimals as doubles, so quotients are long division of their digits as integers.
+
 import { divisionByZero, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName, once, raise } from "#lib/kernel/sql.ts";
 import { type DecimalType, decimal, maxDecimalPrecision } from "#lib/types/data-type.ts";
 import { asText, tryCast } from "#lib/types/text-sql.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { narrowPrecision } from "./decimal.ts";
-import { type Check, castTo, lower, message, type Template } from "./lowering.ts";
-import { decimalOf, digitsOf, standardScale, tenTo, wholeDigits } from "./numbers.ts";
+import { type Check, castTo, checked, lower, message, type Template } from "./lowering.ts";
+import { decimalOf, digitsOf, fittingScale, standardScale, tenTo, wholeDigits } from "./numbers.ts";
+import { guarding, vanishes } from "./vanishing.ts";
 
 export function nonZero(divisor: string): Check {
   return [`${divisor} = 0`, divisionByZero, "'division by zero'"];
@@ -82,12 +84,20 @@ function quotientUnits(a: string, x: DecimalType, b: string, y: DecimalType, shi
 /** `whole` bounds the quotient's whole digits, where more is known than the operands' types say. */
 export function divideDecimals(a: Expr, b: Expr, trimmed: boolean, whole?: number): Expr {
   const [x, y] = [digitsOf(a.type), digitsOf(b.type)];
-  const scale = Math.max(standardScale, Math.min(x.scale, narrowPrecision), x.scale - y.scale);
-  const type = decimalOf(whole ?? wholeDigits(x) + y.scale, scale, trimmed);
+  const most = whole ?? wholeDigits(x) + y.scale;
+  const scale = Math.max(standardScale, fittingScale(most, x.scale), x.scale - y.scale);
+  const type = decimalOf(most, scale, trimmed);
   const template: Template = (p, q) => {
     const units = tryCast(quotientUnits(p, x, q, y, scale + y.scale - x.scale), "DECIMAL(38,0)");
     const overflow = raise(outOfRange, message`the quotient of ${p} and ${q} has more than 38 digits`);
     return `COALESCE(${units}, ${overflow}) * ${castTo(`'${tenTo(-scale)}'`, decimal(scale, scale))}`;
   };
-  return lower("/", [a, b], type, template, { checks: (_, divisor) => [nonZero(divisor)] });
+  const quotient = (name: string, body: Template): Expr =>
+    lower(name, [a, b], type, body, { checks: (_, divisor) => [nonZero(divisor)] });
+  const plain = quotient("/", template);
+  // A mean may be the rest of values that all but cancel, and C# lets a quotient vanish.
+  if (trimmed || whole !== undefined || x.scale + wholeDigits(y) <= scale) return plain;
+  const guarded: Template = (p, q) =>
+    once(template(p, q), (result) => checked([vanishes(`${result} = 0 AND ${p} <> 0`, message`${p} / ${q}`)], result));
+  return guarding(plain, quotient("nonzero /", guarded));
 }

@@ -9,7 +9,7 @@ import { underLets } from "./lambda.ts";
 import { castTo, lower, lowerPlain, nullAware, total } from "./lowering.ts";
 
 export function arrayOfItems(items: readonly Expr[], rules: Rules): Expr {
-  const unified = unify(items, "an array", rules);
+  const unified = unify(items, "an array", rules, true);
   const type = arrayOf(unified[0]?.type ?? types.null);
   return lowerPlain("array", unified, type, (sqls) => castTo(`[${sqls.join(", ")}]`, type), nullAware);
 }

@@ -1,6 +1,7 @@
 // Any conversion may depend on the session's zone or clock, so they are ambient while a library's method runs.
 // Lowerings write the zone into their SQL: a kernel is always in UTC.
 import { defaultHome, publicSchema } from "#lib/catalog/names.ts";
+import { type Printing, stylesOf } from "#lib/types/styles.ts";
 import { offsetAt, sessionZone, type Zone } from "#lib/types/zones.ts";
 import type { CallContext, Library, SessionFacts } from "../library.ts";
 
@@ -23,6 +24,10 @@ export function currentSession(): SessionFacts {
 
 export function currentZone(): Zone {
   return active ? sessionZone(active.timeZone) : 0;
+}
+
+export function currentPrinting(): Printing {
+  return { ...stylesOf(currentSession().settings), zone: currentZone() };
 }
 
 /** The name of an operation that depends on a zone. */

@@ -74,7 +74,7 @@ export const formatFunctions: readonly Row[] = [
   ),
   ...Object.entries(significantDigits).map(([kind, digits]) =>
     rule(`to_char(${kind}, text)`, (value, format) =>
-      routine("formatNumber", [toText(value, "sql"), format, textLiteral(String(digits))], types.text),
+      routine("formatNumber", [toText(value, "sql", {}), format, textLiteral(String(digits))], types.text),
     ),
   ),
   routineRow("to_number(text, text): decimal", "scanNumber"),

@@ -5,8 +5,8 @@ import { once, quoteText, raise, routineSql } from "#lib/kernel/sql.ts";
 import { arrayOf, type DataType, isFloat, isJson, isNested, isNumeric, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { printText } from "#lib/types/print-text.ts";
+import type { Printing } from "#lib/types/styles.ts";
 import { asText, eachOf, joined } from "#lib/types/text-sql.ts";
-import type { Zone } from "#lib/types/zones.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { settle } from "../core/coercion.ts";
 import { convert } from "../core/conversions.ts";
@@ -16,7 +16,7 @@ import { lower, type Template } from "../core/lowering.ts";
 import { type Row, rule } from "../core/overloads.ts";
 import { collecting, type ReducerRow } from "../core/reducers.ts";
 import { routine } from "../core/routine.ts";
-import { currentZone, inZone } from "../core/session.ts";
+import { currentPrinting, currentZone, inZone } from "../core/session.ts";
 import { asArray } from "./array-operators.ts";
 import { sqlCast } from "./types.ts";
 
@@ -33,8 +33,8 @@ function stringSql(sql: string): string {
 const orNull = (json: string): string => `COALESCE(${json}, 'null')`;
 
 /** Null for null. `comma` is for the outermost list. */
-function jsonSql(sql: string, type: DataType, zone: Zone, comma = ","): string {
-  const inner = (part: string, of: DataType): string => orNull(jsonSql(part, of, zone));
+function jsonSql(sql: string, type: DataType, printing: Printing, comma = ","): string {
+  const inner = (part: string, of: DataType): string => orNull(jsonSql(part, of, printing));
   if (isJson(type)) return sql;
   if (type.kind === "array")
     return `('[' || ${joined(
@@ -43,7 +43,7 @@ function jsonSql(sql: string, type: DataType, zone: Zone, comma = ","): string {
     )} || ']')`;
   if (type.kind === "map") {
     const entry = (pair: string): string =>
-      `${keySql(`${pair}.key`, type.key, zone)} || ':' || ${inner(`${pair}.value`, type.value)}`;
+      `${keySql(`${pair}.key`, type.key, printing)} || ':' || ${inner(`${pair}.value`, type.value)}`;
     return `('{' || ${joined(eachOf(`map_entries(${sql})`, entry), quoteText(comma))} || '}')`;
   }
   if (type.kind === "record") {
@@ -55,16 +55,16 @@ function jsonSql(sql: string, type: DataType, zone: Zone, comma = ","): string {
       return `CASE WHEN ${record} IS NOT NULL THEN concat('{', ${fields.join(", ")}, '}') END`;
     });
   }
-  const text = printText(sql, type, "sql", zone);
+  const text = printText(sql, type, "sql", printing);
   if (isFloat(type) || type.kind === "bignumeric") return `regexp_replace(${text}, '.*[Ny]$', '"\\0"')`;
   if ((isNumeric(type) && !("alias" in type)) || type.kind === "boolean") return text;
   if (!type.kind.startsWith("timestamp")) return stringSql(text);
   return String.raw`('"' || regexp_replace(regexp_replace(${text}, ' (\d)', 'T\1'), '(:[\d.]+[+-]\d\d)( BC)?$', '\1:00\2') || '"')`;
 }
 
-function keySql(sql: string, type: DataType, zone: Zone): string {
+function keySql(sql: string, type: DataType, printing: Printing): string {
   if (isNested(type) || isJson(type)) throw typeMismatch(`the key of a JSON object cannot be ${typeName(type)}`);
-  const json = jsonSql(sql, type, zone);
+  const json = jsonSql(sql, type, printing);
   const quoted = isNumeric(type) || type.kind === "boolean" ? `'"' || trim(${json}, '"') || '"'` : json;
   return `COALESCE(${quoted}, ${raise(nullValue, "'the key of a JSON object cannot be null'")})`;
 }
@@ -75,19 +75,25 @@ function built(
   body: (parts: { value: string; key(): string }[]) => string,
   comma = ",",
 ): Expr {
-  const [args, zone] = [values.map((value) => settle(value, "sql")), currentZone()];
+  const [args, printing] = [values.map((value) => settle(value, "sql")), currentPrinting()];
   const template: Template = (...sqls) =>
     body(
       args.map(({ type }, at) => ({
-        value: jsonSql(sqls[at] ?? "", type, zone, comma),
-        key: () => keySql(sqls[at] ?? "", type, zone),
+        value: jsonSql(sqls[at] ?? "", type, printing, comma),
+        key: () => keySql(sqls[at] ?? "", type, printing),
       })),
     );
   // Refuses a key's type now, rather than when code is generated.
   template(...args.map(() => "NULL"));
-  return lower(inZone(`${name} of ${args.map(({ type }) => typeName(type))}`, zone), args, types.json, template, {
-    strict: false,
-  });
+  return lower(
+    inZone(`${name} of ${args.map(({ type }) => typeName(type))}`, currentZone()),
+    args,
+    types.json,
+    template,
+    {
+      strict: false,
+    },
+  );
 }
 
 export function toJson(value: Expr, pretty?: Expr): Expr {

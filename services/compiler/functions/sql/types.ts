@@ -23,20 +23,12 @@ import { type Expr, literal } from "../../plan/expr.ts";
 import { isBig } from "../core/big-numeric.ts";
 import { castToBits } from "../core/bits.ts";
 import type { Rules } from "../core/coercion.ts";
-import {
-  convert,
-  isTextual,
-  mapElements,
-  mayVanish,
-  relabel,
-  toBareDecimal,
-  toStandardDecimal,
-  toText,
-} from "../core/conversions.ts";
+import { convert, isTextual, mapElements, relabel, toBareDecimal, toText } from "../core/conversions.ts";
 import { exactLiteral, isUntyped, numericLiteral } from "../core/literals.ts";
 import { lower, type Template, total } from "../core/lowering.ts";
-import { bitsOf, commonNumber, holds, isExact, standardDecimal, standardScale } from "../core/numbers.ts";
+import { bitsOf, commonNumber, digitsOf, holds, isExact, standardDecimal, standardScale } from "../core/numbers.ts";
 import { likeLiteral } from "../core/sql-input.ts";
+import { mayVanish, toStandardDecimal } from "../core/vanishing.ts";
 import { isTimeType, withinLimits } from "./time-limits.ts";
 
 const oneByte: DataType = { kind: "text", maxLength: 1 };
@@ -146,7 +138,8 @@ export const sqlRules: Rules = { dialect: "sql", implicitCost, commonNumber };
 function converted(expr: Expr, type: DataType): Expr {
   if (type.kind === "decimal" && type.trimmed && type.scale === standardScale)
     return relabel(convert(toStandardDecimal(expr), type, "sql"), type);
-  if (isExact(type) && expr !== mayVanish(expr)) return converted(mayVanish(expr), type);
+  if (isExact(type) && digitsOf(type).scale <= standardScale && expr !== mayVanish(expr))
+    return converted(mayVanish(expr), type);
   if (!isTimeType(type)) return relabel(convert(expr, type, "sql"), type);
   // A qualifier also says what unit a bare number has.
   const value = convert(expr, type, "sql");

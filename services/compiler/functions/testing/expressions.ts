@@ -51,7 +51,9 @@ export function bind(dialect, text, columns = [], timeZone = "UTC") {
 export async function outcome(query, dialect, text, timeZone = "UTC") {
   try {
     const expr = bind(dialect, text, [], timeZone);
-    const [[value]] = await query(`SELECT ${printText(exprSql(expr), expr.type, dialect, sessionZone(timeZone))}`);
+    const [[value]] = await query(
+      `SELECT ${printText(exprSql(expr), expr.type, dialect, { zone: sessionZone(timeZone) })}`,
+    );
     return value === null ? "null" : value.replace(/^$|^\s.*|.*\s$/s, '"$&"').replaceAll("\n", "\\n");
   } catch (error) {
     if (!(error instanceof OrreryError)) throw error;

@@ -9,7 +9,8 @@ type Definitions = FunctionSource["calls"][number]["definitions"];
 export function atFunctionSource(parser: Parser): boolean {
   if (parser.keyword() === "ROWS" && parser.keyword(1) === "FROM") return true;
   if (/^(?:CURRENT_(?:DATE|TIME|TIMESTAMP)|LOCALTIME(?:STAMP)?)$/.test(parser.keyword())) return true;
-  if (parser.keyword() === "PG_CATALOG" && parser.keyword(1) === ".") return parser.keyword(3) === "(";
+  if (/^(?:PG_CATALOG|INFORMATION_SCHEMA)$/.test(parser.keyword()) && parser.keyword(1) === ".")
+    return parser.keyword(3) === "(";
   return (parser.atName() || /^(?:CAST|LEFT|RIGHT)$/.test(parser.keyword())) && parser.keyword(1) === "(";
 }
 
