@@ -4,7 +4,21 @@ import { type Field, types } from "../types/data-type.ts";
 import { fileVersionSchema } from "../volume/volume.ts";
 
 /** `columns` are ids. */
-export const indexSchema = z.object({ id: z.string(), name: z.string(), columns: z.array(z.int()) });
+export const indexSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  columns: z.array(z.int()),
+  /** Set for one that is partial, on expressions or no tree. It has no segments. `names` are what its texts call `columns`. */
+  written: z.optional(
+    z.object({
+      method: z.string(),
+      keys: z.array(z.string()),
+      where: z.optional(z.string()),
+      names: z.array(z.string()),
+      isUnique: z.boolean(),
+    }),
+  ),
+});
 export type Index = z.infer<typeof indexSchema>;
 
 export const segmentVersion = 1;

@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { dataTypeSchema } from "../types/data-type.ts";
 import { homeSchema } from "./names.ts";
 
-/** The catalog's name of a type, or of the elements of an array. */
+/** As SQL writes it, the name of a type, or of the elements of an array. */
 export const typeReferenceSchema = z.object({ name: z.string(), dimensions: z.int() });
 
 /** `type` says how the values are held, and `declared` which of the user's types they must keep to. */
@@ -44,7 +44,5 @@ export const routineSchema = z.object({
   body: z.string(),
   /** Where its names are looked for. Unset for a body in quotes, which goes by its caller's path. */
   path: z.optional(z.array(homeSchema)),
-  /** Set with `path`: what it uses, as for a view. */
-  uses: z.optional(z.array(z.string())),
 });
 export type Routine = z.infer<typeof routineSchema>;

@@ -1,10 +1,12 @@
 // What SET accepts. A setting that would change results is either obeyed or held to one value.
+
 import parseDuration from "parse-duration";
 import { badOption, unknownName } from "../errors/codes/compile.ts";
 import { cancelled } from "../errors/codes/evaluation.ts";
 import { OrreryError } from "../errors/error.ts";
 import { didYouMean } from "../errors/suggest.ts";
 import { maxPartitions } from "../plan/clustering.ts";
+import { findZone } from "../types/zones.ts";
 import { preparedPrefix, type Settings } from "./settings.ts";
 
 interface Definition {
@@ -31,22 +33,31 @@ function oneOf(fallback: string, ...others: string[]): Definition {
 
 const on = held("on", /^(?:on|true|yes|1)$/i);
 
-/** An offset that is no whole number of hours, as POSIX spells it. */
-function oddOffset(text: string): string | undefined {
-  if (/^(?:UTC|GMT)?[+-]?(?:0?\d|1[0-5]):(?!00)[0-5]\d$/i.test(text)) return text.toUpperCase();
-  const minutes = /^[+-]?\d+\.\d+$/.test(text) ? Math.round(Math.abs(Number(text)) * 60) : Number.NaN;
-  if (!(minutes < 16 * 60)) return undefined;
-  const clock = new Date(minutes * 6e4).toISOString().slice(11, 16);
-  return text.startsWith("-") ? `<-${clock}>+${clock}` : `<+${clock}>-${clock}`;
+/** A bare number or an interval counts east, as ISO does. Any other offset counts west, as POSIX and Etc/GMT do. */
+function minutesEast(text: string): number | undefined {
+  if (/^[+-]?\d+(?:\.\d+)?$/.test(text)) return Math.round(Number(text) * 60);
+  const [, sign, hours, minutes = 0] =
+    /^INTERVAL '([+-]?)(\d\d?)(?: ?h(?:ours?)?|:([0-5]\d)(?::00)?)?'$/i.exec(text) ?? [];
+  if (hours) return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
+  const zone = /^(?:UTC|GMT|<[^>]*>)?[+-]?\d\d?(?::\d\d)?$/i.test(text) ? findZone(text) : undefined;
+  return typeof zone === "number" ? zone / 60 : undefined;
+}
+
+function fixedZone(east: number): string {
+  if (east % 60 === 0 && east >= -12 * 60 && east <= 14 * 60)
+    return `Etc/GMT${east > 0 ? "-" : "+"}${Math.abs(east / 60)}`;
+  const clock = [Math.floor(Math.abs(east) / 60), Math.abs(east) % 60]
+    .map((part) => String(part).padStart(2, "0"))
+    .join(":");
+  return east > 0 ? `<+${clock}>-${clock}` : `<-${clock}>+${clock}`;
 }
 
 function readTimeZone(text: string): string | undefined {
-  const odd = /^<[+-]\d\d:[0-5]\d>[+-]\d\d:[0-5]\d$/.test(text) ? text : oddOffset(text);
-  if (odd) return odd;
-  // A bare number counts hours east, as ISO does. Any other offset counts west, as POSIX and Etc/GMT do.
-  const [, prefix, hours, minutes] = /^(UTC|GMT)?([+-]?\d\d?)(:00)?$/i.exec(text) ?? [];
-  const west = Number(hours) * (prefix || minutes ? 1 : -1);
-  const name = hours ? `Etc/GMT${west < 0 ? "" : "+"}${west}` : text;
+  const east = minutesEast(text);
+  if (east !== undefined && Math.abs(east) >= 16 * 60) return undefined;
+  const name = east === undefined ? text : fixedZone(east);
+  if (east !== undefined && name.startsWith("<"))
+    return /^(?:UTC|GMT)?[+-]?\d+:/i.test(text) ? text.toUpperCase() : name;
   if (/^(?:UTC|GMT|Etc\/UTC|Etc\/GMT\+0)$/i.test(name)) return "UTC";
   // ICU also knows such short names as PST and IST, with meanings of its own.
   if (/^[a-z]{3}$/i.test(name) && !/^(?:[EMH]ST|[CEMW]ET|UCT|PRC|RO[CK])$/i.test(name)) return undefined;
@@ -66,6 +77,7 @@ const definitions: Readonly<Record<string, Definition>> = {
   client_min_messages: free("notice"),
   database: free("master"),
   datestyle: { ...held("ISO, MDY", /^(?:(?:iso|mdy|us|default)[\s,]*)+$/i), shown: "DateStyle" },
+  default_with_oids: held("off", /^(?:off|false|no|0)$/i),
   default_transaction_isolation: held("read committed", /^read (?:un)?committed$/i),
   default_transaction_read_only: {
     fallback: "off",
@@ -81,6 +93,9 @@ const definitions: Readonly<Record<string, Definition>> = {
   intervalstyle: { ...oneOf("postgres", "postgres_verbose", "iso_8601"), shown: "IntervalStyle" },
   lc_collate: { fallback: "C" },
   lc_ctype: { fallback: "C.UTF-8" },
+  ...Object.fromEntries(
+    ["lc_monetary", "lc_numeric", "lc_time"].map((name) => [name, held("C", /^(?:C|POSIX|C\.utf-?8)$/i)]),
+  ),
   max_identifier_length: { fallback: "63" },
   max_index_keys: { fallback: "32" },
   partitions: {
@@ -117,7 +132,7 @@ const unlisted: Readonly<Record<string, RegExp>> = {
 
 /** An application's own, which have a dot, and those that only tune another engine. They are kept, and do nothing. */
 const idle =
-  /\.|^(?:enable_|jit|geqo|(?:max|min|force|debug)_parallel|parallel_|log_|idle_)|(?:work_mem|_cost|_collapse_limit)$|^(?:lock_timeout|row_security|check_function_bodies|xmloption|synchronous_commit|default_(?:tablespace|table_access_method|statistics_target))$/;
+  /\.|^(?:enable_|jit|geqo|(?:max|min|force|debug)_parallel|parallel_|log_|idle_)|(?:work_mem|_cost|_collapse_limit)$|^(?:lock_timeout|escape_string_warning|backslash_quote|lc_messages|constraint_exclusion|plan_cache_mode|effective_cache_size|temp_buffers|row_security|check_function_bodies|xmloption|synchronous_commit|default_(?:tablespace|table_access_method|statistics_target))$/;
 
 function definitionOf(name: string): Definition {
   const known = Object.hasOwn(definitions, name) ? definitions[name] : undefined;

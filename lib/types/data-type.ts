@@ -56,6 +56,13 @@ export interface Sizes {
   readonly alias?: "oid";
 }
 
+/** Of CREATE TYPE ... AS ENUM. Its values are held as their labels. */
+export interface Enumeration {
+  /** As SQL writes it. */
+  readonly name: string;
+  readonly labels: string[];
+}
+
 /** The types of both dialects. `null` is the type of a bare NULL; `char` is C#'s one character. */
 export type DataType =
   | ({ readonly kind: SimpleKind } & TimeLimits & Sizes)
@@ -65,6 +72,7 @@ export type DataType =
       readonly maxLength?: number;
       readonly padded?: boolean;
       readonly alias?: "varchar" | "name";
+      readonly enumeration?: Enumeration;
     }
   | DecimalType
   | { readonly kind: "array"; readonly element: DataType }
@@ -87,6 +95,7 @@ export const dataTypeSchema: z.ZodMiniType<DataType> = z.lazy(() =>
       maxLength: z.optional(z.int()),
       padded: z.optional(z.boolean()),
       alias: z.optional(z.enum(["varchar", "name"])),
+      enumeration: z.optional(z.object({ name: z.string(), labels: z.array(z.string()) })),
     }),
     z.object({ kind: z.literal("decimal"), precision: z.int(), scale: z.int(), trimmed: z.optional(z.boolean()) }),
     z.object({ kind: z.literal("array"), element: dataTypeSchema }),

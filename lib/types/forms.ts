@@ -46,7 +46,9 @@ function formsOf(type: DataType): Forms {
     case "text":
       return {
         kernel: "VARCHAR",
-        sql: type.maxLength ? `${type.padded ? "char" : "varchar"}(${type.maxLength})` : (type.alias ?? "text"),
+        sql: type.maxLength
+          ? `${type.padded ? "char" : "varchar"}(${type.maxLength})`
+          : (type.enumeration?.name ?? type.alias ?? "text"),
         scope: "string",
         width: 24,
       };

@@ -42,6 +42,8 @@ const known = new Map<string, Zone>(
 // These have meant several offsets.
 known.set("msk", "Europe/Moscow").set("sgt", "Asia/Singapore").set("vet", "America/Caracas");
 
+export const zoneAbbreviations: ReadonlyMap<string, Zone> = known;
+
 const places = new Map<string, string>();
 
 function placeOf(name: string): string | undefined {

@@ -13,6 +13,7 @@ import { type Column, type Expr, literal } from "../plan/expr.ts";
 import { and, caseWhen, isNull, not, or } from "../plan/operations.ts";
 import type { CallExpression, CaseExpression, Expression, MemberExpression, Name } from "../syntax/ast.ts";
 import { bindSequenceCall } from "./catalog/sequences.ts";
+import { bindUserCast } from "./catalog/user-types.ts";
 import { compareRows, evaluatedOnce } from "./comparison.ts";
 import { blaming, type QueryContext } from "./context.ts";
 import { inOrder } from "./csharp/arguments.ts";
@@ -21,6 +22,7 @@ import { bindCSharp } from "./csharp/expression.ts";
 import { Locals } from "./csharp/locals.ts";
 import { bindDotNetMember } from "./csharp/members.ts";
 import { bindGroupForm, bindReduction, isGroupForm, type Reductions } from "./reductions.ts";
+import { bindRoutineCall } from "./routines/calls.ts";
 import { type NamedColumn, requireColumn, type Scope } from "./scope.ts";
 import { bindSetCall, givesRows, refuseAggregateClauses, type SetCalls } from "./set-functions.ts";
 import { bindCastOperand, bindFields, bindNullTest, bindSqlArguments } from "./sql-values.ts";
@@ -101,6 +103,8 @@ function bindNode(node: Expression, context: ExprContext): Expr {
       const { functions } = context.binding.system;
       if (functions && isRegisteredType(node.type))
         return functions.cast(bindExpr(node.operand, context), node.type.name);
+      const own = library.dialect === "sql" && bindUserCast(node, context);
+      if (own) return own;
       const type = bindType(node.type, library, typeAliases);
       const value =
         library.dialect === "sql" ? bindCastOperand(node.operand, type, context) : bindExpr(node.operand, context);
@@ -182,7 +186,10 @@ function rootName(node: Expression): Name | undefined {
 
 function bindCall(node: CallExpression, context: ExprContext): Expr {
   const { library, modules, typeAliases } = context.binding;
-  const stored = library.dialect === "sql" && !modules.find(node.name) && bindSequenceCall(node, context);
+  const stored =
+    library.dialect === "sql" &&
+    !modules.find(node.name) &&
+    (bindRoutineCall(node, context) ?? bindSequenceCall(node, context));
   if (stored) return stored;
   if (givesRows(node, context.binding)) return bindSetCall(node, context);
   // The user's go first, so that a new built-in function changes no script.

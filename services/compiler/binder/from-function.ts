@@ -1,4 +1,5 @@
 // A function in FROM. It sees what stands to its left, with or without LATERAL.
+
 import { arrayOf, types } from "#lib/types/data-type.ts";
 import { recordField } from "../functions/core/nested.ts";
 import { inSession } from "../functions/core/session.ts";
@@ -6,20 +7,21 @@ import { outputOf } from "../plan/columns.ts";
 import { call, type Expr, literal } from "../plan/expr.ts";
 import { singleRow } from "../plan/plan.ts";
 import type { FunctionSource, Name } from "../syntax/ast.ts";
+import { bindDeclared } from "./catalog/user-types.ts";
 import { blaming, type QueryContext } from "./context.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
 import { Projection } from "./projection.ts";
 import { postgresName } from "./result-names.ts";
+import { bindRoutineSource } from "./routines/calls.ts";
 import { ascending, type NamedColumn, type Relation, Scope } from "./scope.ts";
 import { expandCalls, givesRows, refuseAggregateClauses, type SetCall, setCall } from "./set-functions.ts";
-import { bindType } from "./types.ts";
 
 type Call = FunctionSource["calls"][number];
 
 function bindCalls({ expr, definitions }: Call, context: ExprContext): SetCall[] {
   const { binding } = context;
   const { ids, library } = binding;
-  const fields = definitions.map(({ name, type }) => ({ name: name.text, type: bindType(type, library) }));
+  const fields = definitions.map(({ name, type }) => ({ name: name.text, type: bindDeclared(type, binding).type }));
   const shape = fields.length > 0 ? [literal(null, { kind: "record", fields })] : [];
   const argsOf = (nodes: readonly Call["expr"][]): Expr[] => [...nodes.map((arg) => bindExpr(arg, context)), ...shape];
   if (expr.kind === "call" && givesRows(expr, binding)) {
@@ -46,6 +48,9 @@ export function bindFunctionSource(
 ): Relation & { readonly scalar: boolean } {
   const { ids } = context.binding;
   const inner = { ...context, scope: new Scope([], [], context.outer), clause: "a function in FROM" };
+  const [only, second] = calls;
+  const own = only && !second && blaming(only.expr.span, () => bindRoutineSource(only, ordinality, alias, inner));
+  if (own) return own;
   const bound = calls.flatMap((each) =>
     blaming(each.expr.span, () => bindCalls(each, inner)).map((made) => ({ ...made, name: postgresName(each.expr) })),
   );

@@ -2,6 +2,7 @@
 
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { type DataType, isNumeric, types } from "#lib/types/data-type.ts";
+import { enumerationOf } from "../functions/core/enumerations.ts";
 import { equatable, sortable, sortedValue } from "../functions/core/keys.ts";
 import { usesOpenParameter } from "../functions/core/lambda.ts";
 import { inSession } from "../functions/core/session.ts";
@@ -117,8 +118,8 @@ export function bindGroupForm(node: CallExpression, context: ExprContext): Expr 
   const order = within
     .map((item) => ordering(item, bindExpr(item.expr, inner), inner))
     .map((key) => ({ ...key, expr: sortedValue(key.expr) }));
-  if (order.some(({ expr }) => sortable(expr) !== expr && expr.type.kind !== "bignumeric"))
-    throw notSupported("WITHIN GROUP ordered by jsonb");
+  if (order.some(({ expr }) => sortable(expr) !== expr && expr.type.kind !== "bignumeric" && !enumerationOf(expr.type)))
+    throw notSupported("WITHIN GROUP ordered by jsonb, or by arrays or records of enumerations,");
   const collector = aggregatesFor([...direct, ...order.map(({ expr }) => expr), ...(filter ? [filter] : [])], context);
   return build({
     direct,

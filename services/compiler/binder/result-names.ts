@@ -20,7 +20,8 @@ const internalNames: Readonly<Record<string, string>> = {
   '"char"': "char",
 };
 
-function nameOfType({ name, arguments: [element] }: TypeName): string {
+function nameOfType({ name, parts = [], arguments: [element] }: TypeName): string {
+  if (parts.length > 1) return parts.at(-1)?.text ?? name;
   return element ? nameOfType(element) : (internalNames[name] ?? name.replace(/^(interval) .*/, "$1"));
 }
 

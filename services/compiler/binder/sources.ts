@@ -21,6 +21,8 @@ import { populated, sqlViewRowset, underOldNames } from "./catalog/views.ts";
 import { evaluateConstant } from "./constants.ts";
 import { type Binding, blamingAsync, type NamedRowset, type ResolvedSource } from "./context.ts";
 import { resolveExtract, resolveLocation, resolveStreamPath } from "./extract.ts";
+import { resolveBody } from "./routines/bodies.ts";
+import { routinesNamed } from "./routines/overloads.ts";
 import { callForRows } from "./script/calls.ts";
 import { findDefinition, viewRowset } from "./script/definitions.ts";
 import { isRegisteredType } from "./types.ts";
@@ -37,6 +39,8 @@ export async function resolveSources(query: Query | Expression | Changes, bindin
     };
     if (binding.library.dialect === "sql" && isOfPostgresCatalog(node))
       tasks.push(async () => (await import("./catalog/describe/postgres/catalog.ts")).loadSystemFunctions(binding));
+    if (binding.library.dialect === "sql" && node.kind === "call")
+      for (const routine of routinesNamed(node.name, binding)) tasks.push(() => resolveBody(routine, binding));
     if (node.kind === "extract") resolve(() => resolveExtract(node, binding));
     else if (node.kind === "file") resolve(() => resolveLocation(node.location, binding));
     else if (node.kind === "stream") resolve(() => resolveStreamPath(node.path, binding));

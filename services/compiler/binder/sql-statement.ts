@@ -1,6 +1,8 @@
 import { types } from "#lib/types/data-type.ts";
 import { literal } from "../plan/expr.ts";
 import type { Explain, SqlStatement } from "../syntax/ast.ts";
+import { withSettingsShown } from "../syntax/sql/statements/set-config.ts";
+import { withNamesShown } from "./catalog/describe/registered.ts";
 import { settleForeignKeys } from "./catalog/foreign-keys.ts";
 import { bindInsert } from "./catalog/insert.ts";
 import { bindCreate, bindDrop } from "./catalog/objects.ts";
@@ -15,10 +17,10 @@ import { bindModule } from "./user-code/declarations.ts";
 
 type Bindable = Exclude<SqlStatement, Explain>;
 
-async function bindStatement(statement: Bindable, binding: Binding): Promise<void> {
+export async function bindStatement(statement: Bindable, binding: Binding): Promise<void> {
   switch (statement.kind) {
     case "query":
-      return returnRows(await bindRootQuery(statement, binding), binding);
+      return returnRows(withNamesShown(await bindRootQuery(withSettingsShown(statement), binding), binding), binding);
     case "insert":
       return bindInsert(statement, binding);
     case "changes":

@@ -1,4 +1,5 @@
 // The parts of SQL's expressions in which a row or an array stands for several values.
+
 import { notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
 import { type DataType, innermost, types } from "#lib/types/data-type.ts";
 import { letValue } from "../functions/core/lambda.ts";
@@ -6,6 +7,7 @@ import { recordField } from "../functions/core/nested.ts";
 import { type Expr, literal } from "../plan/expr.ts";
 import { and, isNull, or } from "../plan/operations.ts";
 import type { CallExpression, Expression } from "../syntax/ast.ts";
+import { printed } from "./catalog/describe/registered.ts";
 import { bindExpr, type ExprContext } from "./expression.ts";
 import { expandStar, isStar } from "./whole-row.ts";
 
@@ -29,6 +31,7 @@ export function bindNullTest(operand: Expression, ofAnyField: boolean, context: 
 
 /** In `ARRAY['1', 2]::text[]` the cast applies to each item, so they need not have one type. */
 export function bindCastOperand(node: Expression, type: DataType, context: ExprContext): Expr {
+  if (type.kind === "text") return printed(bindExpr(node, context));
   if (node.kind !== "array" || type.kind !== "array") return bindExpr(node, context);
   const { binding } = context;
   const items = node.items.map((each) => {

@@ -1,9 +1,12 @@
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { arrayOf, types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
+import type { Column } from "../plan/expr.ts";
 import { call, type Expr, type Subquery, trueLiteral } from "../plan/expr.ts";
 import { coalesce, kernelReducer, not } from "../plan/operations.ts";
+import type { SortKey } from "../plan/plan.ts";
 import { aggregate, type Plan } from "../plan/plan.ts";
+import type { Ids } from "../plan/program.ts";
 import { isVolatilePlan } from "../plan/traverse.ts";
 import type { QuantifiedExpression, Query } from "../syntax/ast.ts";
 import { compareRows } from "./comparison.ts";
@@ -52,9 +55,13 @@ export function bindArraySubquery(query: Query, context: ExprContext): Expr {
   const { plan, columns, ...ordering } = bindInner(query, context);
   const [only, extra] = columns;
   if (!only || extra) throw invalidQuery(`a subquery that makes an array must give one column, not ${columns.length}`);
-  const column = context.binding.ids.column("array", arrayOf(only.column.type));
+  return collectedValues(plan, only.column, sequenceOf(ordering), context.binding.ids);
+}
+
+export function collectedValues(plan: Plan, item: Column, order: readonly SortKey[], ids: Ids): Expr {
+  const column = ids.column("array", arrayOf(item.type));
   const { type } = column;
-  const all = aggregate(plan, [], [{ column, reducer: collected, args: [only.column], order: sequenceOf(ordering) }]);
+  const all = aggregate(plan, [], [{ column, reducer: collected, args: [item], order }]);
   const none = call({ name: "no items", total: true, emit: () => `CAST([] AS ${kernelType(type)})` }, [], type);
   return coalesce({ kind: "subquery", mode: "scalar", plan: all, value: column, type }, none);
 }

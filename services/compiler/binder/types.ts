@@ -1,9 +1,11 @@
+import type { Declared } from "#lib/catalog/user-defined.ts";
 import { notSupported } from "#lib/errors/codes/compile.ts";
 import { arrayOf, type DataType, type Field, isNested, types } from "#lib/types/data-type.ts";
 import type { Library } from "../functions/library.ts";
 import { pairType, tupleType } from "../functions/scope/objects.ts";
 import { systemName } from "../functions/scope/types.ts";
 import type { Name, TypeName } from "../syntax/ast.ts";
+import { bindDeclared } from "./catalog/user-types.ts";
 import { type Binding, blaming } from "./context.ts";
 
 /** A dotted name whose first part may be an alias of `USING`. */
@@ -51,9 +53,9 @@ export function admitsNull(node: TypeName, type: DataType, library: Library): bo
   );
 }
 
-export function bindField(name: Name, node: TypeName, { library, typeAliases }: Binding): Field {
-  const type = bindType(node, library, typeAliases);
-  return { name: name.text, type, nullable: admitsNull(node, type, library) };
+export function bindField(name: Name, node: TypeName, binding: Binding): Field & Declared {
+  const own = bindDeclared(node, binding);
+  return { name: name.text, ...own, nullable: admitsNull(node, own.type, binding.library) };
 }
 
 /** PostgreSQL's types that print a number of its catalog as a name. */

@@ -9,21 +9,26 @@ import { sortOf } from "#lib/catalog/table.ts";
 import { ObjectDump } from "./objects.ts";
 import { ownerStatements, sequenceStatements } from "./sequence.ts";
 import { foreignKeyStatements, tableStatements } from "./table.ts";
+import { domainStatements, functionStatements, inOrderOfUse, typeStatement } from "./user-defined.ts";
 
 function scriptOf(statements: readonly string[]): string {
   return statements.map((statement) => `${statement};`).join("\n");
 }
 
+function statementsOf(entry: Table | CatalogObject, catalog: CatalogSnapshot): string[] {
+  const dump = new ObjectDump(catalog);
+  if ("kind" in entry) {
+    if (entry.dataType) return [typeStatement(entry), ...domainStatements(entry)];
+    return entry.routine ? functionStatements(entry) : dump.statements(entry);
+  }
+  if (entry.sequence) return [...sequenceStatements(entry), ...ownerStatements(entry, catalog.tables)];
+  return entry.view
+    ? dump.materialized(entry)
+    : [...tableStatements(entry), ...foreignKeyStatements(entry, catalog.tables)];
+}
+
 export function dumpEntry(entry: Table | CatalogObject, catalog: CatalogSnapshot): string {
-  return scriptOf(
-    "kind" in entry
-      ? new ObjectDump(catalog).statements(entry)
-      : entry.view
-        ? new ObjectDump(catalog).materialized(entry)
-        : entry.sequence
-          ? [...sequenceStatements(entry), ...ownerStatements(entry, catalog.tables)]
-          : [...tableStatements(entry), ...foreignKeyStatements(entry, catalog.tables)],
-  );
+  return scriptOf(statementsOf(entry, catalog));
 }
 
 function byName<Entry extends CatalogEntry>(entries: readonly Entry[]): Entry[] {
@@ -51,6 +56,9 @@ export function dumpCatalog({ tables, objects }: SavedCatalog): string {
     ["SET check_function_bodies = off"],
     ...ofKinds("database", "schema", "module").map((object) => dump.statements(object)),
     ...ofSort("sequence").map(sequenceStatements),
+    inOrderOfUse(ofKinds("data type")).map(typeStatement),
+    ...ofKinds("routine").map(functionStatements),
+    ofKinds("data type").flatMap(domainStatements),
     ...ofSort("table").map(tableStatements),
     ofSort("sequence").flatMap((table) => ownerStatements(table, catalog.tables)),
     byName(tables).flatMap((table) => foreignKeyStatements(table, catalog.tables)),

@@ -1,5 +1,8 @@
 // Names, texts and types, as a script must write them to mean just these.
+
 import { type CatalogEntry, isTemporary, localName } from "#lib/catalog/names.ts";
+import type { Index } from "#lib/catalog/table-index.ts";
+import type { Declared } from "#lib/catalog/user-defined.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
 import type { DataType } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
@@ -32,6 +35,14 @@ export function fullName(entry: CatalogEntry, quote = quoteName): string {
 
 export function inScope(...statements: string[]): string {
   return `DO LANGUAGE usql ${dollarQuoted(`\n${statements.map((each) => `${each};\n`).join("")}`)}`;
+}
+
+export function writtenKeys({ method, keys, where }: NonNullable<Index["written"]>): string {
+  return `USING ${method} (${keys.join(", ")})${where ? ` WHERE ${where}` : ""}`;
+}
+
+export function declaredType({ type, declared }: Declared): string {
+  return declared ? declared.name + "[]".repeat(declared.dimensions) : exactType(type);
 }
 
 export function exactType(type: DataType): string {

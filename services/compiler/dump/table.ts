@@ -15,7 +15,7 @@ import { quoteName } from "#lib/kernel/sql.ts";
 import { tableWithId } from "../binder/catalog/foreign-keys.ts";
 import { splitFormat } from "../files/inferred-format.ts";
 import { isInlineDefault } from "../syntax/sql/statement.ts";
-import { exactType, fullName, inScope, names, scopeName, text } from "./spelling.ts";
+import { declaredType, fullName, inScope, names, scopeName, text, writtenKeys } from "./spelling.ts";
 
 /** A new part of a definition stops the build here, until it is written below or is known to need no statement. */
 type Accounted =
@@ -44,9 +44,9 @@ export function counterOptions({ start, step, min, max, cache, cycles }: Counter
 }
 
 function columnText(column: TableColumn, naming: Naming): string {
-  const { id, type, nullable, comment, counter, default: fallback } = column;
+  const { id, nullable, comment, counter, default: fallback } = column;
   return [
-    `${quoteName(present(naming.get(id)))} ${exactType(type)}`,
+    `${quoteName(present(naming.get(id)))} ${declaredType(column)}`,
     !nullable && !counter && "NOT NULL",
     counter && `GENERATED ${counter.always ? "ALWAYS" : "BY DEFAULT"} AS IDENTITY (${counterOptions(counter)})`,
     column.generated && `GENERATED ALWAYS AS (${column.generated.text}) STORED`,
@@ -108,7 +108,10 @@ function spareName(id: number, taken: ReadonlySet<string>): string {
 }
 
 /** The names that the columns had when a check was written, which its text still uses. */
-function namingFor({ columns, check }: Constraint, now: Naming): Naming {
+function namingFor(
+  { columns, check }: Pick<Constraint, "columns"> & { readonly check?: { readonly names: string[] } | undefined },
+  now: Naming,
+): Naming {
   const then = new Map(check?.names.map((name, at) => [present(columns[at]), name]));
   const [used, all] = [new Set(then.values()), new Set([...now.values(), ...then.values()])];
   return new Map([...now].map(([id, name]) => [id, then.get(id) ?? (used.has(name) ? spareName(id, all) : name)]));
@@ -142,7 +145,14 @@ export function foreignKeyStatements(table: Table, tables: ReadonlyMap<string, T
 
 export function indexStatements(table: Table): string[] {
   const [whole, now] = [fullName(table), namingOf(table)];
-  return (table.indexes ?? []).map(({ name, columns }) => {
+  return (table.indexes ?? []).flatMap(({ name, columns, written }) => {
+    if (written) {
+      const then = namingFor({ columns, check: written }, now);
+      const renaming = (from: Naming, to: Naming): string[] =>
+        renames(from, to).map((change) => `ALTER TABLE ${whole} ${change}`);
+      const creation = `CREATE ${written.isUnique ? "UNIQUE " : ""}INDEX ${quoteName(name)} ON ${whole} ${writtenKeys(written)}`;
+      return [...renaming(now, then), creation, ...renaming(then, now)];
+    }
     // A table's own statement has its keys.
     const isUnique = table.view && table.constraints?.some((key) => key.name === name);
     return `CREATE ${isUnique ? "UNIQUE " : ""}INDEX ${quoteName(name)} ON ${whole} ${names(named(columns, now))}`;

@@ -1,5 +1,7 @@
+import { notSupported } from "#lib/errors/codes/compile.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import { type Expr, type Literal, literal } from "../plan/expr.ts";
+import { hasSubquery } from "../plan/traverse.ts";
 import { exprSql } from "./expr-sql.ts";
 
 export interface Evaluator {
@@ -15,6 +17,8 @@ export async function askKernel(sql: string, { workspace, signal }: Evaluator): 
 
 /** The values of constant expressions, by the same lowering that vertices run, so no function is written twice. */
 export async function evaluate(exprs: readonly Expr[], evaluator: Evaluator): Promise<Literal[]> {
+  if (exprs.some(hasSubquery))
+    throw notSupported("a function that runs a query, in a value that the compiler must know");
   const pending = exprs.filter((expr) => expr.kind !== "literal");
   const selected = pending.map((expr) => `CAST(${exprSql(expr)} AS VARCHAR)`);
   const [row = []] = pending.length > 0 ? await askKernel(`SELECT ${selected.join(", ")}`, evaluator) : [];

@@ -125,7 +125,7 @@ async function convertedDefault(old: TableColumn, type: DataType, binding: Bindi
   if (old.default === undefined) return undefined;
   const isUntyped = parseStoredExpression(old.default).kind === "string";
   const text = isUntyped ? `${old.default}::${exactType(old.type)}` : old.default;
-  await defaultOfColumn({ ...old, type, default: text }, binding).catch((error: unknown) => {
+  await defaultOfColumn({ ...old, type, declared: undefined, default: text }, binding).catch((error: unknown) => {
     if (!(error instanceof OrreryError) || error.code !== typeMismatch.code) throw error;
     throw typeMismatch(`the default of "${old.name}" cannot become ${typeName(type)}`).hinting("DROP DEFAULT first");
   });
@@ -137,7 +137,7 @@ async function changeType(table: Table, node: Change<"type">, binding: Binding):
   if ([...(table.partitionedBy ?? []), ...(table.clustered?.keys ?? [])].includes(old.id))
     throw invalidQuery(`the column "${old.name}" decides where the table's rows lie`).at(node.name.span);
   refuseGeneratedFrom(old, table, "drop that column first");
-  const { type } = bindField(node.name, node.type, binding);
+  const { type, declared } = bindField(node.name, node.type, binding);
   const keepsValues =
     (isInteger(old.type) && isInteger(type)) || (old.type.kind === "text" && isDeepStrictEqual(type, types.text));
   if (node.using || !keepsValues) refuseReferred(table, old.id, binding);
@@ -147,10 +147,10 @@ async function changeType(table: Table, node: Change<"type">, binding: Binding):
   if (old.generated && using)
     throw invalidQuery(`the column "${old.name}" is generated, so USING cannot give it values`);
   if (old.generated)
-    return rewrite(table, withColumn(table, old, { type }), binding, (own, row) =>
+    return rewrite(table, withColumn(table, old, { type, declared }), binding, (own, row) =>
       own.id === old.id ? generatedValue(own, row, binding) : undefined,
     );
-  await rewrite(table, withColumn(table, old, { type, default: fallback }), binding, ({ id }, columns) =>
+  await rewrite(table, withColumn(table, old, { type, declared, default: fallback }), binding, ({ id }, columns) =>
     id === old.id && using ? bindConstant(using, "USING", binding, new Scope([], columns, undefined)) : undefined,
   );
 }

@@ -19,6 +19,8 @@ import { type NamedColumn, type Relation, refuseDuplicates, requireColumn, Scope
 import { withForeignKey } from "./foreign-keys.ts";
 import { bindStoredExpression, storedText } from "./stored-sql.ts";
 import { storedRows } from "./table-rows.ts";
+import { withinTypes } from "./user-types.ts";
+import { uniqueIndexes, uniquelyBy } from "./written-indexes.ts";
 
 function bindCheck(text: string, name: string, columns: readonly NamedColumn[], binding: Binding): Promise<Expr> {
   return bindStoredExpression(text, `the check "${name}"`, types.boolean, binding, new Scope([], columns, undefined));
@@ -187,7 +189,8 @@ export function uniquely(
   return { ...rows, plan: refusing(counted, or(repeats), duplicateKey, message, keys) };
 }
 
-export async function checked(rows: Relation, table: Table, binding: Binding): Promise<Relation> {
+export async function checked(given: Relation, table: Table, binding: Binding): Promise<Relation> {
+  const rows = await withinTypes(given, table, binding);
   let { plan } = rows;
   for (const { check, name, columns } of table.constraints ?? []) {
     if (!check) continue;
@@ -209,5 +212,7 @@ export async function constrained(
 ): Promise<Relation> {
   const stored = (): Relation | undefined => (joinsStored ? storedRows(table, table.files, binding) : undefined);
   const keys = (table.constraints ?? []).filter((key) => !key.check && !isDeferred(key, binding));
-  return keys.reduce((own, key) => uniquely(own, table, key, stored(), binding), await checked(rows, table, binding));
+  let tested = await checked(rows, table, binding);
+  for (const index of uniqueIndexes(table)) tested = await uniquelyBy(index, tested, table, stored(), binding);
+  return keys.reduce((own, key) => uniquely(own, table, key, stored(), binding), tested);
 }

@@ -23,6 +23,18 @@ function bindText(text: string, column: TableColumn, seen: readonly NamedColumn[
 /** These are constants within a job, so the bound expression does not tell. */
 const ofTheMoment = /^(?:now|current_\w+|localtime\w*|\w+_timestamp|timeofday|\w*user)$/;
 
+export function followsTheClock(text: string): boolean {
+  let varies = false;
+  walkSyntax(parseStoredExpression(text), (node) => {
+    varies ||=
+      node.kind === "call" &&
+      ofTheMoment.test(node.name.text) &&
+      node.args.length < 2 &&
+      node.name.text !== "to_timestamp";
+  });
+  return varies;
+}
+
 export function generationsOf(nodes: readonly SqlColumn[]): Map<string, Span> {
   return new Map(nodes.flatMap(({ name, generated }) => (generated ? [[name.text, generated] as const] : [])));
 }
@@ -39,15 +51,7 @@ export async function withGenerations(
     if (column.default !== undefined || column.counter) throw refusal("cannot have a default too");
     const text = await storedText(span, labelOf(column), column.type, binding, new Scope([], all, undefined));
     const expr = await bindText(text, column, all, binding);
-    let varies = isVolatile(expr);
-    walkSyntax(parseStoredExpression(text), (node) => {
-      varies ||=
-        node.kind === "call" &&
-        ofTheMoment.test(node.name.text) &&
-        node.args.length < 2 &&
-        node.name.text !== "to_timestamp";
-    });
-    if (varies) throw refusal("must depend on its row alone");
+    if (isVolatile(expr) || followsTheClock(text)) throw refusal("must depend on its row alone");
     const used = all.filter(({ column }) => columnsIn(expr).has(column.id)).map(({ own }) => own);
     const other = used.find(({ name, generated }) => generated || expressions.has(name));
     if (other) throw refusal(`cannot use "${other.name}", which is generated too`);

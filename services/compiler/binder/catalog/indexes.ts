@@ -25,7 +25,9 @@ import { redefine } from "./alter-table.ts";
 import { withConstraint } from "./constraints.ts";
 import { externalSource } from "./external/rows.ts";
 import { homesFor, partsOf, writableTable } from "./lookup.ts";
+import { textAt } from "./stored-sql.ts";
 import { indexedBy } from "./table-writes.ts";
+import { writtenIndex } from "./written-indexes.ts";
 
 interface Held {
   readonly table: Table;
@@ -101,7 +103,7 @@ async function build(name: string, indexes: readonly Index[], binding: Binding):
     ? await filesSoFar(table, binding)
     : table.files.filter(({ rows }) => rows >= leastIndexedRows);
   const versions = found.map(({ path, size, version }) => ({ path, size, version }));
-  if (versions.length === 0 || indexes.length === 0) return;
+  if (versions.length === 0 || indexes.every(({ written }) => written)) return;
   const files = versions.map((file) => ({ ...file, virtualValues: [] }));
   const source: Scan["source"] = { format: { kind: "file-list" }, fields: fileListFields, virtualFields: [], files };
   binding.writes.push({
@@ -132,19 +134,36 @@ export async function bindCreateIndex(node: CreateIndex, binding: Binding): Prom
       "load them with CREATE TABLE ... AS, and index that",
     );
   const taken = new Set(indexesIn(table.home, binding).map(({ index }) => index.name));
-  const stem = [localName(table), ...node.columns.map(({ text }) => text), "idx"].join("_");
+  const columns = node.keys.filter((key): key is Name => "exact" in key);
+  const stem = [
+    localName(table),
+    ...node.keys.map((key) =>
+      "exact" in key ? key.text : (/^\w+/.exec(textAt(key, binding))?.[0].toLowerCase() ?? "expr"),
+    ),
+    "idx",
+  ].join("_");
   const name = node.name?.text ?? freeName(stem, taken);
   if (taken.has(name)) {
     if (node.ifNotExists) return;
     throw alreadyExists("index", name).at(present(node.name).span);
   }
-  const index = { id: randomUUID(), name, columns: keyIds(node.columns, table) };
+  if (columns.length < node.keys.length || node.where || node.method !== "btree") {
+    const indexes = [
+      ...(table.indexes ?? []),
+      { id: randomUUID(), name, ...(await writtenIndex(node, table, binding)) },
+    ];
+    if (node.unique) return rewrite(table, { indexes }, binding);
+    binding.warnings.push(`the index "${name}" is only recorded: no query will use it`);
+    return redefine(table, { indexes }, binding);
+  }
+  const index = { id: randomUUID(), name, columns: keyIds(columns, table) };
   const indexes = [...(table.indexes ?? []), index];
   if (node.unique) {
     const key = {
       name: { text: name, exact: true, span: node.span },
       sort: "unique",
-      columns: node.columns,
+      columns,
+      nullsClash: node.nullsClash,
       span: node.span,
     } as const;
     return rewrite(table, { ...(await withConstraint(definitionOf(table), key, binding)), indexes }, binding);

@@ -1,11 +1,14 @@
 // The statements for materialized views, sequences, functions and types.
-import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
+
+import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import type { ObjectStatement } from "../../syntax/ast.ts";
 import type { Binding } from "../context.ts";
+import { bindCreateFunction, functionToDrop } from "../routines/definition.ts";
 import { renameIndex } from "./indexes.ts";
 import { checkSort, findObject, findTable, refuseGranted, unknownObject } from "./lookup.ts";
 import { bindRefresh } from "./materialized-views.ts";
 import { bindSequence, findSequence } from "./sequences.ts";
+import { bindAlterType, bindCreateType, typeToDrop } from "./type-definition.ts";
 import { dropDependents } from "./views.ts";
 
 function dropTables(
@@ -30,6 +33,15 @@ function dropTables(
   dropDependents(gone, cascade, binding);
 }
 
+/** What uses them is settled when the statement ends. */
+function dropObjects({ sort, objects, ifExists }: ObjectStatement & { action: "drop" }, binding: Binding): void {
+  const found = objects.map((each) =>
+    sort === "function" ? functionToDrop(each, ifExists, binding) : typeToDrop(each, sort, ifExists, binding),
+  );
+  for (const { kind, name, id } of new Set(found.filter((each) => each !== undefined)))
+    binding.catalog.change({ kind: "drop", object: { kind, name, id }, ifExists });
+}
+
 export async function bindObjectStatement(node: ObjectStatement, binding: Binding): Promise<void> {
   switch (node.action) {
     case "refresh":
@@ -41,8 +53,12 @@ export async function bindObjectStatement(node: ObjectStatement, binding: Bindin
       return bindSequence(node, binding);
     case "drop":
       if (node.sort === "sequence" || node.sort === "materialized view") return dropTables(node, binding);
-      throw notSupported(node.command);
+      return dropObjects(node, binding);
+    case "create function":
+      return bindCreateFunction(node, binding);
+    case "alter type":
+      return bindAlterType(node, binding);
     default:
-      throw notSupported(node.command);
+      return bindCreateType(node, binding);
   }
 }

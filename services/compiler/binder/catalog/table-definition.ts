@@ -25,6 +25,7 @@ import { laidOut } from "./layout.ts";
 import { copiedColumns, withCopiedRules } from "./like.ts";
 import { checkFreePlace, checkSort, findTable, newPlace, refuseGranted, unknownTable } from "./lookup.ts";
 import { defaultText } from "./stored-sql.ts";
+import { typesIn } from "./user-types.ts";
 import { checkDependents, dropDependents } from "./views.ts";
 
 type Column = Omit<TableColumn, "id">;
@@ -104,6 +105,8 @@ async function shapeOf(node: CreateTable, selected: Relation | undefined, bindin
     return { columns: [...stated, ...further], keys };
   }
   if (stated?.some(({ counter }) => counter)) throw notSupported("a serial column in an external table");
+  if ([...(stated ?? []), ...further].some((column) => typesIn(column).length > 0))
+    throw notSupported("a column of a user-defined type in an external table");
   if (node.clustered) throw notSupported("CLUSTERED BY on an external table").at(node.clustered.span);
   const inFiles = (columns: readonly Column[]): Column[] =>
     columns.filter((column) => !keys.some((key) => findColumn([column], key)));

@@ -54,7 +54,11 @@ function storedSource(table: Table, stored: readonly TableFile[]): ResolvedSourc
 }
 
 /** The positions of its keys among the fields of the table's files. A partition column needs no index. */
-export function indexFields({ columns: keys }: Index, { columns, external, partitionedBy = [] }: Table): number[] {
+export function indexFields(
+  { columns: keys, written }: Index,
+  { columns, external, partitionedBy = [] }: Table,
+): number[] {
+  if (written) return [];
   const held = columns.filter(({ id }) => !external || !partitionedBy.includes(id));
   return keys.filter((id) => !partitionedBy.includes(id)).map((id) => held.findIndex((column) => column.id === id));
 }
@@ -63,11 +67,13 @@ export function indexFields({ columns: keys }: Index, { columns, external, parti
 function informed(source: ResolvedSource, table: Table): ResolvedSource {
   const { analysis, columns, segments = [] } = table;
   const counts = analysis && source.columns.map(({ field }, at) => [field, analysis.distinct[present(columns[at]).id]]);
-  const indexes = table.indexes?.map((index) => ({
-    name: index.name,
-    fields: indexFields(index, table),
-    segments: new Map(segments.filter((each) => each.index === index.id).map((each) => [each.of.path, each])),
-  }));
+  const indexes = table.indexes
+    ?.filter(({ written }) => !written)
+    .map((index) => ({
+      name: index.name,
+      fields: indexFields(index, table),
+      segments: new Map(segments.filter((each) => each.index === index.id).map((each) => [each.of.path, each])),
+    }));
   return {
     ...source,
     indexes,

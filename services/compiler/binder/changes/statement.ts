@@ -1,10 +1,12 @@
 // A statement that changes rows. All of its parts see the tables as they were, and the constraints are tested on the outcome.
+
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { trueLiteral } from "../../plan/expr.ts";
 import type { Changes, ChangingTable, CommonTable, SelectItem } from "../../syntax/ast.ts";
 import { checked, isDeferred, uniquely } from "../catalog/constraints.ts";
 import { referredTable, referringOnly } from "../catalog/referring-rows.ts";
 import { writeCount } from "../catalog/validation.ts";
+import { uniqueIndexes, uniquelyBy } from "../catalog/written-indexes.ts";
 import { seeing, withCommonTables } from "../common-tables.ts";
 import { type Binding, type NamedRowset, type QueryContext, rootContext } from "../context.ts";
 import { returnRows } from "../job.ts";
@@ -92,6 +94,8 @@ async function testedRows(changes: TableChanges, pending: PendingChanges, bindin
   const written = changes.written();
   if (written.length === 0) return undefined;
   let rows = await checked(relationOf(unionOf(written, binding), table), table, binding);
+  for (const index of uniqueIndexes(table).filter(({ columns }) => changes.writes(columns)))
+    rows = await uniquelyBy(index, rows, table, relationOf(changes.untouched(), table), binding);
   for (const key of table.constraints ?? []) {
     if (!key.check && changes.writes(key.columns) && !isDeferred(key, binding))
       rows = uniquely(rows, table, key, relationOf(changes.untouched(), table), binding);

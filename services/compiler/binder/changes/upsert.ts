@@ -1,4 +1,5 @@
 // INSERT with ON CONFLICT or RETURNING, or beside other changes.
+
 import type { Constraint, Table } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { changedTwice } from "#lib/errors/codes/catalog.ts";
@@ -8,6 +9,7 @@ import { filter, join, type Plan } from "../../plan/plan.ts";
 import type { Insert, OnConflict } from "../../syntax/ast.ts";
 import { checked, clashes, expectUnchanged, refusing, withCopies } from "../catalog/constraints.ts";
 import { asTableRows, offeredRows } from "../catalog/insert.ts";
+import { uniqueIndexes } from "../catalog/written-indexes.ts";
 import { bindCondition } from "../expression.ts";
 import { type Relation, sequenceOf } from "../scope.ts";
 import { firstComers } from "./first-comers.ts";
@@ -30,6 +32,8 @@ function arbiters({ columns, constraint, span }: OnConflict, { target }: ChangeC
     if (key) return [key];
     throw unknownName("primary or unique key", constraint.text).at(constraint.span);
   }
+  if (columns.length === 0 && uniqueIndexes(target.table).length > 0)
+    throw notSupported("ON CONFLICT with a unique index that is partial or on expressions").at(span);
   if (columns.length === 0) return keys;
   const ids = new Set(columns.map((column) => namedColumn(target, column).id));
   const key = keys.find(({ columns }) => columns.length === ids.size && columns.every((id) => ids.has(id)));

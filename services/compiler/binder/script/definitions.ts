@@ -20,9 +20,9 @@ import { bindField } from "../types.ts";
 import { settleFacts } from "./facts.ts";
 import { setPlaceholders } from "./values.ts";
 
-const maxDepth = 50;
+export const maxDepth = 50;
 /** A function that calls itself twice would otherwise stay within the depth for ever. */
-const maxCalls = 20_000;
+export const maxCalls = 20_000;
 
 /** A definition with what its text can see. */
 export interface Found<Sort = Definition> {

@@ -1,16 +1,18 @@
 // A prepared query is only its text, among the session's settings. Each EXECUTE compiles it again.
+
 import { alreadyExists, invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { type Deallocate, type Execute, type Name, type Prepare, walkSyntax } from "../../syntax/ast.ts";
 import { parseSqlStatement, splitSqlStatements } from "../../syntax/sql/statement.ts";
 import { settingOf } from "../../syntax/sql/statements/prepared.ts";
+import { CatalogDraft } from "../catalog/draft.ts";
+import { bindDeclared, conforming } from "../catalog/user-types.ts";
 import { bindConstant } from "../constants.ts";
 import type { Binding } from "../context.ts";
-import { bindRootQuery, returnRows } from "../job.ts";
-import type { Relation } from "../scope.ts";
+import { unlimited } from "../routines/definition.ts";
 import { within } from "../script/definitions.ts";
-import { bindType } from "../types.ts";
+import { bindStatement } from "../sql-statement.ts";
 
 const maxParameters = 65_535;
 
@@ -20,26 +22,24 @@ function textOf(name: Name, { settings }: Binding): string {
   return text;
 }
 
-function parameterCount({ query, types }: Prepare): number {
+function parameterCount({ statement, types }: Prepare): number {
   let count = types.length;
-  walkSyntax(query, (node) => {
+  walkSyntax(statement, (node) => {
     if (node.kind === "variable" && "name" in node) count = Math.max(count, Number(node.name) || 0);
   });
   return Math.min(count, maxParameters);
 }
 
-function bindWith(node: Prepare, values: readonly Expr[], binding: Binding): Promise<Relation> {
+function bindWith(node: Prepare, values: readonly Expr[], binding: Binding): Promise<void> {
   const { library, variables } = binding;
   for (const [at, value] of values.entries()) {
     const stated = node.types[at];
-    // As in PostgreSQL, the length or scale of a parameter's type means nothing.
-    const type =
-      stated &&
-      bindType({ ...stated, modifiers: [], name: stated.name.replace(/^char(?:acter)?$/, "bpchar") }, library);
+    const declared = stated && bindDeclared(unlimited(stated), binding);
+    const type = declared?.type;
     const isKept = !type || (type.kind === "decimal" && value.type.kind === "decimal");
-    variables.set(String(at + 1), isKept ? value : library.assign(value, type));
+    variables.set(String(at + 1), conforming(isKept ? value : library.assign(value, type), declared ?? value, binding));
   }
-  return bindRootQuery(node.query, binding);
+  return bindStatement(node.statement, binding);
 }
 
 async function bindExecute({ name, args }: Execute, binding: Binding): Promise<void> {
@@ -49,7 +49,7 @@ async function bindExecute({ name, args }: Execute, binding: Binding): Promise<v
   const count = parameterCount(node);
   if (args.length !== count) throw invalidQuery(`"${name.text}" takes ${count} value(s), not ${args.length}`);
   const values = args.map((arg) => bindConstant(arg, "a parameter", binding));
-  returnRows(await within(script, () => bindWith(node, values, { ...binding, script })), binding);
+  await within(script, () => bindWith(node, values, { ...binding, script }));
 }
 
 export async function bindPrepared(node: Prepare | Execute | Deallocate, binding: Binding): Promise<void> {
@@ -59,5 +59,11 @@ export async function bindPrepared(node: Prepare | Execute | Deallocate, binding
   if (settingOf(name) in binding.settings) throw alreadyExists("prepared query", name.text).at(name.span);
   // Bound only for its mistakes.
   const nulls = Array.from({ length: parameterCount(node) }, () => literal(null, types.null));
-  await bindWith(node, nulls, { ...binding, shared: [] });
+  await bindWith(node, nulls, {
+    ...binding,
+    shared: [],
+    writes: [],
+    catalog: new CatalogDraft(binding.catalog),
+    isDryRun: true,
+  });
 }

@@ -23,6 +23,7 @@ import { type Expr, literal, someExpr } from "../../plan/expr.ts";
 import { type Comparison, compare } from "../../plan/operations.ts";
 import { isBig, isConstant } from "./big-numeric.ts";
 import { asDecimal, convert, isTextual, relabel } from "./conversions.ts";
+import { enumerationOf, enumerationsIn } from "./enumerations.ts";
 import { equatable, holdsBig, sortable } from "./keys.ts";
 import { convertLiteral, decimalLiteral, isUntyped, noteUse, numericLiteral } from "./literals.ts";
 import { castTo, lower, total } from "./lowering.ts";
@@ -42,6 +43,10 @@ const moments = ["date", "timestamp", "timestamptz"];
 function commonType(a: DataType, b: DataType, rules: Rules): DataType | undefined {
   if (a === b || b.kind === "null") return a;
   if (a.kind === "null") return b;
+  const [one, two] = [enumerationOf(a), enumerationOf(b)];
+  // A table from the trash may lack the latest labels.
+  if (one && one.name === two?.name) return one.labels.length < two.labels.length ? b : a;
+  if ((one || two) && rules.dialect === "sql") return undefined;
   if (isTextual(a) && isTextual(b)) return a.kind === b.kind && typeName(a) === typeName(b) ? a : types.text;
   const [x, y] = [a.kind === "char" ? types.uint16 : a, b.kind === "char" ? types.uint16 : b];
   if (isNumeric(x) && isNumeric(y)) return rules.commonNumber(x, y);
@@ -89,6 +94,7 @@ function commonOf(exprs: readonly Expr[], rules: Rules, mismatch: Mismatch): Dat
 export function adopt(expr: Expr, type: DataType, dialect: Dialect): Expr {
   if (!isUntyped(expr)) return expr;
   noteUse(expr, type);
+  if (enumerationOf(type)) return convert(expr, type, dialect);
   if (type.kind === "text" && type.padded) return literal(expr.value?.replace(/ +$/, "") ?? null, types.text);
   if (type.kind === "null" || type.kind === "text") return literal(expr.value, types.text);
   if (type.kind === "array") return convert(expr, likeLiteral(expr, type), dialect);
@@ -163,7 +169,8 @@ export function comparable(exprs: readonly Expr[], rules: Rules, key = equatable
   const typed = withoutPadding(inContext(exprs, rules, incomparable));
   let type = commonOf(typed, rules, incomparable);
   if (isJson(type)) return typed.map((expr) => key(convert(expr, type, dialect)));
-  if (holdsBig(type)) return typed.map((expr) => key(relabel(convert(expr, type, dialect), type)));
+  if (holdsBig(type) || enumerationsIn(type).length > 0)
+    return typed.map((expr) => key(relabel(convert(expr, type, dialect), type)));
   const computed = typed.filter((expr) => expr.kind !== "literal");
   const own = computed[0]?.type;
   if (own && computed.every((expr) => sameKernelType(expr.type, own))) {

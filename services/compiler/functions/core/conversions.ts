@@ -23,6 +23,7 @@ import { call, canFail, type Expr, exprKey, literal } from "../../plan/expr.ts";
 import { caseWhen, isNull, widen, widenOperation } from "../../plan/operations.ts";
 import { digitsOfConstant, fromBig, isBig, isConstant, toBig } from "./big-numeric.ts";
 import { convertBits } from "./bits.ts";
+import { asLabel, enumerationOf, mapLabels } from "./enumerations.ts";
 import { letValue } from "./lambda.ts";
 import { convertLiteral, decimalLiteral, noteUse, numericLiteral } from "./literals.ts";
 import { castTo, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
@@ -51,14 +52,17 @@ export function convert(expr: Expr, type: DataType, dialect: Dialect): Expr {
   const known = convertLiteral(expr, type, dialect);
   if (known) return known;
   if (from.kind === "null") return call(widenOperation, [expr], type);
-  if (type.kind === "text") return limitLength(toText(expr, dialect), type);
+  if (type.kind === "text" && type.enumeration && from.kind === "text")
+    return enumerationOf(from)?.labels === type.enumeration.labels ? expr : asLabel(expr, type.enumeration);
+  if (type.kind === "text" && !type.enumeration) return limitLength(toText(expr, dialect), type);
   if (from.kind === "array" && type.kind === "array") {
     return mapElements(expr, from.element, (element) => convert(element, type.element, dialect));
   }
   if (isBig(type) && (isNumeric(from) || isBig(from) || from.kind === "text")) return toBig(expr, type);
   if (isBig(from) && isNumeric(type)) return fromBig(expr, type);
   if (isBits(from) || isBits(type)) return convertBits(expr, type);
-  if (from.kind === "text") return (dialect === "sql" && sqlInput(expr, type)) || fromText(expr, type, dialect);
+  if (from.kind === "text")
+    return mapLabels((dialect === "sql" && sqlInput(expr, type)) || fromText(expr, type, dialect), asLabel);
   if (isJson(from) || isJson(type)) return convertJson(expr, type);
   if (dialect === "sql" && from.kind === "record" && type.kind === "record")
     return convertRecord(expr, from.fields, type);

@@ -13,6 +13,7 @@ import { arrayFunctions } from "./array-functions.ts";
 import { arrayConstructor } from "./array-operators.ts";
 import { bitFunctions } from "./bit-functions.ts";
 import { byteFunctions } from "./byte-functions.ts";
+import { enumFunctions } from "./enum-functions.ts";
 import { formatFunctions } from "./format-functions.ts";
 import { generalFunctions } from "./general-functions.ts";
 import { jsonFunctions } from "./json-functions.ts";
@@ -44,6 +45,7 @@ export const sqlFunctions = new Overloads(
     ...jsonFunctions,
     ...tajoFunctions,
     ...sessionFunctions,
+    ...enumFunctions,
   ],
   sqlRules,
 );

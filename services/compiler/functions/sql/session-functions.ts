@@ -1,5 +1,7 @@
 // Functions that tell of the session. Each is a constant of its statement.
+
 import { present } from "#lib/errors/assert.ts";
+import { notSupported } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { postgresVersion, showSetting } from "#lib/session/definitions.ts";
 import { types } from "#lib/types/data-type.ts";
@@ -33,6 +35,11 @@ export const sessionFunctions: Row[] = alias(
     rule("current_schema(): text", () => text(currentSession().schemas[0])),
     rule("current_schemas(boolean): text[]", schemas),
     rule("current_user(): text", () => text(currentSession().user)),
+    rule("set_config(text, text, boolean): text", () => {
+      throw notSupported("set_config, except of constants and false in a SELECT without FROM,").hinting(
+        "use SET or SET LOCAL",
+      );
+    }),
     rule("current_setting(text, boolean?): text", setting),
   ],
   { current_catalog: "current_database", session_user: "current_user", current_role: "current_user" },

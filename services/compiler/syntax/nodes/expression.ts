@@ -14,6 +14,8 @@ export interface Name extends Node {
 
 export interface TypeName extends Node {
   readonly name: string;
+  /** In SQL, the parts of the name, in case it is one of the user's. */
+  readonly parts?: readonly Name[];
   readonly modifiers: readonly number[];
   /** Of `SQL.ARRAY<T>` and `SQL.MAP<K,V>`. `T[]` is named `[]` and has one. */
   readonly arguments: readonly TypeName[];

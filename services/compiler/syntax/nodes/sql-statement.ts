@@ -136,8 +136,12 @@ export interface CreateIndex extends Node {
   readonly kind: "create-index";
   readonly name: Name | undefined;
   readonly table: ObjectName;
-  readonly columns: readonly Name[];
+  readonly method: string;
+  /** Columns, and where expressions lie. */
+  readonly keys: readonly (Name | Span)[];
+  readonly where: Span | undefined;
   readonly unique: boolean;
+  readonly nullsClash: boolean;
   readonly ifNotExists: boolean;
 }
 
@@ -211,7 +215,7 @@ export interface Prepare extends Node {
   readonly kind: "prepare";
   readonly name: Name;
   readonly types: readonly TypeName[];
-  readonly query: Query;
+  readonly statement: Query | Insert | Changes | Export;
 }
 
 export interface Execute extends Node {

@@ -1,7 +1,7 @@
 // Functions in FROM.
 import type { FunctionSource, Name } from "../ast.ts";
 import type { Parser } from "../parser.ts";
-import { parseSqlPrimary } from "./primary.ts";
+import { atQualifiedCall, parseSqlPrimary } from "./primary.ts";
 import { parseSqlType } from "./types.ts";
 
 type Definitions = FunctionSource["calls"][number]["definitions"];
@@ -9,8 +9,7 @@ type Definitions = FunctionSource["calls"][number]["definitions"];
 export function atFunctionSource(parser: Parser): boolean {
   if (parser.keyword() === "ROWS" && parser.keyword(1) === "FROM") return true;
   if (/^(?:CURRENT_(?:DATE|TIME|TIMESTAMP)|LOCALTIME(?:STAMP)?)$/.test(parser.keyword())) return true;
-  if (/^(?:PG_CATALOG|INFORMATION_SCHEMA)$/.test(parser.keyword()) && parser.keyword(1) === ".")
-    return parser.keyword(3) === "(";
+  if (atQualifiedCall(parser)) return true;
   return (parser.atName() || /^(?:CAST|LEFT|RIGHT)$/.test(parser.keyword())) && parser.keyword(1) === "(";
 }
 

@@ -1,6 +1,8 @@
 // SQL's literals and the functions that have a syntax of their own.
+
 import type { Span } from "#lib/errors/source.ts";
 import type { Expression, Name } from "../ast.ts";
+import { parseObjectName } from "../catalog.ts";
 import { parseArguments, parseCall, parseCommonPrimary } from "../expression.ts";
 import type { Parser } from "../parser.ts";
 import { parseArithmetic } from "./expression.ts";
@@ -100,8 +102,18 @@ export function parseSqlPrimary(parser: Parser): Expression {
   }
   if (called && (keyword === "LEFT" || keyword === "RIGHT")) return parseCall(parser, parser.label("a function"));
   if (atTypedLiteral(parser)) return parseTypedLiteral(parser);
+  if (atQualifiedCall(parser)) {
+    const name = parseObjectName(parser, "a function");
+    return parseSqlCall(parser, { ...name, ...name.parts?.at(-1), span: name.span });
+  }
   const name = parser.name("an expression");
   return called ? parseSqlCall(parser, name) : { kind: "name", name, span: first };
+}
+
+export function atQualifiedCall(parser: Parser): boolean {
+  const isDotted = (at: number): boolean =>
+    parser.atName(at - 1) && parser.keyword(at) === "." && parser.atName(at + 1);
+  return isDotted(1) && (parser.keyword(3) === "(" || (isDotted(3) && parser.keyword(5) === "("));
 }
 
 function parseArray(parser: Parser, first: Span): Expression {

@@ -5,7 +5,7 @@ import { parseModuleStatement, parseObjectName } from "../catalog.ts";
 import { type Token, tokenize } from "../lexer.ts";
 import { checkDepth } from "../limits.ts";
 import { Parser } from "../parser.ts";
-import { parseQuery } from "../query.ts";
+import { atQuery, parseQuery } from "../query.ts";
 import { parseModuleReference } from "../user-code.ts";
 import { parseArithmetic } from "./expression.ts";
 import { sqlGrammar } from "./grammar.ts";
@@ -17,6 +17,7 @@ import { parseLeadingQuery } from "./statements/leading-query.ts";
 import { parseCreate, parseDrop, parsePurge, parseRefresh, parseRestore } from "./statements/objects.ts";
 import { parseDeallocate, parseExecute, parsePrepare, settingOf } from "./statements/prepared.ts";
 import { parseDescribe, parseShow, sessionParsers } from "./statements/session.ts";
+import { settingsOfQuery } from "./statements/set-config.ts";
 import { atWithChange, parseChanges } from "./statements/with-changes.ts";
 import { sqlLexRules } from "./tokens.ts";
 
@@ -115,6 +116,15 @@ export function parseStoredQuery(text: string): Query {
   return parseWhole(tokenize(text, sqlLexRules), parseQuery);
 }
 
+/** A function's, which may end with a semicolon. */
+export function parseFunctionBody(text: string): Query {
+  const [tokens = [], second] = splitSqlStatements(text);
+  const parser = new Parser(tokens, sqlGrammar);
+  if (second) throw parser.refuse("a function of several statements");
+  if (!atQuery(parser)) throw parser.refuse("a function whose body is not one query");
+  return parseWhole(tokens, parseQuery);
+}
+
 /** The text of a default or a check. */
 export function parseStoredExpression(text: string): Expression {
   return parseWhole(tokenize(text, sqlLexRules), (parser) => parser.expression());
@@ -147,6 +157,7 @@ export function embeddedScript(tokens: readonly Token[]): string | undefined {
 /** What a statement of `script` changes in its session. */
 export function settingsSetBy(statement: SqlStatement, script: string): SettingChanges {
   const { kind, span } = statement;
+  if (kind === "query") return settingsOfQuery(statement);
   if (kind === "prepare") return { [settingOf(statement.name)]: script.slice(span.start, span.end) };
   if (kind === "deallocate") return { [statement.name ? settingOf(statement.name) : `${preparedPrefix}*`]: null };
   return kind === "session" ? statement.changes : {};

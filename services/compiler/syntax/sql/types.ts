@@ -1,4 +1,5 @@
 import type { TypeName } from "../ast.ts";
+import { objectName } from "../catalog.ts";
 import type { Parser } from "../parser.ts";
 
 const units = ["YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"] as const;
@@ -63,7 +64,9 @@ export function parseSqlType(parser: Parser): TypeName {
   const first = parser.peek();
   skipCatalogSchema(parser);
   if (parser.keyword() === "NATIONAL") parser.next();
-  const written = parser.name("a type");
+  const parts = [parser.name("a type")];
+  while (parser.keyword() === "." && parser.atName(1)) parts.push(parser.next() && parser.label("a type"));
+  const written = objectName(parts, first);
   let name = written.exact && /^(?:char|bit)$/.test(written.text) ? `"${written.text}"` : written.text;
   const secondWord = parser.acceptOneOf("PRECISION", "VARYING");
   if (secondWord) name += ` ${secondWord.toLowerCase()}`;
@@ -72,7 +75,14 @@ export function parseSqlType(parser: Parser): TypeName {
   if (parser.accept("WITH", "TIME", "ZONE")) name += "tz";
   else parser.accept("WITHOUT", "TIME", "ZONE");
 
-  let type = parseQualifier(parser, { name, modifiers, ...members, nullable: true, span: parser.spanFrom(first) });
+  let type = parseQualifier(parser, {
+    name,
+    parts,
+    modifiers,
+    ...members,
+    nullable: true,
+    span: parser.spanFrom(first),
+  });
   // As in PostgreSQL, a stated length means nothing.
   for (let array = parser.accept("ARRAY"); array || parser.at("["); array = false) {
     if (parser.accept("[")) {

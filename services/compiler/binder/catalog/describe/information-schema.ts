@@ -1,57 +1,55 @@
 // The standard's views of the catalog, with the columns that PostgreSQL fills.
-import { isTemporary } from "#lib/catalog/names.ts";
-import type { Constraint, Table, TableColumn } from "#lib/catalog/table.ts";
+import { boundsOf } from "#lib/catalog/counter.ts";
+import { isTemporary, localName, shownSchema } from "#lib/catalog/names.ts";
+import { type Constraint, sortOf, type Table, type TableColumn } from "#lib/catalog/table.ts";
 import { unknownName } from "#lib/errors/codes/compile.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
-import { type DataType, isFloat, isInteger } from "#lib/types/data-type.ts";
-import { typeName } from "#lib/types/forms.ts";
-import { postgresTypeOf } from "#lib/types/postgres-types.ts";
 import type { ObjectName } from "../../../syntax/ast.ts";
 import type { Binding, NamedRowset } from "../../context.ts";
+import { tableWithId } from "../foreign-keys.ts";
 import { partsOf, systemDatabase } from "../lookup.ts";
+import { typeNamed } from "../user-types.ts";
+import { type Listed, objectViews, typeColumns, typeFacts, yes } from "./information-objects.ts";
 import { type Cell, listing } from "./listing.ts";
 import { columnsOf, type Described, relationsIn, schemasIn } from "./relations.ts";
-
-interface Listed {
-  readonly columns: string;
-  rows(database: string, binding: Binding): Cell[][] | Promise<Cell[][]>;
-}
 
 const tableColumns = "table_catalog table_schema table_name";
 const constraintColumns = "constraint_catalog constraint_schema constraint_name";
 
-const yes = (truth: boolean): string => (truth ? "YES" : "NO");
+/** The standard knows no materialized views, and lists sequences apart. */
+function standardRelations(database: string, binding: Binding): Described[] {
+  return relationsIn(database, binding).filter(({ table }) => !table || sortOf(table) === "table");
+}
 
 function tableType({ table }: Described): string {
   return table ? (isTemporary(table.home) ? "LOCAL TEMPORARY" : "BASE TABLE") : "VIEW";
 }
 
-/** The precision, its radix and the scale. */
-function numberFacts(type: DataType): Cell[] {
-  if (type.kind === "decimal") return type.trimmed ? [null, 10, null] : [type.precision, 10, type.scale];
-  if (type.kind === "bignumeric") return [type.precision ?? null, 10, type.scale ?? null];
-  if (isFloat(type)) return [type.kind === "float32" ? 24 : 53, 2, null];
-  return isInteger(type) ? [Number(type.kind.replace(/\D+/, "")), 2, 0] : [null, null, null];
-}
-
-function columnRow({ name, type, nullable, default: fallback, counter }: Omit<TableColumn, "id">, at: number): Cell[] {
-  const { name: short, standardName } = postgresTypeOf(type);
-  const fraction = type.kind === "date" ? 0 : /^(?:time|interval)/.test(type.kind) ? 6 : null;
-  const shown = type.kind === "array" ? "ARRAY" : type.kind === "map" ? typeName(type) : standardName;
-  const length = type.kind === "text" ? type.maxLength : "length" in type ? type.length : null;
+function columnRow(column: Omit<TableColumn, "id">, at: number, database: string, binding: Binding): Cell[] {
+  const { name, type, nullable, default: fallback, counter, generated, declared } = column;
+  const named = declared?.dimensions === 0 ? typeNamed(declared.name, binding) : undefined;
+  const domain = named?.dataType?.sort === "domain" ? named.dataType : undefined;
+  const [min, max] = counter ? boundsOf({ type, counter }).map(String) : [];
   return [
-    name,
-    at + 1,
-    fallback,
-    yes(nullable),
-    shown,
-    length,
-    ...numberFacts(type),
-    fraction,
-    "pg_catalog",
-    short,
-    yes(!!counter),
-    "NEVER",
+    ...[
+      name,
+      at + 1,
+      fallback,
+      yes(nullable && domain?.nullable !== false),
+      ...typeFacts(domain ?? column, database, binding),
+    ],
+    ...(named && domain ? [database, shownSchema(named.home), localName(named)] : [null, null, null]),
+    ...[
+      null,
+      yes(!!counter),
+      counter && (counter.always ? "ALWAYS" : "BY DEFAULT"),
+      counter?.start,
+      counter?.step,
+      max,
+      min,
+      yes(!!counter?.cycles),
+    ],
+    ...[generated ? "ALWAYS" : "NEVER", generated?.text, "YES"],
   ];
 }
 
@@ -63,7 +61,7 @@ function constraintsOf(table: Table | undefined): AnyConstraint[] {
 
 function ofConstraints(rowsOf: (constraint: AnyConstraint, table: Table, names: Cell[]) => Cell[][]): Listed["rows"] {
   return (database, binding) =>
-    relationsIn(database, binding).flatMap(({ schema, name, table }) =>
+    standardRelations(database, binding).flatMap(({ schema, name, table }) =>
       constraintsOf(table).flatMap((constraint) =>
         rowsOf(constraint, table as Table, [database, schema, name]).map((row) => [
           database,
@@ -78,6 +76,7 @@ function ofConstraints(rowsOf: (constraint: AnyConstraint, table: Table, names: 
 const columnName = ({ columns }: Table, id: number): Cell => columns.find((column) => column.id === id)?.name;
 
 const views: Readonly<Record<string, Listed>> = {
+  ...objectViews,
   schemata: {
     columns: "catalog_name schema_name",
     rows: (database, binding) =>
@@ -86,7 +85,7 @@ const views: Readonly<Record<string, Listed>> = {
   tables: {
     columns: `${tableColumns} table_type is_insertable_into is_typed`,
     rows: (database, binding) =>
-      relationsIn(database, binding).map((each) => [
+      standardRelations(database, binding).map((each) => [
         database,
         each.schema,
         each.name,
@@ -98,19 +97,19 @@ const views: Readonly<Record<string, Listed>> = {
   views: {
     columns: `${tableColumns} view_definition check_option is_updatable`,
     rows: (database, binding) =>
-      relationsIn(database, binding).flatMap(({ schema, name, view }) =>
+      standardRelations(database, binding).flatMap(({ schema, name, view }) =>
         view ? [[database, schema, name, view.definition?.text, "NONE", "NO"]] : [],
       ),
   },
   columns: {
-    columns: `${tableColumns} column_name ordinal_position:int32 column_default is_nullable data_type
-      character_maximum_length:int32 numeric_precision:int32 numeric_precision_radix:int32 numeric_scale:int32
-      datetime_precision:int32 udt_schema udt_name is_identity is_generated`,
+    columns: `${tableColumns} column_name ordinal_position:int32 column_default is_nullable ${typeColumns}
+      domain_catalog domain_schema domain_name collation_name is_identity identity_generation identity_start identity_increment
+      identity_maximum identity_minimum identity_cycle is_generated generation_expression is_updatable`,
     async rows(database, binding) {
       const rows: Cell[][] = [];
-      for (const each of relationsIn(database, binding)) {
+      for (const each of standardRelations(database, binding)) {
         for (const [at, column] of (await columnsOf(each, binding)).entries())
-          rows.push([database, each.schema, each.name, ...columnRow(column, at)]);
+          rows.push([database, each.schema, each.name, ...columnRow(column, at, database, binding)]);
       }
       return rows;
     },
@@ -137,7 +136,25 @@ const views: Readonly<Record<string, Listed>> = {
   },
   referential_constraints: {
     columns: `${constraintColumns} unique_constraint_catalog unique_constraint_schema unique_constraint_name match_option update_rule delete_rule`,
-    rows: () => [],
+    rows: (database, binding) =>
+      ofConstraints((constraint, table) => {
+        const key = table.foreignKeys?.find(({ name }) => name === constraint.name);
+        const parent = key && tableWithId(key.table, binding.catalog.tables);
+        const unique = parent?.constraints?.find(
+          ({ check, columns }) => !check && String(columns.toSorted()) === String(key?.keys.toSorted()),
+        );
+        if (!key || !parent) return [];
+        return [
+          [
+            database,
+            shownSchema(parent.home),
+            unique?.name,
+            "NONE",
+            key.onUpdate ?? "NO ACTION",
+            key.onDelete ?? "NO ACTION",
+          ],
+        ];
+      })(database, binding),
   },
 };
 

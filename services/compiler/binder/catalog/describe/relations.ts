@@ -8,7 +8,7 @@ import {
   publicSchema,
   shownSchema,
 } from "#lib/catalog/names.ts";
-import type { CatalogObject } from "#lib/catalog/object.ts";
+import type { CatalogObject, ObjectKind } from "#lib/catalog/object.ts";
 import type { Table, TableColumn } from "#lib/catalog/table.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Binding } from "../../context.ts";
@@ -42,6 +42,20 @@ export function relationsIn(database: string, binding: Binding): Described[] {
       .map((view) => ({ ...namesOf(view), view })),
   ];
   return all.sort((a, b) => (`${a.schema}\0${a.name}` < `${b.schema}\0${b.name}` ? -1 : 1));
+}
+
+/** The user's functions or types. */
+export function objectsIn(
+  kind: ObjectKind,
+  database: string,
+  binding: Binding,
+): (CatalogObject & { readonly schema: string })[] {
+  const isSeen = ({ home = defaultHome }: CatalogEntry): boolean =>
+    isTemporary(home) ? isSameHome(home, sessionHome(binding)) : home.database === database;
+  return objectsOf(kind, binding)
+    .filter(isSeen)
+    .map((object) => ({ ...object, schema: shownSchema(object.home) }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 export function schemasIn(database: string, binding: Binding): string[] {

@@ -10,6 +10,7 @@ import { types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import type { ObjectName, Show } from "../../../syntax/ast.ts";
 import type { Binding } from "../../context.ts";
+import { routinesNamed } from "../../routines/overloads.ts";
 import type { Relation } from "../../scope.ts";
 import { folderOf } from "../external/partitions.ts";
 import { externalSource } from "../external/rows.ts";
@@ -75,19 +76,24 @@ async function showPartitions(name: ObjectName, binding: Binding): Promise<Relat
 function showIndexes(name: ObjectName, binding: Binding): Relation {
   const table = findTable(name, binding);
   if (!table) throw unknownTable(name, binding);
-  const rows = (table.indexes ?? []).map(({ id, name, columns }) => {
+  const rows = (table.indexes ?? []).map(({ id, name, columns, written }) => {
     const segments = (table.segments ?? []).filter(({ index }) => index === id);
-    const keys = columns.map((key) => table.columns.find((column) => column.id === key)?.name);
+    const keys = written?.keys ?? columns.map((key) => table.columns.find((column) => column.id === key)?.name);
     return [name, keys.join(", "), segments.length, segments.reduce((sum, { size }) => sum + size, 0)];
   });
   return listing("name columns files:int32 bytes:int64", rows, binding);
 }
 
 async function showDefinition(name: ObjectName, binding: Binding): Promise<Relation> {
-  const entry = findTable(name, binding) ?? findObject("view", name, binding);
-  if (!entry) throw unknownTable(name, binding);
+  const entry = findTable(name, binding) ?? findObject("view", name, binding) ?? findObject("data type", name, binding);
+  const entries = [...(entry ? [entry] : []), ...routinesNamed(name, binding)];
+  if (entries.length === 0) throw unknownTable(name, binding);
   const { dumpEntry } = await import("../../../dump/catalog.ts");
-  return listing("definition", [[dumpEntry(entry, binding.catalog)]], binding);
+  return listing(
+    "definition",
+    entries.map((each) => [dumpEntry(each, binding.catalog)]),
+    binding,
+  );
 }
 
 function showTrash(binding: Binding): Relation {

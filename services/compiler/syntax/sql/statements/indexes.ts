@@ -6,16 +6,19 @@ import { parseObjectName } from "../../catalog.ts";
 import { parseColumnNames } from "../../from.ts";
 import type { Parser } from "../../parser.ts";
 import { parseTableName } from "../grammar.ts";
+import { parseSqlPrimary } from "../primary.ts";
 import { acceptCollation } from "../types.ts";
+import { parseOptions, spanOf } from "./tables.ts";
 
-/** An index only finds rows, so the direction changes nothing. */
-function parseKey(parser: Parser): Name {
-  const name = parser.atName() ? parser.name("a column name") : undefined;
+/** An index only finds rows, so the direction and the class of operators change nothing. */
+function parseKey(parser: Parser): Name | Span {
+  const isColumn = parser.atName() && parser.keyword(1) !== "(" && parser.keyword(1) !== ".";
+  const key = isColumn ? parser.name("a column name") : spanOf(parser, parseSqlPrimary);
   acceptCollation(parser);
+  if (/_OPS$/.test(parser.keyword())) parser.next();
   parser.acceptOneOf("ASC", "DESC");
   if (parser.acceptOneOf("NULLS", "NULL") && !parser.accept("FIRST")) parser.expect("LAST");
-  if (!name || !(parser.at(",") || parser.at(")"))) throw parser.refuse("an index on an expression");
-  return name;
+  return key;
 }
 
 /** After `CREATE [UNIQUE] INDEX`. */
@@ -26,13 +29,30 @@ export function parseCreateIndex(parser: Parser, first: Span, unique: boolean): 
   parser.expect("ON");
   parser.accept("ONLY");
   const table = parseTableName(parser);
-  if (parser.accept("USING") && !parser.acceptOneOf("BTREE", "HASH", "TWO_LEVEL_BIN_TREE"))
-    throw parser.refuse("this kind of index").hinting("leave out USING");
-  const columns = parser.bracketed(() => parser.list(() => parseKey(parser)));
+  const using = parser.accept("USING")
+    ? parser.acceptOneOf("BTREE", "HASH", "TWO_LEVEL_BIN_TREE", "BRIN", "GIN", "GIST", "SPGIST")
+    : "BTREE";
+  if (!using) throw parser.refuse("this kind of index").hinting("leave out USING");
+  const method = /^(?:HASH|TWO)/.test(using) ? "btree" : using.toLowerCase();
+  const keys = parser.bracketed(() => parser.list(() => parseKey(parser)));
   // Rows are read from the table, so an index need not carry their other columns.
   if (parser.accept("INCLUDE")) parseColumnNames(parser);
-  if (parser.at("WHERE")) throw parser.refuse("a partial index");
-  return { kind: "create-index", name, table, columns, unique, ifNotExists, span: parser.spanFrom(first) };
+  const nullsClash = parser.accept("NULLS", "NOT", "DISTINCT");
+  parser.accept("NULLS", "DISTINCT");
+  if (parser.accept("WITH")) parseOptions(parser);
+  const where = parser.accept("WHERE") ? spanOf(parser, () => parser.expression()) : undefined;
+  return {
+    kind: "create-index",
+    name,
+    table,
+    method,
+    keys,
+    where,
+    unique,
+    nullsClash,
+    ifNotExists,
+    span: parser.spanFrom(first),
+  };
 }
 
 export function parseReindex(parser: Parser, first: Span): Reindex {

@@ -1,10 +1,12 @@
 // PREPARE, EXECUTE and DEALLOCATE.
+
 import type { Span } from "#lib/errors/source.ts";
 import { preparedPrefix } from "#lib/session/settings.ts";
 import type { Deallocate, Execute, Name, Prepare } from "../../ast.ts";
 import type { Parser } from "../../parser.ts";
-import { atQuery, parseQuery } from "../../query.ts";
+import { parseQuery } from "../../query.ts";
 import { parseSqlType } from "../types.ts";
+import { atChange, atWithChange, parseChanges } from "./with-changes.ts";
 
 /** The quotes keep a statement that is named `*` from standing for all. */
 export function settingOf({ text }: Name): string {
@@ -17,9 +19,8 @@ export function parsePrepare(parser: Parser, first: Span): Prepare {
   const name = parseName(parser);
   const types = parser.at("(") ? parser.bracketed(() => parser.list(() => parseSqlType(parser))) : [];
   parser.expect("AS");
-  if (parser.peek().kind === "word" && !atQuery(parser)) throw parser.refuse(`PREPARE of ${parser.keyword()}`);
-  const query = parseQuery(parser);
-  return { kind: "prepare", name, types, query, span: parser.spanFrom(first) };
+  const statement = atChange(parser) || atWithChange(parser) ? parseChanges(parser) : parseQuery(parser);
+  return { kind: "prepare", name, types, statement, span: parser.spanFrom(first) };
 }
 
 export function parseExecute(parser: Parser, first: Span): Execute {

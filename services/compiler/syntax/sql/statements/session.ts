@@ -22,6 +22,11 @@ function parseSettingName(parser: Parser): string {
 }
 
 function parseValue(parser: Parser, name: string): string {
+  if (name === "timezone" && parser.accept("INTERVAL")) {
+    const { text } = parser.string("an offset such as '+05:30'");
+    if (parser.accept("HOUR") && parser.accept("TO")) parser.expect("MINUTE");
+    return `INTERVAL '${text}'`;
+  }
   const sign = parser.acceptOneOf("-", "+") ?? "";
   const { kind, text } = parser.peek();
   if (kind === "number" || kind === "string") return sign + parser.next().text;
@@ -110,7 +115,10 @@ export function parseShow(parser: Parser, first: Span): Show {
     const schema = parser.acceptOneOf("FROM", "IN") && parseObjectName(parser, "a schema or database");
     return { kind, what: "tables", schema, span };
   }
-  if (parser.accept("CREATE", "TABLE") || parser.accept("CREATE", "VIEW"))
+  if (
+    parser.accept("CREATE", "MATERIALIZED", "VIEW") ||
+    ["TABLE", "VIEW", "SEQUENCE", "FUNCTION", "TYPE", "DOMAIN"].some((what) => parser.accept("CREATE", what))
+  )
     return { kind, what: "definition", table: parseTableName(parser), span };
   if (parser.accept("COLUMNS", "FROM") || parser.accept("COLUMNS", "IN")) return parseDescribe(parser, first);
   if (parser.accept("INDEXES", "FROM") || parser.accept("INDEXES", "IN"))

@@ -1,28 +1,34 @@
 // The functions of pg_catalog. Each looks its arguments up in a list that the compiler writes into the query.
+import { localName } from "#lib/catalog/names.ts";
 import { heldFiles } from "#lib/catalog/table.ts";
+import type { Routine } from "#lib/catalog/user-defined.ts";
 import { present } from "#lib/errors/assert.ts";
 import { unknownName } from "#lib/errors/codes/compile.ts";
 import { textList } from "#lib/formats/scan-sql.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
-import { postgresTypeOf, postgresTypes, typeModifierOf } from "#lib/types/postgres-types.ts";
-import { lower, total } from "../../../../functions/core/lowering.ts";
+import { postgresTypes } from "#lib/types/postgres-types.ts";
+import { functionStatement, parametersText, resultText } from "../../../../dump/user-defined.ts";
+import { lower, nullAware, total } from "../../../../functions/core/lowering.ts";
 import { alias, Overloads, type Row, row, rule } from "../../../../functions/core/overloads.ts";
 import { sqlRules } from "../../../../functions/sql/types.ts";
-import { type Expr, literal } from "../../../../plan/expr.ts";
+import { type Expr, literal, trueLiteral } from "../../../../plan/expr.ts";
 import { coalesce } from "../../../../plan/operations.ts";
 import { tokenize } from "../../../../syntax/lexer.ts";
 import { Parser } from "../../../../syntax/parser.ts";
 import { parseTableName, sqlGrammar } from "../../../../syntax/sql/grammar.ts";
+import { quotedIfNeeded } from "../../../../syntax/sql/quoting.ts";
 import { sqlLexRules } from "../../../../syntax/sql/tokens.ts";
 import { parseSqlType } from "../../../../syntax/sql/types.ts";
 import type { SystemFunctions } from "../../../context.ts";
-import { bindType } from "../../../types.ts";
 import { findObject, findTable } from "../../lookup.ts";
+import { bindDeclared, typeNameOf } from "../../user-types.ts";
 import type { Cell } from "../listing.ts";
+import { printedAs } from "../registered.ts";
 import { constraintDefinition, formatType, indexDefinition, keyNames } from "./definitions.ts";
-import { fixedOids, type PgObjects, qualifiedName } from "./objects.ts";
+import { fixedOids, type PgObject, type PgObjects, qualifiedName, typeOid } from "./objects.ts";
 import { descriptions, pgTables } from "./tables.ts";
+import { domainCheckRows } from "./user-tables.ts";
 
 /** The keys, and then the value. */
 type Entry = readonly Cell[];
@@ -45,6 +51,32 @@ const constant =
   () =>
     literal(value ?? null, type);
 
+function typeNames({ types: own, oidOf, binding }: PgObjects): Entry[] {
+  const shown = (type: PgObject): string =>
+    (binding.session?.schemas.includes(type.schema) ? [localName(type)] : [type.schema, localName(type)])
+      .map(quotedIfNeeded)
+      .join(".");
+  return [
+    ...typeOids.map((oid) => [oid, formatType(oid)]),
+    ...own.flatMap((type) => [
+      [type.oid, shown(type)],
+      [oidOf(`type ${typeNameOf(type)}[]`), `${shown(type)}[]`],
+    ]),
+  ];
+}
+
+/** Puts a length, or a precision and scale, into a type's name. */
+function withModifier(name: Expr, oid: Expr, modifier: Expr): Expr {
+  const template = (text: string, given: string, packed: string): string => {
+    const size = `CASE WHEN ${text} LIKE 'numeric%' THEN ((${packed} - 4) >> 16) || ',' || (xor((${packed} - 4) & 2047, 1024) - 1024)
+      WHEN ${text} LIKE 'character%' THEN CAST(${packed} - 4 AS VARCHAR) ELSE CAST(${packed} & 65535 AS VARCHAR) END`;
+    const sized = `regexp_replace(${text}, '( with.*|\\[\\])?$', '(' || ${size} || ')\\1')`;
+    return `CASE WHEN ${text} IS NULL THEN CASE WHEN ${given} = 0 THEN '-' WHEN ${given} > 0 THEN '???' END
+      WHEN ${packed} >= 0 AND regexp_matches(${text}, '^(numeric|character|time|bit|interval)') THEN ${sized} ELSE ${text} END`;
+  };
+  return lower("format_type", [name, oid, modifier], types.text, template, nullAware);
+}
+
 function prettySize(bytes: string): string {
   const arms = ["bytes", "kB", "MB", "GB", "TB"].map((unit, at) => {
     const size = `CAST(round(${bytes} / ${1024 ** at}) AS BIGINT)`;
@@ -59,39 +91,43 @@ function rowsFor(objects: PgObjects): Row[] {
     rule(signature, (oid) => lookUp(signature, [present(oid)], entries(), type));
   const comments = (): Entry[] =>
     descriptions(objects).map(({ objoid, objsubid, description }) => [objoid, objsubid, description]);
-  const modified = (): Entry[] =>
-    [
-      ...new Set(
-        classes.flatMap(({ columns }) =>
-          columns.map(({ type }) => `${postgresTypeOf(type).oid}/${typeModifierOf(type)}`),
-        ),
-      ),
-      ...typeOids.map((oid) => `${oid}/-1`),
-    ].map((key) => [key, formatType(...(key.split("/").map(Number) as [number, number]))]);
+  const ofRoutines = (signature: string, text: (routine: Routine, object: PgObject) => string): Row =>
+    byOid(signature, () => objects.routines.map((each) => [each.oid, text(present(each.routine), each)]));
   const indexTexts = (): Entry[] =>
     classes.flatMap((each) =>
       each.index ? [indexDefinition(each), ...keyNames(each)].map((text, at) => [each.oid, at, text]) : [],
     );
-  const [zero, unmodified] = [literal(0, types.int32), literal(-1, types.int32)];
+  const zero = literal(0, types.int32);
   const sizes = (): Entry[] =>
     classes.map(({ oid, table }) => [oid, heldFiles(table ?? { files: [] }).reduce((sum, { size }) => sum + size, 0)]);
   const forms = [
     byOid("pg_table_is_visible(int64)", () => classes.map(({ oid, isVisible }) => [oid, isVisible]), types.boolean),
     byOid("pg_table_size(int64)", sizes, types.int64),
-    byOid("pg_get_viewdef(int64, any?)", () => classes.map(({ oid, view }) => [oid, view?.definition?.text])),
-    byOid("pg_get_constraintdef(int64, boolean?)", () =>
-      constraints.map((each) => [each.oid, constraintDefinition(each)]),
+    byOid("pg_get_viewdef(int64, any?)", () =>
+      classes.map(({ oid, view, table }) => [oid, view?.definition?.text ?? table?.view?.text]),
     ),
+    byOid("pg_get_constraintdef(int64, boolean?)", () => [
+      ...constraints.map((each) => [each.oid, constraintDefinition(each)]),
+      ...domainCheckRows(objects).map(({ oid, conbin }) => [oid, `CHECK (${conbin})`]),
+    ]),
     rule("pg_get_indexdef(int64, int64?, boolean?)", (oid, key = zero) =>
       lookUp("pg_get_indexdef", [present(oid), key], indexTexts()),
     ),
     rule("obj_description(int64, text?)", (oid) => lookUp("description", [present(oid), zero], comments())),
     rule("col_description(int64, int64)", (...keys) => lookUp("description", keys, comments())),
     rule("format_type(int64, int32)", (oid, modifier) =>
-      coalesce(
-        lookUp("format_type", [present(oid), coalesce(present(modifier), unmodified)], modified()),
-        lookUp("format_type", [present(oid), unmodified], modified()),
-      ),
+      withModifier(lookUp("format_type", [present(oid)], typeNames(objects)), present(oid), present(modifier)),
+    ),
+    ofRoutines("pg_get_function_arguments(int64)", parametersText),
+    ofRoutines("pg_get_function_identity_arguments(int64)", (routine) =>
+      parametersText({ ...routine, parameters: routine.parameters.map((each) => ({ ...each, default: undefined })) }),
+    ),
+    ofRoutines("pg_get_function_result(int64)", resultText),
+    ofRoutines("pg_get_functiondef(int64)", (_, object) =>
+      functionStatement(object).replace("CREATE", "CREATE OR REPLACE"),
+    ),
+    rule("pg_get_viewdef(text, boolean?)", (name) =>
+      present(systemFunctions(objects).call("pg_get_viewdef", [registered(objects, "regclass", present(name))])),
     ),
     rule("pg_get_expr(text, int64, boolean?)", (text) => present(text)),
     rule("pg_get_userbyid(int64)", constant(binding.session?.user)),
@@ -99,11 +135,23 @@ function rowsFor(objects: PgObjects): Row[] {
     rule("pg_client_encoding()", constant("UTF8")),
     rule("pg_is_in_recovery()", constant(false, types.boolean)),
     rule("pg_relation_is_publishable(int64)", constant(false, types.boolean)),
-    rule("pg_type_is_visible(int64)", constant(true, types.boolean)),
+    rule("pg_type_is_visible(int64)", (oid) => {
+      const hidden = [...objects.types, ...objects.routines].filter(
+        ({ schema }) => !["pg_temp", ...(binding.session?.schemas ?? [])].includes(schema),
+      );
+      return coalesce(
+        lookUp(
+          "visible",
+          [present(oid)],
+          hidden.map((each) => [each.oid, false]),
+          types.boolean,
+        ),
+        trueLiteral,
+      );
+    }),
     // A session sees only what it may read.
     rule("has_table_privilege(any, any, any?)", constant(true, types.boolean)),
     rule("pg_get_ruledef(int64, any?)", constant(null)),
-    rule("pg_get_serial_sequence(text, text)", constant(null)),
     row("pg_size_pretty(int64): text", prettySize, total),
   ];
   const like = (original: string, names: string): [string, string][] =>
@@ -116,7 +164,7 @@ function rowsFor(objects: PgObjects): Row[] {
       ...like("has_table_privilege", "has_schema_privilege has_database_privilege has_any_column_privilege"),
       ...like(
         "pg_get_ruledef",
-        "pg_get_triggerdef pg_get_function_result pg_get_function_arguments pg_get_statisticsobjdef_columns pg_get_partkeydef shobj_description",
+        "pg_get_triggerdef pg_get_function_sqlbody pg_get_statisticsobjdef_columns pg_get_partkeydef shobj_description",
       ),
     ]),
   );
@@ -132,7 +180,7 @@ function registered(objects: PgObjects, type: string, value: Expr, mayBeMissing 
   if (!text) {
     const names: Readonly<Record<string, () => Entry[]>> = {
       regclass: () => classes.map((each) => [each.oid, qualifiedName(each)]),
-      regtype: () => typeOids.map((oid) => [oid, formatType(oid, -1)]),
+      regtype: () => typeNames(objects),
       regnamespace: () => [...schemas].map(([name, oid]) => [oid, name]),
     };
     const oid = binding.library.assign(value, types.int64);
@@ -143,8 +191,10 @@ function registered(objects: PgObjects, type: string, value: Expr, mayBeMissing 
     tokenize(text, sqlLexRules).map((token) => ({ ...token, start: 0, end: 0 })),
     sqlGrammar,
   );
-  if (type === "regtype")
-    return literal(postgresTypeOf(bindType(parseSqlType(parser), binding.library)).oid, types.uint32);
+  if (type === "regtype") {
+    const oid = typeOid(bindDeclared(parseSqlType(parser), binding), objects);
+    return printedAs(literal(oid, types.uint32), String(typeNames(objects).find(([own]) => own === oid)?.[1]));
+  }
   const name = parseTableName(parser);
   const [entry, bare] = [
     findTable(name, binding) ?? findObject("view", name, binding),
@@ -156,9 +206,14 @@ function registered(objects: PgObjects, type: string, value: Expr, mayBeMissing 
       ? schemas.get(name.text)
       : entry
         ? oidOf(entry.id)
-        : (system ?? classes.find((each) => each.name === bare)?.oid);
+        : (system ??
+          classes.find((each) => (each.name === bare && each.isVisible) || `${each.schema}.${each.name}` === bare)
+            ?.oid);
   if (oid === undefined && !mayBeMissing) throw unknownName(type === "regclass" ? "table" : "schema", name.text);
-  return literal(oid ?? null, types.uint32);
+  const found = type === "regclass" && classes.find((each) => each.oid === oid);
+  return oid === undefined
+    ? literal(null, types.uint32)
+    : printedAs(literal(oid, types.uint32), found ? qualifiedName(found) : bare);
 }
 
 export function systemFunctions(objects: PgObjects): SystemFunctions {

@@ -1,17 +1,45 @@
 // The session's database as PostgreSQL would number it.
+
 import { createHash } from "node:crypto";
+import { localName } from "#lib/catalog/names.ts";
+import type { CatalogObject } from "#lib/catalog/object.ts";
 import type { Constraint, Table, TableColumn } from "#lib/catalog/table.ts";
+import type { Index } from "#lib/catalog/table-index.ts";
+import type { Declared } from "#lib/catalog/user-defined.ts";
 import { present } from "#lib/errors/assert.ts";
+import { types as dataTypes, innermost } from "#lib/types/data-type.ts";
+import { postgresTypeOf, postgresTypes } from "#lib/types/postgres-types.ts";
+import { enumerationOf } from "../../../../functions/core/enumerations.ts";
 import { quotedIfNeeded } from "../../../../syntax/sql/quoting.ts";
 import type { Binding } from "../../../context.ts";
-import { columnsOf, type Described, relationsIn, schemasIn } from "../relations.ts";
+import { countersOf, type Sequence } from "../../counters.ts";
+import { typeNameOf } from "../../user-types.ts";
+import { columnsOf, type Described, objectsIn, relationsIn, schemasIn } from "../relations.ts";
 
 export const fixedOids = { owner: 10, pg_catalog: 11, public: 2200, heap: 2, btree: 403, pg_class: 1259 };
+const sequenceColumns = [
+  { name: "last_value", type: dataTypes.int64, nullable: false },
+  { name: "log_cnt", type: dataTypes.int64, nullable: false },
+  { name: "is_called", type: dataTypes.boolean, nullable: false },
+];
+
+export function typeOid(
+  { type, declared, polymorphic }: Declared & { readonly polymorphic?: string | undefined },
+  { oidOf }: Pick<PgObjects, "oidOf">,
+): number {
+  if (polymorphic) return polymorphic === "record" ? postgresTypes.record[0] : oidOf(`type ${polymorphic}`);
+  const name = declared?.name ?? enumerationOf(innermost(type))?.name;
+  const isArray = declared ? declared.dimensions > 0 : type.kind === "array";
+  return name ? oidOf(`type ${name}${isArray ? "[]" : ""}`) : postgresTypeOf(type).oid;
+}
+
 const firstOid = 16_384;
 
 export interface PgClass extends Described {
   readonly oid: number;
-  readonly kind: "r" | "v" | "i";
+  readonly kind: "r" | "v" | "i" | "m" | "S" | "c";
+  /** Of a sequence. That of a serial column has no `table` of its own. */
+  readonly sequence?: Sequence;
   readonly columns: readonly Omit<TableColumn, "id">[];
   /** Whether its name alone finds it. */
   readonly isVisible: boolean;
@@ -19,6 +47,7 @@ export interface PgClass extends Described {
     readonly of: PgClass;
     readonly keys: readonly number[];
     readonly kind: Constraint["kind"] | undefined;
+    readonly written?: Index["written"];
   };
 }
 
@@ -30,11 +59,15 @@ export interface PgConstraint extends Constraint {
   readonly keys: readonly number[];
 }
 
+export type PgObject = CatalogObject & { readonly schema: string; readonly oid: number };
+
 export interface PgObjects {
   readonly binding: Binding;
   readonly schemas: ReadonlyMap<string, number>;
   readonly classes: readonly PgClass[];
   readonly constraints: readonly PgConstraint[];
+  readonly types: readonly PgObject[];
+  readonly routines: readonly PgObject[];
   /** The same for the same key in every query, unless two keys collide. */
   oidOf(key: string): number;
 }
@@ -77,7 +110,12 @@ function indexesOf(of: PgClass, table: Table, oidOf: PgObjects["oidOf"]): PgClas
       columns: keys
         .map((key) => present(table.columns[key - 1]))
         .map(({ name, type }) => ({ name, type, nullable: true })),
-      index: { of, keys, kind: "kind" in each ? each.kind : undefined },
+      index: {
+        of,
+        keys,
+        kind: "kind" in each ? each.kind : each.written?.isUnique ? "unique" : undefined,
+        written: "kind" in each ? undefined : each.written,
+      },
     };
   });
 }
@@ -97,7 +135,14 @@ export async function postgresObjects(binding: Binding): Promise<PgObjects> {
     const { table, view, schema, name } = relation;
     const isVisible = path.find((each) => held.has(`${each}\0${name}`)) === schema;
     const [oid, columns] = [oidOf(present(table ?? view).id), await columnsOf(relation, binding)];
-    const own: PgClass = { ...relation, oid, kind: table ? "r" : "v", columns, isVisible };
+    const own: PgClass = { ...relation, oid, kind: table ? (table.view ? "m" : "r") : "v", columns, isVisible };
+    for (const sequence of table && !table.owner ? countersOf(table) : []) {
+      const place = table?.sequence
+        ? own
+        : { schema, name: sequence.name, isVisible, oid: oidOf(`counter ${oid} ${sequence.column.id}`) };
+      classes.push({ ...place, kind: "S", columns: sequenceColumns, sequence });
+    }
+    if (table?.sequence) continue;
     const indexes = table ? indexesOf(own, table, oidOf) : [];
     classes.push(own, ...indexes);
     for (const constraint of table?.constraints ?? []) {
@@ -106,5 +151,23 @@ export async function postgresObjects(binding: Binding): Promise<PgObjects> {
       constraints.push({ ...constraint, oid: oidOf(`constraint ${oid} ${constraint.name}`), of: own, index, keys });
     }
   }
-  return { binding, schemas, classes, constraints, oidOf };
+  const types = objectsIn("data type", database, binding).map((each) => ({
+    ...each,
+    oid: oidOf(`type ${typeNameOf(each)}`),
+  }));
+  const routines = objectsIn("routine", database, binding).map((each) => ({ ...each, oid: oidOf(each.id) }));
+  for (const type of types) {
+    const { schema, dataType, id } = type;
+    const columns = dataType?.sort === "composite" && dataType.members.map((member) => ({ ...member, nullable: true }));
+    if (columns)
+      classes.push({
+        schema,
+        name: localName(type),
+        oid: oidOf(id),
+        kind: "c",
+        columns,
+        isVisible: path.includes(schema),
+      });
+  }
+  return { binding, schemas, classes, constraints, types, routines, oidOf };
 }

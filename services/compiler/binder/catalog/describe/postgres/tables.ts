@@ -1,24 +1,12 @@
 // The tables of pg_catalog that clients read. Those of features that Orrery lacks are empty.
+
 import { allSettings } from "#lib/session/definitions.ts";
 import { postgresTypeOf, postgresTypes, typeModifierOf } from "#lib/types/postgres-types.ts";
-import type { Cell } from "../listing.ts";
 import { databaseNames } from "../relations.ts";
+import { flags, list, oids, owned, type PgTable, type Row, userOf } from "./columns.ts";
 import { indexDefinition } from "./definitions.ts";
-import { fixedOids, type PgClass, type PgObjects, positionsOf } from "./objects.ts";
-
-type Row = Readonly<Record<string, Cell>>;
-
-/** A column is `name[:type][=value]`. Its type is text unless it says otherwise, and a row that leaves it out has the value. */
-export interface PgTable {
-  readonly columns: string;
-  rows?(objects: PgObjects): Row[];
-}
-
-const flags = (names: string): string => names.replace(/\S+/g, "$&:boolean=false");
-const oids = (names: string): string => names.replace(/\S+/g, "$&:uint32=0");
-const owned = (name: string): string => `${name}:uint32=${fixedOids.owner}`;
-const list = (numbers: readonly number[]): string => `[${numbers}]`;
-const userOf = ({ binding }: PgObjects): Cell => binding.session?.user;
+import { fixedOids, type PgClass, type PgObjects, positionsOf, typeOid } from "./objects.ts";
+import { domainCheckRows, userTables, userTypeRows } from "./user-tables.ts";
 
 const lengths: Readonly<Record<string, number>> = {
   ...{ bool: 1, int2: 2, int4: 4, int8: 8, float4: 4, float8: 8, oid: 4, name: 64, uuid: 16 },
@@ -65,7 +53,8 @@ function classRow(
 ): Row {
   return {
     ...{ oid, relname: name, relnamespace: schemas.get(schema), relkind: kind, relnatts: columns.length },
-    relam: { r: fixedOids.heap, i: fixedOids.btree, v: 0 }[kind],
+    relam: kind === "i" ? fixedOids.btree : /[rm]/.test(kind) ? fixedOids.heap : 0,
+    relispopulated: table?.view?.isPopulated,
     reltuples: table && (table.external ? table.analysis?.rows : table.files.reduce((sum, { rows }) => sum + rows, 0)),
     relhasindex: indexed.has(oid),
     relpersistence: schema === "pg_temp" ? "t" : "p",
@@ -74,10 +63,10 @@ function classRow(
 }
 
 function ofColumns(
-  rowsOf: (column: PgClass["columns"][number], number: number, owner: PgClass) => Row[],
+  rowsOf: (column: PgClass["columns"][number], number: number, owner: PgClass, objects: PgObjects) => Row[],
 ): PgTable["rows"] {
-  return ({ classes }) =>
-    classes.flatMap((owner) => owner.columns.flatMap((column, at) => rowsOf(column, at + 1, owner)));
+  return (objects) =>
+    objects.classes.flatMap((owner) => owner.columns.flatMap((column, at) => rowsOf(column, at + 1, owner, objects)));
 }
 
 const actionCodes: Readonly<Record<string, string>> = {
@@ -123,6 +112,7 @@ const roles: PgTable = {
 };
 
 export const pgTables: Readonly<Record<string, PgTable>> = {
+  ...userTables,
   pg_database: {
     columns: `oid:uint32 datname ${owned("datdba")} encoding:int32=6 datlocprovider=c ${flags("datistemplate")} datallowconn:boolean=true
       datconnlimit:int32=-1 ${oids("dattablespace")} datcollate=C datctype=C.UTF-8 daticulocale datacl:text[]`,
@@ -147,29 +137,38 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
     columns: `attrelid:uint32 attname atttypid:uint32 attstattarget:int32=-1 attlen:int16=-1 attnum:int16 attndims:int32=0 atttypmod:int32
       attstorage=p attcompression= ${flags("attnotnull atthasdef")} attidentity= attgenerated= ${flags("attisdropped")}
       attislocal:boolean=true attinhcount:int32=0 ${oids("attcollation")} attacl:text[] attoptions:text[] attfdwoptions:text[]`,
-    rows: ofColumns(({ name, type, nullable, default: fallback }, attnum, { oid }) => [
-      {
-        ...{ attrelid: oid, attname: name, attnum, attnotnull: !nullable, atthasdef: fallback !== undefined },
-        ...{
-          atttypid: postgresTypeOf(type).oid,
-          attlen: lengths[postgresTypeOf(type).name],
-          atttypmod: typeModifierOf(type),
+    rows: ofColumns(
+      (
+        { name, type, declared, nullable, counter, generated, default: fallback = generated?.text },
+        attnum,
+        { oid },
+        objects,
+      ) => [
+        {
+          ...{ attrelid: oid, attname: name, attnum, attnotnull: !nullable, atthasdef: fallback !== undefined },
+          ...{
+            atttypid: typeOid({ type, declared }, objects),
+            attlen: lengths[postgresTypeOf(type).name],
+            atttypmod: declared ? -1 : typeModifierOf(type),
+          },
+          attidentity: counter && (counter.always ? "a" : "d"),
+          attgenerated: generated && "s",
+          attndims: Number(type.kind === "array"),
         },
-        attndims: Number(type.kind === "array"),
-      },
-    ]),
+      ],
+    ),
   },
   pg_attrdef: {
     columns: `${oids("oid adrelid")} adnum:int16 adbin`,
-    rows: ofColumns(({ default: adbin }, adnum, { oid }) =>
+    rows: ofColumns(({ generated, default: adbin = generated?.text }, adnum, { oid }) =>
       adbin === undefined ? [] : [{ adrelid: oid, adnum, adbin }],
     ),
   },
   pg_type: {
     columns: `oid:uint32 typname typnamespace:uint32=${fixedOids.pg_catalog} ${owned("typowner")} typlen:int16=-1 typtype typcategory
       typisdefined:boolean=true typdelim=, ${oids("typrelid typelem typarray")} typinput typreceive ${flags("typnotnull")}
-      ${oids("typbasetype")} typtypmod:int32=-1 typndims:int32=0 ${oids("typcollation")} typdefault`,
-    rows: typeRows,
+      ${oids("typbasetype")} typtypmod:int32=-1 typndims:int32=0 ${oids("typcollation")} typdefault typacl:text[]`,
+    rows: (objects) => [...typeRows(), ...userTypeRows(objects)],
   },
   pg_index: {
     columns: `${oids("indexrelid indrelid")} indnatts:int16 indnkeyatts:int16
@@ -178,9 +177,10 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
     rows: ({ classes }) =>
       classes.flatMap(({ oid, index }) => {
         if (!index) return [];
-        const { of, keys, kind } = index;
+        const { of, keys, kind, written } = index;
         return {
           ...{
+            indpred: written?.where,
             indexrelid: oid,
             indrelid: of.oid,
             indisunique: kind !== undefined,
@@ -199,12 +199,13 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
     columns: `oid:uint32 conname connamespace:uint32 contype ${flags("condeferrable condeferred")} convalidated:boolean=true
       ${oids("conrelid contypid conindid conparentid confrelid")} confupdtype confdeltype confmatchtype conislocal:boolean=true
       conkey:int16[] confkey:int16[] conbin`,
-    rows: ({ constraints, schemas, classes, oidOf }) => [
-      ...constraints.map(({ oid, name, kind, of, index, keys, check }) => ({
-        ...{ oid, conname: name, connamespace: schemas.get(of.schema), contype: kind[0], conrelid: of.oid },
+    rows: (objects) => [
+      ...domainCheckRows(objects),
+      ...objects.constraints.map(({ oid, name, kind, of, index, keys, check }) => ({
+        ...{ oid, conname: name, connamespace: objects.schemas.get(of.schema), contype: kind[0], conrelid: of.oid },
         ...{ conindid: index?.oid, conkey: list(keys), conbin: check?.text },
       })),
-      ...classes.flatMap((of) => foreignKeyRows(of, { constraints, schemas, oidOf })),
+      ...objects.classes.flatMap((of) => foreignKeyRows(of, objects)),
     ],
   },
   pg_description: {
@@ -230,8 +231,8 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
   pg_tables: {
     columns: `schemaname tablename tableowner tablespace ${flags("hasindexes hasrules hastriggers rowsecurity")}`,
     rows: (objects) =>
-      objects.classes.flatMap(({ schema, name, table }) =>
-        table
+      objects.classes.flatMap(({ schema, name, table, kind }) =>
+        table && kind === "r"
           ? { schemaname: schema, tablename: name, tableowner: userOf(objects), hasindexes: !!table.indexes?.length }
           : [],
       ),
@@ -261,25 +262,16 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
   },
   pg_auth_members: { columns: `${oids("roleid member grantor")} ${flags("admin_option")}` },
   pg_collation: { columns: `oid:uint32 collname ${oids("collnamespace")}` },
-  pg_depend: { columns: `${oids("classid objid refclassid refobjid")} objsubid:int32 refobjsubid:int32 deptype` },
-  pg_enum: { columns: `${oids("oid enumtypid")} enumsortorder:float32 enumlabel` },
   pg_extension: { columns: `${oids("oid extnamespace")} extname extversion` },
   pg_inherits: { columns: `${oids("inhrelid inhparent")} inhseqno:int32 ${flags("inhdetachpending")}` },
-  pg_language: { columns: "oid:uint32 lanname" },
-  pg_matviews: { columns: "schemaname matviewname matviewowner definition" },
   pg_policy: {
     columns: `${oids("oid polrelid")} polname polcmd ${flags("polpermissive")} polroles:uint32[] polqual polwithcheck`,
-  },
-  pg_proc: {
-    columns: `${oids("oid pronamespace proowner prolang prorettype")} proname prokind ${flags("proretset")} proargtypes:uint32[]
-      proallargtypes:uint32[] proargmodes:text[] proargnames:text[] prosrc proacl:text[]`,
   },
   pg_publication: { columns: `oid:uint32 pubname ${flags("puballtables")}` },
   pg_publication_namespace: { columns: oids("oid pnpubid pnnspid") },
   pg_publication_rel: { columns: `${oids("oid prpubid prrelid")} prqual prattrs:int16[]` },
   pg_range: { columns: oids("rngtypid rngsubtype rngmultitypid") },
   pg_rewrite: { columns: `${oids("oid ev_class")} rulename ev_enabled` },
-  pg_sequence: { columns: oids("seqrelid seqtypid") },
   pg_shdescription: { columns: `${oids("objoid classoid")} description` },
   pg_statistic_ext: { columns: `${oids("oid stxrelid stxnamespace")} stxname stxstattarget:int32 stxkind:text[]` },
   pg_tablespace: { columns: "oid:uint32 spcname" },
