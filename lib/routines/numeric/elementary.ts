@@ -115,7 +115,12 @@ export function power(base: Exact, exponent: Exact): Exact {
     return count < 0n ? quotient(one, raised, placesFor(0, base)) : rounded(raised, placesFor(0, base));
   }
   const positive = { ...base, units: size(base.units) };
-  const rough = roughLog(positive) * toDouble(exponent) || 0;
+  // Close to 1 the logarithm is the excess, which may be too small for a double.
+  const excess = difference(positive, one);
+  const rough =
+    Math.abs(toDouble(excess)) < 1e-20
+      ? Number(`${excess.units * exponent.units}e-${excess.scale + exponent.scale}`)
+      : roughLog(positive) * toDouble(exponent);
   const magnitude = Math.max(Math.trunc(rough * Math.LOG10E), -maxComputedPlaces);
   const spare = bitsFor(digitCount(count));
   const { units, scale } = exponential(

@@ -2,7 +2,7 @@
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { typeName } from "#lib/types/forms.ts";
-import { recordField, recordOf } from "../functions/core/nested.ts";
+import { namedApart, recordField, recordOf, shownName } from "../functions/core/nested.ts";
 import { type Expr, literal } from "../plan/expr.ts";
 import { caseWhen } from "../plan/operations.ts";
 import type { Expression, MemberExpression, Name } from "../syntax/ast.ts";
@@ -17,7 +17,8 @@ export function isStar(node: Expression): node is MemberExpression & { readonly 
 function rowOf({ columns, scalar, present }: Range, span: Span, { mentions }: ExprContext): Expr {
   for (const { column } of columns) mentions?.set(column.id, span);
   if (scalar && columns[0]) return columns[0].column;
-  const row = recordOf(columns.map(({ name, column }) => [name, column]));
+  const names = namedApart(columns.map(({ name }) => name));
+  const row = recordOf(columns.map(({ name, column }, at) => [names[at] ?? name, column]));
   return present ? caseWhen([[present, row]], literal(null, row.type)) : row;
 }
 
@@ -63,5 +64,5 @@ export function expandStar(node: MemberExpression, context: ExprContext): { name
   }
   const record = bindExpr(node.receiver, context);
   if (record.type.kind !== "record") throw typeMismatch(`${typeName(record.type)} has no fields`).at(node.span);
-  return record.type.fields.map(({ name }) => ({ name, expr: recordField(record, name) }));
+  return record.type.fields.map(({ name }) => ({ name: shownName(name), expr: recordField(record, name) }));
 }

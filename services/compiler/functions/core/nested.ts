@@ -14,6 +14,20 @@ export function arrayOfItems(items: readonly Expr[], rules: Rules): Expr {
   return lowerPlain("array", unified, type, (sqls) => castTo(`[${sqls.join(", ")}]`, type), nullAware);
 }
 
+/** A row may have two columns of one name, which the kernel's records may not. Each repeat gains this mark. */
+const repeatMark = "\u2063";
+
+export function namedApart(names: readonly string[]): string[] {
+  const counts = new Map<string, number>();
+  return names.map((name) => {
+    const earlier = counts.get(name) ?? 0;
+    counts.set(name, earlier + 1);
+    return name + repeatMark.repeat(earlier);
+  });
+}
+
+export const shownName = (field: string): string => field.replaceAll(repeatMark, "");
+
 export function recordOf(fields: readonly (readonly [name: string, value: Expr])[]): Expr {
   // The kernel ignores the case of a field's name.
   const seen = new Set<string>();

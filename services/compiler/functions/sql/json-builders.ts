@@ -7,12 +7,15 @@ import { typeName } from "#lib/types/forms.ts";
 import { printText } from "#lib/types/print-text.ts";
 import type { Printing } from "#lib/types/styles.ts";
 import { asText, eachOf, joined } from "#lib/types/text-sql.ts";
-import type { Expr } from "../../plan/expr.ts";
+import { type Expr, falseLiteral, literal, trueLiteral } from "../../plan/expr.ts";
+import { caseWhen, compare } from "../../plan/operations.ts";
+import { isConstant } from "../core/big-numeric.ts";
 import { settle } from "../core/coercion.ts";
 import { convert } from "../core/conversions.ts";
 import { elementOf } from "../core/lambda.ts";
 import { constant } from "../core/literals.ts";
 import { lower, type Template } from "../core/lowering.ts";
+import { shownName } from "../core/nested.ts";
 import { type Row, rule } from "../core/overloads.ts";
 import { collecting, type ReducerRow } from "../core/reducers.ts";
 import { routine } from "../core/routine.ts";
@@ -50,7 +53,7 @@ function jsonSql(sql: string, type: DataType, printing: Printing, comma = ","): 
     return once(sql, (record) => {
       const fields = type.fields.map(
         ({ name, type }, at) =>
-          `${quoteText(`${at > 0 ? comma : ""}${JSON.stringify(name)}:`)}, ${inner(`struct_extract_at(${record}, ${at + 1})`, type)}`,
+          `${quoteText(`${at > 0 ? comma : ""}${JSON.stringify(shownName(name))}:`)}, ${inner(`struct_extract_at(${record}, ${at + 1})`, type)}`,
       );
       return `CASE WHEN ${record} IS NOT NULL THEN concat('{', ${fields.join(", ")}, '}') END`;
     });
@@ -97,6 +100,13 @@ function built(
 }
 
 export function toJson(value: Expr, pretty?: Expr): Expr {
+  if (pretty && !isConstant(pretty)) {
+    const arms = [trueLiteral, falseLiteral].map((choice): [Expr, Expr] => [
+      compare("=", pretty, choice),
+      toJson(value, choice),
+    ]);
+    return caseWhen(arms, literal(null, types.json));
+  }
   const comma = pretty && constant(pretty, "the choice of line breaks") === "true" ? ",\n " : ",";
   return built(comma === "," ? "json" : "json lines", [value], ([part]) => part?.value ?? "", comma);
 }
