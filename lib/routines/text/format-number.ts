@@ -63,11 +63,14 @@ function cellsOf(number: string, layout: Layout, significant: number): { cells: 
   const units = (significant > 15 ? scaled : scaledFloat)(number, places.length + shift);
   const digits = String(units).padStart(places.length + 1, "0");
   let [before, after] = [digits.slice(0, digits.length - places.length), digits.slice(digits.length - places.length)];
-  const point = layout.places && ".";
+  const point = places && ".";
   if (!/\d/.test(number) || before.length > whole.length) {
     const name = number.replace("-", "");
     const named = !/\d/.test(number) && name.length <= whole.length ? name.padStart(whole.length) : undefined;
-    return { cells: [...(named ?? `${"#".repeat(whole.length)}${point}${"#".repeat(places.length)}`)], isZero: false };
+    return {
+      cells: [...(named ?? `${"#".repeat(whole.length)}${layout.places && "."}${"#".repeat(places.length)}`)],
+      isZero: false,
+    };
   }
   if (has("FM")) after = after.replace(/0+$/, "").padEnd(places.lastIndexOf("0") + 1, "0");
   if (before === "0" && after !== "" && !whole.includes("0")) before = "";

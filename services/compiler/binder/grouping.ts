@@ -3,6 +3,7 @@ import { invalidQuery, limitExceeded } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { types } from "#lib/types/data-type.ts";
 import { equatable } from "../functions/core/keys.ts";
+import { mayVanish } from "../functions/core/vanishing.ts";
 import type { AggregateFunction } from "../functions/library.ts";
 import { columnSet, columnsIn, mentionsAny, outputOf } from "../plan/columns.ts";
 import {
@@ -128,13 +129,16 @@ export function group(input: Plan, keys: readonly GroupKey[], collected: Collect
   for (const { expr } of bySets ? keys : []) if (expr.kind === "column") renamed.set(expr.id, present(inGroup(expr)));
   // Arithmetic on `n::numeric` looks through the cast, so that key must give `n` back.
   const widened = new Map(keys.flatMap(({ expr }) => underWidening(expr).map((inner) => [exprKey(inner), expr])));
+  // Nor does `round(key, 2)` keep the test that the key has not vanished.
+  const untested = new Map(keys.map(({ expr }) => [exprKey(mayVanish(expr)), expr]));
   const replaceKeys = (expr: Expr): Expr => {
     // A literal may be a function's option, which must stay one.
     if (expr.kind === "literal") {
       const named = bySets && keys.find(({ item }) => item === expr);
       return named ? present(inGroup(named.expr)) : expr;
     }
-    const key = inGroup(expr) ?? (expr.kind === "column" && renamed.get(expr.id));
+    const key =
+      inGroup(expr) ?? inGroup(untested.get(exprKey(expr)) ?? expr) ?? (expr.kind === "column" && renamed.get(expr.id));
     if (key) return key;
     const wider = widened.get(exprKey(expr));
     if (wider) return call(narrowing, [present(inGroup(wider))], expr.type);

@@ -95,6 +95,7 @@ export function convertLiteral(expr: Expr, type: DataType, dialect: Dialect): Li
   if (isMoment(from) && isMoment(type)) return crossesZone ? undefined : momentLiteral(value, type);
   if (isExact(from) && isExact(type)) return exactLiteral(value, type);
   if (!isNumeric(from) || !isFloat(type)) return undefined;
+  if (from.kind === type.kind) return literal(value, type);
   const number = from.kind === "float32" ? Math.fround(Number(value)) : Number(value);
   if (type.kind === "float32" && Math.fround(number) !== number) return undefined;
   return floatLiteral(from.kind === "float32" && number !== 0 ? String(number) : value, type);
