@@ -105,8 +105,11 @@ const unusual = {
   ],
 };
 
+const mood = { kind: "text", enumeration: { name: "mood", labels: ["1", "2"] } };
+
 function candidates(form) {
   if (unusualInSql[form.signature]) return [unusualInSql[form.signature].map((text) => bind("sql", text))];
+  if (form.name.startsWith("enum_")) return [form.parameters.map(() => column(mood))];
   if (unusual[form.signature]) return [unusual[form.signature].map((text) => bind("scope", text))];
   const argument = (parameter, constant) => {
     if (enumerations[parameter]) return literal(enumerations[parameter][0], types.text);
@@ -146,7 +149,8 @@ const tables = [
 
 test.each(tables)("every row of the %s keeps its promises", async (_name, table, build) => {
   const broken = [];
-  for (const form of table.rows) {
+  // The binder runs set_config as a statement, and its row only refuses the other uses.
+  for (const form of table.rows.filter(({ name }) => name !== "set_config")) {
     const args = candidates(form).find((each) => attempt(() => build(form, each)));
     const found = args ? await faults(build(form, args), args) : ["takes no sample arguments"];
     broken.push(...found.map((fault) => `${form.signature}: ${fault}`));
