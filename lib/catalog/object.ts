@@ -19,12 +19,12 @@ export type ObjectKind = (typeof objectKinds)[number];
 
 export const boundSchema = z.object({
   /** `source` is the query's own name for it. */
-  columns: z.array(z.extend(fieldSchema, { source: z.string() })),
+  columns: z.array(z.extend(fieldSchema, { source: z.string(), comment: z.optional(z.string()) })),
   /** The names of the tables and views that it uses, and the keys of other objects. */
   uses: z.array(z.string()),
   /** Where it looks for names without a schema. */
   path: z.array(homeSchema),
-  /** By what its text calls them, those that were renamed since: the name now, and each column's name now and then. */
+  /** By what its text calls them, those that were renamed since: the name now, and each column's name now and then, if it was there. */
   renamed: z.optional(
     z.record(z.string(), z.object({ name: z.string(), columns: z.array(z.tuple([z.string(), z.string()])) })),
   ),

@@ -8,6 +8,7 @@ export const indexSchema = z.object({
   id: z.string(),
   name: z.string(),
   columns: z.array(z.int()),
+  comment: z.optional(z.string()),
   /** Set for one that is partial, on expressions or no tree. It has no segments. `names` are what its texts call `columns`. */
   written: z.optional(
     z.object({

@@ -103,10 +103,12 @@ const definitions: Readonly<Record<string, Definition>> = {
     read: (text) => (text === "auto" || (/^[1-9]\d*$/.test(text) && Number(text) <= maxPartitions) ? text : undefined),
     takes: `auto, or a whole number from 1 to ${maxPartitions}`,
   },
+  role: held("none", /^none$/i),
   search_path: free("public"),
   server_encoding: { fallback: "UTF8" },
   server_version: { fallback: postgresVersion },
   server_version_num: { fallback: "150000" },
+  session_authorization: held("default", /^default$/i),
   standard_conforming_strings: on,
   statement_timeout: {
     fallback: "0",

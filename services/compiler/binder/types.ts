@@ -5,7 +5,7 @@ import type { Library } from "../functions/library.ts";
 import { pairType, tupleType } from "../functions/scope/objects.ts";
 import { systemName } from "../functions/scope/types.ts";
 import type { Name, TypeName } from "../syntax/ast.ts";
-import { bindDeclared } from "./catalog/user-types.ts";
+import { bindStoredType } from "./catalog/user-types.ts";
 import { type Binding, blaming } from "./context.ts";
 
 /** A dotted name whose first part may be an alias of `USING`. */
@@ -54,7 +54,7 @@ export function admitsNull(node: TypeName, type: DataType, library: Library): bo
 }
 
 export function bindField(name: Name, node: TypeName, binding: Binding): Field & Declared {
-  const own = bindDeclared(node, binding);
+  const own = bindStoredType(node, binding);
   return { name: name.text, ...own, nullable: admitsNull(node, own.type, binding.library) };
 }
 

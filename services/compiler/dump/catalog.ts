@@ -9,7 +9,7 @@ import { sortOf } from "#lib/catalog/table.ts";
 import { ObjectDump } from "./objects.ts";
 import { ownerStatements, sequenceStatements } from "./sequence.ts";
 import { foreignKeyStatements, tableStatements } from "./table.ts";
-import { domainStatements, functionStatements, inOrderOfUse, typeStatement } from "./user-defined.ts";
+import { functionStatements, inOrderOfUse, typeRules, typeStatement } from "./user-defined.ts";
 
 function scriptOf(statements: readonly string[]): string {
   return statements.map((statement) => `${statement};`).join("\n");
@@ -18,7 +18,7 @@ function scriptOf(statements: readonly string[]): string {
 function statementsOf(entry: Table | CatalogObject, catalog: CatalogSnapshot): string[] {
   const dump = new ObjectDump(catalog);
   if ("kind" in entry) {
-    if (entry.dataType) return [typeStatement(entry), ...domainStatements(entry)];
+    if (entry.dataType) return [typeStatement(entry), ...typeRules(entry)];
     return entry.routine ? functionStatements(entry) : dump.statements(entry);
   }
   if (entry.sequence) return [...sequenceStatements(entry), ...ownerStatements(entry, catalog.tables)];
@@ -58,7 +58,7 @@ export function dumpCatalog({ tables, objects }: SavedCatalog): string {
     ...ofSort("sequence").map(sequenceStatements),
     inOrderOfUse(ofKinds("data type")).map(typeStatement),
     ...ofKinds("routine").map(functionStatements),
-    ofKinds("data type").flatMap(domainStatements),
+    ofKinds("data type").flatMap(typeRules),
     ...ofSort("table").map(tableStatements),
     ofSort("sequence").flatMap((table) => ownerStatements(table, catalog.tables)),
     byName(tables).flatMap((table) => foreignKeyStatements(table, catalog.tables)),

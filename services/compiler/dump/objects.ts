@@ -1,13 +1,20 @@
 // The statements that make again what is not a table.
 
 import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
-import { defaultHome, isSameHome, isTemporary, publicSchema, schemaName } from "#lib/catalog/names.ts";
+import {
+  type CatalogEntry,
+  defaultHome,
+  isSameHome,
+  isTemporary,
+  publicSchema,
+  schemaName,
+} from "#lib/catalog/names.ts";
 import { type CatalogObject, objectKey } from "#lib/catalog/object.ts";
-import type { Table } from "#lib/catalog/table.ts";
+import type { Table, TableColumn } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
 import { parseStoredQuery } from "../syntax/sql/statement.ts";
-import { dollarQuoted, fullName, inScope, names, scopeName, text } from "./spelling.ts";
+import { commentOn, dollarQuoted, fullName, inScope, names, scopeName, text } from "./spelling.ts";
 import { indexStatements } from "./table.ts";
 
 /** `*` may give more columns by now, and files may not be there. */
@@ -17,29 +24,31 @@ function isOpenEnded(node: unknown): boolean {
   return kind === "star" || kind === "file" || kind === "function-source" || Object.values(node).some(isOpenEnded);
 }
 
+function columnComments(entry: CatalogEntry, columns: readonly Pick<TableColumn, "name" | "comment">[]): string[] {
+  return columns.flatMap(({ name, comment }) => commentOn(`COLUMN ${fullName(entry)}.${quoteName(name)}`, comment));
+}
+
 export class ObjectDump {
   private readonly plainViews = new Map<CatalogObject, boolean>();
 
   constructor(private readonly catalog: CatalogSnapshot) {}
 
   statements(object: CatalogObject): string[] {
-    const { comment } = object;
-    const described = comment === undefined ? [] : [`COMMENT ON VIEW ${fullName(object)} IS ${text(comment)}`];
-    return [...this.creation(object), ...described];
+    const { kind, home = defaultHome, comment, bound } = object;
+    const what =
+      kind === "schema" ? `SCHEMA ${quoteName(home.database)}.${quoteName(home.schema)}` : `VIEW ${fullName(object)}`;
+    return [...this.creation(object), ...commentOn(what, comment), ...columnComments(object, bound?.columns ?? [])];
   }
 
   /** It comes without rows, until REFRESH. */
   materialized(table: Table): string[] {
     const [{ text: query, bound }, name] = [present(table.view), fullName(table)];
     const columns = names(table.columns.map((column) => column.name));
-    const comments = [
-      [`MATERIALIZED VIEW ${name}`, table.comment],
-      ...table.columns.map((column) => [`COLUMN ${name}.${quoteName(column.name)}`, column.comment]),
-    ];
     return [
       `CREATE MATERIALIZED VIEW ${name} ${columns}\nINFERRED ${text(JSON.stringify(bound))}\nAS ${query}\nWITH NO DATA`,
       ...indexStatements(table),
-      ...comments.flatMap(([what, comment]) => (comment === undefined ? [] : `COMMENT ON ${what} IS ${text(comment)}`)),
+      ...commentOn(`MATERIALIZED VIEW ${name}`, table.comment),
+      ...columnComments(table, table.columns),
     ];
   }
 

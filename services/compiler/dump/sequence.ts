@@ -4,14 +4,14 @@ import type { Table } from "#lib/catalog/table.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
 import { counterOf } from "../binder/catalog/counters.ts";
 import { tableWithId } from "../binder/catalog/foreign-keys.ts";
-import { exactType, fullName, text } from "./spelling.ts";
+import { commentOn, exactType, fullName } from "./spelling.ts";
 import { counterOptions } from "./table.ts";
 
 export function sequenceStatements(table: Table): string[] {
   const [{ type, counter }, name] = [counterOf(table), fullName(table)];
   return [
     `CREATE ${isTemporary(table.home) ? "TEMP " : ""}SEQUENCE ${name} AS ${exactType(type)} ${counterOptions(counter)}`,
-    ...(table.comment === undefined ? [] : [`COMMENT ON SEQUENCE ${name} IS ${text(table.comment)}`]),
+    ...commentOn(`SEQUENCE ${name}`, table.comment),
   ];
 }
 

@@ -37,6 +37,10 @@ export function inScope(...statements: string[]): string {
   return `DO LANGUAGE usql ${dollarQuoted(`\n${statements.map((each) => `${each};\n`).join("")}`)}`;
 }
 
+export function commentOn(what: string, comment: string | undefined): string[] {
+  return comment === undefined ? [] : [`COMMENT ON ${what} IS ${text(comment)}`];
+}
+
 export function writtenKeys({ method, keys, where }: NonNullable<Index["written"]>): string {
   return `USING ${method} (${keys.join(", ")})${where ? ` WHERE ${where}` : ""}`;
 }

@@ -1,7 +1,7 @@
 // The statements that make a table again, without its rows.
 
 import type { Counter } from "#lib/catalog/counter.ts";
-import { type CatalogEntry, isTemporary } from "#lib/catalog/names.ts";
+import { type CatalogEntry, defaultHome, isTemporary, placed } from "#lib/catalog/names.ts";
 import {
   type Constraint,
   type Enforcement,
@@ -15,7 +15,7 @@ import { quoteName } from "#lib/kernel/sql.ts";
 import { tableWithId } from "../binder/catalog/foreign-keys.ts";
 import { splitFormat } from "../files/inferred-format.ts";
 import { isInlineDefault } from "../syntax/sql/statement.ts";
-import { declaredType, fullName, inScope, names, scopeName, text, writtenKeys } from "./spelling.ts";
+import { commentOn, declaredType, fullName, inScope, names, scopeName, text, writtenKeys } from "./spelling.ts";
 
 /** A new part of a definition stops the build here, until it is written below or is known to need no statement. */
 type Accounted =
@@ -145,7 +145,11 @@ export function foreignKeyStatements(table: Table, tables: ReadonlyMap<string, T
 
 export function indexStatements(table: Table): string[] {
   const [whole, now] = [fullName(table), namingOf(table)];
-  return (table.indexes ?? []).flatMap(({ name, columns, written }) => {
+  const { indexes = [], home = defaultHome, id } = table;
+  const comments = indexes.flatMap(({ name, comment }) =>
+    commentOn(`INDEX ${fullName({ ...placed(home, name), id })}`, comment),
+  );
+  const creations = indexes.flatMap(({ name, columns, written }) => {
     if (written) {
       const then = namingFor({ columns, check: written }, now);
       const renaming = (from: Naming, to: Naming): string[] =>
@@ -157,6 +161,7 @@ export function indexStatements(table: Table): string[] {
     const isUnique = table.view && table.constraints?.some((key) => key.name === name);
     return `CREATE ${isUnique ? "UNIQUE " : ""}INDEX ${quoteName(name)} ON ${whole} ${names(named(columns, now))}`;
   });
+  return [...creations, ...comments];
 }
 
 export function tableStatements(table: Table): string[] {

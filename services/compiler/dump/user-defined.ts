@@ -1,12 +1,12 @@
 // The statements that make SQL's types and functions again.
-import { defaultHome, isSameHome } from "#lib/catalog/names.ts";
+import { defaultHome, isSameHome, placed } from "#lib/catalog/names.ts";
 import type { CatalogObject } from "#lib/catalog/object.ts";
 import type { Routine, Slot } from "#lib/catalog/user-defined.ts";
 import { present } from "#lib/errors/assert.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
 import { partsOfType, typeNameOf, typesIn } from "../binder/catalog/user-types.ts";
 import { quotedIfNeeded } from "../syntax/sql/quoting.ts";
-import { declaredType, dollarQuoted, fullName, text } from "./spelling.ts";
+import { commentOn, declaredType, dollarQuoted, fullName, text } from "./spelling.ts";
 
 export function typeStatement(object: CatalogObject): string {
   const [own, name] = [present(object.dataType), fullName(object)];
@@ -16,12 +16,13 @@ export function typeStatement(object: CatalogObject): string {
 }
 
 /** They come after the functions, which they may call. */
-export function domainStatements(object: CatalogObject): string[] {
+export function typeRules(object: CatalogObject): string[] {
   const own = object.dataType;
-  if (own?.sort !== "domain") return [];
+  const described = commentOn(`TYPE ${fullName(object)}`, object.comment);
+  if (own?.sort !== "domain") return described;
   const checks = own.checks.map((check) => `ADD CONSTRAINT ${quoteName(check.name)} CHECK (${check.text})`);
   const changes = [...(own.default === undefined ? [] : [`SET DEFAULT ${own.default}`]), ...checks];
-  return changes.map((change) => `ALTER DOMAIN ${fullName(object)} ${change}`);
+  return [...changes.map((change) => `ALTER DOMAIN ${fullName(object)} ${change}`), ...described];
 }
 
 /** Each after those that it is made of. */
@@ -69,13 +70,12 @@ export function functionStatement({ routine: own, home = defaultHome }: CatalogO
 }
 
 export function functionStatements(object: CatalogObject): string[] {
-  const [first, ...others] = object.routine?.path ?? [];
-  if (!first || (isSameHome(first) && others.length === 0)) return [functionStatement(object)];
-  const path = [first, ...others].map(({ schema }) => quoteName(schema)).join(", ");
-  return [
-    `USE ${quoteName(first.database)}`,
-    `SET search_path = ${path}`,
-    functionStatement(object),
-    `USE ${defaultHome.database}`,
-  ];
+  const { name, parameters, path = [] } = present(object.routine);
+  const whole = fullName({ ...placed(object.home ?? defaultHome, name), id: object.id });
+  const described = commentOn(`FUNCTION ${whole}(${parameters.map(slotType).join(", ")})`, object.comment);
+  const [first, second] = path;
+  if (!first || (isSameHome(first) && !second)) return [functionStatement(object), ...described];
+  const schemas = path.map(({ schema }) => quoteName(schema)).join(", ");
+  const moves = [`USE ${quoteName(first.database)}`, `SET search_path = ${schemas}`];
+  return [...moves, functionStatement(object), `USE ${defaultHome.database}`, ...described];
 }

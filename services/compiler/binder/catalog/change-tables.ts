@@ -1,6 +1,6 @@
 // SQL's ALTER TABLE, TRUNCATE, ANALYZE and COMMENT.
 
-import { defaultHome, isTemporary, localName, placed } from "#lib/catalog/names.ts";
+import { type CatalogEntry, defaultHome, isTemporary, localName, placed } from "#lib/catalog/names.ts";
 import type { CatalogObject } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
@@ -30,11 +30,16 @@ import {
 } from "./lookup.ts";
 import { bindWholeSpec, matchingPartitions } from "./partition-spec.ts";
 import { describePartition, requirePartitions } from "./partitions.ts";
+import { followSequence } from "./sequences.ts";
 import { checkDependents, followRename } from "./views.ts";
 
 type Move = TableChange & { readonly action: "rename" | "schema" };
 
-function placeAfter(entry: Table | CatalogObject, { action, to }: Move, binding: Binding): ReturnType<typeof placed> {
+export function placeAfter(
+  entry: CatalogEntry,
+  { action, to }: Pick<Move, "action" | "to">,
+  binding: Binding,
+): ReturnType<typeof placed> {
   const { home = defaultHome } = entry;
   if (action === "rename") return newPlace(to, binding, partsOf(to).length === 1 ? home : undefined);
   const next = homeOf(partsOf(to), binding);
@@ -48,6 +53,15 @@ async function changeView(view: CatalogObject, change: TableChange, binding: Bin
   const { catalog } = binding;
   if (change.action === "comment" && !change.name)
     return catalog.change({ kind: "create", object: { ...view, comment: change.comment }, ifPresent: "replace" });
+  if (change.action === "comment" && change.name && view.bound) {
+    const old = requireColumn(view.bound.columns, change.name);
+    const columns = view.bound.columns.map((each) => (each === old ? { ...old, comment: change.comment } : each));
+    return catalog.change({
+      kind: "create",
+      object: { ...view, bound: { ...view.bound, columns } },
+      ifPresent: "replace",
+    });
+  }
   if (change.action === "rename column" && view.bound) {
     const [{ columns }, { to }] = [view.bound, change];
     const old = requireColumn(columns, change.name);
@@ -81,6 +95,7 @@ async function changeTable(table: Table, change: TableChange, binding: Binding):
       const to = placeAfter(table, change, binding);
       checkFreePlace(to, false, change.to, binding);
       await followRename(table.name, to.name, undefined, binding);
+      if (table.sequence) followSequence(table, to, binding);
       catalog.change({ kind: "rename-table", ...own, to });
       renameClashingIndexes(to.name, binding);
       return checkDependents(to.name, binding);
@@ -132,6 +147,8 @@ async function changeTable(table: Table, change: TableChange, binding: Binding):
     case "drop identity":
       return changeIdentity(table, change, binding);
     default:
+      if (change.action === "add column" && !table.columns.some(({ name }) => name === change.column.name.text))
+        await followRename(table.name, table.name, ["", change.column.name.text], binding);
       if (change.action === "rename column")
         await followRename(
           table.name,

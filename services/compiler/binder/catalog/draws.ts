@@ -29,7 +29,7 @@ import {
   orOperation,
   rowNumber,
 } from "../../plan/operations.ts";
-import { aggregate, type Compute, compute, type Limit, type Plan, type SortKey } from "../../plan/plan.ts";
+import { aggregate, type Compute, compute, filter, type Limit, type Plan, type SortKey } from "../../plan/plan.ts";
 import { type SharedRowset, useShared } from "../../plan/program.ts";
 import { exprsOf, hasSubquery, mapExprs, mapInputs } from "../../plan/traverse.ts";
 import type { Binding } from "../context.ts";
@@ -136,7 +136,22 @@ class Drawing {
     if (!moving) return mapExprs(node, this.inOneRow(exprsOf(node)));
     if (repeats) refuse(moving, repeats);
     if (node.kind === "values") return { ...node, rows: node.rows.map((row) => row.map(this.inOneRow(row))) };
-    if (node.kind !== "compute") refuse(moving, "in a condition");
+    if (node.kind === "filter") {
+      const column = this.binding.ids.column("condition", types.boolean);
+      return filter(
+        this.withValues(
+          { kind: "compute", input: node.input, items: [{ column, expr: node.predicate }] },
+          sites,
+          moving.order ?? order,
+        ),
+        [column],
+      );
+    }
+    if (node.kind !== "compute") refuse(moving, "in the condition of a join");
+    return this.withValues(node, sites, moving.order ?? order);
+  }
+
+  private withValues(node: Compute, sites: readonly Site[], order: readonly SortKey[]): Plan {
     const setting = sites.find(({ use }) => use === "setval");
     if (knownRows(node.input) !== 1n && setting) refuse(setting, "for each of a query's rows");
     if (setting && !setting.call.args.every(({ kind }) => kind === "literal")) return this.setAsItRuns(node, setting);
@@ -144,7 +159,7 @@ class Drawing {
       ({ guards, sequence }) => guards.length === 0 && (!sequence || this.ledger.isKnown(sequence)),
     );
     if (knownRows(node.input) === 1n && (isKnown || setting)) return mapExprs(node, this.inOneRow(exprsOf(node)));
-    return this.byRow(node, sites, moving.order ?? order, isKnown ? knownRows(node.input) : undefined);
+    return this.byRow(node, sites, order, isKnown ? knownRows(node.input) : undefined);
   }
 
   private define(id: number, order: readonly SortKey[]): void {

@@ -172,6 +172,13 @@ export async function bindCreateIndex(node: CreateIndex, binding: Binding): Prom
   await build(table.name, [index], binding);
 }
 
+export function commentOnIndex(name: ObjectName, comment: string | undefined, binding: Binding): void {
+  const held = findIndex(name, binding);
+  if (!held) throw unknownIndex(name, binding);
+  const { table, index } = held;
+  redefine(table, { indexes: table.indexes?.map((each) => (each === index ? { ...index, comment } : each)) }, binding);
+}
+
 export function renameIndex(name: ObjectName, to: Name, lenient: boolean, binding: Binding): void {
   const held = findIndex(name, binding);
   if (!held && lenient) return;

@@ -3,12 +3,14 @@
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import type { ObjectStatement } from "../../syntax/ast.ts";
 import type { Binding } from "../context.ts";
-import { bindCreateFunction, functionToDrop } from "../routines/definition.ts";
+import { bindCreateFunction, namedFunction } from "../routines/definition.ts";
+import { bindStatement } from "../sql-statement.ts";
+import { bindAlterObject } from "./alter-objects.ts";
 import { renameIndex } from "./indexes.ts";
-import { checkSort, findObject, findTable, refuseGranted, unknownObject } from "./lookup.ts";
+import { checkSort, findObject, findTable, homeOf, partsOf, refuseGranted, unknownObject } from "./lookup.ts";
 import { bindRefresh } from "./materialized-views.ts";
 import { bindSequence, findSequence } from "./sequences.ts";
-import { bindAlterType, bindCreateType, typeToDrop } from "./type-definition.ts";
+import { bindAlterType, bindCreateType, namedType } from "./type-definition.ts";
 import { dropDependents } from "./views.ts";
 
 function dropTables(
@@ -36,10 +38,23 @@ function dropTables(
 /** What uses them is settled when the statement ends. */
 function dropObjects({ sort, objects, ifExists }: ObjectStatement & { action: "drop" }, binding: Binding): void {
   const found = objects.map((each) =>
-    sort === "function" ? functionToDrop(each, ifExists, binding) : typeToDrop(each, sort, ifExists, binding),
+    sort === "function" ? namedFunction(each, ifExists, binding) : namedType(each, sort, ifExists, binding),
   );
   for (const { kind, name, id } of new Set(found.filter((each) => each !== undefined)))
     binding.catalog.change({ kind: "drop", object: { kind, name, id }, ifExists });
+}
+
+/** As in PostgreSQL, sequences are made first, then tables, views and indexes. */
+async function createSchema(
+  { schema, elements }: ObjectStatement & { action: "create schema" },
+  binding: Binding,
+): Promise<void> {
+  await bindStatement(schema, binding);
+  const home = homeOf(partsOf(schema.name), binding);
+  for (const kind of ["object", "create-table", "create-view", "create-index"])
+    for (const element of elements)
+      if (element.kind === kind && element.kind !== "explain")
+        await bindStatement(element, { ...binding, home, path: [home, ...(binding.path ?? [])] });
 }
 
 export async function bindObjectStatement(node: ObjectStatement, binding: Binding): Promise<void> {
@@ -56,6 +71,10 @@ export async function bindObjectStatement(node: ObjectStatement, binding: Bindin
       return dropObjects(node, binding);
     case "create function":
       return bindCreateFunction(node, binding);
+    case "alter":
+      return bindAlterObject(node, binding);
+    case "create schema":
+      return createSchema(node, binding);
     case "alter type":
       return bindAlterType(node, binding);
     default:

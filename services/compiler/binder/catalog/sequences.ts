@@ -1,16 +1,20 @@
 // CREATE SEQUENCE and ALTER SEQUENCE, and the functions that name a sequence.
+
 import { randomUUID } from "node:crypto";
 import { boundsOf, type Counter, typeBounds } from "#lib/catalog/counter.ts";
-import { isSameHome, isTemporary, shownSchema } from "#lib/catalog/names.ts";
+import { isSameHome, isTemporary, localName, type Place, shownSchema } from "#lib/catalog/names.ts";
 import { sortOf, type Table, type TableColumn } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
+import type { Span } from "#lib/errors/source.ts";
+import { quoteText } from "#lib/kernel/sql.ts";
 import { types } from "#lib/types/data-type.ts";
 import { type Expr, literal, trueLiteral } from "../../plan/expr.ts";
 import type { CallExpression, Expression, ObjectName, ObjectStatement, SequenceOptions } from "../../syntax/ast.ts";
+import { walkSyntax } from "../../syntax/ast.ts";
 import { objectName } from "../../syntax/catalog.ts";
 import { quotedIfNeeded } from "../../syntax/sql/quoting.ts";
-import { parseQuotedName } from "../../syntax/sql/statement.ts";
+import { parseQuotedName, parseStoredExpression } from "../../syntax/sql/statement.ts";
 import type { Binding, NamedRowset } from "../context.ts";
 import { bindExpr, type ExprContext } from "../expression.ts";
 import { matchName, requireColumn } from "../scope.ts";
@@ -32,7 +36,7 @@ import {
   unknownTable,
   writableTable,
 } from "./lookup.ts";
-import { noteName } from "./stored-sql.ts";
+import { noteName, storedPlace, writtenName } from "./stored-sql.ts";
 
 /** That of a serial column is called `TABLE_COLUMN_seq`. */
 export function findSequence(name: ObjectName, binding: Binding): Sequence | undefined {
@@ -142,7 +146,27 @@ export function bindSequence(node: ObjectStatement & { action: `${string} sequen
     alterSequence(counterOf(present(binding.catalog.tables.get(place.name))), { restart: options.restart }, binding);
 }
 
-export function qualifiedSequence({ table, name }: Sequence): string {
+/** Before a sequence is renamed: the defaults that name it get its new name. */
+export function followSequence({ id }: Table, to: Place, binding: Binding): void {
+  const stored = { ...binding, ...storedPlace(binding) };
+  const followed = (text: string): string => {
+    const spans: Span[] = [];
+    walkSyntax(parseStoredExpression(text), (node) => {
+      const name =
+        node.kind === "call" && /^(?:next|curr)val$/.test(node.name.text) && node.args[0] && withoutCasts(node.args[0]);
+      if (name && name.kind === "string" && findTable(parseQuotedName(name.text, name.span), stored)?.id === id)
+        spans.unshift(name.span);
+    });
+    const written = quoteText(writtenName(to.home, localName({ ...to, id })));
+    return spans.reduce((own, { start, end }) => own.slice(0, start) + written + own.slice(end), text);
+  };
+  for (const table of [...binding.catalog.tables.values()].filter(({ owner }) => !owner)) {
+    const columns = table.columns.map((each) => (each.default ? { ...each, default: followed(each.default) } : each));
+    if (columns.some((each, at) => each.default !== table.columns[at]?.default)) redefine(table, { columns }, binding);
+  }
+}
+
+function qualifiedSequence({ table, name }: Sequence): string {
   return [shownSchema(table.home), name].map(quotedIfNeeded).join(".");
 }
 

@@ -1,24 +1,24 @@
 // CREATE, ALTER and DROP of enumerations, composite types and domains.
 import { randomUUID } from "node:crypto";
-import { isTemporary, localName } from "#lib/catalog/names.ts";
+import { type CatalogEntry, isTemporary, localName } from "#lib/catalog/names.ts";
 import { type CatalogObject, objectKey } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import type { UserType } from "#lib/catalog/user-defined.ts";
 import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, invalidQuery, limitExceeded, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
-import { types } from "#lib/types/data-type.ts";
+import { type Enumeration, types } from "#lib/types/data-type.ts";
 import { relabel } from "../../functions/core/conversions.ts";
 import { enumerationOf } from "../../functions/core/enumerations.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { caseWhen, compare } from "../../plan/operations.ts";
-import type { DroppedObject, ObjectName, ObjectStatement, TypeChange } from "../../syntax/ast.ts";
+import type { NamedObject, ObjectName, ObjectStatement, TypeChange } from "../../syntax/ast.ts";
 import type { Binding } from "../context.ts";
 import { refuseDuplicates } from "../scope.ts";
 import { rewrite } from "./alter-columns.ts";
 import { redefine } from "./alter-table.ts";
 import { findObject, newPlace, objectsOf, unknownObject } from "./lookup.ts";
 import { storedText } from "./stored-sql.ts";
-import { bindDeclared, domainDefault, holdsType, isBuiltInType, typeNameOf, valueScope } from "./user-types.ts";
+import { bindStoredType, domainDefault, holdsType, isBuiltInType, typeNameOf, valueScope } from "./user-types.ts";
 
 type Sort<Name> = UserType & { readonly sort: Name };
 
@@ -107,10 +107,10 @@ async function definitionOf(node: Creation, name: string, binding: Binding): Pro
     );
     return {
       sort: "composite",
-      members: node.members.map((member) => ({ name: member.name.text, ...bindDeclared(member.type, binding) })),
+      members: node.members.map((member) => ({ name: member.name.text, ...bindStoredType(member.type, binding) })),
     };
   }
-  const base = bindDeclared(node.type, binding);
+  const base = bindStoredType(node.type, binding);
   let own: Sort<"domain"> = {
     sort: "domain",
     ...base,
@@ -122,13 +122,17 @@ async function definitionOf(node: Creation, name: string, binding: Binding): Pro
   return own;
 }
 
+export function checkTypePlace(entry: CatalogEntry, binding: Binding): void {
+  if (isTemporary(entry.home)) throw notSupported("a temporary type");
+  const [{ objects, tables }, { name }] = [binding.catalog, entry];
+  const isTaken =
+    tables.has(name) || (["data type", "view"] as const).some((kind) => objects.has(objectKey({ kind, name })));
+  if (isTaken || isBuiltInType(localName(entry), binding)) throw alreadyExists("type", name);
+}
+
 export async function bindCreateType(node: Creation, binding: Binding): Promise<void> {
   const entry = { kind: "data type", id: randomUUID(), ...newPlace(node.name, binding), created: binding.now } as const;
-  if (isTemporary(entry.home)) throw notSupported("a temporary type").at(node.name.span);
-  const { objects, tables } = binding.catalog;
-  const isTaken =
-    tables.has(entry.name) || [entry.kind, "view" as const].some((kind) => objects.has(objectKey({ ...entry, kind })));
-  if (isTaken || isBuiltInType(entry.name, binding)) throw alreadyExists("type", entry.name).at(node.name.span);
+  checkTypePlace(entry, binding);
   const dataType = await definitionOf(node, localName(entry), binding);
   binding.catalog.change({ kind: "create", object: { ...entry, dataType }, ifPresent: "fail" });
 }
@@ -147,11 +151,12 @@ function requireType(name: ObjectName, sort: string, binding: Binding): CatalogO
   return object;
 }
 
-/** Every type that holds an enumeration has a copy of its labels. Gives the same object if it has none. */
-function relabelled<T>(part: T, name: string, labels: readonly string[]): T {
+/** Whatever has the type holds its name and, for an enumeration, its labels. Gives the same object if it has neither. */
+function relabelled<T>(part: T, name: string, change: Partial<Enumeration>): T {
   if (typeof part !== "object" || part === null) return part;
-  if ("labels" in part && "name" in part && part.name === name) return { ...part, labels };
-  const entries = Object.entries(part).map(([key, value]) => [key, relabelled(value, name, labels)] as const);
+  const isMeant = "name" in part && part.name === name && ("labels" in part || ("dimensions" in part && change.name));
+  if (isMeant) return { ...part, ...change };
+  const entries = Object.entries(part).map(([key, value]) => [key, relabelled(value, name, change)] as const);
   if (entries.every(([key, value]) => value === part[key as keyof T])) return part;
   return (Array.isArray(part) ? entries.map(([, value]) => value) : Object.fromEntries(entries)) as T;
 }
@@ -166,7 +171,7 @@ function renameInRows(
 ): void {
   rewrite(table, changed, binding, ({ id, type, name: column }, old): Expr | undefined => {
     const value = present(old[table.columns.findIndex((each) => each.id === id)]).column;
-    if (relabelled(type, name, []) === type) return undefined;
+    if (relabelled(type, name, {}) === type) return undefined;
     if (!enumerationOf(type) || table.partitionedBy?.includes(id))
       throw notSupported(`renaming a label that "${table.name}.${column}" has in an array, record or partition`);
     const text = relabel(value, types.text);
@@ -174,17 +179,22 @@ function renameInRows(
   });
 }
 
-function spreadLabels(name: string, labels: readonly string[], change: TypeChange, binding: Binding): void {
+export function spreadChange(
+  name: string,
+  news: Partial<Enumeration>,
+  change: TypeChange | undefined,
+  binding: Binding,
+): void {
   const { catalog } = binding;
   for (const object of [...catalog.objects.values()]) {
-    const changed = relabelled(object, name, labels);
+    const changed = relabelled(object, name, news);
     if (changed !== object) catalog.change({ kind: "create", object: changed, ifPresent: "replace" });
   }
   for (const table of [...catalog.tables.values()].filter(({ owner }) => !owner)) {
     const parts = { columns: table.columns, ...(table.view && { view: table.view }) };
-    const changed = relabelled(parts, name, labels);
+    const changed = relabelled(parts, name, news);
     if (changed === parts) continue;
-    if (change.what === "rename label") renameInRows(table, changed, name, change, binding);
+    if (change?.what === "rename label") renameInRows(table, changed, name, change, binding);
     else redefine(table, changed, binding);
   }
 }
@@ -215,7 +225,7 @@ export async function bindAlterType(
     own.sort === "enum" ? changedEnum(own, change) : await changedDomain(own, localName(object), change, binding);
   if (change.what === "rename label") refuseMentions(change.label, binding);
   binding.catalog.change({ kind: "create", object: { ...object, dataType }, ifPresent: "replace" });
-  if (dataType.sort === "enum") return spreadLabels(typeNameOf(object), dataType.labels, change, binding);
+  if (dataType.sort === "enum") return spreadChange(typeNameOf(object), { labels: dataType.labels }, change, binding);
   if (change.what !== "add check" && (change.what !== "nullable" || change.nullable)) return;
   // Writing the rows again tests them.
   for (const table of [...binding.catalog.tables.values()].filter(({ owner }) => !owner))
@@ -223,8 +233,8 @@ export async function bindAlterType(
       rewrite(table, {}, binding);
 }
 
-export function typeToDrop(
-  { name }: DroppedObject,
+export function namedType(
+  { name }: NamedObject,
   sort: string,
   ifExists: boolean,
   binding: Binding,

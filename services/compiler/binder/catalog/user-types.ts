@@ -5,7 +5,7 @@ import type { Table } from "#lib/catalog/table.ts";
 import type { Declared, UserType } from "#lib/catalog/user-defined.ts";
 import { present } from "#lib/errors/assert.ts";
 import { checkViolated } from "#lib/errors/codes/catalog.ts";
-import { typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
+import { notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
 import { nullValue } from "#lib/errors/codes/evaluation.ts";
 import { arrayOf, type DataType, dimensionsOf, types } from "#lib/types/data-type.ts";
 import { unlessNull } from "../../functions/core/conversions.ts";
@@ -62,7 +62,18 @@ export function userType(node: TypeName, binding: Binding): Declared | undefined
       }
     );
   }
-  if (!node.parts || element) return undefined;
+  if (node.fieldNames && node.arguments.some((each) => userType(each, binding))) {
+    const fields = node.arguments.map((each, at) => ({
+      name: node.fieldNames?.[at] ?? "",
+      ...bindDeclared(each, binding),
+    }));
+    if (
+      fields.some((field) => field.declared && holdsType(field, ({ dataType }) => dataType?.sort === "domain", binding))
+    )
+      throw notSupported("a domain in a record").at(node.span).hinting("use CREATE TYPE ... AS (...)");
+    return { type: { kind: "record", fields: fields.map(({ name, type }) => ({ name, type })) } };
+  }
+  if (!node.parts || element || isBuiltInType(node.name, binding)) return undefined;
   const name = objectName(node.parts, node.span);
   const object = findObject("data type", name, binding);
   if (object) {
@@ -71,7 +82,6 @@ export function userType(node: TypeName, binding: Binding): Declared | undefined
     noteName(node, object.home, localName(object));
     return { type: heldType(object), declared: { name: typeNameOf(object), dimensions: 0 } };
   }
-  if (isBuiltInType(node.name, binding)) return undefined;
   const [table, view] = [findTable(name, binding), findObject("view", name, binding)];
   const columns = table?.columns ?? view?.bound?.columns;
   return columns && { type: { kind: "record", fields: columns.map(({ name, type }) => ({ name, type })) } };
@@ -81,8 +91,22 @@ export function bindDeclared(node: TypeName, binding: Binding): Declared {
   return userType(node, binding) ?? { type: bindType(node, binding.library, binding.typeAliases) };
 }
 
+/** For what is stored, which could not follow a change to a table's columns. */
+export function bindStoredType(node: TypeName, binding: Binding): Declared {
+  const [own, element] = [bindDeclared(node, binding), node.arguments[0]];
+  if (node.name === "[]" && element) bindStoredType(element, binding);
+  else if (node.parts && !element && own.type.kind === "record" && !own.declared)
+    throw notSupported("storing the rows of a table as values").at(node.span).hinting("use CREATE TYPE ... AS (...)");
+  return own;
+}
+
+/** That of a table which was granted, or restored from the trash, may not be there. */
+export function findType(name: string | undefined, binding: Binding): CatalogObject | undefined {
+  return name === undefined ? undefined : objectsOf("data type", binding).find((each) => typeNameOf(each) === name);
+}
+
 export function typeNamed(name: string, binding: Binding): CatalogObject {
-  const object = objectsOf("data type", binding).find((each) => typeNameOf(each) === name);
+  const object = findType(name, binding);
   if (!object) throw unknownName("type", name);
   return object;
 }

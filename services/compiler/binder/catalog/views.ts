@@ -90,13 +90,13 @@ export function populated(rowset: NamedRowset, { name, view }: Table, { isDryRun
   return { ...rowset, use };
 }
 
-/** A later column that has taken one of the old names is hidden. */
+/** A column that was added later has no old name, and is hidden. */
 export function underOldNames(rowset: NamedRowset, names: readonly (readonly [string, string])[] = []): NamedRowset {
   if (names.length === 0) return rowset;
   const [before, taken] = [new Map(names), new Set(names.map(([, old]) => old))];
   const use = (): Relation => {
     const { columns, primaryKey, ...rest } = rowset.use();
-    const known = columns.filter(({ name }) => before.has(name) || !taken.has(name));
+    const known = columns.filter(({ name }) => before.get(name) ?? !taken.has(name));
     const key = primaryKey && { primaryKey: primaryKey.map((name) => before.get(name) ?? name) };
     return { ...rest, ...key, columns: known.map((each) => ({ ...each, name: before.get(each.name) ?? each.name })) };
   };
@@ -190,7 +190,7 @@ function rebind(entry: CatalogObject | Table, bound: Bound, binding: Binding): v
   else redefine(entry, { view: { ...present(entry.view), bound } }, binding);
 }
 
-/** Before the table or view `name` becomes `to`, or one of its columns is renamed. The views' texts stay as they are. */
+/** Before the table or view `name` becomes `to`, or one of its columns is renamed or, with no old name, added. The views' texts stay as they are. */
 export async function followRename(
   name: string,
   to: string,
@@ -201,6 +201,9 @@ export async function followRename(
   for (const entry of dependentsOf(name, binding)) {
     const view = asView(entry);
     const bound = present(view.bound);
+    // A new column can only be mistaken for another where the text has its name, or joins by names.
+    const text = present(view.definition).text.toLowerCase();
+    if (column?.[0] === "" && !text.includes(column[1].toLowerCase()) && !/\*|natural/.test(text)) continue;
     const { spellings } = await bindText(view, bound, { ...binding, isDryRun: true });
     const renamed = new Map(Object.entries(bound.renamed ?? {}));
     for (const [written] of [...spellings].filter(([, key]) => key === name)) {

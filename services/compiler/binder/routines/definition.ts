@@ -7,7 +7,7 @@ import type { Routine, Slot } from "#lib/catalog/user-defined.ts";
 import { alreadyExists, ambiguousName, invalidQuery, notSupported, unknownName } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
 import { declaredType } from "../../dump/spelling.ts";
-import type { CreateFunction, DroppedObject, ObjectName, RoutineParameter, TypeName } from "../../syntax/ast.ts";
+import type { CreateFunction, NamedObject, ObjectName, RoutineParameter, TypeName } from "../../syntax/ast.ts";
 import { parseFunctionBody } from "../../syntax/sql/statement.ts";
 import { newPlace } from "../catalog/lookup.ts";
 import { pointingInto, storedText, textAt } from "../catalog/stored-sql.ts";
@@ -42,7 +42,7 @@ function slotOf(name: string, node: TypeName, binding: Binding): Slot {
 
 const isInput = ({ mode }: RoutineParameter): boolean => mode !== "OUT";
 
-function signatureOf(parameters: readonly Slot[]): string {
+export function signatureOf(parameters: readonly Slot[]): string {
   return `(${parameters.map((slot) => slot.polymorphic ?? declaredType(slot)).join(", ")})`;
 }
 
@@ -150,8 +150,8 @@ export async function bindCreateFunction(
   if (checksBodies(binding)) await checkBody(object, binding);
 }
 
-export function functionToDrop(
-  { name, parameters }: DroppedObject,
+export function namedFunction(
+  { name, parameters }: NamedObject,
   ifExists: boolean,
   binding: Binding,
 ): RoutineObject | undefined {

@@ -15,8 +15,14 @@ import { matchName } from "../scope.ts";
 
 export type RoutineObject = CatalogObject & { readonly routine: Routine };
 
+const listed = new WeakMap<Binding["catalog"], { changes: number; routines: RoutineObject[] }>();
+
+/** Every call in a statement asks for them. */
 export function allRoutines(binding: Binding): RoutineObject[] {
-  return objectsOf("routine", binding) as RoutineObject[];
+  const [known, changes] = [listed.get(binding.catalog), binding.catalog.changes.length];
+  const routines = known?.changes === changes ? known.routines : (objectsOf("routine", binding) as RoutineObject[]);
+  listed.set(binding.catalog, { changes, routines });
+  return routines;
 }
 
 /** In the order of the path. */

@@ -1,8 +1,10 @@
 // The statements for SQL's sequences, functions and types.
+
 import type { Routine } from "#lib/catalog/user-defined.ts";
 import type { Span } from "#lib/errors/source.ts";
-import type { ObjectName } from "./catalog.ts";
+import type { CreateObject, ObjectName } from "./catalog.ts";
 import type { Name, Node, TypeName } from "./expression.ts";
+import type { SqlStatement } from "./sql-statement.ts";
 
 /** Null stands for NO MINVALUE, a bare RESTART, OWNED BY NONE and their like. */
 export interface SequenceOptions {
@@ -28,6 +30,8 @@ export interface RoutineParameter {
   readonly mode: "IN" | "OUT" | "INOUT" | "VARIADIC";
   readonly default?: Span | undefined;
 }
+
+export type RoutineTraits = Partial<Pick<Routine, "strict" | "volatility">>;
 
 export interface CreateFunction extends Pick<Routine, "givesRows" | "strict" | "volatility"> {
   readonly action: "create function";
@@ -55,7 +59,7 @@ export type TypeChange =
   | { readonly what: "rename check"; readonly name: Name; readonly to: Name }
   | { readonly what: "validate"; readonly name: Name };
 
-export interface DroppedObject {
+export interface NamedObject {
   readonly name: ObjectName;
   /** Of a function. */
   readonly parameters?: readonly RoutineParameter[] | undefined;
@@ -74,14 +78,24 @@ export type ObjectAction =
   | { readonly action: "create enum"; readonly labels: readonly string[] }
   | { readonly action: "create composite"; readonly members: readonly TypedName[] }
   | { readonly action: "create domain"; readonly type: TypeName; readonly changes: readonly TypeChange[] }
-  | { readonly action: "alter type"; readonly change: TypeChange };
+  | { readonly action: "alter type"; readonly change: TypeChange }
+  | { readonly action: "create schema"; readonly schema: CreateObject; readonly elements: readonly SqlStatement[] }
+  | {
+      readonly action: "alter";
+      readonly sort: "function" | "type" | "domain" | "schema" | "index";
+      readonly parameters?: NamedObject["parameters"];
+      readonly change:
+        | { readonly move: { readonly action: "rename" | "schema"; readonly to: ObjectName } }
+        | { readonly comment: string | undefined }
+        | { readonly traits: RoutineTraits };
+    };
 
 export type ObjectStatement = Node & { readonly kind: "object"; readonly command: string } & (
     | (ObjectAction & { readonly name: ObjectName })
     | {
         readonly action: "drop";
         readonly sort: "materialized view" | "sequence" | "function" | "type" | "domain";
-        readonly objects: readonly DroppedObject[];
+        readonly objects: readonly NamedObject[];
         readonly ifExists: boolean;
         readonly cascade: boolean;
       }

@@ -8,7 +8,7 @@ import { typeName } from "#lib/types/forms.ts";
 import { postgresTypeOf } from "#lib/types/postgres-types.ts";
 import type { Binding } from "../../context.ts";
 import { countersOf } from "../counters.ts";
-import { typeNamed, typesIn } from "../user-types.ts";
+import { findType, typesIn } from "../user-types.ts";
 import type { Cell } from "./listing.ts";
 import { objectsIn, relationsIn } from "./relations.ts";
 
@@ -35,7 +35,7 @@ export function typeFacts(part: Declared, database: string, binding: Binding): C
   const { type } = part;
   const { name: short, standardName } = postgresTypeOf(type);
   const own = type.kind === "record" && !part.declared ? undefined : typesIn(part)[0];
-  const user = own === undefined ? undefined : typeNamed(own, binding);
+  const user = findType(own, binding);
   const fraction =
     type.kind === "date" ? 0 : /^(?:time|interval)/.test(type.kind) ? ("places" in type ? type.places : 6) : null;
   const shown =

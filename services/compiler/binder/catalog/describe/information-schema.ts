@@ -8,7 +8,7 @@ import type { ObjectName } from "../../../syntax/ast.ts";
 import type { Binding, NamedRowset } from "../../context.ts";
 import { tableWithId } from "../foreign-keys.ts";
 import { partsOf, systemDatabase } from "../lookup.ts";
-import { typeNamed } from "../user-types.ts";
+import { findType } from "../user-types.ts";
 import { type Listed, objectViews, typeColumns, typeFacts, yes } from "./information-objects.ts";
 import { type Cell, listing } from "./listing.ts";
 import { columnsOf, type Described, relationsIn, schemasIn } from "./relations.ts";
@@ -27,7 +27,7 @@ function tableType({ table }: Described): string {
 
 function columnRow(column: Omit<TableColumn, "id">, at: number, database: string, binding: Binding): Cell[] {
   const { name, type, nullable, default: fallback, counter, generated, declared } = column;
-  const named = declared?.dimensions === 0 ? typeNamed(declared.name, binding) : undefined;
+  const named = declared?.dimensions === 0 ? findType(declared.name, binding) : undefined;
   const domain = named?.dataType?.sort === "domain" ? named.dataType : undefined;
   const [min, max] = counter ? boundsOf({ type, counter }).map(String) : [];
   return [

@@ -17,11 +17,11 @@ import { parseColumnNames } from "../../from.ts";
 import type { Parser } from "../../parser.ts";
 import { parseFile, parseTableName } from "../grammar.ts";
 import { acceptCollation, parseSqlType } from "../types.ts";
+import { acceptOwner, parseAlterObject, parseCommentText, parseObjectComment } from "./alter-objects.ts";
 import { parseColumnRuleChange, parseRuleChange } from "./alter-rules.ts";
 import { atConstraint, parseConstraint } from "./constraints.ts";
 import { parseSequenceOptions } from "./counters.ts";
 import { parseColumnDefinition, parsePartitionSpec, spanOf } from "./tables.ts";
-import { parseAlterType } from "./user-types.ts";
 
 function changing(command: string, tables: ObjectName[], changes: TableChange[], span: Span): ChangeTables {
   return { kind: "change-tables", command, tables, ifExists: false, changes, span };
@@ -109,7 +109,6 @@ function parseRelationSort<Other extends string>(
 
 /** Undefined for what a table has too. */
 function parseOwnChange(parser: Parser, what: string, lenient: boolean): ObjectAction | undefined {
-  if (what === "TYPE" || what === "DOMAIN") return parseAlterType(parser, what);
   if (what === "INDEX") {
     if (!parser.accept("RENAME", "TO")) throw parser.refuse(`ALTER INDEX ... ${parser.keyword()}`);
     return { action: "rename index", to: parser.name("a name for the index"), lenient };
@@ -121,13 +120,17 @@ function parseOwnChange(parser: Parser, what: string, lenient: boolean): ObjectA
   return { action: "alter sequence", options, temporary: false, lenient };
 }
 
-export function parseAlter(parser: Parser, first: Span): ChangeTables | ObjectStatement {
-  const what = parseRelationSort(parser, "INDEX", "TYPE", "DOMAIN");
+export function parseAlter(parser: Parser, first: Span): ChangeTables | ObjectStatement | SessionStatement {
+  const other = parseAlterObject(parser, first);
+  if (other) return other;
+  const what = parseRelationSort(parser, "INDEX");
   if (!what)
     throw parser.peek().kind === "word" ? parser.refuse(`ALTER ${parser.keyword()}`) : parser.unexpected("TABLE");
   const ifExists = parser.accept("IF", "EXISTS");
   parser.accept("ONLY");
   const table = parseTableName(parser);
+  const owner = parser.peek(3).kind === "end" && acceptOwner(parser, `ALTER ${what}`, first);
+  if (owner) return owner;
   const action = parseOwnChange(parser, what, ifExists);
   if (action) return { kind: "object", command: `ALTER ${what}`, name: table, ...action, span: parser.spanFrom(first) };
   const changes = parser.list(() => parseChange(parser)).flat();
@@ -180,16 +183,17 @@ export function parseVacuum(parser: Parser, span: Span): ChangeTables | SessionS
   return { kind: "session", command: "VACUUM", changes: {}, span: counting.span };
 }
 
-export function parseComment(parser: Parser, span: Span): ChangeTables {
+export function parseComment(parser: Parser, span: Span): ChangeTables | ObjectStatement {
   parser.expect("ON");
+  const other = parseObjectComment(parser, span);
+  if (other) return other;
   const what = parseRelationSort(parser, "COLUMN");
-  if (!what) throw parser.unexpected("TABLE, VIEW or COLUMN");
+  if (!what) throw parser.refuse(`COMMENT ON ${parser.keyword()}`);
   const written = parseTableName(parser);
   const parts = [...present(written.parts)];
   const name = what === "COLUMN" ? parts.pop() : undefined;
   if (parts.length === 0) throw syntaxError("name the column as table.column").at(written.span);
-  parser.expect("IS");
-  const comment = parser.accept("NULL") ? undefined : parser.string("a comment").text;
+  const comment = parseCommentText(parser);
   const change = { action: "comment", name, comment, span } as const;
   return changing("COMMENT", [objectName(parts, written.span)], [change], parser.spanFrom(span));
 }

@@ -75,7 +75,24 @@ export function parseCreate(parser: Parser, first: Span): SqlStatement {
   if (container) {
     const sort = container === "SCHEMA" ? "schema" : "database";
     const definition = { sort } as CreateObject["definition"];
-    return { ...parseCreationHead(parser, sort, false), definition, span: parser.spanFrom(first) };
+    const schema = { ...parseCreationHead(parser, sort, false), definition, span: parser.spanFrom(first) };
+    if (sort === "schema" && parser.accept("AUTHORIZATION")) parser.label("a role");
+    const elements: SqlStatement[] = [];
+    while (sort === "schema" && parser.at("CREATE")) {
+      if (!/^(?:TABLE|VIEW|INDEX|UNIQUE|SEQUENCE)$/.test(parser.keyword(1)))
+        throw parser.refuse("this statement in CREATE SCHEMA");
+      elements.push(parseCreate(parser, parser.next()));
+    }
+    if (elements.length === 0) return schema;
+    return {
+      kind: "object",
+      command: "CREATE SCHEMA",
+      action: "create schema",
+      name: schema.name,
+      schema,
+      elements,
+      span: parser.spanFrom(first),
+    };
   }
   const unique = !replaces && parser.accept("UNIQUE", "INDEX");
   if (unique || (!replaces && parser.accept("INDEX"))) return parseCreateIndex(parser, first, unique);

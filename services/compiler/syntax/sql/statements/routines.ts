@@ -1,6 +1,6 @@
 // CREATE FUNCTION.
 import { syntaxError } from "#lib/errors/codes/compile.ts";
-import type { CreateFunction, RoutineParameter } from "../../ast.ts";
+import type { CreateFunction, RoutineParameter, RoutineTraits } from "../../ast.ts";
 import type { Parser } from "../../parser.ts";
 import { atQuery, parseQuery } from "../../query.ts";
 import { parseSqlType } from "../types.ts";
@@ -34,10 +34,16 @@ function parseBody(parser: Parser): CreateFunction["body"] | undefined {
   return { span, isQuery };
 }
 
-/** These only tell PostgreSQL how to plan a call, or whose rights it has. */
-function skipHint(parser: Parser): boolean {
-  if (parser.acceptOneOf("COST", "ROWS", "PARALLEL", "SECURITY")) return !!parser.next();
-  return parser.accept("EXTERNAL") || parser.accept("LEAKPROOF") || parser.accept("NOT", "LEAKPROOF");
+/** Undefined if none comes next. Those that only tell PostgreSQL how to plan a call, or whose rights it has, are empty. */
+export function parseTrait(parser: Parser): RoutineTraits | undefined {
+  const stated = parser.acceptOneOf("IMMUTABLE", "STABLE", "VOLATILE");
+  if (stated) return { volatility: stated.toLowerCase() as Lowercase<typeof stated> };
+  if (parser.accept("STRICT") || parser.accept("RETURNS", "NULL", "ON", "NULL", "INPUT")) return { strict: true };
+  if (parser.accept("CALLED", "ON", "NULL", "INPUT")) return { strict: false };
+  if (/^(?:SET|WINDOW|TRANSFORM|SUPPORT)$/.test(parser.keyword()))
+    throw parser.refuse(`${parser.keyword()} for a function`);
+  if (parser.acceptOneOf("COST", "ROWS", "PARALLEL", "SECURITY")) return parser.next() && {};
+  return parser.accept("EXTERNAL") || parser.accept("LEAKPROOF") || parser.accept("NOT", "LEAKPROOF") ? {} : undefined;
 }
 
 /** After the name. */
@@ -48,13 +54,11 @@ export function parseCreateFunction(parser: Parser, replaces: boolean): CreateFu
   if (isTable) parameters.push(...parseParameters(parser).map((each) => ({ ...each, mode: "OUT" as const })));
   const givesRows = isTable || (hasResult && parser.accept("SETOF"));
   const returns = hasResult && !isTable ? parseSqlType(parser) : undefined;
-  let [strict, hasLanguage] = [false, false];
-  let [volatility, body]: [CreateFunction["volatility"], CreateFunction["body"] | undefined] = ["volatile", undefined];
+  const traits = { strict: false, volatility: "volatile" } as const;
+  let [hasLanguage, body]: [boolean, CreateFunction["body"] | undefined] = [false, undefined];
   while (parser.peek().kind !== "end") {
-    const stated = parser.acceptOneOf("IMMUTABLE", "STABLE", "VOLATILE");
-    if (stated) volatility = stated.toLowerCase() as Lowercase<typeof stated>;
-    else if (parser.accept("STRICT") || parser.accept("RETURNS", "NULL", "ON", "NULL", "INPUT")) strict = true;
-    else if (parser.accept("CALLED", "ON", "NULL", "INPUT")) strict = false;
+    const trait = parseTrait(parser);
+    if (trait) Object.assign(traits, trait);
     else if (parser.accept("LANGUAGE")) {
       const language = parser.peek().text.toLowerCase();
       if (language !== "sql")
@@ -62,9 +66,7 @@ export function parseCreateFunction(parser: Parser, replaces: boolean): CreateFu
           .refuse(`a function in the language ${language}`)
           .hinting("write it in SQL, or in TypeScript: see docs/user-code.md");
       hasLanguage = !!parser.next();
-    } else if (/^(?:SET|WINDOW|TRANSFORM|SUPPORT)$/.test(parser.keyword()))
-      throw parser.refuse(`${parser.keyword()} for a function`);
-    else if (!skipHint(parser)) {
+    } else {
       body = body === undefined ? parseBody(parser) : undefined;
       if (body === undefined) throw parser.unexpected("an option of the function");
     }
@@ -72,5 +74,5 @@ export function parseCreateFunction(parser: Parser, replaces: boolean): CreateFu
   if (body === undefined) throw parser.unexpected("AS, RETURN or BEGIN ATOMIC");
   if (typeof body === "string" && !hasLanguage)
     throw syntaxError("a body in quotes needs LANGUAGE sql").at(parser.peek(-1));
-  return { action: "create function", replaces, parameters, returns, givesRows, strict, volatility, body };
+  return { action: "create function", replaces, parameters, returns, givesRows, ...traits, body };
 }

@@ -13,6 +13,7 @@ import { parseTransactionModes, transactionParsers } from "./transactions.ts";
 
 function parseSettingName(parser: Parser): string {
   if (parser.accept("TIME", "ZONE")) return "timezone";
+  if (parser.accept("SESSION", "AUTHORIZATION") || parser.accept("AUTHORIZATION")) return "session_authorization";
   if (parser.accept("TRANSACTION", "ISOLATION", "LEVEL")) return "transaction_isolation";
   const alias = parser.acceptOneOf("SCHEMA", "NAMES", "CATALOG");
   if (alias) return { SCHEMA: "search_path", NAMES: "client_encoding", CATALOG: "database" }[alias];

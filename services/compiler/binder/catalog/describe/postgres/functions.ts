@@ -1,4 +1,5 @@
 // The functions of pg_catalog. Each looks its arguments up in a list that the compiler writes into the query.
+
 import { localName } from "#lib/catalog/names.ts";
 import { heldFiles } from "#lib/catalog/table.ts";
 import type { Routine } from "#lib/catalog/user-defined.ts";
@@ -18,9 +19,11 @@ import { tokenize } from "../../../../syntax/lexer.ts";
 import { Parser } from "../../../../syntax/parser.ts";
 import { parseTableName, sqlGrammar } from "../../../../syntax/sql/grammar.ts";
 import { quotedIfNeeded } from "../../../../syntax/sql/quoting.ts";
+import { parseQuotedName } from "../../../../syntax/sql/statement.ts";
 import { sqlLexRules } from "../../../../syntax/sql/tokens.ts";
 import { parseSqlType } from "../../../../syntax/sql/types.ts";
 import type { SystemFunctions } from "../../../context.ts";
+import { routinesNamed } from "../../../routines/overloads.ts";
 import { findObject, findTable } from "../../lookup.ts";
 import { bindDeclared, typeNameOf } from "../../user-types.ts";
 import type { Cell } from "../listing.ts";
@@ -175,6 +178,11 @@ function registered(objects: PgObjects, type: string, value: Expr, mayBeMissing 
   const { classes, schemas, binding, oidOf } = objects;
   const text =
     value.kind === "literal" && value.type.kind === "text" && !/^\d+$/.test(value.value ?? "0") && value.value;
+  const [routine] =
+    type === "regproc" && text && /^[\w."]+$/.test(text)
+      ? routinesNamed(parseQuotedName(text, { start: 0, end: 0 }), binding)
+      : [];
+  if (routine) return printedAs(literal(oidOf(routine.id), types.uint32), routine.routine.name);
   if (type === "regproc")
     return text ? literal(text.replace("pg_catalog.", ""), types.text) : binding.library.cast(value, types.text, true);
   if (!text) {

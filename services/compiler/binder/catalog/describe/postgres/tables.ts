@@ -2,7 +2,7 @@
 
 import { allSettings } from "#lib/session/definitions.ts";
 import { postgresTypeOf, postgresTypes, typeModifierOf } from "#lib/types/postgres-types.ts";
-import { databaseNames } from "../relations.ts";
+import { databaseNames, objectsIn } from "../relations.ts";
 import { flags, list, oids, owned, type PgTable, type Row, userOf } from "./columns.ts";
 import { indexDefinition } from "./definitions.ts";
 import { fixedOids, type PgClass, type PgObjects, positionsOf, typeOid } from "./objects.ts";
@@ -97,12 +97,20 @@ function foreignKeyRows(
   });
 }
 
-export function descriptions({ classes }: PgObjects): Row[] {
-  return classes.flatMap(({ oid, table, view, columns }) =>
-    [table ?? view, ...columns].flatMap((each, objsubid) =>
-      each?.comment ? { objoid: oid, objsubid, description: each.comment } : [],
+export function descriptions({ classes, types, routines, schemas, binding }: PgObjects): Row[] {
+  const ownSchemas = objectsIn("schema", binding.home.database, binding).map((each) => ({
+    ...each,
+    oid: schemas.get(each.schema),
+  }));
+  const others = Object.entries({ 1247: types, 1255: routines, 2615: ownSchemas }).flatMap(([classoid, all]) =>
+    all.flatMap(({ oid, comment }) => (comment ? { objoid: oid, classoid, objsubid: 0, description: comment } : [])),
+  );
+  const own = classes.flatMap(({ oid, name, table, view, index, columns }) =>
+    [table ?? view ?? index?.of.table?.indexes?.find((each) => each.name === name), ...columns].flatMap(
+      (each, objsubid) => (each?.comment ? { objoid: oid, objsubid, description: each.comment } : []),
     ),
   );
+  return [...own, ...others];
 }
 
 const roles: PgTable = {
