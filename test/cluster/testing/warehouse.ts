@@ -57,7 +57,13 @@ CREATE VIEW on_files AS SELECT n FROM 'in/elsewhere/a.csv' UNION ALL SELECT n FR
 CREATE VIEW on_scope AS SELECT odd FROM "Fleet]s"."public"."Abe";
 USE shop; CREATE TABLE t (n int); CREATE VIEW master.public.moved AS SELECT n FROM t;
 SET search_path = "a ""b", public; CREATE VIEW two AS SELECT n FROM t;
-USE master; CREATE TABLE dropped AS SELECT 1 AS n; DROP TABLE dropped;
+USE master; CREATE TYPE shop.public.size AS ENUM ('s', 'it''s'); CREATE SEQUENCE shop.public.tick AS int START 5 CYCLE;
+CREATE FUNCTION z_top(low int DEFAULT 1) RETURNS int STRICT RETURN (SELECT max(a) + low FROM grown); COMMENT ON FUNCTION z_top IS 'top';
+CREATE DOMAIN z_odd AS int NOT NULL DEFAULT 1 CHECK (VALUE % 2 = 1); CREATE TYPE a_pair AS (n z_odd, size shop.public.size[]);
+CREATE TABLE a_typed (id int DEFAULT nextval('shop.public.tick'), top int DEFAULT z_top(), pair a_pair, tag text);
+CREATE UNIQUE INDEX tagged ON a_typed (lower(tag)) WHERE id > 0; CREATE MATERIALIZED VIEW a_kept AS SELECT tag, pair FROM a_typed WITH NO DATA;
+ALTER TABLE a_typed RENAME tag TO label;
+CREATE TABLE dropped AS SELECT 1 AS n; DROP TABLE dropped;
 `;
 
 /** It reads all that has rows. */
