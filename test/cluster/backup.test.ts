@@ -95,7 +95,7 @@ async function meaningOf({ source }) {
   const plain = tables.map(({ id, created, version, revision, files, segments, nextColumnId, ...table }) => {
     const name = (id) => table.columns.find((column) => column.id === id).name;
     const text = JSON.stringify(table, function (key, value) {
-      if (["id", "added", "using"].includes(key)) return undefined;
+      if (["id", "added", "using", "taken"].includes(key)) return undefined;
       if (key === "table") return tables.find(({ id }) => id === value).name;
       if (key === "keys" && this.table) return value;
       if (key === "column") return name(value);

@@ -5,7 +5,7 @@ import { types } from "#lib/types/data-type.ts";
 import { equatable } from "../functions/core/keys.ts";
 import { mayVanish } from "../functions/core/vanishing.ts";
 import type { AggregateFunction } from "../functions/library.ts";
-import { columnSet, columnsIn, mentionsAny, outputOf } from "../plan/columns.ts";
+import { columnSet, columnsIn, isCorrelated, mentionsAny, outputOf } from "../plan/columns.ts";
 import {
   argsOf,
   type Column,
@@ -20,7 +20,7 @@ import {
 import { anyValue, kernelReducer, widenOperation } from "../plan/operations.ts";
 import { aggregate, compute, type Plan } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
-import { substituteInPlan } from "../plan/traverse.ts";
+import { mapExprs, substituteInPlan, transformUp } from "../plan/traverse.ts";
 import type { Select } from "../syntax/ast.ts";
 import { groupBySets } from "./grouping-sets.ts";
 import { Projection } from "./projection.ts";
@@ -143,9 +143,12 @@ export function group(input: Plan, keys: readonly GroupKey[], collected: Collect
     const wider = widened.get(exprKey(expr));
     if (wider) return call(narrowing, [present(inGroup(wider))], expr.type);
     if (expr.kind !== "subquery") return mapArgs(expr, replaceKeys);
+    // The query of an inlined function has its arguments in it.
+    const inKeys = (part: Expr): Expr => (part.kind === "call" && inGroup(part)) || mapArgs(part, inKeys);
+    const inner = isCorrelated(expr.plan) ? transformUp(expr.plan, (node) => mapExprs(node, inKeys)) : expr.plan;
     return {
       ...expr,
-      plan: renamed.size > 0 ? substituteInPlan(expr.plan, renamed) : expr.plan,
+      plan: renamed.size > 0 ? substituteInPlan(inner, renamed) : inner,
       value: replaceKeys(expr.value),
     };
   };

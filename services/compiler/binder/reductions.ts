@@ -2,9 +2,9 @@
 
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { type DataType, isNumeric, types } from "#lib/types/data-type.ts";
-import { enumerationOf } from "../functions/core/enumerations.ts";
+import { enumerationOf, enumerationsIn, ranked, unranked } from "../functions/core/enumerations.ts";
 import { equatable, sortable, sortedValue } from "../functions/core/keys.ts";
-import { usesOpenParameter } from "../functions/core/lambda.ts";
+import { mapItems, usesOpenParameter } from "../functions/core/lambda.ts";
 import { inSession } from "../functions/core/session.ts";
 import type { AggregateFunction, Reduce } from "../functions/library.ts";
 import { typedArguments } from "../functions/scope/generics.ts";
@@ -180,6 +180,13 @@ export function bindReduction(node: CallExpression, definition: AggregateFunctio
     return collector.add({ reducer, args: reducerArgs, distinct, filter, order, window }, type);
   };
   const reduce = Object.assign(register, { isDistinct: node.distinct === true });
+  const [first] = args;
+  if (first && node.distinct && name.endsWith("_agg") && enumerationsIn(first.type).length > 0) {
+    // The kernel sorts distinct values only by themselves.
+    const enumeration = name === "array_agg" && enumerationOf(first.type);
+    if (!enumeration) throw notSupported(`${name} of distinct values that hold labels`);
+    return mapItems(definition.build([ranked(first)], reduce), (rank) => unranked(rank, enumeration));
+  }
   return inSession(context.binding, () => definition.build(node.distinct ? args.map(equatable) : args, reduce));
 }
 

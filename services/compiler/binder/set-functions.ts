@@ -1,8 +1,11 @@
 // Calls of functions that give rows, in FROM and in the select list. Several at one level advance in step.
+
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
+import { lambdaName } from "#lib/kernel/sql.ts";
 import { arrayOf, type DataType, types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
+import { kernel } from "../functions/core/lowering.ts";
 import { recordField } from "../functions/core/nested.ts";
 import { inSession } from "../functions/core/session.ts";
 import { seriesOf } from "../functions/sql/series.ts";
@@ -76,6 +79,12 @@ function repeated(input: Plan, length: Expr, ids: Ids): { plan: Plan; index: Col
   return { plan, index: present(index) };
 }
 
+/** Where the kernel's own zip pads a list of records with nulls, their fields keep stale values. */
+function zipByIndex(...lists: string[]): string {
+  const [at, length] = [lambdaName(), `greatest(0, ${lists.map((list) => `len(${list})`).join(", ")})`];
+  return `list_transform(range(${length}), lambda ${at}: row(${lists.map((list) => `${list}[${at} + 1]`).join(", ")}))`;
+}
+
 /** As many rows for each of the input's as its longest call gives. The shorter ones continue with nulls. */
 export function expandCalls(input: Plan, calls: readonly SetCall[], ids: Ids, ordinal?: Column): Plan {
   const ready = compute(
@@ -100,7 +109,8 @@ export function expandCalls(input: Plan, calls: readonly SetCall[], ids: Ids, or
     "zip",
     lists.map(({ column }) => column),
     arrayOf(row.type),
-    (sqls) => `CAST(list_zip(${sqls.join(", ")}) AS ${kernelType(arrayOf(row.type))})`,
+    (sqls) =>
+      `CAST(${(columns.some(({ type }) => kernelType(type).startsWith("STRUCT")) ? zipByIndex : kernel("list_zip"))(...sqls)} AS ${kernelType(arrayOf(row.type))})`,
   );
   return compute(
     unnested(compute(ready, lists), zipped, row, ids, ordinal),

@@ -17,7 +17,7 @@ import type { Binding } from "../context.ts";
 import { findColumn, type NamedColumn, requireColumn, Scope } from "../scope.ts";
 import { bindField } from "../types.ts";
 import { dropColumns, emptyFiles, nextColumnId, redefine } from "./alter-table.ts";
-import { checkCounter, Draws } from "./counters.ts";
+import { checkCounter, counterCallOf, Draws } from "./counters.ts";
 import { refuseReferred } from "./foreign-keys.ts";
 import {
   columnsGeneratedFrom,
@@ -87,8 +87,11 @@ async function addColumn(table: Table, node: Change<"add column">, binding: Bind
     );
   }
   const value = await defaultOfColumn(column, binding);
-  const isVolatile = someExpr(value, (part) => part.kind === "call" && part.operation.volatile === true);
-  const [fill] = isVolatile ? [] : await evaluate([value], binding.surroundings);
+  const needsRows = (part: Expr): boolean =>
+    part.kind === "subquery" ||
+    !!counterCallOf(part) ||
+    (part.kind === "call" && (!!part.operation.volatile || !!column.declared));
+  const [fill] = someExpr(value, needsRows) ? [] : await evaluate([value], binding.surroundings);
   // A stored null could not be told from a row that is older than the column.
   if (!table.external && fill && (fill.value === null) === column.nullable)
     return redefine(table, { columns: [...table.columns, { ...column, added: { fill: fill.value } }] }, binding);

@@ -36,6 +36,7 @@ export interface Body {
   readonly value: Expression | undefined;
   isResolved?: boolean;
   isOpen?: boolean;
+  runsQuery?: boolean;
 }
 
 function mapSyntax<T>(node: T, map: (node: Expression) => Expression | undefined): T {
@@ -126,11 +127,9 @@ export function asSlot(value: Expr, slot: Slot, binding: Binding): Expr {
   const [{ library }, { type }] = [binding, slot];
   if (slot.polymorphic) return library.settle(value);
   const assigned = library.assign(value, type);
-  return conforming(
-    type.kind === "decimal" && type.trimmed ? library.cast(value, type, true) : assigned,
-    slot,
-    binding,
-  );
+  if (type.kind !== "decimal" || !type.trimmed) return conforming(assigned, slot, binding);
+  const isNumeric = value.type.kind === "decimal" || value.type.kind === "bignumeric";
+  return conforming(isNumeric ? value : library.cast(value, type, true), slot, binding);
 }
 
 function open<T>(body: Body, work: () => T): T {
@@ -143,6 +142,18 @@ function open<T>(body: Body, work: () => T): T {
   } finally {
     body.isOpen = false;
   }
+}
+
+/** Whether it is more than a value, or calls a function that is. */
+export function runsQuery(body: Body): boolean {
+  const callees: RoutineObject[] = [];
+  walkSyntax(body.value, (node) => {
+    if (node.kind === "call") callees.push(...routinesNamed(node.name, body.binding));
+  });
+  const others = callees.map((each) => bodyOf(each, body.binding));
+  body.runsQuery ??= false;
+  body.runsQuery ||= !body.value || others.some((other) => other.runsQuery ?? runsQuery(other));
+  return body.runsQuery;
 }
 
 export function bindValue(body: Body, args: readonly Expr[], result: Slot): Expr {

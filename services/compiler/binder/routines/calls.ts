@@ -1,4 +1,5 @@
 // Calls of the user's SQL functions. Each is replaced by its function's body.
+
 import { objectKey } from "#lib/catalog/object.ts";
 import type { Slot } from "#lib/catalog/user-defined.ts";
 import { present } from "#lib/errors/assert.ts";
@@ -15,13 +16,14 @@ import { isVolatilePlan } from "../../plan/traverse.ts";
 import type { CallExpression, FunctionSource, Name, ObjectName } from "../../syntax/ast.ts";
 import { inStoredText, noteName } from "../catalog/stored-sql.ts";
 import { bindDeclared, typeNamed } from "../catalog/user-types.ts";
+import { evaluatedOnce } from "../comparison.ts";
 import { bindConstant } from "../constants.ts";
 import type { Binding } from "../context.ts";
 import { bindExpr, type ExprContext } from "../expression.ts";
 import { ascending, type Relation, sequenceOf } from "../scope.ts";
 import { refuseAggregateClauses } from "../set-functions.ts";
 import { collectedValues } from "../subquery.ts";
-import { asSlot, bindRows, bindValue, bodyOf } from "./bodies.ts";
+import { asSlot, bindRows, bindValue, bodyOf, runsQuery } from "./bodies.ts";
 import { type Choice, choose, type RoutineObject, routinesNamed } from "./overloads.ts";
 
 export function checksBodies({ settings }: Binding): boolean {
@@ -146,7 +148,10 @@ export function inlined(
 ): Expr {
   const { binding, sets, clause } = context;
   const [{ name, givesRows }, body, first] = [object.routine, bodyOf(object, binding), present(results[0])];
-  if (body.value && !isComposite(results)) return bindValue(body, args, first);
+  // An argument that is too large to repeat gets a name, which a query inside the value could not see.
+  const isRepeated = (arg: Expr): boolean => evaluatedOnce(arg, (same) => same) === arg;
+  if (body.value && !isComposite(results) && (args.every(isRepeated) || !runsQuery(body)))
+    return bindValue(body, args, first);
   const rows = bindRows(body, args, columnsOf(results, binding));
   refuseRepeated(rows.plan, object, context);
   const expr = isComposite(results)

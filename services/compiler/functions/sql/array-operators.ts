@@ -37,7 +37,7 @@ export function asArray(array: Expr, neighbour?: Expr): Expr {
   const element = neighbour && !isOpen(neighbour) ? innermost(neighbour.type) : types.text;
   // An element keeps its own length or digits.
   const roomy: DataType =
-    element.kind === "text"
+    element.kind === "text" && !element.enumeration
       ? types.text
       : element.kind === "decimal"
         ? standardDecimal
