@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { readFormatSchema } from "../formats/format.ts";
 import { type Clustering, hashPartitioning, runSchema } from "../plan/clustering.ts";
-import { type Field, fieldSchema } from "../types/data-type.ts";
+import { dataTypeSchema, type Field, fieldSchema } from "../types/data-type.ts";
 import { type FileVersion, fileVersionSchema } from "../volume/volume.ts";
 import { counterSchema, drawnSchema } from "./counter.ts";
 import { entryFields } from "./names.ts";
@@ -71,6 +71,22 @@ const foreignKeySchema = z.extend(enforcementSchema, {
 });
 export type ForeignKey = z.infer<typeof foreignKeySchema>;
 
+/** Constants of SQL. An end of a range may also be `MINVALUE` or `MAXVALUE`. */
+const partitionBoundSchema = z.union([
+  z.object({ values: z.array(z.string()) }),
+  z.object({ from: z.array(z.string()), to: z.array(z.string()) }),
+]);
+export type Bound = z.infer<typeof partitionBoundSchema>;
+
+const divisionSchema = z.object({
+  method: z.enum(["RANGE", "LIST"]),
+  /** Expressions of SQL, and the ids of the columns that they use. */
+  keys: z.array(z.object({ text: z.string(), type: dataTypeSchema })),
+  columns: z.array(z.int()),
+  /** Tables go by their ids. The one without a bound takes the rows that no other does. */
+  members: z.array(z.object({ table: z.string(), bound: z.optional(partitionBoundSchema) })),
+});
+
 export const distributionKinds = ["HASH", "RANGE", "DIRECT HASH", "ROUND ROBIN"] as const;
 
 export const tableDefinitionSchema = z.object({
@@ -106,6 +122,8 @@ export const tableDefinitionSchema = z.object({
   index: z.optional(z.object({ name: z.string(), distribution: z.enum(distributionKinds) })),
   /** Ids of columns. Each file holds one partition, and is read with that partition's values. */
   partitionedBy: z.optional(z.array(z.int())),
+  /** PostgreSQL's PARTITION BY. Such a table has no files: other tables hold its rows. */
+  divided: z.optional(divisionSchema),
   /** Only recorded: estimates come from the files. */
   statistics: z.optional(z.array(z.object({ name: z.string(), columns: z.array(z.int()) }))),
   /** Set for a materialized view. */

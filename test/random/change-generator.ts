@@ -14,12 +14,22 @@ export function creationSql(dice: Dice, withLayouts: boolean) {
     return withLayouts ? clause : "";
   };
   const clustered = "CLUSTERED BY (k) SORTED BY (v) INTO 3 BUCKETS";
+  const isDivided = dice.chance(50);
+  const divided = (table: string, key: string, columns: string) =>
+    isDivided
+      ? `PARTITION BY RANGE (${key});
+        CREATE TABLE ${table}1 PARTITION OF ${table} FOR VALUES FROM (MINVALUE) TO (3);
+        CREATE TABLE ${table}2 (${columns}) PARTITION BY LIST (k);
+        CREATE TABLE ${table}3 PARTITION OF ${table}2 FOR VALUES IN (1, 4, 5, NULL);
+        CREATE TABLE ${table}4 PARTITION OF ${table}2 DEFAULT;
+        ALTER TABLE ${table} ATTACH PARTITION ${table}2 DEFAULT`
+      : undefined;
   return [
     `CREATE TABLE shops (k int PRIMARY KEY, r int UNIQUE, v int NOT NULL DEFAULT 1 CHECK (v < 40)) ${layout(clustered)}`,
     `CREATE TABLE sales (k int PRIMARY KEY, r int DEFAULT 1 ${refers("shops")}, v int,
-      twice int GENERATED ALWAYS AS (2 * v) STORED) ${layout(clustered)}`,
+      twice int GENERATED ALWAYS AS (2 * v) STORED) ${divided("sales", "k", "LIKE sales INCLUDING GENERATED") ?? layout(clustered)}`,
     `CREATE TABLE notes (k int, r int ${refers("sales")}, v int DEFAULT 3)
-      ${layout("PARTITION BY COLUMN (k)", `PARTITION BY COLUMN (r) ${clustered}`)}`,
+      ${divided("notes", "r", "v int, r int, k int") ?? layout("PARTITION BY COLUMN (k)", `PARTITION BY COLUMN (r) ${clustered}`)}`,
     "INSERT INTO shops SELECT n, n, n % 4 FROM generate_series(0, 7) n",
     "INSERT INTO sales SELECT n, nullif(n % 7, 3), n % 5 FROM generate_series(0, 9) n",
     "INSERT INTO notes SELECT n % 3, nullif(n % 6, 2), n % 4 FROM generate_series(0, 13) n",

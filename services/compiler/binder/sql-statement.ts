@@ -7,6 +7,7 @@ import { settleForeignKeys } from "./catalog/foreign-keys.ts";
 import { bindInsert } from "./catalog/insert.ts";
 import { bindCreate, bindDrop } from "./catalog/objects.ts";
 import { bindCreateTable, bindDropTable } from "./catalog/table-definition.ts";
+import { settlePartitions } from "./catalog/table-writes.ts";
 import { bindCreateView } from "./catalog/views.ts";
 import { type Binding, blamingAsync } from "./context.ts";
 import { bindRootQuery, returnRows } from "./job.ts";
@@ -89,6 +90,7 @@ export async function bindSqlStatement(
     await bindStatement(statement, binding);
     const parts = statement.kind === "change-tables" ? statement.changes : [statement];
     const cascade = parts.some((part) => "cascade" in part && part.cascade);
+    await settlePartitions(cascade, binding);
     if (binding.catalog.changes.some(({ kind }) => /^(?:drop|rename|alter)/.test(kind)))
       await (await import("./catalog/dependents.ts")).settleDependents(cascade, binding);
     if (cascade) settleForeignKeys(true, binding);

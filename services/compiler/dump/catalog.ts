@@ -8,7 +8,7 @@ import type { Table } from "#lib/catalog/table.ts";
 import { sortOf } from "#lib/catalog/table.ts";
 import { ObjectDump } from "./objects.ts";
 import { ownerStatements, sequenceStatements } from "./sequence.ts";
-import { foreignKeyStatements, tableStatements } from "./table.ts";
+import { attachStatements, foreignKeyStatements, tableStatements } from "./table.ts";
 import { functionStatements, inOrderOfUse, typeRules, typeStatement } from "./user-defined.ts";
 
 function scriptOf(statements: readonly string[]): string {
@@ -24,7 +24,11 @@ function statementsOf(entry: Table | CatalogObject, catalog: CatalogSnapshot): s
   if (entry.sequence) return [...sequenceStatements(entry), ...ownerStatements(entry, catalog.tables)];
   return entry.view
     ? dump.materialized(entry)
-    : [...tableStatements(entry), ...foreignKeyStatements(entry, catalog.tables)];
+    : [
+        ...tableStatements(entry),
+        ...attachStatements(entry, catalog.tables),
+        ...foreignKeyStatements(entry, catalog.tables),
+      ];
 }
 
 export function dumpEntry(entry: Table | CatalogObject, catalog: CatalogSnapshot): string {
@@ -61,6 +65,7 @@ export function dumpCatalog({ tables, objects }: SavedCatalog): string {
     ofKinds("data type").flatMap(typeRules),
     ...ofSort("table").map(tableStatements),
     ofSort("sequence").flatMap((table) => ownerStatements(table, catalog.tables)),
+    byName(tables).flatMap((table) => attachStatements(table, catalog.tables)),
     byName(tables).flatMap((table) => foreignKeyStatements(table, catalog.tables)),
     ...ofKinds("type", "package", "function", "procedure").map((object) => dump.statements(object)),
     ...views,

@@ -12,6 +12,7 @@ import {
 } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
+import { isInherited, membersOf } from "../binder/catalog/divided/tree.ts";
 import { tableWithId } from "../binder/catalog/foreign-keys.ts";
 import { splitFormat } from "../files/inferred-format.ts";
 import { isInlineDefault } from "../syntax/sql/statement.ts";
@@ -21,7 +22,7 @@ import { commentOn, declaredType, fullName, inScope, names, scopeName, text, wri
 type Accounted =
   | keyof CatalogEntry
   | ("columns" | "external" | "indexes" | "constraints" | "foreignKeys" | "comment" | "clustered" | "index")
-  | ("partitionedBy" | "statistics" | "type" | "nullable" | "default" | "counter" | "generated" | "source")
+  | ("partitionedBy" | "statistics" | "type" | "nullable" | "default" | "counter" | "divided" | "generated" | "source")
   | ("revision" | "nextColumnId" | "added" | "view" | "sequence" | "declared");
 true satisfies keyof TableDefinition | keyof TableColumn extends Accounted ? true : false;
 
@@ -67,7 +68,11 @@ function constraintText({ name, kind, columns, check, nullsClash, ...rest }: Con
   return `CONSTRAINT ${quoteName(name)} ${kind.toUpperCase()} ${rule}${enforcementText(rest)}`;
 }
 
-function* clauses({ partitionedBy, clustered, index, comment, external }: Table, naming: Naming): Iterable<string> {
+function* clauses(
+  { divided, partitionedBy, clustered, index, comment, external }: Table,
+  naming: Naming,
+): Iterable<string> {
+  if (divided) yield `PARTITION BY ${divided.method} (${divided.keys.map((key) => key.text).join(", ")})`;
   if (partitionedBy) yield `PARTITION BY COLUMN ${names(named(partitionedBy, naming))}`;
   if (clustered) {
     const order = clustered.sortedBy.map(
@@ -128,19 +133,33 @@ function* partitionChanges({ partitionedBy = [], partitions = [], folders }: Tab
     yield `ADD${specs.slice(at, at + partitionsPerStatement).join("")}`;
 }
 
+export function attachStatements(table: Table, tables: ReadonlyMap<string, Table>): string[] {
+  return membersOf(table, tables).map((member, at) => {
+    const { bound } = present(table.divided?.members[at]);
+    const values =
+      bound &&
+      ("values" in bound
+        ? `IN (${bound.values.join(", ")})`
+        : `FROM (${bound.from.join(", ")}) TO (${bound.to.join(", ")})`);
+    return `ALTER TABLE ${fullName(table)} ATTACH PARTITION ${fullName(member)} ${values ? `FOR VALUES ${values}` : "DEFAULT"}`;
+  });
+}
+
 /** They come after all tables, since two may refer to each other. */
 export function foreignKeyStatements(table: Table, tables: ReadonlyMap<string, Table>): string[] {
-  return (table.foreignKeys ?? []).map(({ name, columns, table: id, keys, onDelete, onUpdate, ...rest }) => {
-    const parent = present(tableWithId(id, tables));
-    const sets = rest.onDeleteSets ? ` ${names(named(rest.onDeleteSets, namingOf(table)))}` : "";
-    const actions =
-      (rest.matchesFully ? " MATCH FULL" : "") +
-      (onDelete ? ` ON DELETE ${onDelete}${sets}` : "") +
-      (onUpdate ? ` ON UPDATE ${onUpdate}` : "");
-    const target = `${fullName(parent)} ${names(named(keys, namingOf(parent)))}`;
-    const key = `FOREIGN KEY ${names(named(columns, namingOf(table)))} REFERENCES ${target}${actions}`;
-    return `ALTER TABLE ${fullName(table)} ADD CONSTRAINT ${quoteName(name)} ${key}${enforcementText(rest)}`;
-  });
+  return (table.foreignKeys ?? [])
+    .filter((key) => !isInherited(key, table, tables))
+    .map(({ name, columns, table: id, keys, onDelete, onUpdate, ...rest }) => {
+      const parent = present(tableWithId(id, tables));
+      const sets = rest.onDeleteSets ? ` ${names(named(rest.onDeleteSets, namingOf(table)))}` : "";
+      const actions =
+        (rest.matchesFully ? " MATCH FULL" : "") +
+        (onDelete ? ` ON DELETE ${onDelete}${sets}` : "") +
+        (onUpdate ? ` ON UPDATE ${onUpdate}` : "");
+      const target = `${fullName(parent)} ${names(named(keys, namingOf(parent)))}`;
+      const key = `FOREIGN KEY ${names(named(columns, namingOf(table)))} REFERENCES ${target}${actions}`;
+      return `ALTER TABLE ${fullName(table)} ADD CONSTRAINT ${quoteName(name)} ${key}${enforcementText(rest)}`;
+    });
 }
 
 export function indexStatements(table: Table): string[] {

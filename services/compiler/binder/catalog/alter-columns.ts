@@ -80,6 +80,7 @@ async function addColumn(table: Table, node: Change<"add column">, binding: Bind
     );
   }
   if (column.counter) {
+    if (table.divided) throw notSupported("adding a serial column to a table that is partitioned by RANGE or LIST");
     const { columns } = table;
     const draws = new Draws({ ...table, columns: [...columns, column], revision: (table.revision ?? 0) + 1 }, binding);
     return rewrite(table, { columns: [...columns, column] }, binding, ({ id }) =>
@@ -119,8 +120,8 @@ function renameColumn(table: Table, { name, to }: Change<"rename column">, bindi
   const old = requireColumn(table.columns, name);
   if (table.columns.some((column) => column.name === to.text)) throw alreadyExists("column", to.text).at(to.span);
   const source = table.external && { source: old.source ?? old.name };
-  const columns = withRenamedUses(table, old, to.text);
-  redefine(table, withColumn({ ...table, columns }, old, { name: to.text, ...source }), binding);
+  const parts = withRenamedUses(table, old, to.text);
+  redefine(table, { ...parts, ...withColumn({ ...table, ...parts }, old, { name: to.text, ...source }) }, binding);
 }
 
 /** As in PostgreSQL, the default keeps the meaning that it had for the old type, and is then assigned to the new. */
@@ -137,7 +138,11 @@ async function convertedDefault(old: TableColumn, type: DataType, binding: Bindi
 
 async function changeType(table: Table, node: Change<"type">, binding: Binding): Promise<void> {
   const old = requireColumn(table.columns, node.name);
-  if ([...(table.partitionedBy ?? []), ...(table.clustered?.keys ?? [])].includes(old.id))
+  if (
+    [...(table.partitionedBy ?? []), ...(table.divided?.columns ?? []), ...(table.clustered?.keys ?? [])].includes(
+      old.id,
+    )
+  )
     throw invalidQuery(`the column "${old.name}" decides where the table's rows lie`).at(node.name.span);
   refuseGeneratedFrom(old, table, "drop that column first");
   const { type, declared } = bindField(node.name, node.type, binding);

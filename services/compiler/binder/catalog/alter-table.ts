@@ -51,7 +51,7 @@ export function dropColumns(table: Table, names: readonly Name[], binding: Bindi
   const uses = {
     "the distribution": clustered?.keys ?? [],
     "the clustered index": clustered?.sortedBy.map(({ column }) => column) ?? [],
-    "the partitioning": partitionedBy,
+    "the partitioning": [...partitionedBy, ...(table.divided?.columns ?? [])],
     "a constraint": table.constraints?.flatMap(({ columns }) => columns) ?? [],
     "an index": table.indexes?.flatMap(({ columns }) => columns) ?? [],
     statistics: statistics.flatMap(({ columns }) => columns),

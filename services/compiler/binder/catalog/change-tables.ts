@@ -13,6 +13,8 @@ import { changeConstraint, changeIdentity } from "./alter-rules.ts";
 import { emptyFiles, rebuild } from "./alter-table.ts";
 import { analyze } from "./analyze.ts";
 import { restartCounters } from "./counters.ts";
+import { attach, detach } from "./divided/members.ts";
+import { lineOf, treeOf } from "./divided/tree.ts";
 import { changeLocation } from "./external/definition.ts";
 import { addFoundPartitions, folderFor, refuseDiscovered } from "./external/partitions.ts";
 import { renameClashingIndexes } from "./indexes.ts";
@@ -27,6 +29,7 @@ import {
   partsOf,
   refuseGranted,
   unknownTable,
+  writableTable,
 } from "./lookup.ts";
 import { bindWholeSpec, matchingPartitions } from "./partition-spec.ts";
 import { describePartition, requirePartitions } from "./partitions.ts";
@@ -86,7 +89,7 @@ function refuseExternal({ external }: Table, statement: string): void {
   if (external) throw notSupported(`${statement} an external table`).hinting("INSERT OVERWRITE replaces its files");
 }
 
-async function changeTable(table: Table, change: TableChange, binding: Binding): Promise<void> {
+export async function changeTable(table: Table, change: TableChange, binding: Binding): Promise<void> {
   const { catalog } = binding;
   const own = { name: table.name, tableId: table.id };
   switch (change.action) {
@@ -142,39 +145,50 @@ async function changeTable(table: Table, change: TableChange, binding: Binding):
     case "alter constraint":
     case "validate constraint":
       return changeConstraint(table, change, binding);
+    case "attach":
+      return attach(table, writableTable(change.member, binding), change.bound, binding);
+    case "detach":
+      return detach(table, writableTable(change.member, binding), binding);
     case "add identity":
     case "alter identity":
     case "drop identity":
       return changeIdentity(table, change, binding);
     default:
-      if (change.action === "add column" && !table.columns.some(({ name }) => name === change.column.name.text))
-        await followRename(table.name, table.name, ["", change.column.name.text], binding);
-      if (change.action === "rename column")
-        await followRename(
-          table.name,
-          table.name,
-          [requireColumn(table.columns, change.name).name, change.to.text],
-          binding,
-        );
-      await changeColumns(table, change, binding);
-      if (/column|type/.test(change.action))
-        await checkDependents(table.name, binding, "cascade" in change && change.cascade);
+      return changeColumns(table, change, binding);
   }
 }
 
 async function truncateReferring(
-  { id }: Table,
+  table: Table,
   change: TableChange & { action: "truncate" },
   binding: Binding,
 ): Promise<void> {
   const { catalog, warnings } = binding;
+  const ids = lineOf(table, catalog.tables).map(({ id }) => id);
   for (const child of catalog.tables.values()) {
     const isDone = catalog.changes.some((done) => done.kind === "truncate" && done.tableId === child.id);
-    if (isDone || !child.foreignKeys?.some((key) => key.table === id)) continue;
+    if (isDone || !child.foreignKeys?.some((key) => ids.includes(key.table))) continue;
     if (change.partition) throw notSupported("TRUNCATE of a partition with CASCADE");
     warnings.push(`the table "${child.name}" is truncated too`);
     await changeTable(child, change, binding);
   }
+}
+
+/** Partitions get their parent's constraints in the end, and these changes at once. */
+async function changeTree(table: Table, change: TableChange, binding: Binding): Promise<void> {
+  const { tables } = binding.catalog;
+  const descends = /column|^(?:type|nullable|default|drop expression|truncate|rebuild|analyze)$/.test(change.action);
+  const tree = descends ? treeOf(table, tables) : [table];
+  // Views can be bound only while the whole tree has the same columns.
+  if (change.action === "rename column") {
+    for (const { name, columns } of tree)
+      await followRename(name, name, [requireColumn(columns, change.name).name, change.to.text], binding);
+  }
+  if (change.action === "add column" && !table.columns.some(({ name }) => name === change.column.name.text))
+    for (const { name } of tree) await followRename(name, name, ["", change.column.name.text], binding);
+  for (const { name } of tree) await changeTable(present(tables.get(name)), change, binding);
+  if (!/column|type/.test(change.action)) return;
+  for (const { name } of tree) await checkDependents(name, binding, "cascade" in change && change.cascade);
 }
 
 /** Besides tables. */
@@ -198,7 +212,7 @@ async function changeNamed(
     if (table && stated) checkSort(table, name, stated);
     if (table) checkSort(table, name, "table", ...sortsTaking(change));
     await blamingAsync(change.span, () =>
-      table ? changeTable(table, change, binding) : changeView(present(view), change, binding),
+      table ? changeTree(table, change, binding) : changeView(present(view), change, binding),
     );
   }
 }

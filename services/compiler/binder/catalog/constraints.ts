@@ -12,10 +12,12 @@ import { printText } from "#lib/types/print-text.ts";
 import { columnsIn } from "../../plan/columns.ts";
 import { type Column, call, type Expr, literal, type Operation, trueLiteral } from "../../plan/expr.ts";
 import { and, caseWhen, compare, count, fail, isNull, not, or } from "../../plan/operations.ts";
-import { filter, type Plan } from "../../plan/plan.ts";
+import { compute, filter, type Plan } from "../../plan/plan.ts";
 import type { ConstraintDefinition } from "../../syntax/ast.ts";
 import type { Binding } from "../context.ts";
 import { type NamedColumn, type Relation, refuseDuplicates, requireColumn, Scope } from "../scope.ts";
+import { withinBounds } from "./divided/bounds.ts";
+import { membersOf } from "./divided/tree.ts";
 import { withForeignKey } from "./foreign-keys.ts";
 import { bindStoredExpression, storedText } from "./stored-sql.ts";
 import { storedRows } from "./table-rows.ts";
@@ -106,6 +108,9 @@ const withValues: Operation = {
   },
 };
 
+/** It counts as volatile, so that nothing moves a test to rows that a filter or join would have left out. */
+const inPlace: Operation = { name: "in place", volatile: true, emit: ([sql]) => `${sql}` };
+
 /** As a filter, the test holds even where nothing reads the columns. */
 export function refusing(
   plan: Plan,
@@ -113,10 +118,13 @@ export function refusing(
   kind: { code: string },
   message: string,
   values: readonly Column[],
+  { ids }: Binding,
 ): Plan {
   const opening = literal(message, types.text);
   const text = values.length > 0 ? call(withValues, [opening, ...values], types.text) : opening;
-  return filter(plan, [caseWhen([[broken, fail(kind, text, types.boolean)]], trueLiteral)]);
+  const column = ids.column("passes", types.boolean);
+  const expr = call(inPlace, [caseWhen([[broken, fail(kind, text, column.type)]], trueLiteral)], column.type);
+  return filter(compute(plan, [{ column, expr }]), [column]);
 }
 
 export function keysOf({ columns }: Relation, table: Table, constraint: Pick<Constraint, "columns">): Column[] {
@@ -137,12 +145,18 @@ export function exemptions(values: readonly Column[], { nullsClash }: Pick<Const
   return nullsClash ? [] : values.map(isNull);
 }
 
-export function clashes(left: readonly Column[], right: readonly Column[], { nullsClash }: Constraint): Expr[] {
+export function clashes(
+  left: readonly Column[],
+  right: readonly Column[],
+  { nullsClash }: Pick<Constraint, "nullsClash">,
+): Expr[] {
   return left.map((column, at) => compare(nullsClash ? "==" : "=", column, present(right[at])));
 }
 
 /** The job then fails if another changes the table's rows meanwhile. */
-export function expectUnchanged({ name, id: tableId, files }: Table, { catalog, surroundings }: Binding): void {
+export function expectUnchanged(table: Table, binding: Binding): void {
+  const [{ name, id: tableId, files }, { catalog, surroundings }] = [table, binding];
+  for (const member of membersOf(table, catalog.tables)) expectUnchanged(member, binding);
   const isKnown = catalog.changes.some((change) => change.kind === "expect" && change.tableId === tableId);
   if (!isKnown && surroundings.catalog.tables.has(name))
     catalog.change({ kind: "expect", name, tableId, seen: seenFiles(files) });
@@ -186,19 +200,19 @@ export function uniquely(
   }
   const names = constraint.columns.map((id) => table.columns.find((each) => each.id === id)?.name).join(", ");
   const message = `the key "${constraint.name}" of table "${table.name}" would be repeated: (${names}) = `;
-  return { ...rows, plan: refusing(counted, or(repeats), duplicateKey, message, keys) };
+  return { ...rows, plan: refusing(counted, or(repeats), duplicateKey, message, keys, binding) };
 }
 
 export async function checked(given: Relation, table: Table, binding: Binding): Promise<Relation> {
   const rows = await withinTypes(given, table, binding);
-  let { plan } = rows;
+  let plan = await withinBounds(rows, table, binding);
   for (const { check, name, columns } of table.constraints ?? []) {
     if (!check) continue;
     const keys = keysOf(rows, table, { columns });
     const named = keys.map((column, at) => ({ name: present(check.names[at]), column }));
     const holds = await bindCheck(check.text, name, named, binding);
     const message = `a row breaks the check "${name}" of table "${table.name}": (${check.names.join(", ")}) = `;
-    plan = refusing(plan, not(holds), checkViolated, message, keys);
+    plan = refusing(plan, not(holds), checkViolated, message, keys, binding);
   }
   return { ...rows, plan };
 }

@@ -76,7 +76,7 @@ export function refuseReferred(table: Table, column: number, { catalog }: Bindin
 }
 
 /** A rewrite also empties a table, but puts every row back. */
-function losesRows({ id }: Table, { catalog }: Binding): boolean {
+export function losesRows({ id }: Table, { catalog }: Binding): boolean {
   const removes = catalog.changes.some((change) => {
     if (!("tableId" in change) || change.tableId !== id) return false;
     return change.kind === "truncate" ? change.cause === "truncated" : /^(?:drop-partition|restore)$/.test(change.kind);
@@ -94,7 +94,7 @@ function stillHolds(key: ForeignKey, child: Table, cascade: boolean, binding: Bi
     binding.warnings.push(`the foreign key "${key.name}" of "${child.name}" is dropped too`);
     return false;
   }
-  if (!parent || parent.id === child.id || !losesRows(parent, binding)) return true;
+  if (!parent || parent.id === child.id || parent.divided || !losesRows(parent, binding)) return true;
   if (child.files.length > 0 || catalog.newRows.get(child.id)?.length)
     throw used(parent).hinting(`truncate "${child.name}" too`);
   catalog.change({ kind: "expect", name: child.name, tableId: child.id, seen: seenFiles(child.files) });

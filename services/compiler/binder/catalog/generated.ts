@@ -101,18 +101,26 @@ export function refuseGeneratedFrom(column: TableColumn, table: TableDefinition,
   if (user) throw stillUsed(column.name, user.name, "generated column").hinting(hint);
 }
 
-/** The columns, with the expressions calling one by its new name. */
-export function withRenamedUses({ columns }: TableDefinition, old: TableColumn, to: string): TableColumn[] {
-  return columns.map((column) => {
-    const { generated } = column;
-    if (!generated?.columns.includes(old.id)) return column;
+/** The parts of the definition with their expressions calling a column by its new name. */
+export function withRenamedUses(
+  { columns, divided }: TableDefinition,
+  old: TableColumn,
+  to: string,
+): Pick<Table, "columns" | "divided"> {
+  const renamed = <Part extends { text: string }>(part: Part): Part => {
     const uses = new Set<Span>();
-    walkSyntax(parseStoredExpression(generated.text), (node) => {
+    walkSyntax(parseStoredExpression(part.text), (node) => {
       if (node.kind === "name" && findColumn(columns, node.name) === old) uses.add(node.name.span);
     });
     const text = [...uses]
       .sort((a, b) => b.start - a.start)
-      .reduce((own, { start, end }) => own.slice(0, start) + quoteName(to) + own.slice(end), generated.text);
-    return { ...column, generated: { ...generated, text } };
-  });
+      .reduce((own, { start, end }) => own.slice(0, start) + quoteName(to) + own.slice(end), part.text);
+    return { ...part, text };
+  };
+  return {
+    columns: columns.map((column) =>
+      column.generated?.columns.includes(old.id) ? { ...column, generated: renamed(column.generated) } : column,
+    ),
+    ...(divided && { divided: { ...divided, keys: divided.keys.map(renamed) } }),
+  };
 }

@@ -1,7 +1,7 @@
 import type { Partition, Table, TableColumn } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { noPartition } from "#lib/errors/codes/catalog.ts";
-import { invalidQuery } from "#lib/errors/codes/compile.ts";
+import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { nullValue } from "#lib/errors/codes/evaluation.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { type Field, types } from "#lib/types/data-type.ts";
@@ -110,6 +110,10 @@ export async function insertRows(
 ): Promise<void> {
   const { targets, overwrite = false, fixed = [] } = insertion;
   const rows = await asTableRows(relation, table, targets, binding, fixed);
+  if (table.divided) {
+    if (overwrite) throw notSupported("INSERT OVERWRITE into a table that is partitioned by RANGE or LIST");
+    return (await import("../changes/statement.ts")).insertIntoLeaves(rows, table, binding);
+  }
   const partition = fixed.length > 0 && isWhole(fixed) ? fixed : undefined;
   if (table.external) {
     const { externalWrite } = await import("./external/write.ts");

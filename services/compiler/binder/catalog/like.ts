@@ -7,6 +7,7 @@ import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import type { LikeClause } from "../../syntax/ast.ts";
 import type { Binding } from "../context.ts";
 import { freeName } from "./constraints.ts";
+import { movedTo } from "./divided/tree.ts";
 import { findTable, unknownTable } from "./lookup.ts";
 
 function modelOf({ table }: LikeClause, binding: Binding): Table {
@@ -31,14 +32,9 @@ export function copiedColumns(like: LikeClause, binding: Binding): Omit<TableCol
 export function withCopiedRules(table: TableDefinition, like: LikeClause, binding: Binding): TableDefinition {
   const model = modelOf(like, binding);
   const has = (part: string): boolean => like.including.includes(part);
-  const twinsOf = (ids: readonly number[]): TableColumn[] =>
-    ids.map((id) =>
-      present(table.columns.find(({ name }) => name === model.columns.find((each) => each.id === id)?.name)),
-    );
-  const moved = <Part extends { columns: number[] }>(part: Part): Part => ({
-    ...part,
-    columns: twinsOf(part.columns).map(({ id }) => id),
-  });
+  const moved = <Part extends { columns: number[] }>(part: Part): Part => movedTo(table, part, model);
+  const namesOf = (ids: readonly number[]): string[] =>
+    ids.map((id) => present(model.columns.find((each) => each.id === id)).name);
   const columns = table.columns.map((column) => {
     const { generated } = model.columns.find(({ name }) => name === column.name) ?? {};
     return generated && has("GENERATED") ? { ...column, generated: moved(generated) } : column;
@@ -48,12 +44,12 @@ export function withCopiedRules(table: TableDefinition, like: LikeClause, bindin
     if (!has(rule.check ? "CONSTRAINTS" : "INDEXES")) continue;
     if (rule.kind === "primary key" && constraints.some(({ kind }) => kind === rule.kind))
       throw invalidQuery("a table can have only one primary key").at(like.table.span);
-    const names = twinsOf(rule.columns).map(({ name }) => name);
+    const names = namesOf(rule.columns);
     const name = rule.check ? rule.name : freeName(rule.kind, names, { ...table, constraints });
     constraints.push({ ...moved(rule), name, unvalidated: undefined });
   }
   const indexes = (has("INDEXES") ? (model.indexes ?? []) : []).map((index, at) => {
-    const name = [localName(table), ...twinsOf(index.columns).map((each) => each.name), `idx${at || ""}`].join("_");
+    const name = [localName(table), ...namesOf(index.columns), `idx${at || ""}`].join("_");
     return { ...moved(index), id: randomUUID(), name };
   });
   return {

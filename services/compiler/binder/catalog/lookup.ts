@@ -20,6 +20,7 @@ import { didYouMean } from "#lib/errors/suggest.ts";
 import type { Name, ObjectName } from "../../syntax/ast.ts";
 import { previousRowset } from "../../syntax/scope/sources.ts";
 import type { Binding } from "../context.ts";
+import { parentOf } from "./divided/tree.ts";
 
 export function partsOf(name: ObjectName): readonly Name[] {
   return name.parts ?? [name];
@@ -235,5 +236,9 @@ export function writableTable(name: ObjectName, binding: Binding, ...others: str
 export function managedTable(name: ObjectName, statement: string, binding: Binding): Table {
   const table = writableTable(name, binding);
   if (table.external) throw notSupported(`${statement} an external table`).at(name.span).hinting("SQL can");
+  if (table.divided || parentOf(table, binding.catalog.tables))
+    throw notSupported(`${statement} a table with partitions by RANGE or LIST, or one of those`)
+      .at(name.span)
+      .hinting("SQL can");
   return table;
 }

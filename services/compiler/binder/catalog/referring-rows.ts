@@ -30,6 +30,7 @@ export function referringOnly(
   key: ForeignKey,
   parent: Table,
   referred: Relation,
+  binding: Binding,
 ): Relation {
   const values = keysOf(rows, table, key);
   const equal = keysOf(referred, parent, { columns: key.keys }).map((each, at) => matches(present(values[at]), each));
@@ -37,7 +38,10 @@ export function referringOnly(
   const isThere: Expr = { kind: "subquery", mode: "any", plan, value: trueLiteral, type: types.boolean };
   const refers = (key.matchesFully ? or : and)(values.map((value) => not(isNull(value))));
   const message = `a row breaks the foreign key "${key.name}" of table "${table.name}": "${parent.name}" has no `;
-  return { ...rows, plan: refusing(rows.plan, and([refers, not(isThere)]), foreignKeyViolated, message, values) };
+  return {
+    ...rows,
+    plan: refusing(rows.plan, and([refers, not(isThere)]), foreignKeyViolated, message, values, binding),
+  };
 }
 
 async function testOf(key: ForeignKey, table: Table, binding: Binding): Promise<RowTest> {
@@ -45,7 +49,7 @@ async function testOf(key: ForeignKey, table: Table, binding: Binding): Promise<
   const isReplaced = binding.catalog.newRows.get(parent.id)?.some(({ overwrites }) => overwrites);
   const name = { text: parent.name, exact: true, span: { start: 0, end: 0 } };
   const rowset = await tableRowset(isReplaced ? { ...parent, files: [] } : parent, name, binding);
-  return (rows) => referringOnly(rows, table, key, parent, rowset.use());
+  return (rows) => referringOnly(rows, table, key, parent, rowset.use(), binding);
 }
 
 /** By the table's id. They come before any write is planned, since they also read the rows that the job adds. */

@@ -23,7 +23,15 @@ import { generationsOf, withGenerations } from "./generated.ts";
 import { insertRows } from "./insert.ts";
 import { laidOut } from "./layout.ts";
 import { copiedColumns, withCopiedRules } from "./like.ts";
-import { checkFreePlace, checkSort, findTable, newPlace, refuseGranted, unknownTable } from "./lookup.ts";
+import {
+  checkFreePlace,
+  checkSort,
+  findTable,
+  newPlace,
+  refuseGranted,
+  unknownTable,
+  writableTable,
+} from "./lookup.ts";
 import { defaultText } from "./stored-sql.ts";
 import { typesIn } from "./user-types.ts";
 import { checkDependents, dropDependents } from "./views.ts";
@@ -144,6 +152,21 @@ async function checkFolder(table: Table, fills: boolean, { surroundings, warning
     warnings.push(`there is no folder ${volume.describe(path)} yet; INSERT makes it`);
 }
 
+async function joinParent(
+  name: string,
+  { parent, bound, changes }: NonNullable<CreateTable["partitionOf"]>,
+  binding: Binding,
+): Promise<void> {
+  const [{ changeTable }, { attach }] = await Promise.all([
+    import("./change-tables.ts"),
+    import("./divided/members.ts"),
+  ]);
+  const member = (): Table => present(binding.catalog.tables.get(name));
+  for (const change of changes) await changeTable(member(), change, binding);
+  binding.catalog.insistOn(member().id);
+  await attach(writableTable(parent, binding), member(), bound, binding);
+}
+
 export async function bindCreateTable(node: CreateTable, binding: Binding): Promise<void> {
   const { query, ifNotExists, comment } = node;
   const { catalog } = binding;
@@ -183,6 +206,9 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
     binding,
   );
   if (!external) for (const like of node.likes ?? []) definition = withCopiedRules(definition, like, binding);
+  if (node.division && query) throw notSupported(`PARTITION BY ${node.division.method} in CREATE TABLE AS`);
+  if (node.division)
+    definition = await (await import("./divided/members.ts")).divided(definition, node.division, binding);
   // A table may refer to a key of its own that is written later.
   const constraints = (node.constraints ?? []).toSorted((a, b) => Number(!!a.references) - Number(!!b.references));
   for (const constraint of constraints)
@@ -202,6 +228,7 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
   if (external && (selected || !node.inferred)) await checkFolder(table, selected !== undefined, binding);
   if (keys.length > 0 && !node.inferred) await addFoundPartitions(table, binding);
   if (selected && !node.empty) await insertRows(selected, table, { targets: table.columns }, binding);
+  if (node.partitionOf) await joinParent(place.name, node.partitionOf, binding);
   if (replaced) await checkDependents(place.name, binding);
 }
 

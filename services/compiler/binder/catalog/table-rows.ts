@@ -20,6 +20,7 @@ import { sinkOf } from "../job.ts";
 import { Projection } from "../projection.ts";
 import { scan, shareRowset } from "../query.ts";
 import type { Relation } from "../scope.ts";
+import { inOrderOf, leavesOf } from "./divided/tree.ts";
 import type { NewRows } from "./draft.ts";
 import { externalSource } from "./external/rows.ts";
 import { isInPartition, partitionColumns, partitionKeysOf } from "./partitions.ts";
@@ -147,6 +148,22 @@ function united(relations: readonly Relation[], { ids }: Binding): Relation {
   return { plan, columns, order: [] };
 }
 
+function rowsOfLeaves(table: Table, leaves: readonly Table[], rows: readonly Relation[], binding: Binding): Relation {
+  const parts = rows.map((own, at) => ({ ...own, columns: inOrderOf(table, own.columns, present(leaves[at])) }));
+  return parts.length > 0 ? united(parts, binding) : storedRows(table, [], binding);
+}
+
+/** Of a divided table too. */
+export function allStoredRows(table: Table, binding: Binding): Relation {
+  const leaves = leavesOf(table, binding.catalog.tables);
+  return rowsOfLeaves(
+    table,
+    leaves,
+    leaves.map((leaf) => storedRows(leaf, leaf.files, binding)),
+    binding,
+  );
+}
+
 export function merged(batches: readonly NewRows[], table: Table, binding: Binding): NewRows {
   const named = batches.flatMap((rows) => rows.partitions ?? []);
   const partitions = [...new Map(named.map((each) => [partitionKey(each), each])).values()];
@@ -169,6 +186,20 @@ export function currentRows(table: Table, binding: Binding): NewRows & { readonl
 
 export async function tableRowset(table: Table, name: NamedRowset["name"], binding: Binding): Promise<NamedRowset> {
   const { external, id } = table;
+  if (table.divided) {
+    const leaves = "only" in name && name.only ? [] : leavesOf(table, binding.catalog.tables);
+    const rowsets = await Promise.all(leaves.map((leaf) => tableRowset(leaf, name, binding)));
+    return {
+      name,
+      use: () =>
+        rowsOfLeaves(
+          table,
+          leaves,
+          rowsets.map((each) => each.use()),
+          binding,
+        ),
+    };
+  }
   if (external) {
     const source = informed(await externalSource(table, binding), table);
     return { name, use: () => scan(source, binding) };

@@ -64,10 +64,22 @@ export function tableWrite(
   return { sink, output: { ...output, indexed, target: { ...target, ...(overwrites && replacing(table, target)) } } };
 }
 
+/** The code for PostgreSQL's partitions is loaded only where something changes beside some. */
+export async function settlePartitions(cascade: boolean, binding: Binding): Promise<void> {
+  const { catalog, surroundings } = binding;
+  const changes = catalog.changes.some(({ kind }) => kind !== "expect" && kind !== "draw") || catalog.newRows.size > 0;
+  if (
+    changes &&
+    [catalog, surroundings.catalog].some(({ tables }) => [...tables.values()].some(({ divided }) => divided))
+  )
+    await (await import("./divided/members.ts")).settleDivided(cascade, binding);
+}
+
 /** One for each table that is still there. */
 export async function tableWrites(binding: Binding): Promise<Write[]> {
   const { newRows, tables } = binding.catalog;
   const writes: Write[] = [];
+  if (binding.library.dialect === "scope") await settlePartitions(false, binding);
   settleForeignKeys(false, binding);
   const tests = await referenceTests(binding);
   for (const table of tables.values()) {

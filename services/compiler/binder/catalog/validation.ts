@@ -9,8 +9,9 @@ import { count } from "../../plan/operations.ts";
 import { aggregate, type Plan } from "../../plan/plan.ts";
 import type { Binding } from "../context.ts";
 import { checked, expectUnchanged, isDeferred, uniquely } from "./constraints.ts";
+import { lineOf } from "./divided/tree.ts";
 import { referredTable, referringOnly } from "./referring-rows.ts";
-import { storedRows } from "./table-rows.ts";
+import { allStoredRows, storedRows } from "./table-rows.ts";
 
 /** Has the job run the plan, and report how many rows it gives. */
 export function writeCount(input: Plan, { ids, writes }: Binding): void {
@@ -22,17 +23,17 @@ export function writeCount(input: Plan, { ids, writes }: Binding): void {
   });
 }
 
-/** Against each of the constraints that `table` lists. */
-export async function testStoredRows(table: Table, binding: Binding): Promise<void> {
+/** Against each of the constraints that `table` lists, and its bounds if it is a partition. */
+export async function testStoredRows(table: Table, binding: Binding, evenWithoutRules = false): Promise<void> {
   const { constraints = [], foreignKeys = [], files } = table;
-  if (constraints.length + foreignKeys.length === 0) return;
+  if (constraints.length + foreignKeys.length === 0 && !evenWithoutRules) return;
   expectUnchanged(table, binding);
   if (files.length === 0) return;
   let rows = await checked(storedRows(table, files, binding), table, binding);
   for (const key of constraints) if (!key.check) rows = uniquely(rows, table, key, undefined, binding);
   for (const key of foreignKeys) {
     const parent = referredTable(key, binding);
-    rows = referringOnly(rows, table, key, parent, storedRows(parent, parent.files, binding));
+    rows = referringOnly(rows, table, key, parent, allStoredRows(parent, binding), binding);
   }
   writeCount(rows.plan, binding);
 }
@@ -48,6 +49,8 @@ async function testDeferrable(
   const written = new Set(
     stepsOf(catalog, state.id).flatMap(({ tableWrites }) => tableWrites.map(({ tableId }) => tableId)),
   );
+  for (const table of catalog.tables.values())
+    if (written.has(table.id)) for (const { id } of lineOf(table, catalog.tables)) written.add(id);
   const mayBeBroken = (rule: Parameters<typeof isDeferred>[0], ...tables: string[]): boolean =>
     !!rule.timing && !rule.unvalidated && isDue(rule) && tables.some((id) => written.has(id));
   for (const table of [...catalog.tables.values()]) {

@@ -7,10 +7,11 @@ import { type Column, type Expr, literal, trueLiteral } from "../../plan/expr.ts
 import { and, compare, not } from "../../plan/operations.ts";
 import { filter, join, type Plan } from "../../plan/plan.ts";
 import { expectUnchanged, isDeferred, refusing } from "../catalog/constraints.ts";
+import { inOrderOf, isInherited, lineOf, movedTo } from "../catalog/divided/tree.ts";
 import { matches } from "../catalog/foreign-keys.ts";
 import type { Binding } from "../context.ts";
 import { updatedRows } from "./assignments.ts";
-import type { Alteration, PendingChanges, TableChanges } from "./pending.ts";
+import type { Alteration, Altered, Cause, PendingChanges } from "./pending.ts";
 import { kept, type Rows, valuesAt } from "./rows.ts";
 
 /** Keys that rows of the parent have lost. `next` is what they have become, unless the rows are deleted. */
@@ -21,7 +22,8 @@ interface LostKeys extends Rows {
 interface Reference {
   readonly key: ForeignKey;
   readonly parent: Table;
-  readonly child: TableChanges;
+  readonly child: Table;
+  readonly pending: PendingChanges;
 }
 
 /** Actions that lead back to their own foreign key through other tables are followed this often. */
@@ -35,14 +37,14 @@ function lostKeys({ kind, rows }: Alteration, { key, parent }: Reference): LostK
 }
 
 function refersTo(rows: Rows, keys: readonly Column[], { key, child }: Reference): Expr[] {
-  return valuesAt(rows.values, child.table, key.columns).map((value, at) => matches(value, present(keys[at])));
+  return valuesAt(rows.values, child, key.columns).map((value, at) => matches(value, present(keys[at])));
 }
 
 /** With the keys of the rows that a chain of references within one table takes along. */
 function withDescendants(lost: LostKeys, reference: Reference, { ids }: Binding): LostKeys {
   const id = ids.rowset();
   const fresh = (): Column[] => lost.values.map((column) => ids.like(column));
-  const [working, columns, rows] = [fresh(), fresh(), reference.child.surviving()];
+  const [working, columns, rows] = [fresh(), fresh(), reference.pending.surviving(reference.child)];
   const children = join(
     "inner",
     { kind: "working", id, columns: working },
@@ -64,75 +66,86 @@ async function actOn(cause: Alteration, action: string, reference: Reference, bi
   const { key, child, parent } = reference;
   const deletes = cause.kind === "delete" && action === "CASCADE";
   const direct = lostKeys(cause, reference);
-  const lost = deletes && child.table.id === parent.id ? withDescendants(direct, reference, binding) : direct;
-  const rows = child.surviving();
+  const lost = deletes && child.id === parent.id ? withDescendants(direct, reference, binding) : direct;
+  const rows = reference.pending.surviving(child);
   const follows = !deletes && action === "CASCADE";
   const plan = join(follows ? "inner" : "semi", rows.plan, lost.plan, refersTo(rows, lost.values, reference));
   const ids = deletes ? [] : (cause.kind === "delete" && key.onDeleteSets) || key.columns;
   const given = ids.map((id, at) => {
-    const column = present(child.table.columns.find((each) => each.id === id));
+    const column = present(child.columns.find((each) => each.id === id));
     return [column, follows ? lost.next[at] : action === "SET NULL" ? literal(null, column.type) : undefined] as const;
   });
-  const { rows: altered, assigned } = await updatedRows({ ...rows, plan }, new Map(given), child.table, binding);
+  const { rows: altered, assigned } = await updatedRows({ ...rows, plan }, new Map(given), child, binding);
   return { kind: deletes ? "delete" : "update", assigned, rows: kept(`rows of ${key.name}`, altered, binding) };
 }
 
 /** The lost keys that a row of the child still has in the end. */
 function stillReferred(lost: Rows, reference: Reference): Rows {
-  const rows = reference.child.result();
+  const rows = reference.pending.result(reference.child);
   return {
     plan: join("semi", rows.plan, lost.plan, refersTo(rows, lost.values, reference)),
-    values: valuesAt(rows.values, reference.child.table, reference.key.columns),
+    values: valuesAt(rows.values, reference.child, reference.key.columns),
   };
 }
 
-function refusalOf(cause: Alteration, action: string, reference: Reference, pending: PendingChanges): Plan {
-  const { key, parent, child } = reference;
+function refusalOf(cause: Alteration, action: string, reference: Reference, binding: Binding): Plan {
+  const { key, parent, child, pending } = reference;
   let lost: Rows = lostKeys(cause, reference);
   if (action === "NO ACTION") {
     // Another row may have taken the key over.
-    const now = pending.of(parent).result();
+    const now = pending.result(parent);
     const same = valuesAt(now.values, parent, key.keys).map((value, at) => matches(present(lost.values[at]), value));
     lost = { ...lost, plan: join("anti", lost.plan, now.plan, same) };
   }
   const [kind, message] = /NO ACTION|RESTRICT/.test(action)
-    ? [foreignKeyViolated, `the foreign key "${key.name}" of table "${child.table.name}" still refers to `]
+    ? [foreignKeyViolated, `the foreign key "${key.name}" of table "${child.name}" still refers to `]
     : [
         notSupported,
         `actions that come round to the foreign key "${key.name}" over ${maxLaps} times are not supported: `,
       ];
-  const { plan: input, values } = stillReferred(lost, reference);
-  // The limit keeps the failure from moving below what finds the rows.
-  return refusing({ kind: "limit", input, order: [], count: 1n, offset: 0n }, trueLiteral, kind, message, values);
+  const { plan, values } = stillReferred(lost, reference);
+  return refusing(plan, trueLiteral, kind, message, values, binding);
 }
 
-/** Adds the changes that the statement's own lead to. Gives plans without rows, which fail where a change may not be made. */
-export async function followForeignKeys(pending: PendingChanges, binding: Binding): Promise<Plan[]> {
-  const queue = [...pending.tables.values()].flatMap(({ table, alterations }) =>
-    alterations.map((cause) => ({ parent: table, cause, path: [] as readonly ForeignKey[] })),
-  );
+/** The cause as the tables that foreign keys may refer to see it: its own, and those that it is a partition of. */
+function seenFromAbove({ table, whole, ...cause }: Cause, { catalog }: Binding): [Table, Alteration][] {
+  const line = lineOf(table, catalog.tables);
+  return line.slice(0, whole && line.findIndex(({ id }) => id === whole.id)).map((parent) => {
+    const rows = (): Altered => {
+      const own = cause.rows();
+      return { ...own, values: inOrderOf(parent, own.values, table), old: inOrderOf(parent, own.old, table) };
+    };
+    return [parent, { ...cause, rows, assigned: movedTo(parent, { columns: [...cause.assigned] }, table).columns }];
+  });
+}
+
+/** Adds the changes that the statement's own lead to, and the refusals of those that may not be made. */
+export async function followForeignKeys(pending: PendingChanges, binding: Binding): Promise<void> {
+  const { tables } = binding.catalog;
+  const keys = [...tables.values()].flatMap((child) => (child.foreignKeys ?? []).map((key) => ({ key, child })));
+  const paths = new Map<Cause, readonly ForeignKey[]>();
   const refusals: (() => Plan)[] = [];
-  for (const { parent, cause, path } of queue) {
-    for (const table of binding.catalog.tables.values()) {
-      for (const key of table.foreignKeys ?? []) {
-        const deletes = cause.kind === "delete";
-        if (key.table !== parent.id || !(deletes || key.keys.some((id) => cause.assigned.includes(id)))) continue;
-        // A delete within one table has taken all descendants already.
-        if (deletes && path.at(-1) === key) continue;
-        expectUnchanged(table, binding);
-        const reference = { key, parent, child: pending.of(table) };
-        if (table.files.length + reference.child.insertions.length === 0) continue;
-        const action = (deletes ? key.onDelete : key.onUpdate) ?? "NO ACTION";
-        if (action === "NO ACTION" && isDeferred(key, binding)) continue;
-        if (/NO ACTION|RESTRICT/.test(action) || path.filter((each) => each === key).length === maxLaps) {
-          refusals.push(() => refusalOf(cause, action, reference, pending));
-          continue;
-        }
-        const effect = await actOn(cause, action, reference, binding);
-        reference.child.supersede(effect);
-        queue.push({ parent: table, cause: effect, path: [...path, key] });
-      }
+  const follow = async (cause: Alteration, reference: Reference, path: readonly ForeignKey[]): Promise<void> => {
+    const { key, child } = reference;
+    const deletes = cause.kind === "delete";
+    if (!(deletes || key.keys.some((id) => cause.assigned.includes(id))) || isInherited(key, child, tables)) return;
+    // A delete within one table has taken all descendants already.
+    if (deletes && path.at(-1) === key && key.table === child.id) return;
+    expectUnchanged(child, binding);
+    const action = (deletes ? key.onDelete : key.onUpdate) ?? "NO ACTION";
+    if (pending.isEmpty(child) || (action === "NO ACTION" && isDeferred(key, binding))) return;
+    if (/NO ACTION|RESTRICT/.test(action) || path.filter((each) => each === key).length === maxLaps)
+      return void refusals.push(() => refusalOf(cause, action, reference, binding));
+    const earlier = pending.causes.length;
+    await pending.alter(child, await actOn(cause, action, reference, binding), true);
+    for (const effect of pending.causes.slice(earlier)) paths.set(effect, [...path, key]);
+  };
+  // The list grows meanwhile.
+  for (const each of pending.causes) {
+    for (const [parent, cause] of seenFromAbove(each, binding)) {
+      for (const { key, child } of keys)
+        if (key.table === parent.id) await follow(cause, { key, parent, child, pending }, paths.get(each) ?? []);
     }
   }
-  return refusals.map((refusal) => refusal());
+  pending.refusals.push(...refusals.map((refusal) => refusal()));
 }

@@ -40,7 +40,7 @@ function withItem(array: Expr, index: Expr, item: Expr): Expr {
   });
 }
 
-function withPart(whole: Expr, [step, ...rest]: AssignedPlace["steps"], part: Expr, context: ExprContext): Expr {
+export function withPart(whole: Expr, [step, ...rest]: AssignedPlace["steps"], part: Expr, context: ExprContext): Expr {
   const { library } = context.binding;
   const { type } = whole;
   if (!step) return library.assign(part, type);

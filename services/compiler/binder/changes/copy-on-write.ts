@@ -10,7 +10,7 @@ import { tableWrite } from "../catalog/table-writes.ts";
 import type { Binding } from "../context.ts";
 import { type Identified, kept, type Rows, relationOf, rowsOf, unionOf, unionOfIdentified, without } from "./rows.ts";
 
-const positionBits = 40;
+const positionBits = 34;
 const leastFileBytes = 2 ** 23;
 const mostFiles = 2000;
 

@@ -54,8 +54,7 @@ async function insertFrom(
 
 export async function bindMerge({ source, on, clauses }: Merge, context: ChangeContext): Promise<Affected[]> {
   const { target, pending, binding } = context;
-  const changes = pending.of(target.table);
-  const { id, values, ...stored } = changes.untouched();
+  const { id, values, ...stored } = pending.untouched(target.table);
   const { plan, range, conditions } = target.show({ plan: stored.plan, values });
   const from = bindOthers(source, range, context);
   const [beside, scope] = [{ ranges: from.ranges, columns: from.columns }, scopeOf(range, from)];
@@ -86,7 +85,7 @@ export async function bindMerge({ source, on, clauses }: Merge, context: ChangeC
   const met = decided();
   const message = `MERGE cannot change a row of "${target.table.name}" twice, but several source rows match one`;
   const { counted, isRepeated } = withCopies(filter(met.plan, [not(isNull(met.id))]), [met.id], {}, binding);
-  const once = refusing(counted, isRepeated, changedTwice, message, []);
+  const once = refusing(counted, isRepeated, changedTwice, message, [], binding);
   const matches = kept("matched rows", { ...met, plan: once }, binding);
 
   const affected: Affected[] = [];

@@ -1,8 +1,11 @@
 // What a statement does to rows, in terms that say nothing of how a table stores it.
 import type { Table } from "#lib/catalog/table.ts";
 import type { Column } from "../../plan/expr.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { leavesOf } from "../catalog/divided/tree.ts";
 import type { Binding } from "../context.ts";
 import { identifiedRows } from "./copy-on-write.ts";
+import { ofLeaves, splitAlteration, splitInsertion } from "./divided.ts";
 import { type Identified, type Rows, unionOf, unionOfIdentified, without } from "./rows.ts";
 
 /** `values` are what the rows become. */
@@ -59,14 +62,17 @@ export class TableChanges {
     return unionOf([this.untouched(), ...this.written()], this.binding);
   }
 
-  /** Adds an alteration of `surviving` rows, which takes the place of what was done to those before. */
-  supersede(alteration: Alteration): void {
-    const others = this.alterations.map((earlier) =>
-      earlier.kind === "delete"
-        ? earlier
-        : { ...earlier, rows: () => without(earlier.rows(), [alteration.rows()], this.binding) },
+  /** Takes back the updates of the rows that these alter again. */
+  withdraw(later: readonly Alteration[]): void {
+    const less = (rows: Altered): Altered =>
+      without(
+        rows,
+        later.map((each) => each.rows()),
+        this.binding,
+      );
+    this.alterations = this.alterations.map((earlier) =>
+      earlier.kind === "delete" ? earlier : { ...earlier, rows: () => less(earlier.rows()) },
     );
-    this.alterations = [...others, alteration];
   }
 
   private updated(): Identified[] {
@@ -74,13 +80,64 @@ export class TableChanges {
   }
 }
 
+/** An alteration as it was made of `table`. That may be a leaf's part of one that was made of `whole`. */
+export interface Cause extends Alteration {
+  readonly table: Table;
+  readonly whole?: Table;
+}
+
 export class PendingChanges {
-  /** By the table's id. */
+  /** By the table's id. None is divided. */
   readonly tables = new Map<string, TableChanges>();
+  readonly causes: Cause[] = [];
+  /** Plans that fail if they have a row. */
+  readonly refusals: Plan[] = [];
 
   constructor(private readonly binding: Binding) {}
 
-  of(table: Table): TableChanges {
+  untouched(table: Table): Identified {
+    return table.divided ? ofLeaves(table, (leaf) => this.untouched(leaf), this.binding) : this.of(table).untouched();
+  }
+
+  surviving(table: Table): Identified {
+    return table.divided ? ofLeaves(table, (leaf) => this.surviving(leaf), this.binding) : this.of(table).surviving();
+  }
+
+  result(table: Table): Rows {
+    const { plan, values } = table.divided
+      ? ofLeaves(table, (leaf) => this.result(leaf), this.binding)
+      : this.of(table).result();
+    return { plan, values };
+  }
+
+  isEmpty(table: Table): boolean {
+    const leaves = leavesOf(table, this.binding.catalog.tables);
+    return leaves.every((leaf) => leaf.files.length + this.of(leaf).insertions.length === 0);
+  }
+
+  async insert(table: Table, rows: () => Rows): Promise<void> {
+    if (!table.divided) return void this.of(table).insertions.push(rows);
+    const { all, parts } = await splitInsertion(rows(), table, this.binding);
+    for (const { leaf, insertions } of parts) this.of(leaf).insertions.push(...insertions);
+    if (parts.length === 0) this.refusals.push(all().plan);
+  }
+
+  /** Its rows are `untouched` ones or, if it `supersedes`, `surviving` ones. */
+  async alter(table: Table, alteration: Alteration, supersedes = false): Promise<void> {
+    this.causes.push({ ...alteration, table });
+    const parts = table.divided
+      ? await splitAlteration(alteration, table, this.binding)
+      : [{ leaf: table, insertions: [], alterations: [alteration] }];
+    for (const { leaf, insertions, alterations } of parts) {
+      const changes = this.of(leaf);
+      if (supersedes) changes.withdraw(alterations);
+      changes.alterations.push(...alterations);
+      changes.insertions.push(...insertions);
+      if (table.divided) this.causes.push(...alterations.map((each) => ({ ...each, table: leaf, whole: table })));
+    }
+  }
+
+  private of(table: Table): TableChanges {
     const changes = this.tables.get(table.id) ?? new TableChanges(table, this.binding);
     this.tables.set(table.id, changes);
     return changes;

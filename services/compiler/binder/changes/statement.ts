@@ -1,5 +1,6 @@
 // A statement that changes rows. All of its parts see the tables as they were, and the constraints are tested on the outcome.
 
+import type { Table } from "#lib/catalog/table.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { trueLiteral } from "../../plan/expr.ts";
 import type { Changes, ChangingTable, CommonTable, SelectItem } from "../../syntax/ast.ts";
@@ -18,7 +19,7 @@ import { followForeignKeys } from "./actions.ts";
 import { storeChanges } from "./copy-on-write.ts";
 import { bindMerge } from "./merge.ts";
 import { PendingChanges, type TableChanges } from "./pending.ts";
-import { computed, type Rows, relationOf, rowsOf, unionOf } from "./rows.ts";
+import { computed, kept, type Rows, relationOf, rowsOf, unionOf } from "./rows.ts";
 import { targetOf } from "./target.ts";
 import { type Affected, bindUpdateOrDelete, type ChangeContext, scopeOf } from "./update.ts";
 import { bindUpsert } from "./upsert.ts";
@@ -103,24 +104,35 @@ async function testedRows(changes: TableChanges, pending: PendingChanges, bindin
   for (const key of table.foreignKeys?.filter((each) => changes.writes(each.columns) && !isDeferred(each, binding)) ??
     []) {
     const parent = referredTable(key, binding);
-    rows = referringOnly(rows, table, key, parent, relationOf(pending.of(parent).result(), parent));
+    rows = referringOnly(rows, table, key, parent, relationOf(pending.result(parent), parent), binding);
   }
   return rowsOf(rows);
+}
+
+/** `affected` are the rows that the statement counts. */
+async function settle(pending: PendingChanges, affected: readonly (() => Rows)[], binding: Binding): Promise<void> {
+  await followForeignKeys(pending, binding);
+  // The refusals add nothing to the count. They are in it only so that the job runs them.
+  const plans = [...affected.map((use) => use().plan), ...pending.refusals];
+  const counted = plans.map((plan) => computed(plan, [trueLiteral], binding));
+  if (counted.length > 0) writeCount(unionOf(counted, binding).plan, binding);
+  for (const changes of [...pending.tables.values()]) {
+    const gone = changes.alterations.length > 0 ? () => changes.altered() : undefined;
+    storeChanges(changes.table, gone, await testedRows(changes, pending, binding), binding);
+  }
 }
 
 export async function bindChanges(node: Changes, binding: Binding): Promise<void> {
   await resolveSources(node, binding);
   const pending = new PendingChanges(binding);
   const { affected = [], result } = await bindParts(node, rootContext(binding), pending);
-  const refusals = await followForeignKeys(pending, binding);
-  // The refusals have no rows. They are counted only so that the job runs them.
-  const counted = [...affected.map((use) => use().plan), ...refusals].map((plan) =>
-    computed(plan, [trueLiteral], binding),
-  );
-  if (counted.length > 0) writeCount(unionOf(counted, binding).plan, binding);
-  for (const changes of [...pending.tables.values()]) {
-    const gone = changes.alterations.length > 0 ? () => changes.altered() : undefined;
-    storeChanges(changes.table, gone, await testedRows(changes, pending, binding), binding);
-  }
+  await settle(pending, affected, binding);
   if (result) returnRows(result, binding);
+}
+
+/** A plain INSERT or COPY into a divided table. */
+export async function insertIntoLeaves(rows: Relation, table: Table, binding: Binding): Promise<void> {
+  const [pending, use] = [new PendingChanges(binding), kept("inserted rows", rowsOf(rows), binding)];
+  await pending.insert(table, use);
+  await settle(pending, [use], binding);
 }

@@ -3,7 +3,7 @@ import { type CatalogObject, objectKey } from "#lib/catalog/object.ts";
 import type { Table, TableColumn } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
-import type { Expr } from "../../plan/expr.ts";
+import { type Expr, falseLiteral } from "../../plan/expr.ts";
 import { type Plan, singleRow } from "../../plan/plan.ts";
 import type { ChangedTable, Name, Query, Select } from "../../syntax/ast.ts";
 import { parseStoredQuery } from "../../syntax/sql/statement.ts";
@@ -119,6 +119,10 @@ export async function targetOf(
   return {
     table,
     columns: table.columns.map((stored) => ({ name: stored.name, stored })),
-    show: (rows) => ({ plan: rows.plan, range: rangeOf(node, relationOf(rows, table).columns), conditions: [] }),
+    show: (rows) => ({
+      plan: rows.plan,
+      range: rangeOf(node, relationOf(rows, table).columns),
+      conditions: table.divided && node.table.only ? [falseLiteral] : [],
+    }),
   };
 }

@@ -55,13 +55,13 @@ export async function alter(
     { ...altered, beside: { ranges: beside.ranges, columns: beside.columns } },
     binding,
   );
-  pending.of(target.table).alterations.push({ kind, assigned, rows: use });
+  await pending.alter(target.table, { kind, assigned, rows: use });
   return use;
 }
 
 export async function bindUpdateOrDelete(node: UpdateOrDelete, context: ChangeContext): Promise<Affected[]> {
   const { target, pending, binding } = context;
-  const stored = pending.of(target.table).untouched();
+  const stored = pending.untouched(target.table);
   const { plan, range, conditions } = target.show(stored);
   const from = node.from && bindOthers(node.from, range, context);
   const beside = from ?? nothingBeside;

@@ -9,6 +9,8 @@ import type { ClusterClause, ScopeStatement } from "./statement.ts";
 /** `text` is all of `database.schema.object`. Without `parts`, it has only one. */
 export interface ObjectName extends Name {
   readonly parts?: readonly Name[];
+  /** ONLY, which leaves out the rows of a table's partitions. */
+  readonly only?: boolean;
 }
 
 export interface TypedColumn {

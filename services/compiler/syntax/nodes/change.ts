@@ -33,8 +33,10 @@ export interface UpdateOrDelete extends Node, ChangedTable {
 }
 
 export interface OnConflict extends Node {
-  /** Without either, any key. */
-  readonly columns: readonly Name[];
+  /** Without these or a constraint, any key. */
+  readonly keys: readonly Expression[];
+  /** It admits the partial indexes whose condition it includes. */
+  readonly among: Expression | undefined;
   readonly constraint: Name | undefined;
   /** Unset for DO NOTHING. */
   readonly assignments: readonly SetItem[] | undefined;

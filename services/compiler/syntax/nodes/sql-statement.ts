@@ -42,6 +42,15 @@ export interface ConstraintDefinition extends Node, Enforcement, Pick<Constraint
   > & { readonly sets?: readonly Name[] | undefined };
 }
 
+export interface Division {
+  readonly method: "RANGE" | "LIST";
+  readonly keys: readonly Span[];
+}
+
+/** Undefined stands for DEFAULT. */
+export type PartitionBound =
+  { readonly values: readonly Span[] } | { readonly from: readonly Span[]; readonly to: readonly Span[] } | undefined;
+
 export interface LikeClause {
   readonly table: ObjectName;
   /** Such as `DEFAULTS`. */
@@ -81,6 +90,8 @@ export type TableChange = Node &
     | { readonly action: "drop expression"; readonly name: Name; readonly lenient: boolean }
     /** It would change only how PostgreSQL stores or samples the column or, without a name, the table. */
     | { readonly action: "tune column"; readonly name: Name | undefined }
+    | { readonly action: "attach"; readonly member: ObjectName; readonly bound: PartitionBound }
+    | { readonly action: "detach"; readonly member: ObjectName }
     | { readonly action: "rename"; readonly to: ObjectName }
     | { readonly action: "schema"; readonly to: ObjectName }
     | { readonly action: "location"; readonly location: FileReference }

@@ -11,11 +11,20 @@ import type {
   RoutineCall,
   TableLayout,
 } from "./catalog.ts";
-import type { ChangedTable, OnConflict } from "./change.ts";
+import type { AssignedPlace, ChangedTable, OnConflict } from "./change.ts";
 import type { Expression, Name, Node, TypeName } from "./expression.ts";
 import type { Output } from "./files.ts";
 import type { FileReference, Query } from "./query.ts";
-import type { ConstraintDefinition, FormatOption, LikeClause, PartitionSpec, SqlColumn } from "./sql-statement.ts";
+import type {
+  ConstraintDefinition,
+  Division,
+  FormatOption,
+  LikeClause,
+  PartitionBound,
+  PartitionSpec,
+  SqlColumn,
+  TableChange,
+} from "./sql-statement.ts";
 
 /** `CLUSTERED BY ... SORTED BY ... INTO ...`. Without keys, the rows are only sorted. */
 export interface ClusterClause extends Node {
@@ -36,6 +45,10 @@ export interface CreateTable extends Node, TableLayout {
   /** SQL's. One with a type is a further column, and one without names a column. */
   readonly partitionColumns?: readonly SqlColumn[] | undefined;
   readonly constraints?: readonly ConstraintDefinition[];
+  readonly division?: Division | undefined;
+  readonly partitionOf?:
+    | { readonly parent: ObjectName; readonly bound: PartitionBound; readonly changes: readonly TableChange[] }
+    | undefined;
   readonly likes?: readonly LikeClause[];
   readonly comment?: string | undefined;
   /** What the files told when it was first made. With it, they are not looked at. */
@@ -55,6 +68,8 @@ export interface Insert extends Node, ChangedTable {
   readonly kind: "insert";
   /** OVERRIDING SYSTEM VALUE or OVERRIDING USER VALUE. */
   readonly overriding?: "system" | "user" | undefined;
+  /** Set where some of `columns` are only parts of a column. */
+  readonly places?: readonly AssignedPlace[] | undefined;
   readonly onConflict?: OnConflict | undefined;
   readonly overwrite: boolean;
   readonly columns: readonly Name[];

@@ -26,10 +26,9 @@ export function parseTableName(parser: Parser): ObjectName {
 
 function parseNamedSource(parser: Parser): QueryBody {
   if (parser.peek().kind === "string") return parseFile(parser);
-  // No table inherits from another, so ONLY and * choose the same rows.
   const isOnly = parser.atName(1) && parser.accept("ONLY");
   const name = parseTableName(parser);
   if (!isOnly) parser.accept("*");
   if (parser.at("(")) throw unknownName("function", name.text).at(name.span);
-  return { kind: "table", name, span: name.span };
+  return { kind: "table", name: isOnly ? { ...name, only: true } : name, span: name.span };
 }

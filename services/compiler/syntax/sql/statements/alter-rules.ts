@@ -4,6 +4,7 @@ import type { Name, SequenceOptions, TableChange } from "../../ast.ts";
 import type { Parser } from "../../parser.ts";
 import { parseEnforcement } from "./constraints.ts";
 import { parseIdentity, parseSequenceOptions } from "./counters.ts";
+import { parseAttachment } from "./divided.ts";
 import { parseOptions } from "./tables.ts";
 
 function acceptOptions(parser: Parser): boolean {
@@ -24,7 +25,7 @@ export function parseRuleChange(parser: Parser, span: Span): TableChange | undef
   }
   const phrases = [["LOGGED"], ["UNLOGGED"], ["WITHOUT", "OIDS"], ["WITHOUT", "CLUSTER"]];
   const tunes = phrases.some((words) => parser.accept("SET", ...words)) || acceptOptions(parser);
-  return tunes ? { action: "tune column", name: undefined, span } : undefined;
+  return tunes ? { action: "tune column", name: undefined, span } : parseAttachment(parser, span);
 }
 
 function parseIdentityChange(parser: Parser, name: Name, span: Span): TableChange {

@@ -20,8 +20,8 @@ import { atQuery, parseQuery, parseSelectItem } from "../../query.ts";
 import { parseTableName } from "../grammar.ts";
 
 function parseTarget(parser: Parser): ChangedTable {
-  if (parser.keyword(1) !== "SET" && parser.atName(1)) parser.accept("ONLY");
-  const table = parseTableName(parser);
+  const only = parser.keyword(1) !== "SET" && parser.atName(1) && parser.accept("ONLY");
+  const table = { ...parseTableName(parser), only };
   parser.accept("*");
   return { table, alias: parser.at("SET") ? undefined : parseAlias(parser) };
 }
@@ -48,7 +48,7 @@ function parseValueList(parser: Parser): AssignedValue[] {
   return parser.bracketed(() => parser.list(() => parseValue(parser)));
 }
 
-function parsePlace(parser: Parser): AssignedPlace {
+export function parsePlace(parser: Parser): AssignedPlace {
   const name = parser.name("a column name");
   const steps: AssignedPlace["steps"][number][] = [];
   for (;;) {
@@ -95,17 +95,22 @@ export function parseDelete(parser: Parser, first: Span): UpdateOrDelete {
 export function parseOnConflict(parser: Parser): OnConflict | undefined {
   const first = parser.peek();
   if (!parser.accept("ON", "CONFLICT")) return undefined;
-  const columns = parseColumnNames(parser);
-  // It would admit partial indexes, and every key covers the whole table.
-  if (columns.length > 0) parseWhere(parser);
-  const constraint = columns.length === 0 && parser.accept("ON", "CONSTRAINT") ? parser.name("a name") : undefined;
+  const key = (): Expression => {
+    const expr = parser.expression();
+    // An operator class.
+    if (parser.atName()) parser.next();
+    return expr;
+  };
+  const keys = parser.at("(") ? parser.bracketed(() => parser.list(key)) : [];
+  const among = keys.length > 0 ? parseWhere(parser) : undefined;
+  const constraint = keys.length === 0 && parser.accept("ON", "CONSTRAINT") ? parser.name("a name") : undefined;
   parser.expect("DO");
   const updates = !parser.accept("NOTHING");
   if (updates) parser.expect("UPDATE");
-  if (updates && columns.length === 0 && !constraint)
+  if (updates && keys.length === 0 && !constraint)
     throw syntaxError("ON CONFLICT DO UPDATE must name a key's columns, or its constraint").at(parser.spanFrom(first));
   const [assignments, where] = updates ? [parseSet(parser), parseWhere(parser)] : [];
-  return { columns, constraint, assignments, where, span: parser.spanFrom(first) };
+  return { keys, among, constraint, assignments, where, span: parser.spanFrom(first) };
 }
 
 function parseMergeAction(parser: Parser, matched: boolean): MergeAction {

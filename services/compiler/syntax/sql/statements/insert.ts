@@ -1,12 +1,11 @@
 import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
-import type { Export, Insert } from "../../ast.ts";
-import { parseColumnNames } from "../../from.ts";
+import type { AssignedPlace, Export, Insert } from "../../ast.ts";
 import type { Token } from "../../lexer.ts";
 import { Parser } from "../../parser.ts";
 import { atQuery, parseQuery } from "../../query.ts";
 import { parseFile, parseTableName } from "../grammar.ts";
-import { parseOnConflict, parseOverriding, parseReturning } from "./changes.ts";
+import { parseOnConflict, parseOverriding, parsePlace, parseReturning } from "./changes.ts";
 import { parseClauses, parsePartitionSpec } from "./tables.ts";
 
 /** DEFAULT is read as NULL, and remembered by its position. */
@@ -44,22 +43,27 @@ export function parseInsert(parser: Parser, first: Span): Insert | Export {
   else parser.expect("INTO");
   if (parser.peek(1).kind === "string" && parser.acceptOneOf("LOCATION", "DIRECTORY")) {
     const location = parseFile(parser);
-    const { using, options, partitionColumns, clustered } = parseClauses(parser);
-    if (partitionColumns || clustered) throw parser.refuse("a layout without a table").at(location.span);
+    const { using, options, partitionColumns, clustered, division } = parseClauses(parser);
+    if (partitionColumns || clustered || division) throw parser.refuse("a layout without a table").at(location.span);
     const [query, mode] = [parseQuery(parser), overwrite ? "overwrite" : "add"] as const;
     return { kind: "export", mode, location, using, options, query, span: parser.spanFrom(first) };
   }
   parser.accept("TABLE");
   const table = parseTableName(parser);
   const alias = parser.accept("AS") ? parser.name("an alias") : undefined;
-  const names = (): Insert["columns"] =>
-    atQuery(parser) || (parser.at("(") && atQuery(parser, 1)) ? [] : parseColumnNames(parser);
-  const early = names();
+  const atList = (): boolean => parser.at("(") && !atQuery(parser) && !atQuery(parser, 1);
+  const parseList = (): AssignedPlace[] =>
+    atList() ? parser.bracketed(() => parser.list(() => parsePlace(parser))) : [];
+  const early = parseList();
   const spec = parser.at("PARTITION") ? parsePartitionSpec(parser) : undefined;
-  const columns = early.length > 0 ? early : names();
+  const listed = early.length > 0 ? early : parseList();
+  const [columns, places] = [
+    listed.map(({ name }) => name),
+    listed.some(({ steps }) => steps.length > 0) ? listed : undefined,
+  ];
   const overriding = parseOverriding(parser);
   const rows = parseRows(parser);
-  const clauses = { alias, onConflict: parseOnConflict(parser), returning: parseReturning(parser) };
+  const clauses = { alias, places, onConflict: parseOnConflict(parser), returning: parseReturning(parser) };
   return {
     kind: "insert",
     table,

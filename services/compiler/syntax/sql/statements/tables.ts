@@ -11,6 +11,7 @@ import type {
   LikeClause,
   PartitionSpec,
   SqlColumn,
+  TypeName,
 } from "../../ast.ts";
 import { parseClusterClause, parseDistribution } from "../../cluster.ts";
 import type { Parser } from "../../parser.ts";
@@ -20,6 +21,7 @@ import { parseFile, parseTableName } from "../grammar.ts";
 import { acceptCollation, parseSqlType } from "../types.ts";
 import { atConstraint, parseConstraint } from "./constraints.ts";
 import { asSerial, parseIdentity } from "./counters.ts";
+import { parseDivision, parsePartitionOf } from "./divided.ts";
 
 /** Where the text that `parse` reads lies. */
 export function spanOf(parser: Parser, parse: (parser: Parser) => unknown): Span {
@@ -45,7 +47,16 @@ export function parseColumnDefinition(parser: Parser, constraints: ConstraintDef
   const written = parseSqlType(parser);
   const serial = asSerial(written);
   const type = serial?.type ?? written;
-  let column: SqlColumn = { name, ...serial, type: { ...type, nullable: !serial } };
+  return parseColumnOptions(parser, { name, ...serial, type: { ...type, nullable: !serial } }, constraints);
+}
+
+export function parseColumnOptions(
+  parser: Parser,
+  start: SqlColumn & { type: TypeName },
+  constraints: ConstraintDefinition[],
+): SqlColumn {
+  const { name, type } = start;
+  let column: SqlColumn = start;
   for (;;) {
     // As in PostgreSQL, these do not keep a name.
     if (/^(?:NOT|NULL|DEFAULT)$/.test(parser.keyword(2)) && parser.accept("CONSTRAINT")) parser.name("a name");
@@ -78,7 +89,7 @@ export function parseOptions(parser: Parser): FormatOption[] {
 }
 
 type Clauses = Partial<Omit<FileFormat, "options">> &
-  Pick<CreateTable, "partitionColumns" | "comment" | "inferred" | "declaredIndex"> & {
+  Pick<CreateTable, "partitionColumns" | "division" | "comment" | "inferred" | "declaredIndex"> & {
     options: FormatOption[];
     clustered?: ClusterClause;
   };
@@ -128,8 +139,11 @@ export function parseClauses(parser: Parser): Clauses {
     else if (location && parser.accept("INFERRED")) clauses = { ...clauses, inferred: parseInferred(parser) };
     else if (!location && parser.accept("LOCATION")) clauses = { ...clauses, location: parseFile(parser) };
     else if (!partitionColumns && (parser.accept("PARTITION", "BY") || parser.accept("PARTITIONED", "BY"))) {
-      if (["RANGE", "LIST", "HASH"].includes(parser.keyword()))
-        throw parser.refuse(`PARTITION BY ${parser.keyword()}`).hinting("write PARTITION BY COLUMN (name type)");
+      const division = parseDivision(parser);
+      if (division) {
+        clauses = { ...clauses, division };
+        continue;
+      }
       parser.accept("COLUMN");
       const constraints: ConstraintDefinition[] = [];
       const columns = parser.bracketed(() => parser.list(() => parseColumnDefinition(parser, constraints)));
@@ -175,11 +189,25 @@ export function parseCreateTable(
     if (atConstraint(parser)) return constraints.push(parseConstraint(parser));
     return columns.push(parseColumnDefinition(parser, constraints));
   };
-  if (parser.at("LIKE")) element();
+  const partitionOf = parser.accept("PARTITION", "OF") ? parsePartitionOf(parser, constraints) : undefined;
+  if (partitionOf) likes.push({ table: partitionOf.parent, including: ["DEFAULTS", "GENERATED"], position: 0 });
+  else if (parser.at("LIKE")) element();
   else if (parser.at("(")) parser.bracketed(() => parser.list(element));
   const { using, location, clustered, ...clauses } = parseClauses(parser);
   const query = likes.length === 0 && parser.accept("AS") ? parseQuery(parser) : undefined;
   const empty = query !== undefined && !parser.accept("WITH", "DATA") && parser.accept("WITH", "NO", "DATA");
-  const parts = { name, ifNotExists, columns, constraints, likes, using, location, clustered, query, empty };
+  const parts = {
+    name,
+    ifNotExists,
+    columns,
+    constraints,
+    likes,
+    partitionOf,
+    using,
+    location,
+    clustered,
+    query,
+    empty,
+  };
   return { kind: "create-table", ...modifiers, ...parts, ...clauses, span: parser.spanFrom(first) };
 }

@@ -48,7 +48,8 @@ const isPlain = (table: CommonTable | ChangingTable): table is CommonTable => "q
 export function parseChanges(parser: Parser): Changes | Insert | Export {
   const { body, ...parts } = parseParts(parser, false);
   const { commonTables, recursive = false, span } = parts;
-  const onlyAdds = body.kind === "export" || (body.kind === "insert" && !body.returning && !body.onConflict);
+  const onlyAdds =
+    body.kind === "export" || (body.kind === "insert" && !body.returning && !body.onConflict && !body.places);
   if (onlyAdds && commonTables.length === 0) return body;
   if (onlyAdds && commonTables.every(isPlain)) {
     const { query } = body;
