@@ -62,6 +62,7 @@ export const catalogChangeSchema = z.discriminatedUnion("kind", [
     does: z.enum(["hold", "commit", "rollback"]),
     id: z.string(),
     mark: z.int(),
+    began: z.optional(z.number()),
   }),
   z.object({ kind: z.literal("purge"), entries: z.array(z.string()) }),
   z.object({

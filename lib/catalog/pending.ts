@@ -17,6 +17,8 @@ const stepSchema = z.object({
   time: z.number(),
   /** How many savepoints had been set before it. */
   mark: z.int(),
+  /** What `now()` gives in the transaction. */
+  began: z.optional(z.number()),
   catalogChanges: z.array(catalogChangeSchema),
   tableWrites: z.array(tableWriteSchema),
 });

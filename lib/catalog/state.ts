@@ -44,8 +44,8 @@ function changed(
 ): CatalogSnapshot {
   const [control, ...rest] = catalogChanges;
   if (control?.kind !== "transaction") return played(catalog, [{ time, catalogChanges, tableWrites }], retire);
-  const { does, id, mark } = control;
-  const own = { time, mark, catalogChanges: rest, tableWrites };
+  const { does, id, mark, began } = control;
+  const own = { time, mark, began, catalogChanges: rest, tableWrites };
   const steps =
     does === "rollback" && mark === 0
       ? (catalog.pending.find((each) => each.id === id)?.steps ?? [])

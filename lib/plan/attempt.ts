@@ -28,7 +28,7 @@ export const vertexMetricsSchema = z.object({
   rowsOut: z.int(),
   bytesIn: z.int(),
   bytesShuffled: z.int(),
-  /** Set by the one vertex that counts what an UPDATE or its like has done. */
+  /** What an UPDATE or its like has counted, or else the rows that it wrote to tables and files. */
   rowsChanged: z.optional(z.int()),
   /** By extractors with the option `silent`. Unset where there are none. */
   rowsSkipped: z.optional(z.int()),

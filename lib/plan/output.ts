@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { seenSchema } from "../catalog/change.ts";
 import { drawSchema } from "../catalog/counter.ts";
 import { partitionSchema } from "../catalog/table.ts";
+import { present } from "../errors/assert.ts";
 import { writeFormatSchema } from "../formats/format.ts";
 import { fieldSchema } from "../types/data-type.ts";
 import { fileVersionSchema } from "../volume/volume.ts";
@@ -118,3 +119,15 @@ export const outputPartSchema = z.object({
   run: z.optional(runSchema),
 });
 export type OutputPart = z.infer<typeof outputPartSchema>;
+
+function holdsRows({ kind }: JobOutput["target"]): boolean {
+  return ["table", "folder", "file", "file-set", "split"].includes(kind);
+}
+
+/** One vertex's share. A job that counts its changes also writes rows that it has not changed. */
+export function rowsChangedBy(parts: readonly OutputPart[], outputs: readonly JobOutput[]): number | undefined {
+  const counter = outputs.findIndex(({ target }) => target.kind === "count");
+  if (counter >= 0) return parts.find(({ output }) => output === counter)?.counts?.[0];
+  const written = parts.filter(({ output, segment }) => !segment && holdsRows(present(outputs[output]).target));
+  return written.length > 0 ? written.reduce((sum, { rows }) => sum + rows, 0) : undefined;
+}

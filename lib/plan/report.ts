@@ -20,7 +20,8 @@ export function omittedIn(parts: readonly (Omitted | undefined)[]): Omitted {
 
 /** Undefined where nothing has counted them. */
 export function rowsChangedIn(parts: readonly (VertexMetrics | undefined)[]): number | undefined {
-  return parts.find((part) => part?.rowsChanged !== undefined)?.rowsChanged;
+  const counts = parts.flatMap((part) => part?.rowsChanged ?? []);
+  return counts.length > 0 ? counts.reduce((sum, count) => sum + count) : undefined;
 }
 
 export type JobState = "Succeeded" | "Failed" | "Cancelled";

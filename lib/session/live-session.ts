@@ -32,7 +32,7 @@ export class LiveSession {
       this.hasTemporary ||= statement.makesTemporary;
       this.hasWorked ||= !control && this.status === "open";
       const outcome = await work();
-      this.settings = advance(this.settings, statement, this.initial, randomUUID());
+      this.settings = advance(this.settings, statement, this.initial, { id: randomUUID(), began: Date.now() });
       if (isEnding(control)) this.hasWorked = false;
       return outcome;
     } catch (error) {
@@ -54,7 +54,7 @@ export class LiveSession {
 
   private async rollBack(): Promise<void> {
     const { settings, hasWorked } = this;
-    this.settings = advance(settings, { sets: {}, control: { does: "rollback" } }, this.initial, "");
+    this.settings = advance(settings, { sets: {}, control: { does: "rollback" } }, this.initial, { id: "" });
     this.hasWorked = false;
     if (hasWorked) await this.tidy("ROLLBACK", settings).catch(() => undefined);
   }

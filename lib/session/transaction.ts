@@ -23,6 +23,8 @@ const momentSchema = z.object({ now: settingsSchema, lasting: settingsSchema });
 
 const stateSchema = z.object({
   id: z.string().check(z.maxLength(100)),
+  /** Milliseconds since 1970. A script that is one job cannot tell. */
+  began: z.optional(z.number()),
   hasFailed: z.boolean(),
   /** How many savepoints have been set. */
   mark: z.int(),
@@ -31,6 +33,8 @@ const stateSchema = z.object({
   savepoints: z.array(z.extend(momentSchema, { name: z.string(), mark: z.int() })),
 });
 export type TransactionState = z.infer<typeof stateSchema>;
+
+type Beginning = Pick<TransactionState, "id" | "began">;
 
 export function transactionOf({ transaction }: Settings): TransactionState | undefined {
   if (transaction === undefined) return undefined;
@@ -72,9 +76,9 @@ function withMode(settings: Settings, readOnly: boolean | undefined): Settings {
   return readOnly === undefined ? settings : { ...settings, transaction_read_only: readOnly ? "on" : "off" };
 }
 
-function begun(settings: Settings, id: string, readOnly: boolean | undefined): Settings {
+function begun(settings: Settings, beginning: Beginning, readOnly: boolean | undefined): Settings {
   const first = partOf(settings, false);
-  const state = { id, hasFailed: false, mark: 0, first, lasting: first, savepoints: [] };
+  const state = { ...beginning, hasFailed: false, mark: 0, first, lasting: first, savepoints: [] };
   return withMode(restored(settings, first, state), readOnly);
 }
 
@@ -83,11 +87,16 @@ export function failed(settings: Settings): Settings {
   return state ? { ...settings, transaction: JSON.stringify({ ...state, hasFailed: true }) } : settings;
 }
 
-/** The settings after a statement has succeeded. `id` is for a transaction that it begins, and must be used for no other. */
-export function advance(settings: Settings, { sets, control }: SessionEffect, initial: Settings, id: string): Settings {
+/** The settings after a statement has succeeded. `beginning` is for a transaction that it begins, and its id for no other. */
+export function advance(
+  settings: Settings,
+  { sets, control }: SessionEffect,
+  initial: Settings,
+  beginning: Beginning,
+): Settings {
   const state = transactionOf(settings);
   if (!state) {
-    if (control?.does === "begin") return begun(settings, id, control.readOnly);
+    if (control?.does === "begin") return begun(settings, beginning, control.readOnly);
     return control ? settings : applySettings(settings, sets, initial);
   }
   const [now, { lasting, savepoints }] = [partOf(settings, false), state];
@@ -104,7 +113,7 @@ export function advance(settings: Settings, { sets, control }: SessionEffect, in
     case "commit":
     case "rollback": {
       const after = restored(settings, control.does === "commit" && !state.hasFailed ? lasting : state.first);
-      return control.chains ? begun(after, id, now.transaction_read_only === "on" || undefined) : after;
+      return control.chains ? begun(after, beginning, now.transaction_read_only === "on" || undefined) : after;
     }
     case "savepoint": {
       const mark = state.mark + 1;

@@ -19,7 +19,13 @@ import type { Binding, Surroundings } from "./binder/context.ts";
 import { returnRows, startBinding } from "./binder/job.ts";
 import { bindScopeScript } from "./binder/script/statements.ts";
 import { dropTemporary } from "./binder/session/session.ts";
-import { catalogWithin, changesAnything, heldBack, refuseEndWithChanges } from "./binder/session/transactions.ts";
+import {
+  catalogWithin,
+  changesAnything,
+  heldBack,
+  refuseEndWithChanges,
+  transactionStart,
+} from "./binder/session/transactions.ts";
 import { bindSqlStatement } from "./binder/sql-statement.ts";
 import { bindModule } from "./binder/user-code/declarations.ts";
 import type { Library } from "./functions/library.ts";
@@ -92,7 +98,9 @@ export function parseJobs(source: Source, dialect: Dialect): JobSource[] {
     const prelude = earlier.map(({ span }) => span);
     const count = effects.length;
     const settingsFrom = (initial: Settings, run = parsing): Settings =>
-      effects.slice(0, count).reduce((now, effect, at) => advance(now, effect, initial, `${run}/${at}`), initial);
+      effects
+        .slice(0, count)
+        .reduce((now, effect, at) => advance(now, effect, initial, { id: `${run}/${at}` }), initial);
     return jobSource(source, { start: first.start, end: last.end }, { prelude, settingsFrom }, () => {
       const script = embeddedScript(tokens);
       if (script !== undefined) return parseEmbedded({ name: `DO in ${source.name}`, text: script });
@@ -204,15 +212,16 @@ function jobSource(
 async function compileParsed(parsed: Parsed, source: Source, environment: CompileEnvironment): Promise<JobPlan> {
   const library = await parsed.library();
   const planOf = async (bind: (binding: Binding) => Promise<void> | void): Promise<JobPlan> => {
-    const binding = startBinding(library, environment, environment.now, source);
+    const { endsSession, settings = {}, catalog, now } = environment;
+    const began = transactionStart(catalog, settings) ?? now.getTime();
+    const binding = startBinding(library, environment, { began: new Date(began), now }, source);
     await bind(binding);
-    const { endsSession, settings = {} } = environment;
     if (endsSession) refuseEndWithChanges(binding, parsed.control);
     // The dropping of temporary tables at the end is no change that a mode forbids.
     const isOnlyDropping = endsSession && !changesAnything(binding);
     if (endsSession) dropTemporary(true, binding);
     const plan = await planBound(binding, environment);
-    return parsed.control || isOnlyDropping ? plan : heldBack(plan, settings, parsed.command);
+    return parsed.control || isOnlyDropping ? plan : heldBack(plan, settings, parsed.command, began);
   };
   const plan = await planOf((binding) => parsed.bind(environment.parameters, binding));
   const { explain } = parsed;

@@ -8,6 +8,7 @@ import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts"
 import type { JobPlan, Stage, StageInput, Step } from "#lib/plan/job-plan.ts";
 import type { AttemptControl } from "#lib/plan/launcher.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
+import { rowsChangedBy } from "#lib/plan/output.ts";
 import { omittedIn } from "#lib/plan/report.ts";
 import { type Split, shareOf } from "#lib/plan/scan.ts";
 import { type JoinLimit, joinGuard } from "./join-guard.ts";
@@ -94,7 +95,7 @@ export class VertexAttempt {
     const { parts, rowsOut, partitionBytes, bytesIn } = this;
     const bytesShuffled = partitionBytes.reduce((total, bytes) => total + bytes, 0);
     const omissions = [...this.inputs.values()].map((input) => input.omissions);
-    const [rowsChanged] = parts.find(({ output }) => this.plan.outputs[output]?.target.kind === "count")?.counts ?? [];
+    const rowsChanged = rowsChangedBy(parts, this.plan.outputs);
     const changed = rowsChanged !== undefined && { rowsChanged };
     const metrics = { rowsOut, bytesIn, bytesShuffled, ...changed, ...omittedIn(omissions) };
     const notes = omissions.flatMap((each) => each?.notes ?? []);

@@ -34,11 +34,19 @@ export function emptyScope(): Names {
   };
 }
 
-export function startBinding(library: Library, surroundings: Surroundings, now: Date, script: Source): Binding {
+const reading = (time: Date): string => time.toISOString().replace("T", " ").replace("Z", "");
+
+export function startBinding(
+  library: Library,
+  surroundings: Surroundings,
+  { began, now }: { began: Date; now: Date },
+  script: Source,
+): Binding {
   const binding: Binding = {
     library: inSessionOf(library, () => binding),
     surroundings,
-    now: now.toISOString().replace("T", " ").replace("Z", ""),
+    now: reading(began),
+    statementNow: reading(now),
     timeZone: "UTC",
     ids: new Ids(),
     jobName: script.name,

@@ -159,9 +159,7 @@ export class Session {
       const { hasNotes, stages } = rows.head.job;
       const events = hasNotes ? (await metadata.jobLog({ id })).events : [];
       const notices = events.flatMap(({ message, fromScript }) => (fromScript ? message : []));
-      const tag = counted[command]
-        ? `${counted[command]} ${rowsChangedIn(stages) ?? stages.at(-1)?.rowsOut ?? 0}`
-        : command;
+      const tag = counted[command] ? `${counted[command]} ${rowsChangedIn(stages) ?? 0}` : command;
       return { tag, notices, ...(fetchesRows(statement) && { rows }) };
     } finally {
       signal.removeEventListener("abort", cancel);

@@ -19,6 +19,11 @@ export function catalogWithin(catalog: CatalogSnapshot, settings: Settings, cont
   return played(catalog, stepsOf(catalog, state.id));
 }
 
+export function transactionStart({ pending }: CatalogSnapshot, settings: Settings): number | undefined {
+  const state = transactionOf(settings);
+  return state && (state.began ?? pending.find(({ id }) => id === state.id)?.steps[0]?.began);
+}
+
 export function bindControl(control: Control, { settings, catalog, warnings }: Binding): void {
   const state = transactionOf(settings);
   if (!state) return;
@@ -46,7 +51,7 @@ export function refuseEndWithChanges(binding: Binding, control: Control | undefi
 }
 
 /** Makes the plan's changes a step of the open transaction. As in PostgreSQL, `COPY TO` writes its file at once. */
-export function heldBack(plan: JobPlan, settings: Settings, command: string): JobPlan {
+export function heldBack(plan: JobPlan, settings: Settings, command: string, began: number): JobPlan {
   const state = transactionOf(settings);
   if (!changesStore(plan) || (command.startsWith("DISCARD") && !state)) return plan;
   const file = plan.outputs.find(({ target }) => ["file", "file-set", "split", "folder"].includes(target.kind));
@@ -59,6 +64,6 @@ export function heldBack(plan: JobPlan, settings: Settings, command: string): Jo
       "files cannot be rolled back: write them after the COMMIT",
     );
   }
-  const hold: CatalogChange = { kind: "transaction", does: "hold", id: state.id, mark: state.mark };
+  const hold: CatalogChange = { kind: "transaction", does: "hold", id: state.id, mark: state.mark, began };
   return { ...plan, catalogChanges: [hold, ...plan.catalogChanges] };
 }

@@ -78,7 +78,7 @@ function callFunction(name: string, args: readonly Expr[] = [], context: CallCon
   const clock = clockFunctions.get(name);
   if (!clock) return sqlFunctions.call("function", name, args, [...clockFunctions.keys(), ...sqlAggregates.keys()]);
   if (other || (only && !/^(?:current_|local)time/.test(name))) throw invalidQuery(`${name} takes no arguments`);
-  const reading = clock(context.now);
+  const reading = clock((/^(?:statement|clock)_/.test(name) && context.statementNow) || context.now);
   return only ? sqlCast(reading, sqlType(reading.type.kind, [Number(constant(only, "a precision"))])) : reading;
 }
 
