@@ -39,6 +39,8 @@ export const catalogObjectSchema = z.object({
   definition: z.optional(z.object({ language: z.enum(["scope", "sql", "package"]), text: z.string() })),
   /** Of a view in SQL, whose text is only its query: what that meant when the view was made. */
   bound: z.optional(boundSchema),
+  /** Of a view, whose own conditions, or all, the rows that are written through it must meet. */
+  checkOption: z.optional(z.enum(["LOCAL", "CASCADED"])),
   dataType: z.optional(userTypeSchema),
   routine: z.optional(routineSchema),
   comment: z.optional(z.string()),

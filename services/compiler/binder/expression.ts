@@ -13,7 +13,7 @@ import { type Column, type Expr, literal } from "../plan/expr.ts";
 import { and, caseWhen, isNull, not, or } from "../plan/operations.ts";
 import type { CallExpression, CaseExpression, Expression, MemberExpression, Name } from "../syntax/ast.ts";
 import { bindSequenceCall } from "./catalog/sequences.ts";
-import { bindUserCast } from "./catalog/user-types.ts";
+import { bindTypeOf, bindUserCast } from "./catalog/user-types.ts";
 import { compareRows, evaluatedOnce } from "./comparison.ts";
 import { blaming, type QueryContext } from "./context.ts";
 import { inOrder } from "./csharp/arguments.ts";
@@ -189,7 +189,7 @@ function bindCall(node: CallExpression, context: ExprContext): Expr {
   const stored =
     library.dialect === "sql" &&
     !modules.find(node.name) &&
-    (bindRoutineCall(node, context) ?? bindSequenceCall(node, context));
+    (bindRoutineCall(node, context) ?? bindSequenceCall(node, context) ?? bindTypeOf(node, context));
   if (stored) return stored;
   if (givesRows(node, context.binding)) return bindSetCall(node, context);
   // The user's go first, so that a new built-in function changes no script.

@@ -17,6 +17,7 @@ import { counterOf } from "./catalog/counters.ts";
 import { findObject, findTable } from "./catalog/lookup.ts";
 import { findSequence, sequenceRowset } from "./catalog/sequences.ts";
 import { tableRowset } from "./catalog/table-rows.ts";
+import { withDeclared } from "./catalog/user-types.ts";
 import { populated, sqlViewRowset, underOldNames } from "./catalog/views.ts";
 import { evaluateConstant } from "./constants.ts";
 import { type Binding, blamingAsync, type NamedRowset, type ResolvedSource } from "./context.ts";
@@ -79,7 +80,10 @@ async function resolveName(node: TableReference, binding: Binding): Promise<Name
     noting(key, underOldNames(rowset, renamed?.columns), binding);
   if (table?.sequence) return asKnown(table.name, sequenceRowset(counterOf(table), name, binding));
   if (table)
-    return asKnown(table.name, populated(keyed(await tableRowset(table, name, binding), table), table, binding));
+    return asKnown(
+      table.name,
+      populated(keyed(withDeclared(await tableRowset(table, name, binding), table), table), table, binding),
+    );
   const object = renamed
     ? objects.get(objectKey({ kind: "view", name: renamed.name }))
     : name.parts && findObject("view", name, binding);

@@ -81,7 +81,7 @@ export class ObjectDump {
     const moves = this.isPlain(view) && !isSameHome(bound.path[0]);
     const name = (moves && !view.home ? `${schemaName(defaultHome)}.` : "") + fullName(view);
     const head = `CREATE ${isTemporary(view.home) ? "TEMP " : ""}VIEW ${name} ${columns}`;
-    const query = `AS ${present(view.definition).text}`;
+    const query = `AS ${present(view.definition).text}${view.checkOption ? ` WITH ${view.checkOption} CHECK OPTION` : ""}`;
     if (!this.isPlain(view)) return [`${head}\nINFERRED ${text(JSON.stringify(bound))}\n${query}`];
     const { database, schema } = present(bound.path[0]);
     if (!moves) return [`${head} ${query}`];

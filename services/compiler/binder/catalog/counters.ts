@@ -1,4 +1,5 @@
 // The counters of sequences and of serial columns. A call is only marked here: see `draws.ts` for its values.
+
 import { boundsOf, type Counted, type Position, positionOf, type Taker, typeBounds } from "#lib/catalog/counter.ts";
 import { localName } from "#lib/catalog/names.ts";
 import type { Table, TableColumn } from "#lib/catalog/table.ts";
@@ -6,6 +7,7 @@ import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { isInteger, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
+import { convert } from "../../functions/core/conversions.ts";
 import { call, type Expr, type Operation } from "../../plan/expr.ts";
 import { compute, type SortKey } from "../../plan/plan.ts";
 import type { Binding } from "../context.ts";
@@ -84,6 +86,10 @@ export function counterCallOf(expr: Expr): CounterCall | undefined {
   return expr.kind === "call" ? calls.get(expr.operation) : undefined;
 }
 
+function nextOf(sequence: Sequence, order: CounterCall["order"], binding: Binding): Expr {
+  return convert(counterCall({ use: "nextval", sequence, order }, [], binding), sequence.type, "sql");
+}
+
 /** For the rows of VALUES. */
 export class Draws {
   constructor(
@@ -92,7 +98,7 @@ export class Draws {
   ) {}
 
   next(column: TableColumn): Expr {
-    return counterCall({ use: "nextval", sequence: counterOf(this.table, column) }, [], this.binding);
+    return nextOf(counterOf(this.table, column), undefined, this.binding);
   }
 }
 
@@ -104,8 +110,8 @@ export function drawnByRow(
   binding: Binding,
 ): { plan: Relation["plan"]; values: ReadonlyMap<TableColumn, Expr> } {
   const items = columns.map((each) => ({
-    column: binding.ids.column(each.name, types.int64),
-    expr: counterCall({ use: "nextval", sequence: counterOf(table, each), order: sequenceOf(rows) }, [], binding),
+    column: binding.ids.column(each.name, each.type),
+    expr: nextOf(counterOf(table, each), sequenceOf(rows), binding),
   }));
   const values = new Map(columns.map((each, at) => [each, present(items[at]).column]));
   return { plan: compute(rows.plan, items), values };

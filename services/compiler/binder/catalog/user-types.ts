@@ -1,4 +1,5 @@
 // What the name of an enumeration, a composite type or a domain stands for, and the tests that its values must pass.
+
 import { localName } from "#lib/catalog/names.ts";
 import { type CatalogObject, objectKey } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
@@ -8,6 +9,7 @@ import { checkViolated } from "#lib/errors/codes/catalog.ts";
 import { notSupported, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
 import { nullValue } from "#lib/errors/codes/evaluation.ts";
 import { arrayOf, type DataType, dimensionsOf, types } from "#lib/types/data-type.ts";
+import { declaredType } from "../../dump/spelling.ts";
 import { unlessNull } from "../../functions/core/conversions.ts";
 import { asLabel, enumerationsIn, mapLabels } from "../../functions/core/enumerations.ts";
 import { letValue, mapItems } from "../../functions/core/lambda.ts";
@@ -16,12 +18,12 @@ import { outputOf } from "../../plan/columns.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { caseWhen, fail, isNull, not } from "../../plan/operations.ts";
 import { substitute } from "../../plan/traverse.ts";
-import type { Expression, TypeName } from "../../syntax/ast.ts";
+import type { CallExpression, Expression, TypeName } from "../../syntax/ast.ts";
 import { objectName } from "../../syntax/catalog.ts";
 import { evaluatedOnce } from "../comparison.ts";
 import { bindConstant } from "../constants.ts";
-import type { Binding } from "../context.ts";
-import type { ExprContext } from "../expression.ts";
+import type { Binding, NamedRowset } from "../context.ts";
+import { bindExpr, type ExprContext } from "../expression.ts";
 import { Projection } from "../projection.ts";
 import { type Relation, Scope } from "../scope.ts";
 import { enter } from "../script/definitions.ts";
@@ -188,6 +190,27 @@ export function bindUserCast(node: Expression & { kind: "cast" }, context: ExprC
     target,
     binding,
   );
+}
+
+const declaredColumns = new WeakMap<Expr, Declared>();
+
+/** Notes which of a table's columns have the user's types. */
+export function withDeclared(rowset: NamedRowset, { columns }: Table): NamedRowset {
+  if (!columns.some(({ declared }) => declared)) return rowset;
+  const use = (): Relation => {
+    const rows = rowset.use();
+    for (const [at, { column }] of rows.columns.entries()) declaredColumns.set(column, present(columns[at]));
+    return rows;
+  };
+  return { ...rowset, use };
+}
+
+/** `pg_typeof` of a column or a cast that has one of the user's types. Undefined for any other call. */
+export function bindTypeOf({ name, args: [arg, second] }: CallExpression, context: ExprContext): Expr | undefined {
+  if (name.text !== "pg_typeof" || !arg || second || !/^(?:name|member|cast)$/.test(arg.kind)) return undefined;
+  const value = bindExpr(arg, context);
+  const own = arg.kind === "cast" ? userType(arg.type, context.binding) : declaredColumns.get(value);
+  return own?.declared && literal(declaredType(own), types.text);
 }
 
 /** A script of SCOPE's may write to a table whose rules are SQL. */

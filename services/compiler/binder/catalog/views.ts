@@ -162,6 +162,7 @@ export async function bindCreateView(node: CreateView, binding: Binding): Promis
     created: binding.now,
     definition: { ...definition, text },
     bound,
+    ...(node.checkOption && { checkOption: node.checkOption }),
   } as const;
   catalog.change({ kind: "create", object, ifPresent });
   if (earlier) await checkDependents(place.name, binding);

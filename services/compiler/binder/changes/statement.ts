@@ -16,6 +16,7 @@ import { type Relation, refuseDuplicates } from "../scope.ts";
 import { bindSelectList } from "../select-list.ts";
 import { resolveSources } from "../sources.ts";
 import { followForeignKeys } from "./actions.ts";
+import { outsideView } from "./check-option.ts";
 import { storeChanges } from "./copy-on-write.ts";
 import { bindMerge } from "./merge.ts";
 import { PendingChanges, type TableChanges } from "./pending.ts";
@@ -86,6 +87,7 @@ async function bindParts(node: Changes, outer: QueryContext, pending: PendingCha
     : body.kind === "merge"
       ? bindMerge(body, own)
       : bindUpdateOrDelete(body, own));
+  if (body.kind !== "delete") pending.refusals.push(...affected.flatMap((use) => outsideView(use, own)));
   return { affected, result: body.returning && returned(body.returning, affected, own) };
 }
 

@@ -23,12 +23,16 @@ export interface Shown {
   readonly range: Range;
   /** They hold for the rows that a view has. */
   readonly conditions: readonly Expr[];
+  /** Those of them that a CHECK OPTION asks of a row that is written. */
+  readonly demands: readonly Expr[];
 }
 
 export interface Target {
   readonly table: Table;
   /** `stored` is unset where a view computes the column. */
   readonly columns: readonly { readonly name: string; readonly stored: TableColumn | undefined }[];
+  /** Set where a view has a CHECK OPTION. */
+  readonly isChecked?: boolean | undefined;
   /** The table's rows as the statement's expressions see them. */
   show(rows: Rows): Shown;
 }
@@ -75,7 +79,7 @@ async function viewTarget(view: CatalogObject, node: ChangedTable, caller: Bindi
   const base = await targetOf(written, binding, entry);
 
   const show = (rows: Rows): Shown => {
-    const { plan, range, conditions } = base.show(rows);
+    const { plan, range, conditions, demands } = base.show(rows);
     const known = underOldNames(
       { name: written.table, use: () => ({ plan, columns: range.columns, order: [] }) },
       now?.columns,
@@ -91,7 +95,10 @@ async function viewTarget(view: CatalogObject, node: ChangedTable, caller: Bindi
     const own = computed(plan, exprs, binding);
     const columns = bound.columns.map(({ name }, at) => ({ name, column: present(own.values[at]) }));
     const where = select?.where ? [bindCondition(select.where, context)] : [];
-    return { plan: own.plan, range: rangeOf(node, columns), conditions: [...conditions, ...where] };
+    const asked = { CASCADED: [...conditions, ...where], LOCAL: [...demands, ...where], NONE: demands }[
+      view.checkOption ?? "NONE"
+    ];
+    return { plan: own.plan, range: rangeOf(node, columns), conditions: [...conditions, ...where], demands: asked };
   };
   const { table } = base;
   const values = table.columns.map(({ name, type }) => binding.ids.column(name, type));
@@ -99,6 +106,7 @@ async function viewTarget(view: CatalogObject, node: ChangedTable, caller: Bindi
   return {
     table,
     show,
+    isChecked: base.isChecked || !!view.checkOption,
     columns: range.columns.map(({ name, column }) => ({ name, stored: table.columns[values.indexOf(column)] })),
   };
 }
@@ -123,6 +131,7 @@ export async function targetOf(
       plan: rows.plan,
       range: rangeOf(node, relationOf(rows, table).columns),
       conditions: table.divided && node.table.only ? [falseLiteral] : [],
+      demands: [],
     }),
   };
 }

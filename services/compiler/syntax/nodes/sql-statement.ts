@@ -130,6 +130,7 @@ export interface CreateView extends Node, Pick<CreateObject, "name" | "ifPresent
   readonly command: string;
   readonly temporary: boolean;
   readonly recursive: boolean;
+  readonly checkOption: "LOCAL" | "CASCADED" | undefined;
   readonly materialized?: { readonly isEmpty: boolean } | undefined;
   readonly columns: readonly Name[];
   /** What the query meant when the view was first made. With it, the query is only parsed. */

@@ -98,7 +98,7 @@ const views: Readonly<Record<string, Listed>> = {
     columns: `${tableColumns} view_definition check_option is_updatable`,
     rows: (database, binding) =>
       standardRelations(database, binding).flatMap(({ schema, name, view }) =>
-        view ? [[database, schema, name, view.definition?.text, "NONE", "NO"]] : [],
+        view ? [[database, schema, name, view.definition?.text, view.checkOption ?? "NONE", "NO"]] : [],
       ),
   },
   columns: {

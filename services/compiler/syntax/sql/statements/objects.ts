@@ -26,12 +26,24 @@ function acceptNoData(parser: Parser): boolean {
   return !parser.accept("WITH", "DATA") && parser.accept("WITH", "NO", "DATA");
 }
 
-/** The options that a view may have only matter where users have different rights. */
-function skipViewOptions(parser: Parser, isMaterialized: boolean): void {
-  const [other] = parser.accept("WITH")
-    ? parseOptions(parser).filter(({ name }) => !/^security_(?:barrier|invoker)$/.test(name.text))
-    : [];
-  if (other && !isMaterialized) throw parser.refuse(`the option ${other.name.text} of a view`).at(other.name.span);
+/** Gives any `check_option`. The others tune storage, or only matter where users have different rights. */
+function parseViewOptions(parser: Parser, isMaterialized: boolean): CreateView["checkOption"] {
+  let checkOption: CreateView["checkOption"];
+  for (const { name, value } of parser.accept("WITH") ? parseOptions(parser) : []) {
+    const level = value.toUpperCase();
+    if (isMaterialized || /^security_(?:barrier|invoker)$/.test(name.text)) continue;
+    if (name.text !== "check_option" || (level !== "LOCAL" && level !== "CASCADED"))
+      throw parser.refuse(`this option of a view`).at(name.span);
+    checkOption = level;
+  }
+  return checkOption;
+}
+
+function parseCheckOption(parser: Parser): CreateView["checkOption"] {
+  if (!parser.accept("WITH")) return undefined;
+  const level = parser.acceptOneOf("LOCAL", "CASCADED") ?? "CASCADED";
+  parser.expect("CHECK", "OPTION");
+  return level;
 }
 
 function parseCreateView(parser: Parser, first: Span, replaces: boolean, temporary: boolean): CreateView {
@@ -43,14 +55,14 @@ function parseCreateView(parser: Parser, first: Span, replaces: boolean, tempora
   const { name, ifPresent } = parseCreationHead(parser, "view", replaces);
   if (recursive && !parser.at("(")) throw parser.unexpected("the names of the columns");
   const columns = parseColumnNames(parser);
-  skipViewOptions(parser, isMaterialized);
+  const stated = parseViewOptions(parser, isMaterialized);
   const inferred = parser.accept("INFERRED") ? parseInferred(parser) : undefined;
   parser.expect("AS");
   const query = spanOf(parser, parseQuery);
   const materialized = isMaterialized ? { isEmpty: acceptNoData(parser) } : undefined;
-  if (parser.at("WITH")) throw parser.refuse("WITH CHECK OPTION");
+  const checkOption = isMaterialized ? undefined : (parseCheckOption(parser) ?? stated);
   const command = isMaterialized ? "CREATE MATERIALIZED VIEW" : "CREATE VIEW";
-  const parts = { name, ifPresent, temporary, recursive, materialized, columns, inferred, query };
+  const parts = { name, ifPresent, temporary, recursive, materialized, checkOption, columns, inferred, query };
   return { kind: "create-view", command, ...parts, span: parser.spanFrom(first) };
 }
 
