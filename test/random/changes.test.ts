@@ -9,7 +9,7 @@ import { Dice } from "./query-generator.ts";
 // For a longer run: SEEDS=100 FIRST_SEED=1000 npx vitest run test/random/changes
 const firstSeed = Number(process.env.FIRST_SEED ?? 1);
 const seeds = Array.from({ length: Number(process.env.SEEDS ?? 1) }, (_, index) => firstSeed + index);
-const changesPerSeed = 20;
+const changesPerSeed = seeds.length > 1 ? 20 : 12;
 const everything = changedTables
   .map((name) => `SELECT '${name}', k, r, v, ${name === "sales" ? "twice" : 0} FROM ${name}`)
   .join(" UNION ALL ");

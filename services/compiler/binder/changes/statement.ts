@@ -3,7 +3,14 @@
 import type { Table } from "#lib/catalog/table.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { trueLiteral } from "../../plan/expr.ts";
-import type { Changes, ChangingTable, CommonTable, SelectItem } from "../../syntax/ast.ts";
+import {
+  type Changes,
+  type ChangingTable,
+  type CommonTable,
+  type Name,
+  type SelectItem,
+  walkSyntax,
+} from "../../syntax/ast.ts";
 import { checked, isDeferred, uniquely } from "../catalog/constraints.ts";
 import { referredTable, referringOnly } from "../catalog/referring-rows.ts";
 import { writeCount } from "../catalog/validation.ts";
@@ -71,15 +78,33 @@ async function bindParts(node: Changes, outer: QueryContext, pending: PendingCha
   );
   let context = outer;
   const plain: CommonTable[] = [];
+  const unread: (() => Promise<unknown>)[] = [];
   const withPlain = (): QueryContext => withCommonTables({ commonTables: plain.splice(0), recursive }, context);
   for (const table of commonTables) {
     if ("query" in table) plain.push(table);
     else {
-      context = withPlain();
-      context = seeing(context, [await changingRowset(table, context, pending)]);
+      const before = withPlain();
+      const bind = (): Promise<NamedRowset> => changingRowset(table, before, pending);
+      const isRead = mentions(node, table.name);
+      context = isRead ? seeing(before, [await bind()]) : before;
+      if (!isRead) unread.unshift(bind);
     }
   }
-  context = withPlain();
+  const outcome = await bindBody(body, withPlain(), pending);
+  // As in PostgreSQL, the others come first to a row that several would change.
+  for (const bind of unread) await bind();
+  return outcome;
+}
+
+function mentions(statement: Changes, { text }: Name): boolean {
+  let found = false;
+  walkSyntax(statement, (node) => {
+    found ||= node.kind === "table" && node.name.text.toLowerCase() === text.toLowerCase();
+  });
+  return found;
+}
+
+async function bindBody(body: Changes["body"], context: QueryContext, pending: PendingChanges): Promise<Outcome> {
   if (body.kind === "query") return { result: bindQuery(body, context) };
   const own = { ...context, pending, target: await targetOf(body, context.binding) };
   const affected = await (body.kind === "insert"
