@@ -15,8 +15,9 @@ import { advance, checkControl, type SessionEffect } from "#lib/session/transact
 import type { Dialect } from "#lib/types/forms.ts";
 import { listing } from "./binder/catalog/describe/listing.ts";
 import { tableWrites } from "./binder/catalog/table-writes.ts";
-import type { Binding, Surroundings } from "./binder/context.ts";
+import { type Binding, blaming, blamingAsync, type Surroundings } from "./binder/context.ts";
 import { returnRows, startBinding } from "./binder/job.ts";
+import { within } from "./binder/script/definitions.ts";
 import { bindScopeScript } from "./binder/script/statements.ts";
 import { dropTemporary } from "./binder/session/session.ts";
 import {
@@ -182,12 +183,15 @@ function jobSource(
     const compile = async (environment: CompileEnvironment): Promise<JobPlan> => {
       const { settings: given = {}, isInSession, scriptRun } = environment;
       const settings = checkSettings(isInSession ? given : before.settingsFrom(given, scriptRun));
-      checkControl(settings, parsed.control);
+      const whole = parsed.script ? { start: 0, end: parsed.script.text.length } : span;
+      await within(source, () => blaming(span, () => checkControl(settings, parsed.control)));
       const catalog = catalogWithin(environment.catalog, settings, parsed.control);
       const partitions = Number(settings.partitions) || environment.layout.partitions;
       const own = { ...environment, settings, catalog, layout: { ...environment.layout, partitions } };
       const { script = source } = parsed;
-      return compileParsed(parsed, script, own).catch((error: unknown) => Promise.reject(located(error, script)));
+      return compileParsed(parsed, script, whole, own).catch((error: unknown) =>
+        Promise.reject(located(error, script)),
+      );
     };
     const { command, parameters, sets = {}, control, wire, returns, makesTemporary = false } = parsed;
     return {
@@ -209,7 +213,12 @@ function jobSource(
   }
 }
 
-async function compileParsed(parsed: Parsed, source: Source, environment: CompileEnvironment): Promise<JobPlan> {
+async function compileParsed(
+  parsed: Parsed,
+  source: Source,
+  span: Span,
+  environment: CompileEnvironment,
+): Promise<JobPlan> {
   const library = await parsed.library();
   const planOf = async (bind: (binding: Binding) => Promise<void> | void): Promise<JobPlan> => {
     const { endsSession, settings = {}, catalog, now } = environment;
@@ -220,7 +229,7 @@ async function compileParsed(parsed: Parsed, source: Source, environment: Compil
     // The dropping of temporary tables at the end is no change that a mode forbids.
     const isOnlyDropping = endsSession && !changesAnything(binding);
     if (endsSession) dropTemporary(true, binding);
-    const plan = await planBound(binding, environment);
+    const plan = await planBound(binding, span, environment);
     return parsed.control || isOnlyDropping ? plan : heldBack(plan, settings, parsed.command, began);
   };
   const plan = await planOf((binding) => parsed.bind(environment.parameters, binding));
@@ -231,11 +240,11 @@ async function compileParsed(parsed: Parsed, source: Source, environment: Compil
   return { ...explained, ...(plan.parameterTypes && { parameterTypes: plan.parameterTypes }) };
 }
 
-async function planBound(binding: Binding, environment: CompileEnvironment): Promise<JobPlan> {
+async function planBound(binding: Binding, span: Span, environment: CompileEnvironment): Promise<JobPlan> {
   const bound = [...binding.writes, ...(await tableWrites(binding))];
   const { writes, shared } =
     binding.tally.counterCalls > 0
-      ? (await import("./binder/catalog/draws.ts")).withDraws(bound, binding)
+      ? await blamingAsync(span, async () => (await import("./binder/catalog/draws.ts")).withDraws(bound, binding))
       : { writes: bound, shared: binding.shared };
   const { ids, catalog, warnings } = binding;
   const outputs = writes.map(({ output }) => output);
