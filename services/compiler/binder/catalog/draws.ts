@@ -1,9 +1,11 @@
 // Gives the calls of nextval and its like their values. No counter runs anywhere: the rows are numbered, and the job's
 // commit moves the counter past them, unless another job has moved it first.
+
 import { present } from "#lib/errors/assert.ts";
 import { notSupported } from "#lib/errors/codes/compile.ts";
 import { types } from "#lib/types/data-type.ts";
 import { isParameter, letBody } from "../../functions/core/lambda.ts";
+import { convertLiteral } from "../../functions/core/literals.ts";
 import { isCorrelated, outputOf } from "../../plan/columns.ts";
 import {
   type Call,
@@ -72,7 +74,10 @@ function sitesIn(expr: Expr, guards: readonly Expr[] = []): Site[] {
 }
 
 function replaced(expr: Expr, values: ReadonlyMap<Expr, Expr>): Expr {
-  return values.get(expr) ?? mapArgs(expr, (arg) => replaced(arg, values));
+  const result = values.get(expr) ?? mapArgs(expr, (arg) => replaced(arg, values));
+  // A long VALUES is fast only while it holds plain literals.
+  const [only] = result !== expr && result.kind === "call" && result.operation.name === "cast" ? result.args : [];
+  return (only && convertLiteral(only, result.type, "sql")) ?? result;
 }
 
 function groups<T>(items: readonly T[], keyOf: (item: T) => unknown): T[][] {
@@ -293,12 +298,16 @@ class Drawing {
           };
       return { own, taken, upTo };
     });
+    const repeats = new Map<Expr, Expr>();
     const once = rowCount === undefined ? this.share(plan) : undefined;
     const values = new Map<Expr, Expr>();
     for (const site of sites.filter(({ use }) => use !== "nextval")) {
       const isOwn = (other: Site): boolean => !site.sequence || other.sequence?.column === site.sequence.column;
-      if (draws.some(isOwn)) refuse(site, "beside nextval, for each of a query's rows");
-      values.set(site.call, this.ledger.current(site.sequence));
+      const before = sites.slice(0, sites.indexOf(site)).findLast((other) => other.use === "nextval" && isOwn(other));
+      if (before?.guards.length === 0) repeats.set(site.call, before.call);
+      else if (draws.some(isOwn))
+        refuse(site, "before nextval, or after one under a condition, for each of a query's rows");
+      else values.set(site.call, this.ledger.current(site.sequence));
     }
     for (const { own, taken, upTo } of tallies) {
       const { sequence } = present(own[0]);
@@ -309,6 +318,7 @@ class Drawing {
       if (once) this.ledger.takeAsItRuns(sequence, () => this.total(once.read(taken)));
       else this.ledger.take(sequence, present(rowCount) * BigInt(own.length));
     }
+    for (const [call, earlier] of repeats) values.set(call, present(values.get(earlier)));
     return compute(
       once?.rows ?? plan,
       late.map(({ column, expr }) => ({ column, expr: replaced(expr, values) })),

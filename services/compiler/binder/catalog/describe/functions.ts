@@ -1,7 +1,9 @@
 // SHOW FUNCTIONS.
+
 import { present } from "#lib/errors/assert.ts";
 import { types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
+import { parametersText, resultText } from "../../../dump/user-defined.ts";
 import type { Row } from "../../../functions/core/overloads.ts";
 import { clockFunctions, sqlFunctions } from "../../../functions/sql/library.ts";
 import { sqlSetFunctions } from "../../../functions/sql/set-functions.ts";
@@ -9,6 +11,7 @@ import { filter } from "../../../plan/plan.ts";
 import type { Expression } from "../../../syntax/ast.ts";
 import { bindConstant } from "../../constants.ts";
 import type { Binding } from "../../context.ts";
+import { allRoutines } from "../../routines/overloads.ts";
 import type { Relation } from "../../scope.ts";
 import { listing } from "./listing.ts";
 
@@ -27,6 +30,12 @@ export function showFunctions(pattern: Expression | undefined, binding: Binding)
   const rows = [
     ...sqlFunctions.rows.map((row) => described(row, "scalar")),
     ...sqlSetFunctions.rows.map((row) => described(row, "set")),
+    ...allRoutines(binding).map(({ routine }) => [
+      routine.name,
+      parametersText(routine),
+      resultText(routine),
+      routine.givesRows ? "set" : "scalar",
+    ]),
     ...[...clockFunctions.keys()].map((name) => [name, "", "", "scalar"]),
     ...[...binding.library.aggregates].map(([name, { use }]) => [name, "", "", use]),
   ].filter(([name]) => /^[a-z]\w*$/.test(name ?? ""));
