@@ -10,7 +10,7 @@ export interface ParsedStatement extends SessionEffect {
   readonly syntaxError: OrreryError | undefined;
   /** Such as `SELECT`, `INSERT`, `CREATE TABLE` or `SCRIPT`. */
   readonly command: string;
-  /** Set for a change with RETURNING. */
+  /** Set for a change that gives rows. */
   readonly returns?: boolean | undefined;
   /** The names that a caller may set. That of `$1` is `1`. */
   readonly parameters: readonly string[];

@@ -148,7 +148,7 @@ function parseSql(statement: SqlStatement, tokens: readonly Token[], modules: re
   return {
     command: commandOf(statement),
     wire: statement.kind === "wire" ? statement.request : undefined,
-    returns: statement.kind === "changes" && "returning" in statement.body && statement.body.returning !== undefined,
+    returns: statement.kind === "changes" && (statement.body.kind === "query" || !!statement.body.returning),
     ...(statement.kind === "explain" && { explain: statement }),
     makesTemporary: ("temporary" in inner && inner.temporary) || tokens.some(({ text }) => text === "pg_temp"),
     // Those of a PREPARE get their values from EXECUTE.

@@ -200,6 +200,11 @@ export class Connection {
     const portal = this.portals.find(name);
     const { statement, formats } = portal;
     if (statement?.command === "EXPLAIN") return this.send(rowDescription([planField], formats));
+    if (statement?.returns && portal.prepared && !portal.tag) {
+      // A client may describe a change and then not execute it.
+      if (!portal.prepared.fields) await portal.prepared.describe(this.session, this.running.signal);
+      return this.send(rowDescription(present(portal.prepared.fields), formats));
+    }
     if (statement && (givesRows(statement) || statement.command === "FETCH"))
       await this.start(portal, name !== "", true);
     this.send(portal.rows ? rowDescription(portal.rows.fields, formats) : message("n"));

@@ -37,7 +37,15 @@ export async function changeConstraint(
 ): Promise<void> {
   if (node.action === "add constraint") {
     const changed = await withConstraint(definitionOf(table), node.constraint, binding);
-    return (node.constraint.unvalidated ? redefine : rewrite)(table, changed, binding);
+    if (changed.columns.some(({ nullable }, at) => nullable !== table.columns[at]?.nullable))
+      return rewrite(table, changed, binding);
+    redefine(table, changed, binding);
+    if (node.constraint.unvalidated) return;
+    const { constraints = [], foreignKeys = [] } = changed;
+    const added = node.constraint.references
+      ? { constraints: [], foreignKeys: foreignKeys.slice(-1) }
+      : { constraints: constraints.slice(-1), foreignKeys: [] };
+    return testStoredRows({ ...table, ...added }, binding);
   }
   const { name } = node;
   if (!has(table, name)) {

@@ -11,6 +11,7 @@ import { inOrderOf, isInherited, lineOf, movedTo } from "../catalog/divided/tree
 import { matches } from "../catalog/foreign-keys.ts";
 import type { Binding } from "../context.ts";
 import { updatedRows } from "./assignments.ts";
+import { joined, ranking } from "./causes.ts";
 import type { Alteration, Altered, Cause, PendingChanges } from "./pending.ts";
 import { kept, type Rows, valuesAt } from "./rows.ts";
 
@@ -129,8 +130,6 @@ export async function followForeignKeys(pending: PendingChanges, binding: Bindin
     const { key, child } = reference;
     const deletes = cause.kind === "delete";
     if (!(deletes || key.keys.some((id) => cause.assigned.includes(id))) || isInherited(key, child, tables)) return;
-    // A delete within one table has taken all descendants already.
-    if (deletes && path.at(-1) === key && key.table === child.id) return;
     expectUnchanged(child, binding);
     const action = (deletes ? key.onDelete : key.onUpdate) ?? "NO ACTION";
     if (pending.isEmpty(child) || (action === "NO ACTION" && isDeferred(key, binding))) return;
@@ -140,11 +139,21 @@ export async function followForeignKeys(pending: PendingChanges, binding: Bindin
     await pending.alter(child, await actOn(cause, action, reference, binding), true);
     for (const effect of pending.causes.slice(earlier)) paths.set(effect, [...path, key]);
   };
-  // The list grows meanwhile.
-  for (const each of pending.causes) {
-    for (const [parent, cause] of seenFromAbove(each, binding)) {
-      for (const { key, child } of keys)
-        if (key.table === parent.id) await follow(cause, { key, parent, child, pending }, paths.get(each) ?? []);
+  const rankOf = ranking(binding);
+  while (pending.causes.length > 0) {
+    const next = pending.causes.reduce((best, each) => (rankOf(each.table) < rankOf(best.table) ? each : best));
+    const isAlike = ({ kind, table, whole }: Cause): boolean =>
+      kind === next.kind && table === next.table && whole === next.whole;
+    const alike = pending.causes.filter(isAlike);
+    pending.causes = pending.causes.filter((each) => !isAlike(each));
+    const [path = []] = alike.map((each) => paths.get(each) ?? []).sort((a, b) => b.length - a.length);
+    for (const [parent, cause] of seenFromAbove(joined(alike, binding), binding)) {
+      for (const { key, child } of keys.filter(({ key }) => key.table === parent.id)) {
+        // A delete within one table has taken all descendants already.
+        const isDone =
+          cause.kind === "delete" && parent === child && alike.every((each) => paths.get(each)?.at(-1) === key);
+        if (!isDone) await follow(cause, { key, parent, child, pending }, path);
+      }
     }
   }
   pending.refusals.push(...refusals.map((refusal) => refusal()));

@@ -89,7 +89,8 @@ export interface Cause extends Alteration {
 export class PendingChanges {
   /** By the table's id. None is divided. */
   readonly tables = new Map<string, TableChanges>();
-  readonly causes: Cause[] = [];
+  /** Those whose foreign keys are still to be followed. */
+  causes: Cause[] = [];
   /** Plans that fail if they have a row. */
   readonly refusals: Plan[] = [];
 

@@ -40,6 +40,7 @@ interface Outcome {
 
 function returned(items: readonly SelectItem[], affected: readonly Affected[], context: ChangeContext): Relation {
   const { target, binding } = context;
+  if (affected.length === 0) throw invalidQuery("this MERGE does nothing, so RETURNING can give no rows");
   let names: string[] = [];
   const parts = affected.map((use) => {
     const { beside, ...rows } = use();

@@ -116,7 +116,9 @@ const views: Readonly<Record<string, Listed>> = {
   },
   table_constraints: {
     columns: `${constraintColumns} ${tableColumns} constraint_type is_deferrable initially_deferred`,
-    rows: ofConstraints(({ kind }, _, names) => [[...names, kind.toUpperCase(), "NO", "NO"]]),
+    rows: ofConstraints(({ kind, timing }, _, names) => [
+      [...names, kind.toUpperCase(), yes(!!timing), yes(timing === "deferred")],
+    ]),
   },
   key_column_usage: {
     columns: `${constraintColumns} ${tableColumns} column_name ordinal_position:int32 position_in_unique_constraint:int32`,

@@ -1,5 +1,6 @@
 // The tables of pg_catalog that clients read. Those of features that Orrery lacks are empty.
 
+import type { Enforcement } from "#lib/catalog/table.ts";
 import { allSettings } from "#lib/session/definitions.ts";
 import { postgresTypeOf, postgresTypes, typeModifierOf } from "#lib/types/postgres-types.ts";
 import { databaseNames, objectsIn } from "../relations.ts";
@@ -76,25 +77,36 @@ const actionCodes: Readonly<Record<string, string>> = {
   "set default": "d",
 };
 
+function enforcementOf({ timing, unvalidated }: Enforcement): Row {
+  return { condeferrable: !!timing, condeferred: timing === "deferred", convalidated: !unvalidated };
+}
+
 function foreignKeyRows(
   { oid, schema, table }: PgClass,
   { constraints, schemas, oidOf }: Pick<PgObjects, "constraints" | "schemas" | "oidOf">,
 ): Row[] {
-  return (table?.foreignKeys ?? []).flatMap(({ name, columns, table: id, keys, onUpdate = "", onDelete = "" }) => {
-    const isKey = (own: readonly number[]): boolean =>
-      own.length === keys.length && own.every((key) => keys.includes(key));
-    const referred = constraints.find(({ of, index, columns }) => of.table?.id === id && index && isKey(columns));
-    if (!table || !referred?.of.table) return [];
-    return {
-      ...{ oid: oidOf(`constraint ${oid} ${name}`), conname: name, connamespace: schemas.get(schema), contype: "f" },
-      ...{ conrelid: oid, conkey: list(positionsOf(table, columns)), conindid: referred.index?.oid },
-      ...{ confrelid: referred.of.oid, confkey: list(positionsOf(referred.of.table, keys)), confmatchtype: "s" },
-      ...{
-        confupdtype: actionCodes[onUpdate.toLowerCase()] ?? "a",
-        confdeltype: actionCodes[onDelete.toLowerCase()] ?? "a",
-      },
-    };
-  });
+  return (table?.foreignKeys ?? []).flatMap(
+    ({ name, columns, table: id, keys, onUpdate = "", onDelete = "", ...rest }) => {
+      const isKey = (own: readonly number[]): boolean =>
+        own.length === keys.length && own.every((key) => keys.includes(key));
+      const referred = constraints.find(({ of, index, columns }) => of.table?.id === id && index && isKey(columns));
+      if (!table || !referred?.of.table) return [];
+      return {
+        ...{ oid: oidOf(`constraint ${oid} ${name}`), conname: name, connamespace: schemas.get(schema), contype: "f" },
+        ...{ conrelid: oid, conkey: list(positionsOf(table, columns)), conindid: referred.index?.oid },
+        ...{
+          confrelid: referred.of.oid,
+          confkey: list(positionsOf(referred.of.table, keys)),
+          confmatchtype: rest.matchesFully ? "f" : "s",
+        },
+        ...enforcementOf(rest),
+        ...{
+          confupdtype: actionCodes[onUpdate.toLowerCase()] ?? "a",
+          confdeltype: actionCodes[onDelete.toLowerCase()] ?? "a",
+        },
+      };
+    },
+  );
 }
 
 export function descriptions({ classes, types, routines, schemas, binding }: PgObjects): Row[] {
@@ -209,7 +221,8 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
       conkey:int16[] confkey:int16[] conbin`,
     rows: (objects) => [
       ...domainCheckRows(objects),
-      ...objects.constraints.map(({ oid, name, kind, of, index, keys, check }) => ({
+      ...objects.constraints.map(({ oid, name, kind, of, index, keys, check, ...rest }) => ({
+        ...enforcementOf(rest),
         ...{ oid, conname: name, connamespace: objects.schemas.get(of.schema), contype: kind[0], conrelid: of.oid },
         ...{ conindid: index?.oid, conkey: list(keys), conbin: check?.text },
       })),
