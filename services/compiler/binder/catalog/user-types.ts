@@ -57,6 +57,8 @@ export function userType(node: TypeName, binding: Binding): Declared | undefined
   const [element] = node.arguments;
   if (node.name === "[]" && element) {
     const { type, declared } = userType(element, binding) ?? {};
+    if (type?.kind === "array" && declared?.dimensions === 0)
+      throw notSupported("an array of a domain that is an array").at(node.span);
     return (
       type && {
         type: arrayOf(type),
