@@ -71,6 +71,7 @@ describe("two changes at once", () => {
     ["of a truncated table", "TRUNCATE t, u", raise(3), "changed"],
     ["after an insert", "INSERT INTO t VALUES (40, 4)", raise(3), "10,20,31,40"],
     ["that add one key", upsert, upsert, "changed"],
+    ["beside a new foreign key", "CREATE TABLE v (k INT REFERENCES t)", "DELETE FROM t WHERE k = 3", "altered"],
     ["that orphan a row", "INSERT INTO u VALUES (3)", "DELETE FROM t WHERE k = 3", 'changed the table "u"'],
   ])("%s", (_, first, second, outcome) => race("sql", setUp, first, second, outcome));
 });

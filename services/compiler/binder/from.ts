@@ -171,7 +171,7 @@ function usingPairs(
 ): [NamedColumn, NamedColumn][] {
   const common = (): syntax.Name[] =>
     left
-      .filter(({ name }) => right.some((other) => other.name === name))
+      .filter(({ name, unlisted }) => !unlisted && right.some((other) => other.name === name))
       .map(({ name }) => ({ text: name, exact: true, span }));
   const names = using === "natural" ? common() : (using ?? []);
   refuseDuplicates("column", names);

@@ -31,7 +31,9 @@ import { isRegisteredType } from "./types.ts";
 export async function resolveSources(query: Query | Expression | Changes, binding: Binding): Promise<void> {
   const tasks: (() => Promise<unknown>)[] = [];
   const inArguments = new Set<object>();
+  let wantsOid = false;
   walkSyntax(query, (node) => {
+    wantsOid ||= (node.kind === "name" || node.kind === "member") && node.name.text === "tableoid";
     // A call resolves its own.
     if (inArguments.has(node)) return;
     if (node.kind === "rowset-call") walkSyntax(node.args, (inner) => inArguments.add(inner));
@@ -46,7 +48,8 @@ export async function resolveSources(query: Query | Expression | Changes, bindin
     else if (node.kind === "file") resolve(() => resolveLocation(node.location, binding));
     else if (node.kind === "stream") resolve(() => resolveStreamPath(node.path, binding));
     else if (node.kind === "table" || node.kind === "rowset-call") {
-      const find = node.kind === "table" ? () => resolveName(node, binding) : () => callForRows(node, binding);
+      const find =
+        node.kind === "table" ? () => resolveName(node, wantsOid, binding) : () => callForRows(node, binding);
       tasks.push(async () => {
         const rowset = await blamingAsync(node.span, find);
         if (rowset) binding.named.set(node, rowset);
@@ -70,7 +73,11 @@ function isOfPostgresCatalog(node: QueryBody | Expression): boolean {
   );
 }
 
-async function resolveName(node: TableReference, binding: Binding): Promise<NamedRowset | undefined> {
+async function resolveName(
+  node: TableReference,
+  wantsOid: boolean,
+  binding: Binding,
+): Promise<NamedRowset | undefined> {
   const { name } = node;
   if (binding.rowsets.has(name.text)) return undefined;
   const renamed = binding.renamed && Object.hasOwn(binding.renamed, name.text) ? binding.renamed[name.text] : undefined;
@@ -79,11 +86,15 @@ async function resolveName(node: TableReference, binding: Binding): Promise<Name
   const asKnown = (key: string, rowset: NamedRowset): NamedRowset =>
     noting(key, underOldNames(rowset, renamed?.columns), binding);
   if (table?.sequence) return asKnown(table.name, sequenceRowset(counterOf(table), name, binding));
-  if (table)
+  if (table) {
+    const hasOid =
+      wantsOid && binding.library.dialect === "sql" && !table.columns.some((column) => column.name === "tableoid");
+    const read = hasOid ? (await import("./catalog/divided/table-oid.ts")).rowsetWithOid : tableRowset;
     return asKnown(
       table.name,
-      populated(keyed(withDeclared(await tableRowset(table, name, binding), table), table), table, binding),
+      populated(keyed(withDeclared(await read(table, name, binding), table), table), table, binding),
     );
+  }
   const object = renamed
     ? objects.get(objectKey({ kind: "view", name: renamed.name }))
     : name.parts && findObject("view", name, binding);

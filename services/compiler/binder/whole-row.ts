@@ -14,7 +14,8 @@ export function isStar(node: Expression): node is MemberExpression & { readonly 
   return node.kind === "member" && node.name.text === "*" && !node.name.exact;
 }
 
-function rowOf({ columns, scalar, present }: Range, span: Span, { mentions }: ExprContext): Expr {
+function rowOf({ columns: all, scalar, present }: Range, span: Span, { mentions }: ExprContext): Expr {
+  const columns = all.filter(({ unlisted }) => !unlisted);
   for (const { column } of columns) mentions?.set(column.id, span);
   if (scalar && columns[0]) return columns[0].column;
   const names = namedApart(columns.map(({ name }) => name));

@@ -12,6 +12,7 @@ import type { ConstraintDefinition, ObjectName } from "../../syntax/ast.ts";
 import { type Binding, blaming } from "../context.ts";
 import { requireColumn } from "../scope.ts";
 import { redefine } from "./alter-table.ts";
+import { leavesOf } from "./divided/tree.ts";
 import { findTable, newPlace, partsOf, writableTable } from "./lookup.ts";
 
 export function tableWithId(id: string, tables: ReadonlyMap<string, Table>): Table | undefined {
@@ -109,5 +110,27 @@ export function settleForeignKeys(cascade: boolean, binding: Binding): void {
     const { foreignKeys: all = [] } = child;
     const foreignKeys = all.filter((key) => stillHolds(key, child, cascade, binding));
     if (foreignKeys.length < all.length) redefine(child, { foreignKeys }, binding);
+  }
+  markNewlyReferred(binding);
+}
+
+/** A job that is deleting a table's rows, and knows nothing of a new foreign key, must then fail. */
+function markNewlyReferred(binding: Binding): void {
+  const { catalog, surroundings } = binding;
+  const spelled = ({ columns, table, keys }: ForeignKey): string => [columns, table, keys].join(" ");
+  const defined = catalog.changes.flatMap((change) =>
+    "table" in change ? change.table.id : change.kind === "restore" ? change.tableId : [],
+  );
+  for (const id of new Set(defined)) {
+    const [before, now] = [surroundings.catalog, catalog].map(
+      ({ tables }) => tableWithId(id, tables)?.foreignKeys ?? [],
+    );
+    for (const key of present(now).filter((own) => !before?.some((other) => spelled(other) === spelled(own)))) {
+      const parent = tableWithId(key.table, catalog.tables);
+      for (const leaf of parent ? leavesOf(parent, catalog.tables) : []) {
+        const stored = surroundings.catalog.tables.get(leaf.name);
+        if (stored?.id === leaf.id && stored.revision === leaf.revision) redefine(leaf, {}, binding);
+      }
+    }
   }
 }

@@ -139,7 +139,7 @@ function current({ relation: own, shared, columns }: NewRows, table: Table, bind
   return { ...rowsOver(relation.plan, values, table, binding), order: relation.order };
 }
 
-function united(relations: readonly Relation[], { ids }: Binding): Relation {
+export function united(relations: readonly Relation[], { ids }: Binding): Relation {
   const first = present(relations[0]);
   if (relations.length === 1) return first;
   const columns = first.columns.map((named) => ({ ...named, column: ids.like(named.column) }));

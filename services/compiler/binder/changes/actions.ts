@@ -3,6 +3,8 @@ import type { ForeignKey, Table } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { foreignKeyViolated } from "#lib/errors/codes/catalog.ts";
 import { notSupported } from "#lib/errors/codes/compile.ts";
+import { isFloat, types } from "#lib/types/data-type.ts";
+import { kernel, lower, total } from "../../functions/core/lowering.ts";
 import { type Column, type Expr, literal, trueLiteral } from "../../plan/expr.ts";
 import { and, compare, not } from "../../plan/operations.ts";
 import { filter, join, type Plan } from "../../plan/plan.ts";
@@ -30,10 +32,18 @@ interface Reference {
 /** Actions that lead back to their own foreign key through other tables are followed this often. */
 const maxLaps = 3;
 
+/** The two zeros are equal, but a cascade must copy the change from one to the other. */
+function isIdentical(a: Column, b: Column): Expr {
+  const signs = isFloat(a.type)
+    ? [a, b].map((value) => lower("signbit", [value], types.boolean, kernel("signbit"), total))
+    : [];
+  return and([compare("==", a, b), ...(signs[0] && signs[1] ? [compare("==", signs[0], signs[1])] : [])]);
+}
+
 function lostKeys({ kind, rows }: Alteration, { key, parent }: Reference): LostKeys {
   const { plan, old, values } = rows();
   const [before, next] = [valuesAt(old, parent, key.keys), valuesAt(values, parent, key.keys)];
-  const isSame = and(before.map((column, at) => compare("==", column, present(next[at]))));
+  const isSame = and(before.map((column, at) => isIdentical(column, present(next[at]))));
   return { plan: kind === "update" ? filter(plan, [not(isSame)]) : plan, values: before, next };
 }
 

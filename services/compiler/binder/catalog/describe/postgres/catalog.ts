@@ -8,7 +8,7 @@ import { pgTables } from "./tables.ts";
 
 const known = new WeakMap<Binding["catalog"], Promise<PgObjects>>();
 
-function objectsOf(binding: Binding): Promise<PgObjects> {
+export function objectsOf(binding: Binding): Promise<PgObjects> {
   const objects = known.get(binding.catalog) ?? postgresObjects(binding);
   known.set(binding.catalog, objects);
   return objects;
