@@ -21,7 +21,7 @@ export function creationSql(dice: Dice, withLayouts: boolean) {
         CREATE TABLE ${table}1 PARTITION OF ${table} FOR VALUES FROM (MINVALUE) TO (3);
         CREATE TABLE ${table}2 (${columns}) PARTITION BY LIST (k);
         CREATE TABLE ${table}3 PARTITION OF ${table}2 FOR VALUES IN (1, 4, 5, NULL);
-        CREATE TABLE ${table}4 PARTITION OF ${table}2 DEFAULT;
+        CREATE TABLE ${table}4 PARTITION OF ${table}2 ${table === "notes" ? "DEFAULT" : "FOR VALUES IN (3, 6, 7, 8, 9, 10, 103, 104)"};
         ALTER TABLE ${table} ATTACH PARTITION ${table}2 DEFAULT`
       : undefined;
   return [

@@ -26,7 +26,8 @@ const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
 
 /** Where a statement breaks several constraints, either may be the one that is named. */
 function refusal(error) {
-  if (/^(?:23|21000|DUPLICATE_KEY|CHANGED_TWICE|NULL_VALUE|\w+_VIOLATED)/.test(error.code)) return "refused";
+  if (/^(?:23|21000|DUPLICATE_KEY|CHANGED_TWICE|NULL_VALUE|NO_PARTITION|\w+_VIOLATED)/.test(error.code))
+    return "refused";
   throw error;
 }
 

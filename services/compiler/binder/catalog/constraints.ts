@@ -7,14 +7,16 @@ import { present } from "#lib/errors/assert.ts";
 import { checkViolated, duplicateKey } from "#lib/errors/codes/catalog.ts";
 import { alreadyExists, invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { constraintsPrefix } from "#lib/session/settings.ts";
-import { types } from "#lib/types/data-type.ts";
+import { type DataType, types } from "#lib/types/data-type.ts";
 import { printText } from "#lib/types/print-text.ts";
-import { columnsIn } from "../../plan/columns.ts";
+import { equatable } from "../../functions/core/keys.ts";
+import { columnsIn, outputOf } from "../../plan/columns.ts";
 import { type Column, call, type Expr, literal, type Operation, trueLiteral } from "../../plan/expr.ts";
 import { and, caseWhen, compare, count, fail, isNull, not, or } from "../../plan/operations.ts";
 import { compute, filter, type Plan } from "../../plan/plan.ts";
 import type { ConstraintDefinition } from "../../syntax/ast.ts";
 import type { Binding } from "../context.ts";
+import { Projection } from "../projection.ts";
 import { type NamedColumn, type Relation, refuseDuplicates, requireColumn, Scope } from "../scope.ts";
 import { withinBounds } from "./divided/bounds.ts";
 import { membersOf } from "./divided/tree.ts";
@@ -108,6 +110,11 @@ const withValues: Operation = {
   },
 };
 
+export function failure(kind: { code: string }, message: string, values: readonly Column[], type: DataType): Expr {
+  const opening = literal(message, types.text);
+  return fail(kind, values.length > 0 ? call(withValues, [opening, ...values], types.text) : opening, type);
+}
+
 /** It counts as volatile, so that nothing moves a test to rows that a filter or join would have left out. */
 const inPlace: Operation = { name: "in place", volatile: true, emit: ([sql]) => `${sql}` };
 
@@ -120,10 +127,12 @@ export function refusing(
   values: readonly Column[],
   { ids }: Binding,
 ): Plan {
-  const opening = literal(message, types.text);
-  const text = values.length > 0 ? call(withValues, [opening, ...values], types.text) : opening;
   const column = ids.column("passes", types.boolean);
-  const expr = call(inPlace, [caseWhen([[broken, fail(kind, text, column.type)]], trueLiteral)], column.type);
+  const expr = call(
+    inPlace,
+    [caseWhen([[broken, failure(kind, message, values, column.type)]], trueLiteral)],
+    column.type,
+  );
   return filter(compute(plan, [{ column, expr }]), [column]);
 }
 
@@ -143,6 +152,13 @@ export function isDeferred(
 /** One of these holds where a row's key cannot clash with any. */
 export function exemptions(values: readonly Column[], { nullsClash }: Pick<Constraint, "nullsClash">): Expr[] {
   return nullsClash ? [] : values.map(isNull);
+}
+
+/** In a form that equal keys share. */
+export function comparedKeys(plan: Plan, keys: readonly Column[], { ids }: Binding): { plan: Plan; values: Column[] } {
+  const projection = new Projection(ids, outputOf(plan));
+  const values = keys.map((key) => (key.type.kind === "jsonb" ? projection.column(equatable(key)) : key));
+  return { plan: projection.over(plan), values };
 }
 
 export function clashes(
@@ -184,16 +200,16 @@ export function uniquely(
   stored: Relation | undefined,
   binding: Binding,
 ): Relation {
-  const keys = keysOf(rows, table, constraint);
-  const { counted, isRepeated } = withCopies(rows.plan, keys, constraint, binding);
+  const { plan, values: keys } = comparedKeys(rows.plan, keysOf(rows, table, constraint), binding);
+  const { counted, isRepeated } = withCopies(plan, keys, constraint, binding);
   const repeats = [isRepeated];
   if (stored) expectUnchanged(table, binding);
   if (stored && table.files.length > 0) {
-    const equal = clashes(keysOf(stored, table, constraint), keys, constraint);
+    const held = comparedKeys(stored.plan, keysOf(stored, table, constraint), binding);
     repeats.push({
       kind: "subquery",
       mode: "any",
-      plan: filter(stored.plan, equal),
+      plan: filter(held.plan, clashes(held.values, keys, constraint)),
       value: trueLiteral,
       type: types.boolean,
     });

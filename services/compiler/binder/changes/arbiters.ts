@@ -2,10 +2,11 @@
 import type { Constraint, Table } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
-import { type Expr, exprKey } from "../../plan/expr.ts";
+import { type Column, type Expr, exprKey } from "../../plan/expr.ts";
 import { conjuncts } from "../../plan/operations.ts";
 import { singleRow } from "../../plan/plan.ts";
 import type { OnConflict } from "../../syntax/ast.ts";
+import { comparedKeys } from "../catalog/constraints.ts";
 import { bindKeys, uniqueIndexes } from "../catalog/written-indexes.ts";
 import type { Binding } from "../context.ts";
 import { bindCondition, bindExpr } from "../expression.ts";
@@ -22,11 +23,12 @@ export interface Arbiter extends Pick<Constraint, "name" | "nullsClash" | "timin
 function arbitersOf(table: Table, binding: Binding): Arbiter[] {
   const constraints = (table.constraints ?? []).filter(({ check }) => !check);
   const plain = constraints.map((key): Arbiter => {
-    const keyed = async ({ plan, values }: Rows): Promise<Rows> => ({
-      plan,
-      values: valuesAt(values, table, key.columns),
-    });
-    return { ...key, keyed, parts: async (rows) => [(await keyed(rows)).values, []] };
+    const own = ({ values }: Rows): Column[] => valuesAt(values, table, key.columns);
+    return {
+      ...key,
+      keyed: async (rows) => comparedKeys(rows.plan, own(rows), binding),
+      parts: async (rows) => [own(rows), []],
+    };
   });
   const indexed = uniqueIndexes(table).map(({ name, columns, written }): Arbiter => {
     const { keys, where, names } = present(written);

@@ -46,9 +46,10 @@ function asRowsOf(leaf: Table, { plan, values }: Rows, table: Table, binding: Bi
 }
 
 async function routed<Shape extends Rows>(rows: Shape, table: Table, binding: Binding) {
-  const { plan, leaf } = await leafOf(relationOf(rows, table), table, binding);
-  const numbered = computed(plan, [leaf], binding);
-  return kept("routed rows", { ...rows, plan: numbered.plan, leaf: present(numbered.values[0]) }, binding);
+  const { plan, values } = computed(rows.plan, [await leafOf(relationOf(rows, table), table, binding)], binding);
+  const leaf = present(values[0]);
+  // The filter has the leaf computed even where the table has none.
+  return kept("routed rows", { ...rows, plan: filter(plan, [compare(">=", leaf, leafNumber(0))]), leaf }, binding);
 }
 
 export interface LeafChanges {

@@ -10,7 +10,7 @@ import { and, caseWhen, coalesce, isNull, not, or } from "../../../plan/operatio
 import type { Plan } from "../../../plan/plan.ts";
 import type { Binding } from "../../context.ts";
 import { type NamedColumn, type Relation, Scope } from "../../scope.ts";
-import { keysOf, refusing } from "../constraints.ts";
+import { failure, keysOf, refusing } from "../constraints.ts";
 import { bindStoredExpression } from "../stored-sql.ts";
 import { inOrderOf, leavesOf, lineOf, membersOf } from "./tree.ts";
 
@@ -84,8 +84,8 @@ export async function withinBounds(rows: Relation, table: Table, binding: Bindin
   return plan;
 }
 
-/** For each row, the position among the table's leaves of the one that it belongs to. Other rows are refused. */
-export async function leafOf(rows: Relation, table: Table, binding: Binding): Promise<{ plan: Plan; leaf: Expr }> {
+/** For each row, the position among the table's leaves of the one that it belongs to. It fails where there is none. */
+export async function leafOf(rows: Relation, table: Table, binding: Binding): Promise<Expr> {
   const { tables } = binding.catalog;
   const [ids, none] = [leavesOf(table, tables).map(({ id }) => id), literal(null, types.int32)];
   const below = async (parent: Table): Promise<Expr> => {
@@ -100,12 +100,8 @@ export async function leafOf(rows: Relation, table: Table, binding: Binding): Pr
     }
     return arms.length > 0 ? caseWhen(arms, otherwise) : otherwise;
   };
-  const leaf = await below(table);
   const message = `no partition of "${table.name}" takes a row with `;
-  return {
-    plan: refusing(rows.plan, isNull(leaf), noPartition, message, shownKeys(rows, table, table), binding),
-    leaf,
-  };
+  return coalesce(await below(table), failure(noPartition, message, shownKeys(rows, table, table), none.type));
 }
 
 /** Before a member gets this bound. */
