@@ -13,6 +13,7 @@ import { KernelPool } from "#lib/kernel/pool.ts";
 import type { Committer, OutputParts } from "#lib/plan/commit.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import { analysisLines, planField } from "#lib/plan/plan-lines.ts";
+import { retryingConflicts } from "#lib/plan/retry.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import { storeFolderName } from "#lib/volume/path.ts";
 import type { JobSource } from "#services/compiler/compile.ts";
@@ -133,7 +134,10 @@ export class EmbeddedEngine implements Engine<JobSource> {
     const folder = join(this.scratch.path, id);
     const release = (): void => rmSync(folder, { recursive: true, force: true });
     try {
-      const done = await this.execute(id, await this.compile(source, { ...options, id }), folder, options);
+      const done = await retryingConflicts(async (compiled) => {
+        release();
+        return this.execute(id, compiled(await this.compile(source, { ...options, id })), folder, options);
+      }, options.signal);
       if (done.results.length === 0) release();
       return { id, state: "Succeeded", ms: performance.now() - started, ...done, release };
     } catch (error) {

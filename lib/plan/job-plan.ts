@@ -114,6 +114,8 @@ export const jobPlanSchema = z.object({
   analyzed: z.optional(z.boolean()),
   /** For each of `$1`, `$2` and so on that came without a type, the one that its place asks for. */
   parameterTypes: z.optional(z.array(z.nullable(dataTypeSchema))),
+  /** After a conflict, it may be compiled and run again. One that replaces rows unseen, or has user code, may not. */
+  mayRepeat: z.optional(z.boolean()),
   /** For the user, from the compiler. */
   warnings: z.optional(z.array(z.string())),
   /** Unset, no partitions are merged and nothing is broadcast; only a large skew is split. */

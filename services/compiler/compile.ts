@@ -6,6 +6,7 @@ import { tooComplex } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { placeOf, type Source } from "#lib/errors/source.ts";
+import { changesStore } from "#lib/plan/commit.ts";
 import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
 import { planField, planLines } from "#lib/plan/plan-lines.ts";
 import { checkSettings } from "#lib/session/definitions.ts";
@@ -67,6 +68,7 @@ interface Parsed extends Partial<SessionEffect> {
   readonly command: string;
   readonly parameters: readonly string[];
   readonly makesTemporary?: boolean;
+  readonly mayRepeat?: boolean;
   readonly wire?: ParsedStatement["wire"];
   readonly returns?: boolean;
   /** Set where what is bound is only to be explained. */
@@ -147,6 +149,9 @@ function parseSql(statement: SqlStatement, tokens: readonly Token[], modules: re
   const inner = statement.kind === "explain" ? statement.statement : statement;
   return {
     command: commandOf(statement),
+    mayRepeat:
+      /^(?:SELECT|INSERT|UPDATE|DELETE|MERGE|COPY)$/.test(commandOf(inner)) &&
+      !("overwrite" in inner && inner.overwrite),
     wire: statement.kind === "wire" ? statement.request : undefined,
     returns: statement.kind === "changes" && (statement.body.kind === "query" || !!statement.body.returning),
     ...(statement.kind === "explain" && { explain: statement }),
@@ -230,6 +235,7 @@ async function compileParsed(
     const isOnlyDropping = endsSession && !changesAnything(binding);
     if (endsSession) dropTemporary(true, binding);
     const plan = await planBound(binding, span, environment);
+    if (parsed.mayRepeat && changesStore(plan) && !plan.code) plan.mayRepeat = true;
     return parsed.control || isOnlyDropping ? plan : heldBack(plan, settings, parsed.command, began);
   };
   const plan = await planOf((binding) => parsed.bind(environment.parameters, binding));

@@ -144,6 +144,15 @@ test("changes have their tags and counts, and RETURNING gives rows", async () =>
   expect(await rowsOf(client, "SELECT n FROM t ORDER BY id")).toEqual([[3], [2], [0]]);
 });
 
+test("changes that run at once all count, and draw no number twice", async () => {
+  const tenant = await newTenant(cluster, "writer");
+  const clients = [await open(tenant), await open(tenant), await open(tenant)];
+  await clients[0].query("CREATE TABLE t (id SERIAL PRIMARY KEY, n INT); INSERT INTO t (n) VALUES (0)");
+  const script = "INSERT INTO t (n) VALUES (0); UPDATE t SET n = n + 1 WHERE id = 1;".repeat(2);
+  await Promise.all(clients.map((client) => client.query(script)));
+  expect(await rowsOf(clients[0], "SELECT count(DISTINCT id), max(id), sum(n) FROM t")).toEqual([["7", 7, "6"]]);
+});
+
 test("a statement is described with the types that its parameters need", async () => {
   const { connection } = await open(await newTenant(cluster));
   connection.removeAllListeners("rowDescription");
@@ -213,6 +222,16 @@ test("psql lists and describes tables", async () => {
       expect.stringMatching(/^master\|/),
     ]),
   );
+});
+
+test("a column's sequence is found from the catalog's own rows, whose numbers are oids", async () => {
+  const client = await open(await newTenant(cluster, "writer"));
+  await client.query("CREATE TABLE t (n INT, id INT GENERATED ALWAYS AS IDENTITY (START 5))");
+  const { fields, rows } =
+    await client.query(`SELECT attname, seqstart, ARRAY[atttypid] AS types FROM pg_attribute JOIN pg_sequence
+    ON seqrelid = pg_get_serial_sequence(attrelid::regclass::text, attname)::regclass::oid`);
+  expect([rows, fields[2].dataTypeID]).toEqual([[{ attname: "id", seqstart: "5", types: [23] }], 1028]);
+  await expect(client.query("SELECT attname::regclass FROM pg_attribute")).rejects.toThrow("nothing in the catalog");
 });
 
 test("psql copies rows in and out, and reads cursors, as with PostgreSQL", async () => {

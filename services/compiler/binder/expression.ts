@@ -3,7 +3,7 @@ import { badParameter, invalidQuery, notSupported, typeMismatch, unknownName } f
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
-import { arrayOf, types } from "#lib/types/data-type.ts";
+import { arrayOf, isInteger, types } from "#lib/types/data-type.ts";
 import { functionOf } from "../functions/core/lambda.ts";
 import { written } from "../functions/core/written-instants.ts";
 import { parameterNames } from "../functions/scope/parameter-names.ts";
@@ -12,6 +12,7 @@ import { wrapping, wrappingCast } from "../functions/scope/unchecked.ts";
 import { type Column, type Expr, literal } from "../plan/expr.ts";
 import { and, caseWhen, isNull, not, or } from "../plan/operations.ts";
 import type { CallExpression, CaseExpression, Expression, MemberExpression, Name } from "../syntax/ast.ts";
+import { numbered } from "./catalog/describe/registered.ts";
 import { bindSequenceCall } from "./catalog/sequences.ts";
 import { bindTypeOf, bindUserCast } from "./catalog/user-types.ts";
 import { compareRows, evaluatedOnce } from "./comparison.ts";
@@ -109,7 +110,7 @@ function bindNode(node: Expression, context: ExprContext): Expr {
       const value =
         library.dialect === "sql" ? bindCastOperand(node.operand, type, context) : bindExpr(node.operand, context);
       return library.cast(
-        context.wraps ? wrappingCast(value, type) : value,
+        context.wraps ? wrappingCast(value, type) : isInteger(type) ? numbered(value) : value,
         type,
         admitsNull(node.type, type, library),
       );

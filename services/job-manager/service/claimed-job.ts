@@ -16,6 +16,7 @@ import { filesScannedBy, type OutputParts } from "#lib/plan/commit.ts";
 import type { WorkerId } from "#lib/plan/launcher.ts";
 import { analysisLines, planField } from "#lib/plan/plan-lines.ts";
 import type { JobProgress, StageReport } from "#lib/plan/report.ts";
+import { retryingConflicts } from "#lib/plan/retry.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { delay } from "#lib/time/delay.ts";
 import { JobMachine } from "../machine.ts";
@@ -106,15 +107,30 @@ export class ClaimedJob {
   private async runStatements(): Promise<void> {
     let saved = await this.readCheckpoint();
     for (let index = this.info.statements, count = index + 1; index < count; index++) {
-      const statement = saved ?? (await this.compile(index));
-      const { crew } = this.manager;
-      if (statement?.plan.code && crew && !crew.job)
-        return void (await this.asManager.dedicateJob({}, this.untilAnswered));
-      if (statement) await this.execute(statement, saved?.snapshot).catch((error) => this.widen(statement, error));
-      else await this.commit(index, true, changesOf({ outputs: [], stages: [], catalogChanges: [] }, [], undefined));
-      count = statement?.statements ?? 0;
-      saved = undefined;
+      count = await retryingConflicts(async (compiled) => {
+        const [statement, snapshot] = [saved ?? (await this.compile(index)), saved?.snapshot];
+        saved = undefined;
+        if (statement) compiled(statement.plan);
+        return this.runStatement(index, statement, snapshot);
+      }, this.ended);
     }
+  }
+
+  /** Returns how many statements the job has, or 0 if no more are to run here. */
+  private async runStatement(
+    index: number,
+    statement: Statement | undefined,
+    snapshot?: GraphSnapshot,
+  ): Promise<number> {
+    const { crew } = this.manager;
+    if (!statement)
+      await this.commit(index, true, changesOf({ outputs: [], stages: [], catalogChanges: [] }, [], undefined));
+    else if (statement.plan.code && crew && !crew.job) await this.asManager.dedicateJob({}, this.untilAnswered);
+    else {
+      await this.execute(statement, snapshot).catch((error) => this.widen(statement, error));
+      return statement.statements;
+    }
+    return 0;
   }
 
   /** The last remedy for a lack of memory or disk, which also helps a job of one vertex: the statement in many partitions. */

@@ -186,6 +186,9 @@ function constantText(node: Expression, use: string, context: ExprContext): stri
 
 function serialSequence(node: CallExpression, context: ExprContext): Expr {
   const { binding } = context;
+  const args = node.args.map((arg) => bindExpr(arg, context));
+  const ofRows = args.some(({ kind }) => kind !== "literal") && binding.system.functions?.call(node.name.text, args);
+  if (ofRows) return ofRows;
   const [written, text] = node.args.map((arg) => constantText(arg, node.name.text, context));
   if (!written || !text) return literal(null, types.text);
   const name = parseQuotedName(written, node.span);

@@ -5,6 +5,8 @@ import { filter } from "../../../plan/plan.ts";
 import type { Binding } from "../../context.ts";
 import type { Relation } from "../../scope.ts";
 
+const kinds = { ...types, oid: { kind: "uint32", alias: "oid" } } as const;
+
 export type Cell = string | number | boolean | null | undefined;
 
 /** `columns` lists `name:type`, where the type is a kind of DataType. `kindOf` gives it where it is left out. */
@@ -16,7 +18,7 @@ export function listing(
 ): Relation {
   const fieldOf = (written: string): Omit<Field, "nullable"> => {
     const [name = "", kind = kindOf(name)] = written.split(":");
-    const type = types[kind.replace("[]", "") as keyof typeof types];
+    const type = kinds[kind.replace("[]", "") as keyof typeof kinds];
     return { name, type: kind.endsWith("[]") ? arrayOf(type) : type };
   };
   const fields = typeof columns === "string" ? columns.split(/\s+/).map(fieldOf) : columns;

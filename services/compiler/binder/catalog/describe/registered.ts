@@ -1,4 +1,4 @@
-// A constant of `regclass` or its like is a number, except where it is printed.
+// A value of `regclass` or its like is both a number and a name. A constant is held as the number, and any other as the name.
 import { types } from "#lib/types/data-type.ts";
 import { outputOf } from "../../../plan/columns.ts";
 import { type Expr, literal } from "../../../plan/expr.ts";
@@ -7,6 +7,17 @@ import { Projection } from "../../projection.ts";
 import type { Relation } from "../../scope.ts";
 
 const names = new WeakMap<Expr, string>();
+
+const numbers = new WeakMap<Expr, Expr>();
+
+export function numberedAs(name: Expr, oid: Expr): Expr {
+  numbers.set(name, oid);
+  return name;
+}
+
+export function numbered(value: Expr): Expr {
+  return numbers.get(value) ?? value;
+}
 
 export function printedAs(oid: Expr, name: string): Expr {
   names.set(oid, name);

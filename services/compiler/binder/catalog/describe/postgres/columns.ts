@@ -11,7 +11,7 @@ export interface PgTable {
 }
 
 export const flags = (names: string): string => names.replace(/\S+/g, "$&:boolean=false");
-export const oids = (names: string): string => names.replace(/\S+/g, "$&:uint32=0");
-export const owned = (name: string): string => `${name}:uint32=${fixedOids.owner}`;
+export const oids = (names: string): string => names.replace(/\S+/g, "$&:oid=0");
+export const owned = (name: string): string => `${name}:oid=${fixedOids.owner}`;
 export const list = (numbers: readonly number[]): string => `[${numbers}]`;
 export const userOf = ({ binding }: PgObjects): Cell => binding.session?.user;

@@ -5,16 +5,18 @@ import { heldFiles } from "#lib/catalog/table.ts";
 import type { Routine } from "#lib/catalog/user-defined.ts";
 import { present } from "#lib/errors/assert.ts";
 import { unknownName } from "#lib/errors/codes/compile.ts";
+import { invalidValue } from "#lib/errors/codes/evaluation.ts";
 import { textList } from "#lib/formats/scan-sql.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
 import { postgresTypes } from "#lib/types/postgres-types.ts";
 import { functionStatement, parametersText, resultText } from "../../../../dump/user-defined.ts";
+import { isUntyped } from "../../../../functions/core/literals.ts";
 import { lower, nullAware, total } from "../../../../functions/core/lowering.ts";
 import { alias, Overloads, type Row, row, rule } from "../../../../functions/core/overloads.ts";
 import { sqlRules } from "../../../../functions/sql/types.ts";
 import { type Expr, literal, trueLiteral } from "../../../../plan/expr.ts";
-import { coalesce } from "../../../../plan/operations.ts";
+import { caseWhen, coalesce, fail, isNull } from "../../../../plan/operations.ts";
 import { tokenize } from "../../../../syntax/lexer.ts";
 import { Parser } from "../../../../syntax/parser.ts";
 import { parseTableName, sqlGrammar } from "../../../../syntax/sql/grammar.ts";
@@ -27,7 +29,7 @@ import { routinesNamed } from "../../../routines/overloads.ts";
 import { findObject, findTable } from "../../lookup.ts";
 import { bindDeclared, typeNameOf } from "../../user-types.ts";
 import type { Cell } from "../listing.ts";
-import { printedAs } from "../registered.ts";
+import { numberedAs, printedAs } from "../registered.ts";
 import { constraintDefinition, formatType, indexDefinition, keyNames } from "./definitions.ts";
 import { fixedOids, type PgObject, type PgObjects, qualifiedName, typeOid } from "./objects.ts";
 import { descriptions, pgTables } from "./tables.ts";
@@ -88,6 +90,18 @@ function prettySize(bytes: string): string {
   return `CASE ${arms.join(" ")} ELSE CAST(round(${bytes} / ${1024 ** 5}) AS BIGINT) || ' PB' END`;
 }
 
+function serialSequences(classes: PgObjects["classes"]): Entry[] {
+  const tables = new Map(classes.map((each) => [each.table?.id, each]));
+  return classes.flatMap((own) => {
+    if (!own.sequence) return [];
+    const { table, column } = own.sequence;
+    const owner = table.sequence ? table.sequence.owner : { table: table.id, column: column.id };
+    const of = owner && tables.get(owner.table);
+    const name = of?.table?.columns.find(({ id }) => id === owner?.column)?.name;
+    return of ? [false, true].map((always) => [qualifiedName(of, always), name, qualifiedName(own, true)]) : [];
+  });
+}
+
 function rowsFor(objects: PgObjects): Row[] {
   const { classes, constraints, binding } = objects;
   const byOid = (signature: string, entries: () => Entry[], type?: DataType): Row =>
@@ -132,6 +146,9 @@ function rowsFor(objects: PgObjects): Row[] {
     rule("pg_get_viewdef(text, boolean?)", (name) =>
       present(systemFunctions(objects).call("pg_get_viewdef", [registered(objects, "regclass", present(name))])),
     ),
+    rule("pg_get_serial_sequence(text, text)", (...names) =>
+      lookUp("serial sequence", names, serialSequences(classes)),
+    ),
     rule("pg_get_expr(text, int64, boolean?)", (text) => present(text)),
     rule("pg_get_userbyid(int64)", constant(binding.session?.user)),
     rule("pg_encoding_to_char(int32)", constant("UTF8")),
@@ -173,6 +190,27 @@ function rowsFor(objects: PgObjects): Row[] {
   );
 }
 
+/** The name must be spelled as the catalog prints it. */
+function numberOf(name: Expr, entries: readonly Entry[]): Expr {
+  const found = lookUp(
+    "number of a name",
+    [name],
+    entries.map((entry) => entry.toReversed()),
+    types.int64,
+  );
+  const message = lower(
+    "unknown name",
+    [name],
+    types.text,
+    (text) => `'nothing in the catalog is called ' || ${text}`,
+    total,
+  );
+  return caseWhen(
+    [[isNull(name), literal(null, types.int64)]],
+    coalesce(found, fail(invalidValue, message, types.int64)),
+  );
+}
+
 /** A name in quotes becomes its number, and a number becomes its name. */
 function registered(objects: PgObjects, type: string, value: Expr, mayBeMissing = false): Expr {
   const { classes, schemas, binding, oidOf } = objects;
@@ -191,8 +229,13 @@ function registered(objects: PgObjects, type: string, value: Expr, mayBeMissing 
       regtype: () => typeNames(objects),
       regnamespace: () => [...schemas].map(([name, oid]) => [oid, name]),
     };
-    const oid = binding.library.assign(value, types.int64);
-    return coalesce(lookUp(type, [oid], present(names[type])()), binding.library.cast(oid, types.text, true));
+    const entries = present(names[type])();
+    const qualified = type === "regclass" ? classes.map((each) => [each.oid, qualifiedName(each, true)]) : [];
+    const oid =
+      value.type.kind === "text" && !isUntyped(value)
+        ? numberOf(value, [...entries, ...qualified])
+        : binding.library.assign(value, types.int64);
+    return numberedAs(coalesce(lookUp(type, [oid], entries), binding.library.cast(oid, types.text, true)), oid);
   }
   // Its errors would point into the quoted text.
   const parser = new Parser(

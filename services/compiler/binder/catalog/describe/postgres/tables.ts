@@ -134,17 +134,17 @@ const roles: PgTable = {
 export const pgTables: Readonly<Record<string, PgTable>> = {
   ...userTables,
   pg_database: {
-    columns: `oid:uint32 datname ${owned("datdba")} encoding:int32=6 datlocprovider=c ${flags("datistemplate")} datallowconn:boolean=true
+    columns: `oid:oid datname ${owned("datdba")} encoding:int32=6 datlocprovider=c ${flags("datistemplate")} datallowconn:boolean=true
       datconnlimit:int32=-1 ${oids("dattablespace")} datcollate=C datctype=C.UTF-8 daticulocale datacl:text[]`,
     rows: ({ binding, oidOf }) =>
       databaseNames(binding).map((datname) => ({ oid: oidOf(`database ${datname}`), datname })),
   },
   pg_namespace: {
-    columns: `oid:uint32 nspname ${owned("nspowner")} nspacl:text[]`,
+    columns: `oid:oid nspname ${owned("nspowner")} nspacl:text[]`,
     rows: ({ schemas }) => [...schemas].map(([nspname, oid]) => ({ oid, nspname })),
   },
   pg_class: {
-    columns: `oid:uint32 relname ${oids("relnamespace reltype reloftype")} ${owned("relowner")} ${oids("relam relfilenode reltablespace")}
+    columns: `oid:oid relname ${oids("relnamespace reltype reloftype")} ${owned("relowner")} ${oids("relam relfilenode reltablespace")}
       relpages:int32=0 reltuples:float32=-1 ${oids("reltoastrelid")} ${flags("relhasindex relisshared")} relpersistence relkind
       relnatts:int16 relchecks:int16=0 ${flags("relhasrules relhastriggers relhassubclass relrowsecurity relforcerowsecurity")}
       relispopulated:boolean=true relreplident=d ${flags("relispartition")} relacl:text[] reloptions:text[] relpartbound`,
@@ -154,7 +154,7 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
     },
   },
   pg_attribute: {
-    columns: `attrelid:uint32 attname atttypid:uint32 attstattarget:int32=-1 attlen:int16=-1 attnum:int16 attndims:int32=0 atttypmod:int32
+    columns: `attrelid:oid attname atttypid:oid attstattarget:int32=-1 attlen:int16=-1 attnum:int16 attndims:int32=0 atttypmod:int32
       attstorage=p attcompression= ${flags("attnotnull atthasdef")} attidentity= attgenerated= ${flags("attisdropped")}
       attislocal:boolean=true attinhcount:int32=0 ${oids("attcollation")} attacl:text[] attoptions:text[] attfdwoptions:text[]`,
     rows: ofColumns(
@@ -185,7 +185,7 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
     ),
   },
   pg_type: {
-    columns: `oid:uint32 typname typnamespace:uint32=${fixedOids.pg_catalog} ${owned("typowner")} typlen:int16=-1 typtype typcategory
+    columns: `oid:oid typname typnamespace:oid=${fixedOids.pg_catalog} ${owned("typowner")} typlen:int16=-1 typtype typcategory
       typisdefined:boolean=true typdelim=, ${oids("typrelid typelem typarray")} typinput typreceive ${flags("typnotnull")}
       ${oids("typbasetype")} typtypmod:int32=-1 typndims:int32=0 ${oids("typcollation")} typdefault typacl:text[]`,
     rows: (objects) => [...typeRows(), ...userTypeRows(objects)],
@@ -216,7 +216,7 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
       }),
   },
   pg_constraint: {
-    columns: `oid:uint32 conname connamespace:uint32 contype ${flags("condeferrable condeferred")} convalidated:boolean=true
+    columns: `oid:oid conname connamespace:oid contype ${flags("condeferrable condeferred")} convalidated:boolean=true
       ${oids("conrelid contypid conindid conparentid confrelid")} confupdtype confdeltype confmatchtype conislocal:boolean=true
       conkey:int16[] confkey:int16[] conbin`,
     rows: (objects) => [
@@ -230,11 +230,11 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
     ],
   },
   pg_description: {
-    columns: `objoid:uint32 classoid:uint32=${fixedOids.pg_class} objsubid:int32 description`,
+    columns: `objoid:oid classoid:oid=${fixedOids.pg_class} objsubid:int32 description`,
     rows: descriptions,
   },
   pg_am: {
-    columns: "oid:uint32 amname amtype",
+    columns: "oid:oid amname amtype",
     rows: () => [
       { oid: fixedOids.heap, amname: "parquet", amtype: "t" },
       { oid: fixedOids.btree, amname: "btree", amtype: "i" },
@@ -282,19 +282,19 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
       ),
   },
   pg_auth_members: { columns: `${oids("roleid member grantor")} ${flags("admin_option")}` },
-  pg_collation: { columns: `oid:uint32 collname ${oids("collnamespace")}` },
+  pg_collation: { columns: `oid:oid collname ${oids("collnamespace")}` },
   pg_extension: { columns: `${oids("oid extnamespace")} extname extversion` },
   pg_inherits: { columns: `${oids("inhrelid inhparent")} inhseqno:int32 ${flags("inhdetachpending")}` },
   pg_policy: {
-    columns: `${oids("oid polrelid")} polname polcmd ${flags("polpermissive")} polroles:uint32[] polqual polwithcheck`,
+    columns: `${oids("oid polrelid")} polname polcmd ${flags("polpermissive")} polroles:oid[] polqual polwithcheck`,
   },
-  pg_publication: { columns: `oid:uint32 pubname ${flags("puballtables")}` },
+  pg_publication: { columns: `oid:oid pubname ${flags("puballtables")}` },
   pg_publication_namespace: { columns: oids("oid pnpubid pnnspid") },
   pg_publication_rel: { columns: `${oids("oid prpubid prrelid")} prqual prattrs:int16[]` },
   pg_range: { columns: oids("rngtypid rngsubtype rngmultitypid") },
   pg_rewrite: { columns: `${oids("oid ev_class")} rulename ev_enabled` },
   pg_shdescription: { columns: `${oids("objoid classoid")} description` },
   pg_statistic_ext: { columns: `${oids("oid stxrelid stxnamespace")} stxname stxstattarget:int32 stxkind:text[]` },
-  pg_tablespace: { columns: "oid:uint32 spcname" },
+  pg_tablespace: { columns: "oid:oid spcname" },
   pg_trigger: { columns: `${oids("oid tgrelid tgconstraint tgparentid")} tgname tgenabled ${flags("tgisinternal")}` },
 };

@@ -153,7 +153,7 @@ export const userTables: Readonly<Record<string, PgTable>> = {
         })),
       ),
   },
-  pg_language: { columns: "oid:uint32 lanname", rows: () => [{ oid: sqlLanguage, lanname: "sql" }] },
+  pg_language: { columns: "oid:oid lanname", rows: () => [{ oid: sqlLanguage, lanname: "sql" }] },
   pg_matviews: {
     columns: `schemaname matviewname matviewowner tablespace ${flags("hasindexes ispopulated")} definition`,
     rows: (objects) =>
@@ -178,9 +178,9 @@ export const userTables: Readonly<Record<string, PgTable>> = {
       ),
   },
   pg_proc: {
-    columns: `oid:uint32 proname pronamespace:uint32 ${owned("proowner")} prolang:uint32=${sqlLanguage} prokind=f
+    columns: `oid:oid proname pronamespace:oid ${owned("proowner")} prolang:oid=${sqlLanguage} prokind=f
       ${flags("prosecdef proleakproof proisstrict proretset")} provolatile proparallel=u pronargs:int16 pronargdefaults:int16
-      prorettype:uint32 proargtypes:uint32[] proallargtypes:uint32[] proargmodes:text[] proargnames:text[] prosrc probin prosqlbody
+      prorettype:oid proargtypes:oid[] proallargtypes:oid[] proargmodes:text[] proargnames:text[] prosrc probin prosqlbody
       proconfig:text[] proacl:text[]`,
     rows: routineRows,
   },
