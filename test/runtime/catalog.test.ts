@@ -31,18 +31,22 @@ test.each([
   ["inserting into a table that another created", createAndFill, createAndFill, 'created the table "U"'],
 ])("%s", (_, first, second, outcome) => race("scope", setUp, first, second, outcome));
 
+/** `outcome` is the rows, the code of an error, or some words of a conflict. */
 async function race(dialect, setUp: string, first: string, second: string, outcome: string) {
   const engine = await openEngine(temporaryFolder());
   const jobsOf = (text: string) => engine.parse({ name: "script", text }, dialect);
   for (const job of await jobsOf(setUp)) await engine.run(job);
   const [late] = await jobsOf(second);
-  const plan = await engine.compile(late);
+  const stale = [await engine.compile(late)];
   await engine.run((await jobsOf(first))[0]);
-  const result = await engine.run({ ...late, compile: async () => plan }).then(
-    async () => (await query(engine, "SELECT n FROM t ORDER BY n")).join(),
-    ({ code, message }) => `${code} ${message}`,
-  );
-  expect(result).toMatch(new RegExp(/^\d/.test(outcome) ? `^${outcome}$` : `^COMMIT_CONFLICT .*${outcome}`));
+  const result = await engine
+    .run({ ...late, compile: async (environment) => stale.pop() ?? late.compile(environment) })
+    .then(
+      async () => (await query(engine, "SELECT n FROM t ORDER BY n")).join(),
+      ({ code, message }) => `${code} ${message}`,
+    );
+  if (/^[a-z]/.test(outcome)) expect(result).toMatch(new RegExp(`^COMMIT_CONFLICT .*${outcome}`));
+  else expect(result.split(" ")[0]).toBe(outcome);
 }
 
 describe.each(["", "USING parquet LOCATION '/t'"])("in SQL %s", (place) => {
@@ -57,7 +61,13 @@ describe.each(["", "USING parquet LOCATION '/t'"])("in SQL %s", (place) => {
 });
 
 test("two inserts cannot both add one key", () =>
-  race("sql", "CREATE TABLE t (n INT UNIQUE)", "INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (1)", "changed"));
+  race(
+    "sql",
+    "CREATE TABLE t (n INT UNIQUE)",
+    "INSERT INTO t VALUES (1)",
+    "INSERT INTO t VALUES (1)",
+    "DUPLICATE_KEY",
+  ));
 
 describe("two changes at once", () => {
   const setUp = `CREATE TABLE t (n INT, k INT PRIMARY KEY); CREATE TABLE u (k INT REFERENCES t);
@@ -65,14 +75,14 @@ describe("two changes at once", () => {
   const raise = (k: number) => `UPDATE t SET n = n + 1 WHERE k = ${k}`;
   const upsert = "INSERT INTO t VALUES (5, 4) ON CONFLICT (k) DO UPDATE SET n = t.n + 5";
   test.each([
-    ["of one row", raise(1), raise(1), "changed"],
+    ["of one row", raise(1), raise(1), "12,20,30"],
     ["of other files", raise(1), raise(3), "11,20,31"],
-    ["of a deleted row", "DELETE FROM t WHERE k = 3", raise(3), "changed"],
-    ["of a truncated table", "TRUNCATE t, u", raise(3), "changed"],
+    ["of a deleted row", "DELETE FROM t WHERE k = 3", raise(3), "10,20"],
+    ["of a truncated table", "TRUNCATE t, u", raise(3), ""],
     ["after an insert", "INSERT INTO t VALUES (40, 4)", raise(3), "10,20,31,40"],
-    ["that add one key", upsert, upsert, "changed"],
-    ["beside a new foreign key", "CREATE TABLE v (k INT REFERENCES t)", "DELETE FROM t WHERE k = 3", "altered"],
-    ["that orphan a row", "INSERT INTO u VALUES (3)", "DELETE FROM t WHERE k = 3", 'changed the table "u"'],
+    ["that add one key", upsert, upsert, "10,10,20,30"],
+    ["beside a new foreign key", "CREATE TABLE v (k INT REFERENCES t)", "DELETE FROM t WHERE k = 3", "10,20"],
+    ["that orphan a row", "INSERT INTO u VALUES (3)", "DELETE FROM t WHERE k = 3", "FOREIGN_KEY_VIOLATED"],
   ])("%s", (_, first, second, outcome) => race("sql", setUp, first, second, outcome));
 });
 
