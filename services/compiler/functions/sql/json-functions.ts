@@ -114,7 +114,7 @@ export function entriesOf(json: Expr, form: Form): Expr {
   return routine("jsonEntries", [json, textLiteral(form)], arrayOf({ kind: "record", fields }));
 }
 
-function fromJson(value: Expr, type: DataType): Expr {
+function fromJson(value: Expr, type: DataType, base: Expr = literal(null, type)): Expr {
   return letValue(value, (json) => {
     const text = routine("jsonAt", [json, textLiteral("[]"), textLiteral("text")], types.text);
     if (isJson(type)) return unlessNull(text, relabel(convert(json, type, "sql"), type));
@@ -122,7 +122,7 @@ function fromJson(value: Expr, type: DataType): Expr {
     if (type.kind !== "array" && type.kind !== "record") return parsed;
     const nested =
       type.kind === "record"
-        ? populated(json, literal(null, type))
+        ? populated(json, base)
         : mapItems(itemsOf(json, "json"), (item) => fromJson(item, type.element));
     const isNested = lower("is nested", [json], types.boolean, (sql) => matches(sql, /\s*[[{].*/s), total);
     return caseWhen([[isNested, nested]], parsed);
@@ -137,7 +137,7 @@ export function populated(object: Expr, base: Expr): Expr {
       fields.map(({ name, type }) => [
         name,
         letValue(follow(json, textLiteral(name), "json"), (value) =>
-          caseWhen([[not(isNull(value)), fromJson(value, type)]], recordField(defaults, name)),
+          caseWhen([[not(isNull(value)), fromJson(value, type, recordField(defaults, name))]], recordField(defaults, name)),
         ),
       ]),
     ),
