@@ -1,4 +1,4 @@
-.PHONY: build demo servers soak test test-layouts test-formats test-jdbc test-spark test-tpcds lint format bench kind-up kind-down e2e
+.PHONY: build demo servers soak test test-layouts test-formats test-console test-jdbc test-spark test-tpcds lint format bench kind-up kind-down e2e
 
 BIN := node_modules/.bin
 
@@ -17,6 +17,7 @@ demo: build
 lint: node_modules/.package-lock.json
 	$(BIN)/biome ci --error-on-warnings .
 	$(BIN)/tsc
+	$(BIN)/tsc --project services/frontend/console
 
 format: node_modules/.package-lock.json
 	$(BIN)/biome check --write .
@@ -49,6 +50,10 @@ test-formats: build
 # Needs TPCDS, a folder with queries/NAME.sql and tables/NAME.parquet.
 test-tpcds: node_modules/.package-lock.json
 	TPCDS=$(abspath $(TPCDS)) $(BIN)/vitest run --project tpcds
+
+# Needs Chromium. With SCREENSHOTS=DIR it saves each view there.
+test-console: build
+	$(BIN)/vitest run --project console
 
 # Needs Java.
 test-jdbc: build servers

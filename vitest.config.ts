@@ -22,6 +22,7 @@ export default defineConfig({
       { test: { ...limits, name: "formats", include: ["e2e/formats/*.test.ts"] } },
       { test: { ...limits, name: "tpcds", include: ["e2e/tpcds/*.test.ts"] } },
       { test: { ...limits, name: "spark", include: ["e2e/spark/*.test.ts"], hookTimeout: 600_000 } },
+      { test: { ...limits, name: "console", include: ["e2e/console/*.test.ts"] } },
       { test: { ...limits, name: "jdbc", include: ["e2e/jdbc/*.test.ts"] } },
       { test: { ...limits, name: "soak", include: ["e2e/soak/*.test.ts"] } },
       {

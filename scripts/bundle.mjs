@@ -18,7 +18,23 @@ export const imagePrograms = {
   "pod-kubernetes": join("cli", "pod", "kubernetes-main.ts"),
 };
 
-/** Returns esbuild's metafile. */
+function bundleConsole(root, outdir) {
+  return build({
+    absWorkingDir: root,
+    entryPoints: [join("services", "frontend", "console", "main.tsx")],
+    outdir: join(outdir, "console"),
+    entryNames: "[name]-[hash]",
+    publicPath: "/console/assets",
+    loader: { ".svg": "file" },
+    bundle: true,
+    format: "esm",
+    minify: true,
+    metafile: true,
+    logLevel: "warning",
+  });
+}
+
+/** With the console, which the frontend serves. Returns esbuild's list of the inputs. */
 export async function bundlePrograms(root, outdir, entryPoints = programs) {
   const { metafile } = await build({
     absWorkingDir: root,
@@ -36,5 +52,5 @@ export async function bundlePrograms(root, outdir, entryPoints = programs) {
     metafile: true,
     logLevel: "warning",
   });
-  return metafile;
+  return { inputs: { ...metafile.inputs, ...(await bundleConsole(root, outdir)).metafile.inputs } };
 }

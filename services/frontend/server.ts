@@ -1,4 +1,5 @@
 // Serves the table of routes. Every token is passed on, for the metadata service to judge.
+
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Route } from "#lib/api/route.ts";
 import { type RouteName, routes } from "#lib/api/routes.ts";
@@ -11,6 +12,7 @@ import { handlers } from "./handlers.ts";
 import { checkUpload, inputOf, uploadOf } from "./input.ts";
 import { observeJobs } from "./metrics.ts";
 import { describeRoutes } from "./openapi.ts";
+import { serveConsole } from "./pages.ts";
 import { safetyHeaders, stream } from "./stream.ts";
 
 declare module "fastify" {
@@ -73,6 +75,7 @@ export async function createFrontend(endpoint: MetadataEndpoint): Promise<Fastif
   const app = createServer();
   await describeRoutes(app);
   app.get("/healthz", { config: { public: true } }, async () => ({ ok: true }));
+  serveConsole(app, "cluster");
   serve(app, false);
   await app.register(async (scope) => {
     // An upload is bytes, whatever type its sender gives it.

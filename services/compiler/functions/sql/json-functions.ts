@@ -137,7 +137,10 @@ export function populated(object: Expr, base: Expr): Expr {
       fields.map(({ name, type }) => [
         name,
         letValue(follow(json, textLiteral(name), "json"), (value) =>
-          caseWhen([[not(isNull(value)), fromJson(value, type, recordField(defaults, name))]], recordField(defaults, name)),
+          caseWhen(
+            [[not(isNull(value)), fromJson(value, type, recordField(defaults, name))]],
+            recordField(defaults, name),
+          ),
         ),
       ]),
     ),

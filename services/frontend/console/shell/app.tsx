@@ -1,0 +1,131 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Link, Redirect, Route, Router, Switch, useLocation } from "wouter-preact";
+import { ClusterPage } from "../cluster/page.tsx";
+import { DataPage } from "../data/page.tsx";
+import { EditorPage } from "../editor/page.tsx";
+import { JobPage } from "../jobs/job-page.tsx";
+import { JobsPage } from "../jobs/list-page.tsx";
+import { useLoaded } from "../ui/loading.tsx";
+import { Empty, Page } from "../ui/page.tsx";
+import { call, server, signedOut } from "./api.ts";
+import logo from "./logo.svg";
+import { type Identity, SignIn, signOut } from "./sign-in.tsx";
+import "./shell.css";
+
+const sections = ["Editor", "Jobs", "Data", ...(server.setting === "cluster" ? ["Cluster"] : [])];
+
+function ThemeButton(): JSX.Element {
+  const [theme, setTheme] = useState(
+    localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"),
+  );
+  const other = theme === "dark" ? "light" : "dark";
+  document.documentElement.dataset.theme = theme;
+  const toggle = (): void => {
+    localStorage.setItem("theme", other);
+    setTheme(other);
+  };
+  return (
+    <button
+      type="button"
+      class="quiet"
+      onClick={toggle}
+      aria-label={`Use the ${other} theme`}
+      title={`Use the ${other} theme`}
+    >
+      ◐
+    </button>
+  );
+}
+
+/** The operator's token can act in any of them. */
+function VcChooser(): JSX.Element {
+  const { value: vcs = [] } = useLoaded((signal) => call("listVcs", {}, { signal }), []);
+  const choose = (name: string): void => {
+    localStorage.setItem("vc", name);
+    location.reload();
+  };
+  return (
+    <select
+      aria-label="Virtual cluster"
+      value={localStorage.getItem("vc") ?? "default"}
+      onChange={(event) => choose(event.currentTarget.value)}
+    >
+      {vcs.map(({ name }) => (
+        <option key={name}>{name}</option>
+      ))}
+    </select>
+  );
+}
+
+function Bar({ identity }: { identity: Identity }): JSX.Element {
+  const [path] = useLocation();
+  return (
+    <header class="bar">
+      <a class="skip" href="#content">
+        Skip to the content
+      </a>
+      <Link class="brand" href="/editor">
+        <img src={logo} alt="" />
+        <span>Orrery</span>
+      </Link>
+      <nav aria-label="Sections">
+        {sections.map((name) => {
+          const href = `/${name.toLowerCase()}`;
+          return (
+            <Link key={name} href={href} aria-current={path.startsWith(href) ? "page" : undefined}>
+              {name}
+            </Link>
+          );
+        })}
+      </nav>
+      <div class="account">
+        {server.setting === "cluster" &&
+          (identity.role === "operator" ? (
+            <VcChooser />
+          ) : (
+            <span class="muted">
+              {identity.vc} · {identity.role}
+            </span>
+          ))}
+        <ThemeButton />
+        <button type="button" class="quiet" onClick={signOut}>
+          Sign out
+        </button>
+      </div>
+    </header>
+  );
+}
+
+export function App(): JSX.Element {
+  const [identity, setIdentity] = useState<Identity>();
+  useEffect(() => signedOut.addEventListener("change", () => setIdentity(undefined)), []);
+  if (!identity)
+    return (
+      <SignIn onSignedIn={setIdentity}>
+        <ThemeButton />
+      </SignIn>
+    );
+  return (
+    <Router base="/console">
+      <Bar identity={identity} />
+      <Switch>
+        <Route path="/editor" component={EditorPage} />
+        <Route path="/jobs" component={JobsPage} />
+        <Route path="/jobs/:id">{({ id }) => <JobPage key={id} id={id} />}</Route>
+        <Route path="/data" component={DataPage} />
+        <Route path="/cluster">{() => <ClusterPage identity={identity} />}</Route>
+        <Route path="/">
+          <Redirect to="/editor" replace />
+        </Route>
+        <Route>
+          <Page title="Not found">
+            <Empty title="There is no such page">
+              <Link href="/editor">Go to the editor</Link>
+            </Empty>
+          </Page>
+        </Route>
+      </Switch>
+    </Router>
+  );
+}
