@@ -3,6 +3,7 @@
 import type { Wait } from "#lib/cluster/job.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Source } from "#lib/errors/source.ts";
+import type { Assistance, AssistRequest } from "#lib/language/assistance.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { JobProgress, JobState, StageReport } from "#lib/plan/report.ts";
 import type { Settings } from "#lib/session/settings.ts";
@@ -64,5 +65,7 @@ export interface Engine<Parsed extends Statement = Statement> {
   explain(statements: readonly Parsed[], options: CompileOptions): AsyncIterable<Explained>;
   /** Throws what `explain` would, or why an output could not be written. */
   check(statements: readonly Parsed[], options: CompileOptions): Promise<void>;
+  /** Answers an editor about a script that need not be finished. */
+  assist(request: AssistRequest, options: Pick<CompileOptions, "signal">): Promise<Assistance>;
   close(): void;
 }

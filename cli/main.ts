@@ -1,10 +1,12 @@
 // Declares the commands. Each loads its code only when it is the one chosen.
+
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { declareUp } from "./cluster/declare-up.ts";
 import { declareAccess } from "./declare/access.ts";
 import { declareAdmin } from "./declare/admin.ts";
 import { declareBackup } from "./declare/backup.ts";
+import { declareEditing } from "./declare/editing.ts";
 import { declareFs } from "./declare/fs.ts";
 import { declareJob } from "./declare/job.ts";
 import { declareScripts } from "./declare/scripts.ts";
@@ -22,7 +24,16 @@ const program = new Command("orrery")
   .showHelpAfterError("(add --help for usage)")
   .exitOverride();
 
-for (const declare of [declareScripts, declareFs, declareJob, declareAccess, declareAdmin, declareBackup, declareUp])
+for (const declare of [
+  declareScripts,
+  declareEditing,
+  declareFs,
+  declareJob,
+  declareAccess,
+  declareAdmin,
+  declareBackup,
+  declareUp,
+])
   declare(program);
 
 // A write that fails says so to its own callback. Unheard, the event would end the process in mid-job.

@@ -5,6 +5,7 @@ import { build } from "esbuild";
 /** The services are apart, so that a command never reads their code. */
 const programs = {
   main: join("cli", "main.ts"),
+  editing: join("cli", "editing-main.ts"),
   services: join("cli", "cluster", "service-main.ts"),
   "user-host": join("services", "vertex", "user-code", "host-main.ts"),
   "user-watchdog": join("services", "vertex", "user-code", "watchdog-main.ts"),

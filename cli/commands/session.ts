@@ -35,6 +35,8 @@ export class Session {
     readonly engine: Engine,
     private readonly flags: JobFlags,
     public signal: AbortSignal,
+    /** It writes nothing to the terminal. */
+    private readonly isQuiet = false,
   ) {
     this.parameters = new Map(flags.param);
   }
@@ -53,7 +55,7 @@ export class Session {
   }
 
   async run(job: Statement, id?: string): Promise<JobReport> {
-    const [bar, timeout] = [progressBar("compiling"), statementTimeout(this.settings)];
+    const [bar, timeout] = [this.isQuiet ? undefined : progressBar("compiling"), statementTimeout(this.settings)];
     const signal = timeout ? AbortSignal.any([this.signal, timeout]) : this.signal;
     try {
       const onProgress = bar?.update.bind(bar);
@@ -63,7 +65,7 @@ export class Session {
         id,
         onProgress,
         onWait: waitTeller(bar),
-        onNote: note,
+        onNote: this.isQuiet ? undefined : note,
         isInSession: true,
       };
       const report = await this.live.run(job, () => this.engine.run(job, options));
@@ -86,7 +88,7 @@ export function throwFirstSyntaxError(jobs: readonly Statement[]): void {
   for (const { syntaxError } of jobs) if (syntaxError) throw syntaxError;
 }
 
-async function openEngine(flags: JobFlags): Promise<Engine> {
+export async function openEngine(flags: JobFlags): Promise<Engine> {
   const { memory, threads, workers } = flags;
   const place = placeOf(flags);
   if (place.kind === "folder") {

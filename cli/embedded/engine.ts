@@ -10,6 +10,7 @@ import type { Source } from "#lib/errors/source.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import { KernelPool } from "#lib/kernel/pool.ts";
+import type { Assistance, AssistRequest } from "#lib/language/assistance.ts";
 import type { Committer, OutputParts } from "#lib/plan/commit.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import { analysisLines, planField } from "#lib/plan/plan-lines.ts";
@@ -95,6 +96,18 @@ export class EmbeddedEngine implements Engine<JobSource> {
 
   async check(statements: readonly JobSource[], options: CompileOptions): Promise<void> {
     for await (const { plan } of this.explain(statements, options)) this.checkOutputs(plan);
+  }
+
+  async assist(request: AssistRequest, { signal }: Pick<CompileOptions, "signal"> = {}): Promise<Assistance> {
+    const { assist } = await import("#services/compiler/language/assist.ts");
+    const [catalog, parameters] = [await this.catalog(), new Map(Object.entries(request.parameters ?? {}))];
+    const { settings, files } = request;
+    return assist(request, {
+      catalog,
+      settings,
+      files,
+      explain: (jobs) => this.explain(jobs, { parameters, settings, signal }),
+    });
   }
 
   /** Runs and writes nothing. `catalog` stands in for the folder's own. */

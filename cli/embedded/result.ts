@@ -10,6 +10,9 @@ export interface ResultSet {
   readonly rowCount: number;
   /** The rows in batches, from the start each time. */
   rows(): AsyncIterable<Cell[][]>;
+  /** The same in the `result` format, and its size. */
+  lines(): AsyncIterable<Uint8Array>;
+  readonly bytes: number;
 }
 
 const chunkBytes = 2 ** 18;
@@ -28,6 +31,11 @@ export function resultSet(fields: readonly Field[], parts: readonly OutputPart[]
   return {
     fields,
     rowCount: parts.reduce((total, part) => total + part.rows, 0),
+    bytes: parts.reduce((total, part) => total + (part.rows > 0 ? part.bytes : 0), 0),
+    async *lines() {
+      for (const { location, rows } of parts)
+        if (rows > 0) yield* createReadStream(location, { highWaterMark: chunkBytes });
+    },
     async *rows() {
       for (const { location, rows, bytes } of parts) {
         if (rows === 0) continue;
@@ -40,9 +48,14 @@ export function resultSet(fields: readonly Field[], parts: readonly OutputPart[]
 }
 
 export function listedResult(field: Field, values: readonly string[]): ResultSet {
+  const lines = Buffer.from(values.map((value) => `${JSON.stringify([value])}\n`).join(""));
   return {
     fields: [field],
     rowCount: values.length,
+    bytes: lines.length,
+    async *lines() {
+      yield lines;
+    },
     async *rows() {
       yield values.map((value) => [value]);
     },

@@ -8,6 +8,7 @@ import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { placeOf, type Source } from "#lib/errors/source.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
+import type { Assistance, AssistRequest } from "#lib/language/assistance.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import { type ResultSet, resultSet } from "../embedded/result.ts";
 import { Scratch } from "../embedded/scratch.ts";
@@ -129,6 +130,10 @@ export class RemoteEngine implements Engine<RemoteStatement> {
 
   async check(statements: readonly RemoteStatement[], options: CompileOptions): Promise<void> {
     if (statements.length > 0) await this.client.check(scriptOf(statements, 0, options), options);
+  }
+
+  assist(request: AssistRequest, options: Pick<CompileOptions, "signal">): Promise<Assistance> {
+    return this.impatient.assist(request, options);
   }
 
   close(): void {

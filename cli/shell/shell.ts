@@ -16,8 +16,6 @@ export class Shell {
   status: number = exitStatus.ok;
   isTiming = false;
   hasQuit = false;
-  /** Rises with each statement that may have changed what the names mean. */
-  changes = 0;
   /** How many files are being read by `\i`. */
   depth = 0;
   /** The modules that earlier input has named, which belong to all that follows. */
@@ -77,7 +75,6 @@ export class Shell {
         const report = await session.run(job);
         await printReport(job.command, report, this.format, session.signal).finally(() => report.release());
         if (this.isTiming) note(`Time: ${report.ms.toFixed(1)} ms`);
-        if (job.command !== "SELECT") this.changes++;
       } catch (error) {
         hasFailed = true;
         goesOn = await this.fail(error);

@@ -1,10 +1,12 @@
 // The REST API. From this table come the frontend's validation, the OpenAPI document and the client's types.
+
 import * as z from "zod/mini";
 import { tableSchema } from "../catalog/table.ts";
 import { compiledStatementSchema } from "../cluster/compiler-api.ts";
 import { jobInfoSchema, jobRequestSchema, scriptSchema } from "../cluster/job.ts";
 import { metadataApi as metadata } from "../cluster/metadata-api.ts";
 import { schedulerApi } from "../cluster/scheduler-api.ts";
+import { assistanceSchema, assistRequestSchema } from "../language/assistance.ts";
 import { fieldSchema } from "../types/data-type.ts";
 import { appendedSchema, fileInfoSchema } from "../volume/files.ts";
 import { route } from "./route.ts";
@@ -88,6 +90,14 @@ const jobs = {
     input: script,
     output: z.array(compiledStatementSchema),
   }),
+  assist: route(
+    "POST /v1/queries/assist",
+    "Give an editor a script's errors, or the completions or a hint at an offset.",
+    {
+      input: z.partial(assistRequestSchema, { name: true, language: true }),
+      output: assistanceSchema,
+    },
+  ),
   checkScript: route("POST /v1/queries/check", "Compile a script and test that its outputs can be written.", {
     input: script,
     output: z.object({ statements: z.int() }),

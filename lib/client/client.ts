@@ -70,6 +70,10 @@ export class OrreryClient {
     return readRows(this.connection, this.connection.request("jobResults", { id }, options), collect);
   }
 
+  assist(request: Input<"assist">, options?: Cancellable): Promise<Output<"assist">> {
+    return this.connection.call("assist", request, options);
+  }
+
   explain(script: string | Input<"explain">, options?: Cancellable): Promise<Output<"explain">> {
     return this.connection.call("explain", scriptOf(script), options);
   }

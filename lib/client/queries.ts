@@ -62,9 +62,8 @@ export async function runQuery<T>(
       return await readRows(connection, connection.request("query", { ...query, id }, { signal }), read);
     } catch (error) {
       if (!(error instanceof OrreryError) || error.code !== resultLost.code || runs === maxRuns) throw error;
-      const { language, statements } = await connection.call("showJob", { id }, { signal });
-      // Only a lone SQL statement that has rows is known to have changed nothing.
-      if (language !== "sql" || statements > 1) throw error.hinting("the job succeeded, so it was not run again");
+      const { hasChanged } = await connection.call("showJob", { id }, { signal });
+      if (hasChanged) throw error.hinting("the job succeeded, so it was not run again");
     }
   }
 }

@@ -1,5 +1,7 @@
 // The compiler service's operations. It reads the catalog and the files with its caller's token.
+
 import * as z from "zod/mini";
+import { assistanceSchema, assistRequestSchema } from "../language/assistance.ts";
 import { jobPlanSchema } from "../plan/job-plan.ts";
 import { scriptSchema } from "./job.ts";
 
@@ -28,4 +30,5 @@ export const compilerApi = {
   },
   /** Every statement, each seeing the tables that those before it would make. */
   explain: { input: compilation, output: z.array(compiledStatementSchema) },
+  assist: { input: z.extend(assistRequestSchema, { workers: compilation.shape.workers }), output: assistanceSchema },
 };

@@ -122,6 +122,8 @@ export const jobInfoSchema = z.object({
   outputs: z.array(z.string()),
   stages: z.array(stageReportSchema),
   progress: z.optional(progressSchema),
+  /** It has committed more than rows for its caller. */
+  hasChanged: z.optional(z.boolean()),
   /** Its log has events that come from the script. */
   hasNotes: z.optional(z.boolean()),
   error: z.optional(failureSchema),

@@ -25,8 +25,10 @@ async function observed<T>(work: Promise<T>, { token }: RpcCall, statement?: num
 export function observeCompiler({
   compile,
   explain,
+  assist,
 }: RpcHandlers<typeof compilerApi>): RpcHandlers<typeof compilerApi> {
   return {
+    assist,
     compile: (request, call) => observed(compile(request, call), call, request.statement),
     explain: (request, call) => observed(explain(request, call), call),
   };

@@ -17,6 +17,9 @@ export interface Call {
   readonly body: AsyncIterable<Uint8Array>;
 }
 
+/** What a request has over a plain folder too. */
+export type PlainCall = Omit<Call, "metadata">;
+
 export type Caller = Pick<Call, "metadata" | "signal">;
 
 export interface StreamedAnswer {
@@ -27,10 +30,10 @@ export interface StreamedAnswer {
   readonly bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }
 
-export type Handlers = {
+export type Handlers<Given = Call> = {
   readonly [Name in RouteName]: (
     input: Input<Name>,
-    call: Call,
+    call: Given,
   ) => Promise<Name extends JsonRouteName ? Output<Name> : StreamedAnswer>;
 };
 

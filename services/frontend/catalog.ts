@@ -10,13 +10,21 @@ function describe({ files, segments, ...table }: Table): TableInfo {
   return { ...table, stored: { files: files.length, rows: total("rows"), bytes: total("size") } };
 }
 
-export async function listTables({ metadata, signal }: Call): Promise<TableInfo[]> {
-  const { tables = [] } = await metadata.lookUp({ stat: [], list: [], tablesOnly: true }, { signal });
+export function tableInfos(tables: readonly Table[]): TableInfo[] {
   return tables.map(describe).sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
+export async function listTables({ metadata, signal }: Call): Promise<TableInfo[]> {
+  const { tables = [] } = await metadata.lookUp({ stat: [], list: [], tablesOnly: true }, { signal });
+  return tableInfos(tables);
+}
+
 export async function showTable({ name }: Input<"showTable">, call: Call): Promise<TableInfo> {
-  const tables = new Map((await listTables(call)).map((table) => [table.name, table]));
+  return tableNamed(name, await listTables(call));
+}
+
+export function tableNamed(name: string, all: readonly TableInfo[]): TableInfo {
+  const tables = new Map(all.map((table) => [table.name, table]));
   const table = tables.get(name);
   if (!table) throw notFound(`table "${name}"`).hinting(didYouMean(name, tables.keys()));
   return table;

@@ -3,23 +3,42 @@ import type { Input, Output } from "#lib/api/routes.ts";
 import { compilerApi } from "#lib/cluster/compiler-api.ts";
 import { unavailable } from "#lib/errors/codes/cluster.ts";
 import { persisting } from "#lib/http/request.ts";
-import { Endpoint } from "#lib/http/rpc.ts";
+import { type CallOptions, Endpoint } from "#lib/http/rpc.ts";
 import type { Call, Caller } from "./call.ts";
 import { withDefaults } from "./jobs.ts";
+
+type Compiler = ReturnType<Endpoint<typeof compilerApi>["as"]>;
 
 const compileMs = 120_000;
 const persistMs = 30_000;
 
-export function explain(script: Input<"explain">, { metadata, signal }: Caller): Promise<Output<"explain">> {
-  const attempt = async (tries: number): Promise<Output<"explain">> => {
+function withCompiler<T>(
+  { metadata, signal }: Caller,
+  ask: (compiler: Compiler, workers: number, options: CallOptions) => Promise<T>,
+): Promise<T> {
+  const attempt = async (tries: number): Promise<T> => {
     const { token, urls, workers } = await metadata.findCompilers({}, { signal });
     const url = urls[tries % urls.length];
     if (url === undefined) throw unavailable("the compiler", "none is running");
-    const compiler = new Endpoint(compilerApi, [url]).as({ token });
-    const compilation = { ...withDefaults(script), workers: Math.max(1, workers) };
-    return compiler.explain(compilation, { signal, persistMs: 0, slowMs: compileMs });
+    return ask(new Endpoint(compilerApi, [url]).as({ token }), Math.max(1, workers), {
+      signal,
+      persistMs: 0,
+      slowMs: compileMs,
+    });
   };
   return persisting(attempt, { forMs: persistMs, signal });
+}
+
+export function explain(script: Input<"explain">, caller: Caller): Promise<Output<"explain">> {
+  return withCompiler(caller, (compiler, workers, options) =>
+    compiler.explain({ ...withDefaults(script), workers }, options),
+  );
+}
+
+export function assist(request: Input<"assist">, caller: Caller): Promise<Output<"assist">> {
+  return withCompiler(caller, (compiler, workers, options) =>
+    compiler.assist({ ...withDefaults(request), workers }, options),
+  );
 }
 
 export async function checkScript(script: Input<"checkScript">, call: Call): Promise<Output<"checkScript">> {

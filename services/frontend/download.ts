@@ -4,7 +4,7 @@ import { badRequest } from "#lib/errors/codes/cluster.ts";
 import { fileChanged } from "#lib/errors/codes/frontend.ts";
 import type { FileInfo, ReadOptions } from "#lib/volume/files.ts";
 import type { ByteRange } from "#lib/volume/volume.ts";
-import { begun, type Call, discard, type StreamedAnswer } from "./call.ts";
+import { begun, discard, type PlainCall, type StreamedAnswer } from "./call.ts";
 
 /** An append keeps the version, so the size is part of the tag. */
 function tagOf({ version, size }: FileInfo): string {
@@ -22,7 +22,7 @@ function parseRange(header: string, size: number): ByteRange | undefined {
 async function answer(
   path: string,
   { start = 0, end, version }: ReadOptions,
-  { files, signal }: Call,
+  { files, signal }: PlainCall,
 ): Promise<StreamedAnswer & { info: FileInfo }> {
   const { info, bytes } = await files.read(path, { start, end, version, signal });
   const headers = {
@@ -35,7 +35,7 @@ async function answer(
   return { info, headers, length, bytes: await begun(bytes) };
 }
 
-export async function download({ path, start, end, version }: Input<"read">, call: Call): Promise<StreamedAnswer> {
+export async function download({ path, start, end, version }: Input<"read">, call: PlainCall): Promise<StreamedAnswer> {
   const { range: header, "if-range": condition } = call.headers;
   if (header === undefined) return answer(path, { start, end, version }, call);
   if (version !== undefined) throw badRequest("with a version, give start and end in place of a Range header");

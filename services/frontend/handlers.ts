@@ -1,8 +1,8 @@
 import type { MetadataApi } from "#lib/cluster/metadata-api.ts";
 import type { CallOptions, InputOf, OutputOf } from "#lib/http/rpc.ts";
-import type { Call, Handlers } from "./call.ts";
+import type { Call, Handlers, PlainCall } from "./call.ts";
 import { listTables, showTable } from "./catalog.ts";
-import { checkScript, explain } from "./compiling.ts";
+import { assist, checkScript, explain } from "./compiling.ts";
 import { download } from "./download.ts";
 import { query, results, submit } from "./jobs.ts";
 import { askScheduler } from "./scheduling.ts";
@@ -18,14 +18,18 @@ function passed<Name extends keyof MetadataApi>(
   return (input, { metadata, requestId, signal }) => metadata[name](input, { ...options, requestId, signal });
 }
 
-export const handlers: Handlers = {
-  stat: passed("stat"),
-  list: passed("list"),
+export const fileHandlers: Pick<Handlers<PlainCall>, "read" | "write" | "append"> = {
   read: download,
   write: ({ path, ...options }, { files, body, requestId, signal }) =>
     files.write(path, body, { ...options, requestId, signal }),
   append: ({ path, ...options }, { files, body, requestId, signal }) =>
     files.append(path, body, { ...options, requestId, signal }),
+};
+
+export const handlers: Handlers = {
+  stat: passed("stat"),
+  list: passed("list"),
+  ...fileHandlers,
   concatenate: passed("concatenate"),
   move: passed("move"),
   makeFolder: passed("makeFolder"),
@@ -45,6 +49,7 @@ export const handlers: Handlers = {
   showRecurringJob: (input, call) => askScheduler("showRecurringJob", input, call),
   query,
   explain,
+  assist,
   checkScript,
 
   listTables: (_, call) => listTables(call),

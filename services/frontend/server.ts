@@ -4,15 +4,16 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Route } from "#lib/api/route.ts";
 import { type RouteName, routes } from "#lib/api/routes.ts";
 import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
-import { requestIdHeader } from "#lib/http/rpc.ts";
+import { needsCluster } from "#lib/errors/codes/frontend.ts";
+import { type Credentials, requestIdHeader } from "#lib/http/rpc.ts";
 import { createServer, credentialsOf, departureOf } from "#lib/http/server.ts";
 import { Store } from "#lib/store/store-files.ts";
-import type { Call, StreamedAnswer } from "./call.ts";
+import type { Handlers, PlainCall, StreamedAnswer } from "./call.ts";
 import { handlers } from "./handlers.ts";
 import { checkUpload, inputOf, uploadOf } from "./input.ts";
 import { observeJobs } from "./metrics.ts";
 import { describeRoutes } from "./openapi.ts";
-import { serveConsole } from "./pages.ts";
+import { type Setting, serveConsole } from "./pages.ts";
 import { safetyHeaders, stream } from "./stream.ts";
 
 declare module "fastify" {
@@ -25,30 +26,53 @@ declare module "fastify" {
 /** A longer body is read only once its token is known to be good. */
 const unjudgedBytes = 2 ** 16;
 
-export async function createFrontend(endpoint: MetadataEndpoint): Promise<FastifyInstance> {
-  const store = new Store(endpoint);
+/** What answers the routes. `Parts` is what it adds to each call. */
+interface Backend<Parts> {
+  readonly setting: Setting;
+  readonly handlers: Partial<Handlers<PlainCall & Parts>>;
+  /** Throws for a bad token. */
+  judge(credentials: Credentials): Promise<unknown>;
+  partsFor(credentials: Credentials): Promise<Parts>;
+}
 
+export function createFrontend(endpoint: MetadataEndpoint): Promise<FastifyInstance> {
+  const store = new Store(endpoint);
+  return serveRoutes({
+    setting: "cluster",
+    handlers,
+    judge: (credentials) => endpoint.as(credentials).identify({}),
+    partsFor: async (credentials) => ({
+      metadata: observeJobs(endpoint.as(credentials)),
+      files: store.files(credentials),
+    }),
+  });
+}
+
+export async function serveRoutes<Parts extends Pick<PlainCall, "files">>(
+  backend: Backend<Parts>,
+): Promise<FastifyInstance> {
   const judgeEarly = async (request: FastifyRequest, reply: FastifyReply): Promise<void> => {
     reply.headers(safetyHeaders);
     const { "content-length": length, "transfer-encoding": chunked } = request.headers;
-    if (chunked || Number(length) > unjudgedBytes) await endpoint.as(credentialsOf(request)).identify({});
+    if (chunked || Number(length) > unjudgedBytes) await backend.judge(credentialsOf(request));
   };
 
   const handle = async (name: RouteName, request: FastifyRequest, reply: FastifyReply): Promise<unknown> => {
     const route: Route = routes[name];
     const credentials = credentialsOf(request);
-    const call: Call = {
+    const call = {
       credentials,
-      metadata: observeJobs(endpoint.as(credentials)),
-      files: store.files(credentials),
       requestId: request.headers[requestIdHeader]?.toString() || undefined,
       signal: departureOf(reply.raw),
       headers: request.headers,
       body: uploadOf(request.raw),
+      ...(await backend.partsFor(credentials)),
     };
     try {
       if (route.body === "bytes") checkUpload(request);
-      const answer = await handlers[name](inputOf(route, request) as never, call);
+      const handler = backend.handlers[name];
+      if (!handler) throw needsCluster(`${route.method} ${route.path}`);
+      const answer = await handler(inputOf(route, request) as never, call);
       return typeof route.output === "string"
         ? await stream(answer as StreamedAnswer, route.output, reply, call.signal)
         : answer;
@@ -75,7 +99,7 @@ export async function createFrontend(endpoint: MetadataEndpoint): Promise<Fastif
   const app = createServer();
   await describeRoutes(app);
   app.get("/healthz", { config: { public: true } }, async () => ({ ok: true }));
-  serveConsole(app, "cluster");
+  serveConsole(app, backend.setting);
   serve(app, false);
   await app.register(async (scope) => {
     // An upload is bytes, whatever type its sender gives it.

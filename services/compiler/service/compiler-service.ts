@@ -55,15 +55,13 @@ export function compilerService({ metadata, cache, kernels, scratch }: CompilerP
     request: Compilation,
     now: number,
     call: RpcCall,
-    work: (jobs: JobSource[], catalog: CatalogSnapshot, compile: Compile) => Promise<T>,
+    work: (catalog: CatalogSnapshot, compile: Compile) => Promise<T>,
   ): Promise<T> => {
     const { signal, vc = "" } = call;
     const client = metadata.as(call);
     const snapshot = await Snapshot.take(client, catalogs.get(vc), signal);
     catalogs.set(vc, snapshot.catalog);
-    const jobs = jobsOf(request, call.token);
     const parameters = new Map(Object.entries(request.parameters ?? {}));
-    checkScript(jobs, parameters.keys());
 
     const describe = (path: string): string => describePath(snapshot.catalog.vc, path);
     const volume = Object.assign(new CacheReader(cache, streamOpener(client, signal), describe, signal), {
@@ -87,7 +85,7 @@ export function compilerService({ metadata, cache, kernels, scratch }: CompilerP
     };
     try {
       for (let round = 0; round < maxRounds; round++) {
-        const outcome = work(jobs, snapshot.catalog, compile);
+        const outcome = work(snapshot.catalog, compile);
         await outcome.catch(() => undefined);
         if (await snapshot.confirm()) return await outcome;
       }
@@ -97,28 +95,44 @@ export function compilerService({ metadata, cache, kernels, scratch }: CompilerP
     }
   };
 
+  const soundJobsOf = (request: Compilation, { token }: RpcCall): JobSource[] => {
+    const jobs = jobsOf(request, token);
+    for (const { syntaxError } of jobs) if (syntaxError) throw syntaxError;
+    checkParameters(Object.keys(request.parameters ?? {}), jobs);
+    return jobs;
+  };
+
   return {
     compile: (request, call) =>
-      atOneMoment(request, request.now, call, async (jobs, catalog, compile) => {
+      atOneMoment(request, request.now, call, async (catalog, compile) => {
+        const jobs = soundJobsOf(request, call);
         const job = jobs[request.statement];
         const endsSession = !request.settings?.session_id && job === jobs.at(-1);
         return { statements: jobs.length, plan: job && (await compile(job, catalog, endsSession)) };
       }),
     explain: (request, call) =>
-      atOneMoment(request, Date.now(), call, async (jobs, first, compile) => {
+      atOneMoment(request, Date.now(), call, async (catalog, compile) => {
         const compiled = [];
-        let catalog = first;
-        for (const job of jobs) {
-          const plan = await compile(job, catalog);
-          catalog = previewCatalog(catalog, plan.catalogChanges);
-          compiled.push({ command: job.command, plan });
-        }
+        for await (const each of inTurn(soundJobsOf(request, call), catalog, compile)) compiled.push(each);
         return compiled;
+      }),
+    assist: (request, call) =>
+      atOneMoment(request, Date.now(), call, async (catalog, compile) => {
+        const [{ assist }, { settings, files }] = [await import("../language/assist.ts"), request];
+        return assist(request, { catalog, settings, files, explain: (jobs) => inTurn(jobs, catalog, compile) });
       }),
   };
 }
 
-function checkScript(jobs: readonly JobSource[], parameters: Iterable<string>): void {
-  for (const { syntaxError } of jobs) if (syntaxError) throw syntaxError;
-  checkParameters(parameters, jobs);
+async function* inTurn(
+  jobs: readonly JobSource[],
+  first: CatalogSnapshot,
+  compile: Compile,
+): AsyncIterable<{ command: string; plan: JobPlan }> {
+  let catalog = first;
+  for (const job of jobs) {
+    const plan = await compile(job, catalog);
+    catalog = previewCatalog(catalog, plan.catalogChanges);
+    yield { command: job.command, plan };
+  }
 }

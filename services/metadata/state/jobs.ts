@@ -161,12 +161,8 @@ export const jobCommands = {
     const job = present(context.caller.job);
     if (commit.statement !== job.statements) return {};
     const { files, fileSets, replaced = [], catalogChanges, tableWrites, results } = commit;
-    if (
-      !job.mayWrite &&
-      [files, fileSets, replaced, catalogChanges, tableWrites].some((changes) => changes.length > 0)
-    ) {
-      throw forbidden("write: that takes the role writer");
-    }
+    const hasChanged = [files, fileSets, replaced, catalogChanges, tableWrites].some((changes) => changes.length > 0);
+    if (hasChanged && !job.mayWrite) throw forbidden("write: that takes the role writer");
     const outputs = [...new Set([...job.outputs, ...commitFiles(context, commit)])].slice(0, maxOutputs);
     commitTables(context, commit);
     const next = {
@@ -174,6 +170,7 @@ export const jobCommands = {
       outputs,
       results,
       statements: job.statements + 1,
+      ...(hasChanged && { hasChanged }),
     };
     if (commit.last) end(state, next, "Succeeded");
     else state.tables.jobs.set(next);

@@ -35,7 +35,7 @@ export function bind(dialect, text, columns = [], timeZone = "UTC") {
   const binding = startBinding(
     libraries[dialect],
     { workspace: {}, catalog: emptyCatalog },
-    new Date("2024-03-01T08:30:00Z"),
+    { began: new Date("2024-03-01T08:30:00Z"), now: new Date("2024-03-01T08:30:00Z") },
     {
       name: "a test",
       text,

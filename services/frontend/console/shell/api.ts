@@ -64,3 +64,12 @@ export async function call<Name extends JsonRouteName>(
 ): Promise<Output<Name>> {
   return (await send(name, input, sending)).json();
 }
+
+/** `crypto.randomUUID` is missing on a page that is not served over TLS. */
+export function newId(): string {
+  const digit = (mark: string): string => {
+    const [random = 0] = crypto.getRandomValues(new Uint8Array(1));
+    return (mark === "x" ? random & 15 : 8 + (random & 3)).toString(16);
+  };
+  return "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, digit);
+}

@@ -5,7 +5,7 @@ import { types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { parametersText, resultText } from "../../../dump/user-defined.ts";
 import type { Row } from "../../../functions/core/overloads.ts";
-import { clockFunctions, sqlFunctions } from "../../../functions/sql/library.ts";
+import { clockFunctions, sqlFunctions, sqlLibrary } from "../../../functions/sql/library.ts";
 import { sqlSetFunctions } from "../../../functions/sql/set-functions.ts";
 import { filter } from "../../../plan/plan.ts";
 import type { Expression } from "../../../syntax/ast.ts";
@@ -26,19 +26,24 @@ function described({ name, signature }: Row, kind: string): string[] {
   return [name, inSql(parameters), inSql(result), kind];
 }
 
-export function showFunctions(pattern: Expression | undefined, binding: Binding): Relation {
-  const rows = [
+/** The name, parameters, result and kind of each built-in form. */
+export function sqlFunctionRows(): string[][] {
+  return [
     ...sqlFunctions.rows.map((row) => described(row, "scalar")),
     ...sqlSetFunctions.rows.map((row) => described(row, "set")),
-    ...allRoutines(binding).map(({ routine }) => [
-      routine.name,
-      parametersText(routine),
-      resultText(routine),
-      routine.givesRows ? "set" : "scalar",
-    ]),
     ...[...clockFunctions.keys()].map((name) => [name, "", "", "scalar"]),
-    ...[...binding.library.aggregates].map(([name, { use }]) => [name, "", "", use]),
+    ...[...sqlLibrary.aggregates].map(([name, { use }]) => [name, "", "", use]),
   ].filter(([name]) => /^[a-z]\w*$/.test(name ?? ""));
+}
+
+export function showFunctions(pattern: Expression | undefined, binding: Binding): Relation {
+  const own = allRoutines(binding).map(({ routine }) => [
+    routine.name,
+    parametersText(routine),
+    resultText(routine),
+    routine.givesRows ? "set" : "scalar",
+  ]);
+  const rows = [...sqlFunctionRows(), ...own];
   const all = listing("name arguments result kind", rows.sort(), binding);
   if (!pattern) return all;
   const fits = binding.library.operator("ILIKE", [

@@ -1,0 +1,35 @@
+import type { FileInfo } from "#lib/volume/files.ts";
+import type { Handlers, PlainCall } from "#services/frontend/call.ts";
+import { tableInfos, tableNamed } from "#services/frontend/catalog.ts";
+import { fileHandlers } from "#services/frontend/handlers.ts";
+import { withDefaults } from "#services/frontend/jobs.ts";
+import type { EmbeddedEngine } from "../embedded/engine.ts";
+import type { Runs } from "./runs.ts";
+
+const pageSize = 1000;
+
+/** The routes that the console needs, and a folder can answer. */
+export function folderHandlers(engine: EmbeddedEngine, runs: Runs): Partial<Handlers<PlainCall>> {
+  const tables = async (): Promise<ReturnType<typeof tableInfos>> =>
+    tableInfos([...(await engine.catalog()).tables.values()]);
+  return {
+    ...fileHandlers,
+    identify: async () => ({ vc: "default", role: "admin" }),
+    stat: async ({ path }, { files }) => ({ vc: "default", info: await files.stat(path) }),
+    async list({ path, recursive, after }, { files }) {
+      const entries: FileInfo[] = [];
+      let isPast = after === undefined;
+      for await (const entry of files.list(path, { recursive })) {
+        if (entries.length === pageSize) return { entries, more: true };
+        if (isPast) entries.push(entry);
+        isPast ||= entry.path === after;
+      }
+      return { entries, more: false };
+    },
+    makeFolder: ({ path }, { files }) => files.makeFolder(path),
+    listTables: tables,
+    showTable: async ({ name }) => tableNamed(name, await tables()),
+    assist: (request, { signal }) => engine.assist(withDefaults(request), { signal }),
+    query: (input, { signal }) => runs.query(input, signal),
+  };
+}
