@@ -35,7 +35,7 @@ test: build lint servers
 
 # What `make test` has no time for: the scripts in every layout, embedded and on a cluster, and more random queries.
 test-layouts: build servers
-	ALL_LAYOUTS=1 $(BIN)/vitest run --project main test/cluster/sql test/sql/scripts
+	ALL_LAYOUTS=1 $(BIN)/vitest run --project main test/cluster/sql test/sql/scripts bench/tpch
 	ALL_LAYOUTS=1 FIRST_SEED=4 SEEDS=8 $(BIN)/vitest run --project main test/random test/sql/endless
 
 # For example: make soak MINUTES=60 SEED=7 SEEDS=20000

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { EmbeddedEngine } from "#cli/embedded/engine.ts";
 import { jobPlanSchema } from "#lib/plan/job-plan.ts";
 import { parseJobs } from "#services/compiler/compile.ts";
+import { runsAllLayouts } from "#test/testing/engine.ts";
 import { agreement } from "../answers.ts";
 import { openDuckdb, openOrrery } from "../engines.ts";
 import { openSuite, type Suite } from "../suite.ts";
@@ -45,15 +46,14 @@ test("a seed always gives the same data, and another seed other data", async () 
   expect([first.equals(again), first.equals(other)]).toEqual([true, false]);
 });
 
-test.each([{}, { partitions: 1 }, { partitions: 3 }, { partitions: 7 }, { workers: 2, bytesPerVertex: 200_000 }])(
-  "the answers are DuckDB's with %j",
-  async (layout) => {
-    const orrery = await openOrrery({ ...suite, orrerySetup: "" }, layout);
-    onTestFinished(() => orrery.close());
-    for (const { name, sql } of suite.queries)
-      expect.soft(agreement(await orrery.query(sql), expected.get(name)), name).toBe("same");
-  },
-);
+const layouts = [{}, { partitions: 3 }, { partitions: 1 }, { partitions: 7 }, { workers: 2, bytesPerVertex: 200_000 }];
+
+test.each(layouts.slice(0, runsAllLayouts ? undefined : 2))("the answers are DuckDB's with %j", async (layout) => {
+  const orrery = await openOrrery({ ...suite, orrerySetup: "" }, layout);
+  onTestFinished(() => orrery.close());
+  for (const { name, sql } of suite.queries)
+    expect.soft(agreement(await orrery.query(sql), expected.get(name)), name).toBe("same");
+});
 
 test("with 7 partitions every scan and keyed join is spread, and one vertex gets only reduced rows", async () => {
   const engine = await EmbeddedEngine.open({ root: suite.root });

@@ -4,10 +4,9 @@ import { caseFiles, checkCases, updating } from "../testing/case-file.ts";
 import { layouts, openEngine, runsAllLayouts } from "../testing/engine.ts";
 import { addFile, runScript } from "../testing/script-case.ts";
 
-describe.each(caseFiles(import.meta.dirname))("$name", ({ name, path }) => {
-  // A change has many stages where it is spread. The random changes cover that in `make test`.
-  const usual = /^(?:changes|constraints|divided)\./.test(name) ? 1 : 2;
-  test.each(Object.entries(layouts).slice(0, runsAllLayouts ? undefined : usual))("%s", async (_, layout) => {
+describe.each(caseFiles(import.meta.dirname))("$name", ({ path }) => {
+  // In `make test` the random queries and changes cover the other layouts.
+  test.each(Object.entries(layouts).slice(0, runsAllLayouts ? undefined : 1))("%s", async (_, layout) => {
     const root = temporaryFolder();
     const engine = await openEngine(root);
     const run = (item) => (item.kind === "file" ? addFile(root, item) : runScript(engine, root, item, layout));

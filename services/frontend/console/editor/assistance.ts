@@ -38,7 +38,7 @@ export function assistance(context: Pick<Input<"assist">, "language" | "paramete
   };
 
   return [
-    autocompletion({ override: [complete], icons: false }),
+    autocompletion({ override: [complete], icons: false, selectOnOpen: false }),
     linter(
       async ({ state }) => {
         const { diagnostics = [] } = await ask(state, "diagnostics");

@@ -1,4 +1,11 @@
-import { acceptCompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  closeCompletion,
+  moveCompletionSelection,
+  selectedCompletion,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { lintKeymap } from "@codemirror/lint";
@@ -25,19 +32,27 @@ const examples = {
   scope: '@rows = EXTRACT user string, url string FROM "/logs/{*}.tsv" USING Extractors.Tsv();',
 };
 
+/** None is selected at first, so that Enter after a whole word begins a new line. */
+function takeCompletion(editor: EditorView): boolean {
+  return (
+    (selectedCompletion(editor.state) !== null || moveCompletionSelection(true)(editor)) && acceptCompletion(editor)
+  );
+}
+
 /** Tab is left to move the focus, unless it can take a completion. */
 export function CodeEditor(props: Props): JSX.Element {
   const { draft, view } = props;
   const [parent, latest] = [useRef<HTMLDivElement>(null), useRef(props)];
   latest.current = props;
   useLayoutEffect(() => {
-    const run = (): boolean => {
+    const run = (editor: EditorView): boolean => {
+      closeCompletion(editor);
       latest.current.onRun();
       return true;
     };
     const keys = [
       { key: "Mod-Enter", run },
-      { key: "Tab", run: acceptCompletion },
+      { key: "Tab", run: takeCompletion },
     ];
     const editor = new EditorView({
       doc: draft.script,
