@@ -128,6 +128,12 @@ spec:
                   description: The most that its files, tables and trash hold, before replication.
                   x-kubernetes-int-or-string: true
                   pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                historySeconds:
+                  description: How long the record of an ended job is kept, with its script and its plans.
+                  type: integer
+                  minimum: 0
+                  maximum: 315360000
+                  default: 2592000
                 namespaces:
                   description: The namespaces whose ScopeJobs it accepts.
                   maxItems: 1000

@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { errorOfJob } from "#lib/api/outcome.ts";
-import type { JobInfo, JobPhase, OrreryClient } from "#lib/client/index.ts";
-import { badRequest } from "#lib/errors/codes/cluster.ts";
+import type { JobInfo, OrreryClient } from "#lib/client/index.ts";
+import { badRequest, notFound } from "#lib/errors/codes/cluster.ts";
 import { OrreryError } from "#lib/errors/error.ts";
+import type { FolderHistory } from "#lib/history/folder-history.ts";
+import type { HistoryQuery, JobEntry, JobRecord } from "#lib/history/record.ts";
 import { checkParameters } from "#services/compiler/parameters.ts";
 import { exitStatus } from "../exit-status.ts";
 import { errorLines, reportError } from "../output/errors.ts";
@@ -11,7 +13,7 @@ import { progressBar } from "../output/progress.ts";
 import { confirm, facts, printColumns, printJson, type ReportFlags, show as showValue } from "../output/report.ts";
 import { note, print } from "../output/streams.ts";
 import { waitTeller, waitText } from "../output/waiting.ts";
-import { openClient } from "../place.ts";
+import { openClient, placeOf } from "../place.ts";
 import { readScript, withItsFiles } from "./script.ts";
 import type { JobFlags } from "./session.ts";
 
@@ -23,12 +25,16 @@ interface SubmitFlags extends JobFlags, ReportFlags {
   readonly timeout?: number;
 }
 
-function elapsed({ started, ended = Date.now() }: JobInfo): string | undefined {
+const usualJobCount = 100;
+
+type Listed = JobInfo | JobEntry;
+
+function elapsed({ started, ended = Date.now() }: Listed): string | undefined {
   return started === undefined ? undefined : `${(Math.max(0, ended - started) / 1000).toFixed(1)} s`;
 }
 
-const resourceOf = ({ resource }: JobInfo): string | undefined => resource && `${resource.namespace}/${resource.name}`;
-const waitOf = ({ waiting }: JobInfo): string | undefined => waiting && waitText(waiting);
+const resourceOf = ({ resource }: Listed): string | undefined => resource && `${resource.namespace}/${resource.name}`;
+const waitOf = ({ waiting }: Listed): string | undefined => waiting && waitText(waiting);
 
 /** Listed only where some job has a value. */
 const occasionalColumns = { SCOPEJOB: resourceOf, WAITING: waitOf };
@@ -77,8 +83,50 @@ export async function wait(id: string, flags: ReportFlags): Promise<number> {
   return follow(await openClient(flags, "job"), id, flags);
 }
 
-export async function list(flags: ReportFlags & { state?: JobPhase; limit?: number }): Promise<void> {
-  const jobs = await (await openClient(flags, "job")).jobs.list({ state: flags.state, limit: flags.limit });
+export async function openHistory(flags: ReportFlags): Promise<Pick<FolderHistory, "search" | "record">> {
+  const place = placeOf(flags);
+  if (place.kind === "cluster") return (await openClient(flags, "job")).jobs;
+  const { root } = (await import("../embedded/root.ts")).volumeAt(place.root);
+  return new (await import("#lib/history/folder-history.ts")).FolderHistory(root);
+}
+
+async function findJobs(flags: ReportFlags & HistoryQuery): Promise<Listed[]> {
+  const { state, search, read, wrote, limit = usualJobCount } = flags;
+  // This also has the jobs whose records have gone.
+  if (placeOf(flags).kind === "cluster" && (search ?? read ?? wrote) === undefined)
+    return (await openClient(flags, "job")).jobs.list({ state, limit });
+  const [history, jobs] = [await openHistory(flags), [] as JobEntry[]];
+  for (let total = limit; jobs.length < Math.min(total, limit); ) {
+    const page = await history.search({
+      state,
+      search,
+      read,
+      wrote,
+      offset: jobs.length,
+      limit: Math.min(1000, limit - jobs.length),
+    });
+    jobs.push(...page.jobs);
+    total = page.total;
+  }
+  return jobs;
+}
+
+/** A cluster may still know a job whose record has gone, and the other way round. */
+async function recordOr<T>(
+  id: string,
+  flags: ReportFlags,
+  ask: (jobs: OrreryClient["jobs"]) => Promise<T>,
+): Promise<JobRecord | T> {
+  try {
+    return await (await openHistory(flags)).record(id);
+  } catch (error) {
+    if (placeOf(flags).kind === "folder" || (error as OrreryError).code !== notFound.code) throw error;
+    return ask((await openClient(flags, "job")).jobs);
+  }
+}
+
+export async function list(flags: ReportFlags & HistoryQuery): Promise<void> {
+  const jobs = await findJobs(flags);
   const columns = Object.entries(occasionalColumns).filter(([, cellOf]) => jobs.some(cellOf));
   await showValue(flags, jobs, () => [
     ["ID", "STATE", "SUBMITTED", "TIME", "NAME", ...columns.map(([title]) => title)],
@@ -90,9 +138,11 @@ export async function list(flags: ReportFlags & { state?: JobPhase; limit?: numb
 }
 
 export async function show(id: string, flags: ReportFlags): Promise<void> {
-  const job = await (await openClient(flags, "job")).jobs.show(id);
+  const found = await recordOr(id, flags, (jobs) => jobs.show(id));
+  const job = "job" in found ? found.job : found;
+  const findings = "job" in found ? [found, ...found.statements].flatMap((each) => each.findings) : [];
   const { name, vc, key, state, priority, tokens, timeoutSeconds, progress, stages, error } = job;
-  await showValue(flags, job, () => [
+  await showValue(flags, { ...job, findings }, () => [
     ...facts({ id, name, vc, key, scopejob: resourceOf(job), state, waiting: waitOf(job) }),
     ...facts({ priority, tokens, timeout: timeoutSeconds && `${timeoutSeconds} s` }),
     ...facts({ submitted: moment(job.submitted), time: elapsed(job) }),
@@ -107,11 +157,14 @@ export async function show(id: string, flags: ReportFlags): Promise<void> {
       ...stages.map((s) => [s.name, s.vertices, s.attempts, s.rowsOut, s.bytesIn, s.bytesShuffled]),
     ]);
   }
+  for (const { kind, message, advice } of findings) await printColumns([[], [`${kind}:`, message], ["", advice]]);
   if (error) await printColumns([[], ...(await errorLines(new OrreryError(error))).map((line) => [line])]);
 }
 
 export async function logs(id: string, flags: ReportFlags): Promise<void> {
-  const log = await (await openClient(flags, "job")).jobs.logs(id);
+  const found = await recordOr(id, flags, (jobs) => jobs.logs(id));
+  const { script, parameters, partitions } = "job" in found ? found.script : found;
+  const log = { script, parameters, partitions, events: found.events };
   await showValue(flags, log, () => log.events.map(({ time, message }) => [new Date(time).toISOString(), message]));
 }
 

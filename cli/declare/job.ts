@@ -13,7 +13,7 @@ function withTerms(command: Command): Command {
 }
 
 export function declareJob(program: Command): void {
-  const job = program.command("job").description("submit and follow a cluster's jobs");
+  const job = program.command("job").description("submit and follow a cluster's jobs, and look up past ones");
 
   withTerms(withScriptOptions(reporting(job, "submit", "submit a script as one job, and print its id")))
     .argument(...scriptArgument)
@@ -36,9 +36,12 @@ export function declareJob(program: Command): void {
     .addOption(
       new Option("--state <state>", "only these").choices(["Queued", "Running", "Succeeded", "Failed", "Cancelled"]),
     )
+    .option("--search <words>", "only those with all these words in their id, name, script or error")
+    .option("--read <path>", "only those that read this file, a file in this folder, or table:NAME")
+    .option("--wrote <path>", "the same for those that wrote it")
     .option("--limit <n>", "at most this many (default: 100)", count(10_000))
     .action(lazily(load, "list"));
-  reporting(job, "show <id>", "show a job's state, outputs and stages").action(lazily(load, "show"));
+  reporting(job, "show <id>", "show a job's state, outputs, stages and findings").action(lazily(load, "show"));
   reporting(job, "logs <id>", "show what happened to a job").action(lazily(load, "logs"));
   reporting(job, "cancel <id>", "cancel a job").action(lazily(load, "cancel"));
 }

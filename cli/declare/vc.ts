@@ -24,6 +24,7 @@ const flags: Record<Exclude<SettingName, "tokenSize">, Flag> = {
     wholeNumber(0, 1_000_000_000),
   ],
   storageQuota: ["--storage-quota <size>", "the most that its files, tables and trash hold", quantity],
+  historySeconds: ["--history <time>", "how long the record of an ended job is kept", seconds(0)],
   namespaces: ["--namespaces <names>", "the namespaces whose ScopeJobs it accepts, with commas between", names],
   "tokenSize.cpu": ["--token-cpu <cores>", "the cores of a vertex pod, such as 2 or 500m", cores],
   "tokenSize.memory": ["--token-memory <size>", "the memory of a vertex pod", quantity],

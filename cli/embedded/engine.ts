@@ -4,11 +4,15 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
 import { previewCatalog } from "#lib/catalog/state.ts";
+import type { Script } from "#lib/cluster/job.ts";
+import { present } from "#lib/errors/assert.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { inputChanged } from "#lib/errors/codes/store.ts";
 import type { Source } from "#lib/errors/source.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
+import type { FolderHistory } from "#lib/history/folder-history.ts";
+import { Tracer } from "#lib/history/tracer.ts";
 import { KernelPool } from "#lib/kernel/pool.ts";
 import type { Assistance, AssistRequest } from "#lib/language/assistance.ts";
 import type { Committer, OutputParts } from "#lib/plan/commit.ts";
@@ -18,7 +22,8 @@ import { retryingConflicts } from "#lib/plan/retry.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import { storeFolderName } from "#lib/volume/path.ts";
 import type { JobSource } from "#services/compiler/compile.ts";
-import { runJob } from "#services/job-manager/run-job.ts";
+import { JobMachine } from "#services/job-manager/machine.ts";
+import { failureLimits, JobRun, traceOf } from "#services/job-manager/run-job.ts";
 import { checkDestinations } from "#services/metadata/folder/destination.ts";
 import { FolderStore } from "#services/metadata/folder/folder-store.ts";
 import { firstPaths } from "#services/metadata/folder/outputs.ts";
@@ -31,7 +36,9 @@ import {
   type JobReport,
   type RunOptions,
 } from "../engine.ts";
+import { scriptOf } from "../statement-script.ts";
 import { defaultMemoryBytes, defaultThreads, minimumMemoryBytes, shareOf } from "./budget.ts";
+import { Recording } from "./recording.ts";
 import { listedResult, resultSet } from "./result.ts";
 import { recoverFolder, volumeAt } from "./root.ts";
 import { Scratch } from "./scratch.ts";
@@ -43,6 +50,8 @@ export interface EngineOptions {
   readonly threads?: number | undefined;
   /** How many vertices may run at once. */
   readonly workers?: number | undefined;
+  /** Which jobs the history gets. Unset: those in a folder that has `.orrery` by the time they end. */
+  readonly records?: "all" | "none" | undefined;
 }
 
 const maxCompilations = 5;
@@ -52,6 +61,9 @@ export class EmbeddedEngine implements Engine<JobSource> {
   /** By the number of attempts that share the budget. */
   private readonly pools = new Map<number, KernelPool>();
   private readonly memoryBytes: number;
+  private readonly origins = new WeakMap<JobSource, { source: Source; dialect: Dialect }>();
+  private readonly running = new Set<Recording>();
+  private folderHistory: FolderHistory | undefined;
 
   private constructor(
     private readonly options: EngineOptions,
@@ -82,7 +94,18 @@ export class EmbeddedEngine implements Engine<JobSource> {
 
   async parse(source: Source, dialect: Dialect): Promise<JobSource[]> {
     // Loaded only now, while the kernel opens on another thread.
-    return (await import("#services/compiler/compile.ts")).parseJobs(source, dialect);
+    const jobs = (await import("#services/compiler/compile.ts")).parseJobs(source, dialect);
+    for (const job of jobs) this.origins.set(job, { source, dialect });
+    return jobs;
+  }
+
+  /** The folder's history, together with the jobs that this engine is running. */
+  async history(): Promise<FolderHistory> {
+    const { FolderHistory } = await import("#lib/history/folder-history.ts");
+    this.folderHistory ??= new FolderHistory(this.store.volume.root, () =>
+      [...this.running].map(({ record }) => record),
+    );
+    return this.folderHistory;
   }
 
   async *explain(statements: readonly JobSource[], options: CompileOptions): AsyncIterable<Explained> {
@@ -113,7 +136,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
   /** Runs and writes nothing. `catalog` stands in for the folder's own. */
   async compile(
     source: JobSource,
-    options: CompileOptions & { catalog?: CatalogSnapshot; id?: string } = {},
+    options: CompileOptions & { catalog?: CatalogSnapshot; id?: string; now?: Date } = {},
   ): Promise<JobPlan> {
     for (let compilations = 1; ; compilations++) {
       if (options.signal?.aborted) throw cancelled();
@@ -123,7 +146,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
         workspace: this.workspace(1),
         parameters: options.parameters ?? new Map(),
         layout: { ...options.layout, ...this.widthOf(options) },
-        now: new Date(),
+        now: options.now ?? new Date(),
         settings: options.settings,
         isInSession: options.isInSession,
         job: { id: options.id, submitter: `${process.env.USER ?? process.getuid?.()}@${hostname()}` },
@@ -146,16 +169,32 @@ export class EmbeddedEngine implements Engine<JobSource> {
     const id = options.id ?? randomUUID();
     const folder = join(this.scratch.path, id);
     const release = (): void => rmSync(folder, { recursive: true, force: true });
+    const origin = this.origins.get(source);
+    // Only an error needs the statement's place in its file, which takes a pass over all before it.
+    let hasFailed = false;
+    const script = (): Script => scriptOf([{ ...source, ...present(origin) }], source.span.start, options, hasFailed);
+    const recording = new Recording(id, script);
+    if (origin) this.running.add(recording);
     try {
       const done = await retryingConflicts(async (compiled) => {
         release();
-        return this.execute(id, compiled(await this.compile(source, { ...options, id })), folder, options);
+        recording.now = new Date();
+        const plan = compiled(await this.compile(source, { ...options, id, now: recording.now }));
+        return this.execute(recording, plan, folder, options);
       }, options.signal);
       if (done.results.length === 0) release();
+      recording.succeed(done.outputs);
       return { id, state: "Succeeded", ms: performance.now() - started, ...done, release };
-    } catch (error) {
+    } catch (thrown) {
       release();
-      throw toOrreryError(error);
+      const error = toOrreryError(thrown);
+      hasFailed = true;
+      recording.fail(error);
+      throw error;
+    } finally {
+      const { records } = this.options;
+      if (this.running.delete(recording) && records !== "none")
+        recording.save(this.store.volume.root, records === "all");
     }
   }
 
@@ -165,7 +204,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
   }
 
   private async execute(
-    id: string,
+    recording: Recording,
     plan: JobPlan,
     scratch: string,
     { layout, signal, onProgress, onNote }: RunOptions,
@@ -175,8 +214,12 @@ export class EmbeddedEngine implements Engine<JobSource> {
     const tokens = this.tokensFor(plan, plan.code ? cores : workers);
     // Refusing now saves running a job that could never commit.
     this.checkOutputs(plan);
-    for (const warning of plan.warnings ?? []) onNote?.(warning);
-    const [job, started] = [this.store.begin(id, plan), performance.now()];
+    const tell = (message: string): void => {
+      recording.note(message, true);
+      onNote?.(message);
+    };
+    for (const warning of plan.warnings ?? []) tell(warning);
+    const [job, started] = [this.store.begin(recording.id, plan), performance.now()];
     try {
       const partFolder = (output: number): string => (isResult(output) ? scratch : job.partFolder);
       const launcher = new InProcessLauncher(plan, this.workspace(tokens), { scratch, partFolder });
@@ -187,14 +230,23 @@ export class EmbeddedEngine implements Engine<JobSource> {
           return job.commit(winning, commitSignal);
         },
       };
-      const { failure, stages } = await runJob(plan, {
+      const [machine, tracer] = [new JobMachine(plan, { tokens, ...failureLimits }), new Tracer("local")];
+      const traced = { index: 0, now: recording.now.getTime(), plan, started: Date.now() };
+      recording.trace = () => traceOf(traced, machine, tracer);
+      recording.progress = () => ({
+        share: machine.finishedCount / (machine.vertexCount || 1),
+        finishedVertices: machine.finishedCount,
+        vertices: machine.vertexCount,
+      });
+      const { failure, stages } = await new JobRun(machine, {
         launcher,
         committer,
-        tokens,
+        tracer,
         signal,
         onProgress,
-        onScriptNote: onNote,
-      }).finally(() => launcher.close());
+        onNote: (message) => recording.note(message),
+        onScriptNote: tell,
+      }).outcome.finally(() => launcher.close());
       if (failure) throw Object.assign(new JobError(failure), { stages });
       const results = plan.outputs.flatMap(({ fields }, at) =>
         isResult(at) ? resultSet(fields, parts[at] ?? []) : [],

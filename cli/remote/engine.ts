@@ -20,7 +20,8 @@ import {
   type JobReport,
   type RunOptions,
 } from "../engine.ts";
-import { parseStatements, placeInFile, type RemoteStatement, scriptOf } from "./statements.ts";
+import { scriptOf } from "../statement-script.ts";
+import { parseStatements, placeInFile, type RemoteStatement } from "./statements.ts";
 
 const pollMs = { progress: 300, wait: 1000 };
 /** How long a cancellation may take to be confirmed, and how often it is tried for a job that is still on its way. */

@@ -6,6 +6,7 @@ import { compiledStatementSchema } from "../cluster/compiler-api.ts";
 import { jobInfoSchema, jobRequestSchema, scriptSchema } from "../cluster/job.ts";
 import { metadataApi as metadata } from "../cluster/metadata-api.ts";
 import { schedulerApi } from "../cluster/scheduler-api.ts";
+import { jobRecordSchema } from "../history/record.ts";
 import { assistanceSchema, assistRequestSchema } from "../language/assistance.ts";
 import { fieldSchema } from "../types/data-type.ts";
 import { appendedSchema, fileInfoSchema } from "../volume/files.ts";
@@ -72,6 +73,15 @@ const jobs = {
   }),
   showJob: route("GET /v1/jobs/:id", "Show a job, after waiting up to `waitMs` for it to end.", metadata.showJob),
   jobLog: route("GET /v1/jobs/:id/logs", "Show a job's script and events.", metadata.jobLog),
+  searchJobs: route("GET /v1/history", "Search the history of jobs, newest first.", metadata.searchJobs),
+  jobRecord: route(
+    "GET /v1/jobs/:id/record",
+    "Show a job's script, plans, attempts and findings, also while it runs.",
+    {
+      input: metadata.findRecord.input,
+      output: jobRecordSchema,
+    },
+  ),
   cancelJob: route("POST /v1/jobs/:id/cancel", "Cancel a job, unless it has ended.", metadata.cancelJob),
   jobResults: route("GET /v1/jobs/:id/results", "Wait for an interactive job and take its rows, once.", {
     input: metadata.openResults.input,

@@ -36,6 +36,16 @@ export class Jobs {
     return this.connection.call("listJobs", filter);
   }
 
+  /** Newest first. */
+  search(query: Input<"searchJobs"> = {}, options?: Cancellable): Promise<Output<"searchJobs">> {
+    return this.connection.call("searchJobs", query, options);
+  }
+
+  /** That of a running job is about a second old. */
+  record(id: string, options?: Cancellable): Promise<Output<"jobRecord">> {
+    return this.connection.call("jobRecord", { id }, options);
+  }
+
   logs(id: string): Promise<Output<"jobLog">> {
     return this.connection.call("jobLog", { id });
   }

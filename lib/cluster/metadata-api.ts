@@ -7,6 +7,8 @@ import { pendingSchema } from "../catalog/pending.ts";
 import { tableSchema } from "../catalog/table.ts";
 import { trashedRowsSchema } from "../catalog/trash.ts";
 import { failureSchema } from "../errors/failure.ts";
+import { recordBodySchema, sentTraceSchema } from "../history/packed.ts";
+import { historyPageSchema, historyQuerySchema } from "../history/record.ts";
 import { Endpoint, type RpcClient } from "../http/rpc.ts";
 import { extentAccessSchema, locatedPieceSchema, pieceSchema } from "../store/layout.ts";
 import { fieldSchema } from "../types/data-type.ts";
@@ -152,6 +154,15 @@ const usersJobs = {
     { state: z.optional(z.enum(jobPhases)), limit: z.int().check(z.gte(1), z.lte(10_000)) },
     z.array(jobInfoSchema),
   ),
+  searchJobs: operation(historyQuerySchema.shape, historyPageSchema),
+  /** A job's record, or where in the store it lies packed. */
+  findRecord: operation(
+    { id },
+    z.union([
+      z.object({ body: recordBodySchema }),
+      z.object({ filed: z.object({ stream: id, start: z.int(), end: z.int() }) }),
+    ]),
+  ),
   cancelJob: operation({ id }, jobInfoSchema),
   /** With this token, GET each URL for its lines and then DELETE it. Workers keep them for a minute after the job. */
   openResults: operation(
@@ -193,11 +204,13 @@ const runningJobs = {
     }),
   ),
   // These take the manager's token, and fail with JOB_ENDED once the job is cancelled or another's.
-  saveCheckpoint: operation({ pieces }, nothing),
-  commitJob: operation(jobCommitSchema.shape, nothing),
+  saveCheckpoint: operation({ pieces, read: z.optional(z.array(path)) }, nothing),
+  commitJob: operation({ ...jobCommitSchema.shape, trace: z.optional(sentTraceSchema) }, nothing),
   /** Hands a job of a pool on to a crew of its own. */
   dedicateJob: operation({}, nothing),
-  failJob: operation({ ...jobAccountSchema.shape, error: failureSchema }, nothing),
+  failJob: operation({ ...jobAccountSchema.shape, error: failureSchema, trace: z.optional(sentTraceSchema) }, nothing),
+  /** The one thing that a manager may still do when its job has been ended from outside. */
+  saveLastTrace: operation({ trace: sentTraceSchema }, nothing),
 };
 
 /** Jobs as they stood at a position of the log. */

@@ -41,6 +41,7 @@ export const vcSettingsSchema = z.object({
     "A vertex with a join fails once it has written 1 GiB and this many times its input. 0 sets no limit.",
   ),
   storageQuota: field(quantitySchema, "The most that its files, tables and trash hold, before replication."),
+  historySeconds: field(seconds(0), "How long the record of an ended job is kept, with its script and its plans."),
   ...podSettings,
 });
 export type VcSettings = z.infer<typeof vcSettingsSchema>;
@@ -50,6 +51,7 @@ export const vcDefaults = {
   queueTimeoutSeconds: 86_400,
   timeoutSeconds: 86_400,
   maxJoinGrowth: 1000,
+  historySeconds: 30 * 86_400,
   warmPool: 0,
   startTimeoutSeconds: 600,
   ttlSecondsAfterFinished: 7 * 86_400,

@@ -5,14 +5,17 @@ import { failureSchema } from "../errors/failure.ts";
 import { vertexMetricsSchema } from "../plan/attempt.ts";
 import { jobPlanSchema } from "../plan/job-plan.ts";
 import { stageReportSchema } from "../plan/report.ts";
+import { jobRecordVersion } from "./version.ts";
 
-export const jobRecordVersion = 1;
+export { jobRecordVersion };
 
 /** Times here are milliseconds since 1970. */
 export const attemptTraceSchema = z.object({
   attempt: z.int(),
   stage: z.int(),
   vertex: z.int(),
+  /** It got only some of the rows of its partitions, which were divided as the job ran. */
+  isSlice: z.optional(z.boolean()),
   worker: z.optional(z.string()),
   /** When its inputs were there, and it began to wait for a worker. */
   ready: z.number(),
@@ -45,6 +48,8 @@ export const statementTraceSchema = z.object({
   /** By the plan's stages. While it runs, of the vertices that have finished. */
   stages: z.array(stageReportSchema),
   attempts: z.array(attemptTraceSchema),
+  /** By the plan's stages: the size of each partition that it has shuffled. */
+  partitionBytes: z.optional(z.array(z.array(z.number()))),
   findings: z.array(findingSchema),
 });
 export type StatementTrace = z.infer<typeof statementTraceSchema>;
@@ -60,6 +65,16 @@ export const jobRecordSchema = z.object({
   findings: z.array(findingSchema),
 });
 export type JobRecord = z.infer<typeof jobRecordSchema>;
+
+export type StoredTrace = Omit<StatementTrace, "findings">;
+export type StoredRecord = Pick<JobRecord, "job" | "script" | "events"> & {
+  version: number;
+  statements: StoredTrace[];
+};
+
+/** Paths, and tables as `table:NAME`. A path that ends in a slash stands for many files in that folder. */
+export const touchedSchema = z.object({ read: z.array(z.string()), wrote: z.array(z.string()) });
+export type Touched = z.infer<typeof touchedSchema>;
 
 /** A line of the history. */
 export const jobEntrySchema = z.extend(z.omit(jobInfoSchema, { stages: true, outputs: true }), {

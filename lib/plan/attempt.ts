@@ -33,6 +33,10 @@ export const vertexMetricsSchema = z.object({
   /** By extractors with the option `silent`. Unset where there are none. */
   rowsSkipped: z.optional(z.int()),
   valuesNulled: z.optional(z.int()),
+  /** The most that its kernel had on disk for lack of memory. Unset where that is nothing. */
+  bytesSpilled: z.optional(z.int()),
+  /** Where its shuffle was lopsided: the commonest key of the largest partition, and about how many rows have it. */
+  heavyKey: z.optional(z.object({ values: z.array(z.nullable(z.string())), rows: z.int() })),
 });
 export type VertexMetrics = z.infer<typeof vertexMetricsSchema>;
 

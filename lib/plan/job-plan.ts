@@ -53,7 +53,12 @@ const stepSchema = z.object({
     /** The user's operator gets the rows, and makes such a table. `columns` is empty. */
     z.object({ kind: z.literal("operator"), name: z.string(), operator: operatorSchema }),
     /** The stage's output to other stages. At most one step of a stage has this. */
-    z.object({ kind: z.literal("shuffle"), partitions: z.int() }),
+    z.object({
+      kind: z.literal("shuffle"),
+      partitions: z.int(),
+      /** What it hashes, to explain a skew. `sql` is set if the written columns suffice to compute it. */
+      keys: z.optional(z.array(z.object({ name: z.string(), sql: z.optional(z.string()) }))),
+    }),
     /** This vertex's part of one of the job's outputs, in the SELECT's order. */
     z.object({ kind: z.literal("output"), output: z.int() }),
   ]),

@@ -35,6 +35,12 @@ export const fileScanSchema = z.object({
   position: z.optional(z.int()),
   /** Set where vertices get whole stored partitions: see `vertexOf`. */
   dealt: z.optional(z.int()),
+  /** Set where the files are a table's. */
+  table: z.optional(z.string()),
+  /** Set where a filter names columns that come from the files' paths, but in a way that can rule out no file. */
+  unpruned: z.optional(
+    z.object({ source: z.string(), columns: z.array(z.string()), cause: z.enum(["mixed", "volatile"]) }),
+  ),
 });
 export type FileScan = z.infer<typeof fileScanSchema>;
 

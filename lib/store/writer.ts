@@ -23,6 +23,8 @@ const patienceMs = 4000;
 const avoidMs = 3000;
 const persistMs = 30_000;
 
+export type WriterMetadata = Pick<MetadataClient, "allocate" | "renew" | "seal" | "abandon">;
+
 export interface WriterOptions {
   /** What the bytes are for, such as a path. */
   readonly target: string;
@@ -73,7 +75,7 @@ export class ExtentWriter {
   private readonly renewal = setInterval(() => this.renew().catch(() => undefined), leaseMs / 5).unref();
 
   constructor(
-    private readonly metadata: MetadataClient,
+    private readonly metadata: WriterMetadata,
     private readonly options: WriterOptions,
   ) {}
 

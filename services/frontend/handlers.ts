@@ -4,6 +4,7 @@ import type { Call, Handlers, PlainCall } from "./call.ts";
 import { listTables, showTable } from "./catalog.ts";
 import { assist, checkScript, explain } from "./compiling.ts";
 import { download } from "./download.ts";
+import { jobRecord } from "./history.ts";
 import { query, results, submit } from "./jobs.ts";
 import { askScheduler } from "./scheduling.ts";
 
@@ -44,6 +45,8 @@ export const handlers: Handlers = {
   listJobs: ({ state, limit = usualJobCount }, { metadata, signal }) => metadata.listJobs({ state, limit }, { signal }),
   showJob: (input, { metadata, signal }) => metadata.showJob(input, { signal, slowMs: input.waitMs }),
   jobLog: passed("jobLog"),
+  searchJobs: passed("searchJobs"),
+  jobRecord,
   cancelJob: passed("cancelJob"),
   jobResults: ({ id }, call) => results(id, call),
   showRecurringJob: (input, call) => askScheduler("showRecurringJob", input, call),

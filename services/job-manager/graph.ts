@@ -178,5 +178,11 @@ export function reportOf({ plan, vertices, attempts }: StageNode): StageReport {
   }
   const metrics = vertices.map(({ winner }) => winner?.metrics);
   const rowsChanged = rowsChangedIn(metrics);
-  return { ...report, ...omittedIn(metrics), ...(rowsChanged !== undefined && { rowsChanged }) };
+  const bytesSpilled = metrics.reduce((bytes, each) => bytes + (each?.bytesSpilled ?? 0), 0);
+  return {
+    ...report,
+    ...(bytesSpilled > 0 && { bytesSpilled }),
+    ...omittedIn(metrics),
+    ...(rowsChanged !== undefined && { rowsChanged }),
+  };
 }

@@ -407,6 +407,15 @@ export class JobMachine {
     this.effects.push({ kind: "finish", outcome: { state, failure, stages: this.report() } });
   }
 
+  /** Whether the vertex gets only some of the rows of its partitions. */
+  isSlice({ stage, vertex }: VertexTask): boolean {
+    return this.stages[stage]?.vertices[vertex]?.portion?.slice !== undefined;
+  }
+
+  partitionBytes(): number[][] {
+    return this.stages.map(({ partitionBytes }) => [...partitionBytes]);
+  }
+
   report(): StageReport[] {
     return this.stages.map(reportOf);
   }

@@ -1,5 +1,7 @@
 import { present } from "#lib/errors/assert.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
+import type { StoredTrace } from "#lib/history/record.ts";
+import type { Tracer } from "#lib/history/tracer.ts";
 import type { AttemptId, AttemptResult } from "#lib/plan/attempt.ts";
 import type { Committer } from "#lib/plan/commit.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
@@ -13,6 +15,7 @@ export interface JobContext {
   readonly committer: Committer;
   readonly signal?: AbortSignal | undefined;
   readonly onProgress?: ((progress: JobProgress) => void) | undefined;
+  readonly tracer?: Tracer | undefined;
   readonly onNote?: ((message: string) => void) | undefined;
   /** Told what user code prints, and what else the vertices have to say of the data. */
   readonly onScriptNote?: ((message: string) => void) | undefined;
@@ -23,6 +26,15 @@ export const failureLimits = { maxFailures: 4, maxLosses: 16 };
 /** Settles when the job has ended and none of its attempts still runs. */
 export function runJob(plan: JobPlan, context: JobContext & { readonly tokens: number }): Promise<JobOutcome> {
   return new JobRun(new JobMachine(plan, { tokens: context.tokens, ...failureLimits }), context).outcome;
+}
+
+/** A statement's run as it now stands. */
+export function traceOf(
+  statement: Pick<StoredTrace, "index" | "now" | "plan" | "started">,
+  machine: JobMachine,
+  { attempts }: Tracer,
+): StoredTrace {
+  return { ...statement, stages: machine.report(), attempts, partitionBytes: machine.partitionBytes() };
 }
 
 /** Carries out a machine's decisions. */
@@ -66,15 +78,18 @@ export class JobRun {
   }
 
   private perform(effect: JobEffect): void {
-    const { launcher, committer, signal, onNote } = this.context;
+    const { launcher, committer, signal, onNote, tracer } = this.context;
     switch (effect.kind) {
       case "launch":
+        tracer?.launched(effect.task, this.machine.isSlice(effect.task));
         void this.follow(effect.task.attempt, (control) => launcher.run(effect.task, control, effect.preference));
         break;
       case "adopt":
+        tracer?.adopted(effect.attempt);
         void this.follow(effect.attempt, (control) => present(launcher.adopt?.(effect.attempt, control)));
         break;
       case "stop":
+        tracer?.stopping(effect.attempt);
         this.running.get(effect.attempt)?.stopper.abort();
         break;
       case "release":
@@ -113,12 +128,16 @@ export class JobRun {
       result = await run({
         signal: state.stopper.signal,
         onProgress: this.context.onProgress && advance,
-        onPlaced: (worker) => this.send({ kind: "attempt-placed", attempt, worker }),
+        onPlaced: (worker) => {
+          this.context.tracer?.placed(attempt, worker);
+          this.send({ kind: "attempt-placed", attempt, worker });
+        },
       });
     } catch (error) {
       result = { kind: "failed", failure: toOrreryError(error).toFailure() };
     }
     for (const note of ("notes" in result && result.notes) || []) this.context.onScriptNote?.(note);
+    this.context.tracer?.ended(attempt, result);
     this.running.delete(attempt);
     this.runningShares -= state.share;
     this.send({ kind: "attempt-ended", attempt, result });

@@ -12,6 +12,7 @@ import type { SoftState } from "#lib/soft-state/soft-state.ts";
 import type { NodeLink } from "#lib/store/node-api.ts";
 import { repeat } from "#lib/time/repeat.ts";
 import { backupHandlers } from "./api/backups.ts";
+import { historyHandlers } from "./api/history.ts";
 import { jobHandlers, membersForJobs } from "./api/jobs.ts";
 import { operatingHandlers } from "./api/operating.ts";
 import { schedulingHandlers } from "./api/scheduling.ts";
@@ -45,7 +46,14 @@ const leadMs = 2000;
 /** A log server that is catching up can look like a lost log for a moment. */
 const haltAfterMs = 3000;
 
-const special = { ...streamHandlers, ...jobHandlers, ...schedulingHandlers, ...operatingHandlers, ...backupHandlers };
+const special = {
+  ...streamHandlers,
+  ...jobHandlers,
+  ...historyHandlers,
+  ...schedulingHandlers,
+  ...operatingHandlers,
+  ...backupHandlers,
+};
 /** The operations that are just their command. */
 type Plain = Exclude<keyof MetadataApi, keyof typeof special | "heartbeat" | "recover">;
 

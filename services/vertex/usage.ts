@@ -1,5 +1,5 @@
 // Watching what running code writes. The kernel tells nothing of that, so the files are measured.
-import { lstatSync, readdirSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isAbsent } from "#lib/errors/system.ts";
 
@@ -34,6 +34,23 @@ export function keepChecking(check: () => void, onFailure: (error: unknown) => v
   };
   let timer = setTimeout(round, leastPauseMs);
   return () => clearTimeout(timer);
+}
+
+/** Follows the most that a kernel has had in its spill folder, until the function returned is called for that. */
+export function watchSpill(folder: string): () => number {
+  let most = 0;
+  const measure = (): void => {
+    const names = existsSync(folder) ? readdirSync(folder) : [];
+    most = Math.max(
+      most,
+      names.reduce((bytes, name) => bytes + bytesUnder(join(folder, name)), 0),
+    );
+  };
+  const stop = keepChecking(measure, () => undefined);
+  return () => {
+    stop();
+    return most;
+  };
 }
 
 /** Stops work from within, and keeps the reason. The work itself sees only a cancellation. */

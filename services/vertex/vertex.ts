@@ -4,17 +4,18 @@ import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { type FileIo, type Workspace, withFiles } from "#lib/formats/file-io.ts";
 import { openScan } from "#lib/formats/read.ts";
 import type { Omissions } from "#lib/formats/scan-sql.ts";
-import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts";
+import type { AttemptId, AttemptResult, VertexMetrics, VertexTask } from "#lib/plan/attempt.ts";
 import type { JobPlan, Stage, StageInput, Step } from "#lib/plan/job-plan.ts";
 import type { AttemptControl } from "#lib/plan/launcher.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
 import { rowsChangedBy } from "#lib/plan/output.ts";
 import { omittedIn } from "#lib/plan/report.ts";
 import { type Split, shareOf } from "#lib/plan/scan.ts";
+import { findHeavyKey } from "./heavy-key.ts";
 import { type JoinLimit, joinGuard } from "./join-guard.ts";
 import { writeOutput } from "./output.ts";
 import { readShuffleSql, type ShuffleFile, writeShuffle } from "./shuffle.ts";
-import { Brake, keepChecking } from "./usage.ts";
+import { Brake, keepChecking, watchSpill } from "./usage.ts";
 
 /** Where an attempt finds and leaves its local files. Its kernel must be allowed all of them. */
 export interface VertexSite {
@@ -56,6 +57,7 @@ export class VertexAttempt {
   private readonly scans: (StageInput & { readonly kind: "files"; readonly splits: Split[] })[];
   private readonly inputs = new Map<string, BoundInput>();
   private readonly parts: OutputPart[] = [];
+  private readonly strains: Pick<VertexMetrics, "bytesSpilled" | "heavyKey"> = {};
   private rowsOut = 0;
   private partitionBytes: number[] = [];
 
@@ -97,7 +99,7 @@ export class VertexAttempt {
     const omissions = [...this.inputs.values()].map((input) => input.omissions);
     const rowsChanged = rowsChangedBy(parts, this.plan.outputs);
     const changed = rowsChanged !== undefined && { rowsChanged };
-    const metrics = { rowsOut, bytesIn, bytesShuffled, ...changed, ...omittedIn(omissions) };
+    const metrics = { rowsOut, bytesIn, bytesShuffled, ...changed, ...this.strains, ...omittedIn(omissions) };
     const notes = omissions.flatMap((each) => each?.notes ?? []);
     return { kind: "succeeded", parts, metrics, partitionBytes, ...(notes.length > 0 && { notes }) };
   }
@@ -144,6 +146,7 @@ export class VertexAttempt {
       }, progressIntervalMs);
     }
     const stopChecking = checkGrowth && keepChecking(checkGrowth, brake.pull);
+    const endSpill = watchSpill(io.kernel.spillFolder);
     try {
       for (const step of steps) {
         await this.runStep(step, io).catch((error) => this.explainFailure(step, error));
@@ -151,6 +154,8 @@ export class VertexAttempt {
       }
       checkGrowth?.();
     } finally {
+      const bytesSpilled = endSpill();
+      if (bytesSpilled > 0) this.strains.bytesSpilled = bytesSpilled;
       stopChecking?.();
       clearInterval(timer);
     }
@@ -191,6 +196,9 @@ export class VertexAttempt {
         const { rows, partitionBytes } = await writeShuffle(io.kernel, select, columns, place);
         this.rowsOut += rows;
         this.partitionBytes = partitionBytes;
+        const written = { folder: place.folder, rows, partitionBytes, vertices: this.stage.vertices };
+        const heavyKey = await findHeavyKey(io.kernel, step, written);
+        if (heavyKey) this.strains.heavyKey = heavyKey;
         break;
       }
       case "output": {

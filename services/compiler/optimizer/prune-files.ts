@@ -3,8 +3,8 @@ import { types } from "#lib/types/data-type.ts";
 import { askKernel } from "../emit/evaluate.ts";
 import { aliasOf } from "../emit/expr-sql.ts";
 import { selectSql } from "../emit/plan-sql.ts";
-import { columnSet, isOver } from "../plan/columns.ts";
-import { type Expr, isLiteral, literal } from "../plan/expr.ts";
+import { columnSet, columnsIn, isOver, mentionsAny } from "../plan/columns.ts";
+import { type Column, type Expr, isLiteral, literal } from "../plan/expr.ts";
 import { conjuncts } from "../plan/operations.ts";
 import { filter, type Plan, type Scan } from "../plan/plan.ts";
 import { rewriteNodes } from "../plan/program.ts";
@@ -23,12 +23,26 @@ export const pruneFiles: Pass = {
     }),
 };
 
+/** Notes, for the job's findings, that the filter names these columns in vain. */
+function markedUnpruned(scan: Scan, predicate: Expr, virtual: readonly Column[]): Plan | undefined {
+  const named = virtual.filter(({ id }) => columnsIn(predicate).has(id));
+  if (named.length === 0 || scan.source.files.length < 2 || scan.prunedFiles !== undefined) return undefined;
+  const cause = conjuncts(predicate).some(
+    (term) => isOver(term, columnSet(named)) && mentionsAny(term, columnSet(named)),
+  )
+    ? "volatile"
+    : "mixed";
+  const unpruned = { source: scan.name, columns: named.map(({ name }) => name), cause } as const;
+  return filter({ ...scan, source: { ...scan.source, unpruned } }, [predicate]);
+}
+
 async function prune(scan: Scan, predicate: Expr, context: PassContext): Promise<Plan | undefined> {
   const { fields, files } = scan.source;
   const virtual = scan.reads.filter(({ field }) => field >= fields.length);
   const columns = virtual.map(({ column }) => column);
   const onPaths = impliedOver(predicate, columnSet(columns), () => true);
-  if (isLiteral(onPaths, true) || files.length === 0) return undefined;
+  if (isLiteral(onPaths, true)) return markedUnpruned(scan, predicate, columns);
+  if (files.length === 0) return undefined;
 
   const path = context.ids.column("path", types.text);
   const rows = files.map((file) => [

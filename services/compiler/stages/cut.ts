@@ -8,8 +8,9 @@ import { kernelType } from "#lib/types/forms.ts";
 import type { UserFunction } from "#lib/user-code/plan.ts";
 import { aliasOf, exprSql } from "../emit/expr-sql.ts";
 import { placeholderAlias, selectSql } from "../emit/plan-sql.ts";
-import { type ColumnSet, columnSet, neededOfInputs } from "../plan/columns.ts";
-import { describeOrder, describeRouting } from "../plan/describe.ts";
+import { isMovable } from "../optimizer/predicates.ts";
+import { type ColumnSet, columnSet, isOver, neededOfInputs } from "../plan/columns.ts";
+import { describeOrder, describeRouting, labelOf } from "../plan/describe.ts";
 import type { Column } from "../plan/expr.ts";
 import { trueLiteral } from "../plan/expr.ts";
 import {
@@ -253,12 +254,19 @@ class StageCutter {
   private addProducer(node: Exchange, needed: ColumnSet): number {
     const { input, routing, producers } = node;
     const { width } = this.program;
+    const keys =
+      "keys" in routing &&
+      routing.keys.length > 0 &&
+      routing.keys.map((key) => ({
+        name: labelOf(key),
+        ...(isOver(key, needed) && isMovable(key) && { sql: exprSql(key) }),
+      }));
     return this.addStage(producers, {
       title: `send ${describeRouting(routing)}`,
       plan: input,
       needed: present(neededOfInputs(node, needed)[0]),
       written: [...needed.values()],
-      into: { kind: "shuffle", partitions: partitions(node) ? width : 1 },
+      into: { kind: "shuffle", partitions: partitions(node) ? width : 1, ...(keys && { keys }) },
       partitionSql: partitionSql(routing, width),
     });
   }

@@ -1,9 +1,12 @@
 // A checkpoint is a file of JSON in the store: a statement's plan, and how far it has got.
+
 import { json } from "node:stream/consumers";
 import * as z from "zod/mini";
 import { jobEventSchema } from "#lib/cluster/job.ts";
 import type { MetadataClient } from "#lib/cluster/metadata-api.ts";
 import { inputChanged, storeTooNew } from "#lib/errors/codes/store.ts";
+import { statementTraceSchema } from "#lib/history/record.ts";
+import { touchedBy } from "#lib/history/search.ts";
 import { jobPlanSchema } from "#lib/plan/job-plan.ts";
 import { openStreams } from "#lib/store/reader.ts";
 import { writeStream } from "#lib/store/writer.ts";
@@ -22,7 +25,12 @@ const statementSchema = z.object({
 });
 export type Statement = z.infer<typeof statementSchema>;
 
-const checkpointSchema = z.extend(statementSchema, { snapshot: graphSnapshotSchema, events: z.array(jobEventSchema) });
+const checkpointSchema = z.extend(statementSchema, {
+  snapshot: graphSnapshotSchema,
+  events: z.array(jobEventSchema),
+  /** With `plan`, the frontend reads this for the job's live record. */
+  trace: z.optional(z.omit(statementTraceSchema, { plan: true, findings: true })),
+});
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 
 export async function readCheckpoint(
@@ -44,5 +52,5 @@ export async function writeCheckpoint(
 ): Promise<void> {
   const bytes = Buffer.from(JSON.stringify({ version: checkpointVersion, ...checkpoint }));
   const pieces = await writeStream(metadata, [bytes], { target: "a job's checkpoint", signal });
-  await metadata.saveCheckpoint({ pieces }, { signal });
+  await metadata.saveCheckpoint({ pieces, read: touchedBy(checkpoint.plan, false).read }, { signal });
 }

@@ -11,6 +11,9 @@ import { outOfMemory } from "#lib/errors/codes/evaluation.ts";
 import { vertexTooLarge } from "#lib/errors/codes/job.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
+import type { SentTrace } from "#lib/history/packed.ts";
+import type { StoredTrace } from "#lib/history/record.ts";
+import { Tracer } from "#lib/history/tracer.ts";
 import type { CallOptions, OutputOf } from "#lib/http/rpc.ts";
 import { filesScannedBy, type OutputParts } from "#lib/plan/commit.ts";
 import type { WorkerId } from "#lib/plan/launcher.ts";
@@ -20,7 +23,7 @@ import { retryingConflicts } from "#lib/plan/retry.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { delay } from "#lib/time/delay.ts";
 import { JobMachine } from "../machine.ts";
-import { failureLimits, JobRun } from "../run-job.ts";
+import { failureLimits, JobRun, traceOf } from "../run-job.ts";
 import { attemptsIn, type GraphSnapshot } from "../snapshot.ts";
 import { type Checkpoint, readCheckpoint, type Statement, writeCheckpoint } from "./checkpoint.ts";
 import { ClusterLauncher } from "./cluster-launcher.ts";
@@ -28,6 +31,7 @@ import { type Changes, changesOf } from "./commit.ts";
 import { compileSomewhere } from "./compilers.ts";
 import type { ReadHistory } from "./locality.ts";
 import type { Roster } from "./roster.ts";
+import { handIn } from "./trace.ts";
 
 export type Claim = NonNullable<OutputOf<MetadataApi["claimJob"]>["job"]>;
 
@@ -61,9 +65,10 @@ export class ClaimedJob {
   private readonly asManager: MetadataClient;
   private readonly stopper = new AbortController();
   private readonly untilAnswered: CallOptions;
-  /** These two are of the statement that is running. */
+  /** These three are of the statement that is running. */
   private events: Checkpoint["events"] = [];
   private stages: readonly StageReport[] = [];
+  private trace: (() => StoredTrace) | undefined;
   private launcher: ClusterLauncher | undefined;
   private nextAttempt: number;
 
@@ -95,39 +100,50 @@ export class ClaimedJob {
       await this.runStatements();
     } catch (thrown) {
       const error = toOrreryError(thrown);
-      if (this.ended.aborted || error.code === jobEnded.code) return;
+      if (this.ended.aborted || error.code === jobEnded.code) return this.saveLastTrace();
       if (error.cause) log.error({ job: this.id, err: error.cause }, error.message);
-      const account = { stages: [...this.stages], events: this.events, error: error.toFailure() };
+      const account = {
+        stages: [...this.stages],
+        events: this.events,
+        error: error.toFailure(),
+        trace: await this.endTrace(false),
+      };
       await this.asManager.failJob(account, this.untilAnswered).catch((refusal: OrreryError) => {
         if (!this.ended.aborted && refusal.code !== jobEnded.code) log.warn({ job: this.id }, refusal.message);
       });
     }
   }
 
+  /** If this does not get through, the record has the last checkpoint's trace. */
+  private async saveLastTrace(): Promise<void> {
+    const trace = this.trace && (await handIn({ ...this.trace(), ended: Date.now() }, false, undefined));
+    if (trace) await this.asManager.saveLastTrace({ trace }, { persistMs: 2000 }).catch(() => undefined);
+  }
+
+  private async endTrace(isCommitted: boolean): Promise<SentTrace | undefined> {
+    return this.trace && handIn({ ...this.trace(), ended: Date.now() }, isCommitted, this.asManager);
+  }
+
   private async runStatements(): Promise<void> {
     let saved = await this.readCheckpoint();
     for (let index = this.info.statements, count = index + 1; index < count; index++) {
       count = await retryingConflicts(async (compiled) => {
-        const [statement, snapshot] = [saved ?? (await this.compile(index)), saved?.snapshot];
+        const [statement, inherited] = [saved ?? (await this.compile(index)), saved];
         saved = undefined;
         if (statement) compiled(statement.plan);
-        return this.runStatement(index, statement, snapshot);
+        return this.runStatement(index, statement, inherited);
       }, this.ended);
     }
   }
 
   /** Returns how many statements the job has, or 0 if no more are to run here. */
-  private async runStatement(
-    index: number,
-    statement: Statement | undefined,
-    snapshot?: GraphSnapshot,
-  ): Promise<number> {
+  private async runStatement(index: number, statement: Statement | undefined, inherited?: Checkpoint): Promise<number> {
     const { crew } = this.manager;
     if (!statement)
       await this.commit(index, true, changesOf({ outputs: [], stages: [], catalogChanges: [] }, [], undefined));
     else if (statement.plan.code && crew && !crew.job) await this.asManager.dedicateJob({}, this.untilAnswered);
     else {
-      await this.execute(statement, snapshot).catch((error) => this.widen(statement, error));
+      await this.execute(statement, inherited).catch((error) => this.widen(statement, error));
       return statement.statements;
     }
     return 0;
@@ -172,7 +188,8 @@ export class ClaimedJob {
     return plan && { statement, statements, now, plan };
   }
 
-  private async execute({ statement, statements, now, plan }: Statement, snapshot?: GraphSnapshot): Promise<void> {
+  private async execute({ statement, statements, now, plan }: Statement, inherited?: Checkpoint): Promise<void> {
+    const { snapshot, trace: earlier } = inherited ?? {};
     const { roster } = this.manager;
     const { epoch } = this.info;
     const last = statement === statements - 1;
@@ -190,6 +207,9 @@ export class ClaimedJob {
     );
     const limits = { ...failureLimits, tokens, canEnlarge: true, firstAttempt: this.nextAttempt };
     const machine = new JobMachine(plan, limits, snapshot && { snapshot, missing });
+    const tracer = new Tracer(undefined, earlier?.attempts);
+    const traced = { index: statement, now, plan, started: earlier?.started ?? Date.now() };
+    this.trace = () => traceOf(traced, machine, tracer);
     if (roster.pool.slots === 0 && !this.manager.crew && plan.stages.length > 0) this.note("waiting for a worker");
 
     if (snapshot) launcher.holdReleases();
@@ -205,6 +225,7 @@ export class ClaimedJob {
     const run = new JobRun(machine, {
       launcher,
       committer: { commit },
+      tracer,
       signal: this.ended,
       onProgress: (progress) => {
         this.progress = progress;
@@ -243,7 +264,10 @@ export class ClaimedJob {
         const [started, snapshot] = [performance.now(), machine.snapshot()];
         if (!snapshot || isDeepStrictEqual(snapshot, saved)) continue;
         const release = launcher.holdReleases();
-        await writeCheckpoint(this.asManager, { ...statement, snapshot, events: this.events }, signal).finally(release);
+        const { plan, ...trace } = present(this.trace)();
+        await writeCheckpoint(this.asManager, { ...statement, snapshot, events: this.events, trace }, signal).finally(
+          release,
+        );
         saved = snapshot;
         // A huge graph must not spend its job manager's time on being saved.
         pauseMs = Math.max(checkpointMs, Math.min(30 * checkpointMs, 5 * (performance.now() - started)));
@@ -254,9 +278,10 @@ export class ClaimedJob {
   }
 
   private async commit(statement: number, last: boolean, changes: Changes): Promise<void> {
-    const account = { stages: [...this.stages], events: [...this.events] };
+    const account = { stages: [...this.stages], events: [...this.events], trace: await this.endTrace(true) };
     await this.asManager.commitJob({ statement, last, ...account, ...changes }, this.untilAnswered);
     this.events = [];
+    this.trace = undefined;
   }
 
   private note(message: string, fromScript = false): void {

@@ -23,7 +23,7 @@ export function membersForJobs(members: Members, crew: Crew | undefined): Member
   ];
 }
 
-function withProgress(job: Job, held: ReturnType<Members["heldJobs"]>): JobInfo {
+export function withProgress(job: Job, held: ReturnType<Members["heldJobs"]>): JobInfo {
   return {
     ...jobInfoOf(job),
     progress: hasEnded(job.state) ? undefined : held.get(`${job.id}/${job.epoch}`)?.progress,

@@ -1,6 +1,4 @@
-import { randomBytes } from "node:crypto";
 import { present } from "#lib/errors/assert.ts";
-import { storeFull, unavailable } from "#lib/errors/codes/cluster.ts";
 import { readerRenewalMs } from "#lib/store/reader.ts";
 import type { FileInfo } from "#lib/volume/files.ts";
 import type { Entry } from "../state/rows.ts";
@@ -8,8 +6,8 @@ import type { State } from "../state/state.ts";
 import { replacedAt, trashOf } from "../state/streams.ts";
 import { entryOfVersion, foreignFolder, graceMs, infoOf, ownSteps, stepsOf } from "../state/tree.ts";
 import { View } from "../state/view.ts";
+import { allocateExtent } from "../upkeep/allocation.ts";
 import { inspect } from "../upkeep/inspection.ts";
-import { chooseSites } from "../upkeep/placement.ts";
 import { checkHealth } from "./health.ts";
 import type { Handlers } from "./session.ts";
 
@@ -93,34 +91,13 @@ export const streamHandlers: Handlers<Names> = {
     return located;
   },
 
-  async allocate({ affinity, avoid, bytes }, session) {
+  async allocate(wish, session) {
     const { nodes, replica } = session.running;
-    const open = nodes.open(replica.state);
-    const roomy = open.filter(({ freeBytes }) => freeBytes > bytes);
-    const usable = roomy.filter(({ name }) => !avoid.includes(name));
-    if (usable.length < nodes.copies && !(usable.length >= nodes.leastCopies && nodes.members.isSettled)) {
+    return allocateExtent(wish, replica, nodes, (input) => session.change("allocate", input)).catch(async (error) => {
+      // Only one who may write is told how the store stands.
       await session.read("upload");
-      if (open.length >= nodes.leastCopies && roomy.length < nodes.leastCopies && nodes.members.isSettled) {
-        throw storeFull(`${roomy.length} of its ${open.length} nodes have room`).hinting(
-          "remove files, and empty the trash with `orrery fs purge`",
-        );
-      }
-      throw unavailable(
-        "the store",
-        `a write needs ${nodes.leastCopies} extent nodes, and ${usable.length} can take it`,
-      );
-    }
-    const sites = chooseSites(usable, nodes.copies, { affinity });
-    const id = await session.change("allocate", {
-      id: randomBytes(10).toString("hex"),
-      nodes: sites.map(({ name }) => name),
-      affinity,
+      throw error;
     });
-    const extent = replica.state.tables.extents.get(id);
-    const access = extent && nodes.access(extent, "write");
-    // A writer must reach every replica that the log names.
-    if (!access || access.hasOthers) throw unavailable("the store", "a node is unknown here");
-    return access;
   },
 
   async renew(input, session) {

@@ -51,12 +51,14 @@ const needs = {
   operate: { roles: ["operator"], action: "operate the cluster: that takes the operator's token" },
   schedule: { roles: ["operator"], action: "submit a ScopeJob" },
   manage: { roles: ["manager"], action: "commit a job" },
+  trace: { roles: ["manager"], action: "add to a job's record" },
+  file: { roles: ["operator"], action: "file job records" },
   serve: { roles: ["service"], action: "act as a service" },
   upkeep: { roles: ["upkeep"], action: "do the store's upkeep" },
 } satisfies Record<string, { roles: readonly Role[]; action: string }>;
 export type Need = keyof typeof needs;
 
-function callerOf(state: State, { claims, vc }: Actor, now: number): Caller {
+function callerOf(state: State, { claims, vc }: Actor, need: Need, now: number): Caller {
   switch (claims.use) {
     case "operator":
       return { role: "operator", vc: vc ?? defaultVc, id: "operator" };
@@ -79,7 +81,7 @@ function callerOf(state: State, { claims, vc }: Actor, now: number): Caller {
     }
     case "job": {
       const job = state.tables.jobs.get(claims.job);
-      const isOver = !job || (hasEnded(job.state) && claims.as !== "results");
+      const isOver = !job || (hasEnded(job.state) && claims.as !== "results" && need !== "trace");
       if (isOver || (claims.as === "manager" && claims.epoch !== job.epoch)) throw jobEnded(claims.job);
       return { role: claims.as, vc: job.vc, id: job.id, job };
     }
@@ -87,7 +89,7 @@ function callerOf(state: State, { claims, vc }: Actor, now: number): Caller {
 }
 
 export function authorize(state: State, actor: Actor, need: Need, now: number): Caller {
-  const caller = callerOf(state, actor, now);
+  const caller = callerOf(state, actor, need, now);
   const { roles, action }: { roles: readonly Role[]; action: string } = needs[need];
   if (!roles.includes(caller.role)) throw forbidden(action);
   if (need === "upload" && caller.role === "vertex" && !caller.job?.mayWrite) throw forbidden(action);

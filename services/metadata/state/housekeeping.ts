@@ -1,4 +1,5 @@
 // What goes when its time is up. Finding it takes a search, so a command only confirms what `dueIn` has found.
+
 import { isIdle } from "#lib/catalog/pending.ts";
 import { hasExpired, trashMs } from "#lib/catalog/trash.ts";
 import { hasEnded } from "#lib/cluster/job.ts";
@@ -6,6 +7,7 @@ import { present } from "#lib/errors/assert.ts";
 import { changeCatalog } from "./commit.ts";
 import { command, type Input } from "./context.ts";
 import { disown } from "./extents.ts";
+import { dropRecord, surplusRecords } from "./records.ts";
 import type { SnapshotPlace } from "./rows.ts";
 import { type State, unfinished } from "./state.ts";
 import { purgeEntry } from "./streams.ts";
@@ -100,6 +102,11 @@ const chores = {
     candidates: (state) => surplusJobs(state, Date.now()),
     isDue: (state) => (id) => hasEnded(state.tables.jobs.get(id)?.state ?? "Queued"),
     run: (state, id) => state.tables.jobs.delete(id),
+  },
+  records: {
+    candidates: (state) => surplusRecords(state, Date.now()),
+    isDue: (state) => (id) => state.tables.records.get(id) !== undefined,
+    run: dropRecord,
   },
   tokens: {
     candidates: (state) => idsOf(state.tables.tokens.values()),

@@ -13,9 +13,13 @@ import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, badRequest, forbidden, notFound, unavailable } from "#lib/errors/codes/cluster.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { queueFull } from "#lib/errors/codes/job.ts";
+import type { RecordBody } from "#lib/history/packed.ts";
+import { joinTouched } from "#lib/history/search.ts";
+import { jobRecordVersion } from "#lib/history/version.ts";
 import { commitFiles, commitTables, committedStream, rollBackScript } from "./commit.ts";
 import { type Context, command, type Input } from "./context.ts";
 import { disown } from "./extents.ts";
+import { addTrace, exempt, holdRecord, untouched, withTrace } from "./records.ts";
 import type { Job } from "./rows.ts";
 import { openGroupOf, type State } from "./state.ts";
 import { retire } from "./tree.ts";
@@ -28,8 +32,17 @@ const maxOutputs = 10_000;
 const keptScriptLength = 2 ** 14;
 
 export function jobInfoOf(job: Job): JobInfo {
-  const { request, submitter, mayWrite, dedicated, claimed, pin, checkpoint, events, results, ...info } = job;
+  const { request, submitter, mayWrite, dedicated, claimed, pin, checkpoint, events, results, ...rest } = job;
+  const { traces, touched, hasRecord, ...info } = rest;
   return events.some(({ fromScript }) => fromScript) ? { ...info, hasNotes: true } : info;
+}
+
+/** The statement that is running is known by its checkpoint. */
+export function recordBodyOf(job: Job): RecordBody {
+  const { request, events, traces = [], checkpoint, statements: index } = job;
+  const { id, key, interactive, priority, tokens, timeoutSeconds, ...script } = request;
+  const running = checkpoint === undefined ? [] : [{ index, checkpoint }];
+  return { version: jobRecordVersion, job: jobInfoOf(job), script, events, traces: [...traces, ...running] };
 }
 
 export function jobIn(state: State, vc: string, id: string): Job {
@@ -64,17 +77,22 @@ export function end(state: State, job: Job, phase: JobPhase, error?: JobInfo["er
     files: undefined,
     arguments: undefined,
   };
-  const ended = {
-    ...withoutCheckpoint(state, job),
-    request,
-    state: phase,
-    ended: state.time,
-    error,
-    waiting: undefined,
-  };
-  return state.tables.jobs.set(
-    noting(state, ended, `${phase.toLowerCase()}${error && phase === "Failed" ? `: ${error.message}` : ""}`),
+  const { checkpoint, statements: index, traces = [] } = job;
+  const keepsCheckpoint = checkpoint !== undefined && traces.at(-1)?.index !== index;
+  const traced = keepsCheckpoint
+    ? {
+        ...job,
+        checkpoint: undefined,
+        traces: addTrace(state, traces, { index, checkpoint: exempt(state, checkpoint) }),
+      }
+    : withoutCheckpoint(state, job);
+  const ended = noting(
+    state,
+    { ...traced, state: phase, ended: state.time, error, waiting: undefined },
+    `${phase.toLowerCase()}${error && phase === "Failed" ? `: ${error.message}` : ""}`,
   );
+  holdRecord(state, ended, recordBodyOf(ended));
+  return state.tables.jobs.set({ ...ended, request, traces: undefined, touched: undefined, hasRecord: true });
 }
 
 /** Returns the id of the job that stands for the request. */
@@ -82,7 +100,7 @@ export function submit(request: JobRequest, { state, caller }: Context, resource
   const { id, name, language, key, priority, tokens, timeoutSeconds } = request;
   const { vc } = caller;
   const known = state.tables.jobs.get(id);
-  if (known && known.vc !== vc) throw alreadyExists(`a job with the id ${id}`);
+  if (((known ?? state.tables.records.get(id))?.vc ?? vc) !== vc) throw alreadyExists(`a job with the id ${id}`);
   const alike = [...(key === undefined ? [] : state.jobsByKey.get(`${vc}/${key}`))]
     .sort()
     .map((other) => jobIn(state, vc, other));
@@ -148,15 +166,16 @@ export const jobCommands = {
     return true;
   }),
 
-  saveCheckpoint: command("manage", ({ pieces }: Input<"saveCheckpoint">, context) => {
+  saveCheckpoint: command("manage", ({ pieces, read = [] }: Input<"saveCheckpoint">, context) => {
     const { state } = context;
     const job = withoutCheckpoint(state, present(context.caller.job));
-    state.tables.jobs.set({ ...job, checkpoint: committedStream(context, "checkpoint", pieces).id });
+    const touched = joinTouched(job.touched ?? untouched, { read, wrote: [] });
+    state.tables.jobs.set({ ...job, touched, checkpoint: committedStream(context, "checkpoint", pieces).id });
     for (const { extent } of pieces) disown(state, extent);
     return {};
   }),
 
-  commitJob: command("manage", (commit: JobCommit, context) => {
+  commitJob: command("manage", (commit: Input<"commitJob">, context) => {
     const { state } = context;
     const job = present(context.caller.job);
     if (commit.statement !== job.statements) return {};
@@ -166,7 +185,7 @@ export const jobCommands = {
     const outputs = [...new Set([...job.outputs, ...commitFiles(context, commit)])].slice(0, maxOutputs);
     commitTables(context, commit);
     const next = {
-      ...accounted(withoutCheckpoint(state, job), commit),
+      ...accounted(withTrace(context, withoutCheckpoint(state, job), commit.trace), commit),
       outputs,
       results,
       statements: job.statements + 1,
@@ -184,8 +203,8 @@ export const jobCommands = {
     return {};
   }),
 
-  failJob: command("manage", ({ error, ...account }: Input<"failJob">, { state, caller }) => {
-    end(state, accounted(present(caller.job), account), "Failed", error);
+  failJob: command("manage", ({ error, trace, ...account }: Input<"failJob">, context) => {
+    end(context.state, accounted(withTrace(context, present(context.caller.job), trace), account), "Failed", error);
     return {};
   }),
 };

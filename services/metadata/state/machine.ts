@@ -13,6 +13,7 @@ import { extentCommands } from "./extents.ts";
 import { housekeepingCommands } from "./housekeeping.ts";
 import { jobCommands } from "./jobs.ts";
 import { withinQuota } from "./quota.ts";
+import { recordCommands } from "./records.ts";
 import { schedulingCommands } from "./scheduling.ts";
 import type { State } from "./state.ts";
 import { streamCommands } from "./streams.ts";
@@ -25,6 +26,7 @@ export const commands = {
   ...streamCommands,
   ...extentCommands,
   ...jobCommands,
+  ...recordCommands,
   ...schedulingCommands,
   ...accessCommands,
   ...backupCommands,

@@ -8,6 +8,9 @@ import type { TrashedRows } from "#lib/catalog/trash.ts";
 import type { Grant, TokenInfo } from "#lib/cluster/access.ts";
 import type { JobCommit, JobInfo, JobRequest } from "#lib/cluster/job.ts";
 import type { VcSettings } from "#lib/cluster/virtual-cluster.ts";
+import type { KeptTrace, RecordBody } from "#lib/history/packed.ts";
+import type { Touched } from "#lib/history/record.ts";
+import type { IndexLine } from "#lib/history/search.ts";
 import type { Piece } from "#lib/store/layout.ts";
 import type { Appended, TrashEntry } from "#lib/volume/files.ts";
 
@@ -22,6 +25,8 @@ export interface Entry {
   readonly modified: number;
   readonly pieces?: readonly Piece[] | undefined;
   readonly expires?: number | undefined;
+  /** It holds job records, which count against no quota. */
+  readonly isExempt?: true;
 }
 
 export interface Extent {
@@ -56,6 +61,23 @@ export interface Job extends JobInfo {
   readonly checkpoint?: string | undefined;
   readonly events: JobCommit["events"];
   readonly results: JobCommit["results"];
+  /** These two pass to its record when it ends. */
+  readonly traces?: readonly KeptTrace[] | undefined;
+  readonly touched?: Touched | undefined;
+  /** It got one as it ended, which may have gone since. */
+  readonly hasRecord?: true;
+}
+
+/** Of an ended job. It is either `held` or `filed`. */
+export interface JobRecordRow {
+  readonly id: string;
+  readonly vc: string;
+  readonly interactive?: boolean | undefined;
+  readonly line: IndexLine;
+  /** Those of its large traces. */
+  readonly streams: readonly string[];
+  readonly held?: RecordBody | undefined;
+  readonly filed?: { readonly stream: string; readonly start: number; readonly end: number };
 }
 
 export interface SnapshotPlace {
@@ -111,6 +133,7 @@ export interface Rows {
     readonly pending?: readonly Pending[];
   };
   jobs: Job;
+  records: JobRecordRow;
   /** The last is the one that signs. A key is its salt together with the cluster's secret. */
   keys: { readonly id: string; readonly salt: string; readonly until?: number };
   tokens: TokenInfo;

@@ -14,7 +14,7 @@ export function snapshotLines(state: State): Iterable<string> {
   return (function* () {
     yield JSON.stringify({ version: formatVersion, position, time });
     for (const { table, rows } of tables) {
-      const count = table === "jobs" || table === "catalogs" ? 10 : rowsPerLine;
+      const count = table === "jobs" || table === "records" || table === "catalogs" ? 10 : rowsPerLine;
       for (let start = 0; start < rows.length; start += count)
         yield JSON.stringify({ table, rows: rows.slice(start, start + count) });
     }

@@ -4,7 +4,7 @@ import { Groups } from "#lib/collections/groups.ts";
 import { present } from "#lib/errors/assert.ts";
 import { lengthOf } from "#lib/store/layout.ts";
 import { RecentChanges } from "./changes.ts";
-import type { Entry, Extent, Job, Rows, Settings } from "./rows.ts";
+import type { Entry, Extent, Job, JobRecordRow, Rows, Settings } from "./rows.ts";
 import { Journal, RowTable, Totals } from "./table.ts";
 
 const usualCopies = 3;
@@ -37,6 +37,10 @@ export class State {
   readonly openJobs = new Groups();
   /** Unfinished jobs that are past the queue, and so need a job manager. */
   readonly admitted = new Set<string>();
+  /** Job records by `historyOf`, oldest first; those not yet filed by virtual cluster; and the rest by their stream. */
+  readonly recordGroups = new Groups();
+  readonly heldRecords = new Groups();
+  readonly recordsByStream = new Groups();
   /** Of jobs and of virtual clusters. */
   readonly changes = new RecentChanges();
   /** By virtual cluster: files, tables and trash, before replication. */
@@ -56,6 +60,7 @@ export class State {
     holds: new RowTable(this.journal),
     catalogs: new RowTable(this.journal),
     jobs: new RowTable(this.journal, (row, change) => this.indexJob(row, change)),
+    records: new RowTable(this.journal, (row, change) => this.indexRecord(row, change)),
     keys: new RowTable(this.journal),
     tokens: new RowTable(this.journal),
     grants: new RowTable(this.journal),
@@ -106,8 +111,8 @@ export class State {
     return [...this.jobGroups.get(unfinished)].map((id) => present(this.tables.jobs.get(id)));
   }
 
-  private indexEntry({ id, vc, parent, name, expires, pieces }: Entry, change: 1 | -1): void {
-    if (pieces) this.storedBytes.add(vc, change * lengthOf(pieces));
+  private indexEntry({ id, vc, parent, name, expires, pieces, isExempt }: Entry, change: 1 | -1): void {
+    if (pieces && !isExempt) this.storedBytes.add(vc, change * lengthOf(pieces));
     if (parent === undefined) return;
     const siblings = this.children.get(parent) ?? new Map<string, string>();
     if (change > 0) siblings.set(name, id);
@@ -131,6 +136,13 @@ export class State {
       count++;
     }
     if (length > 0 && (count !== usualCopies || unsound || copy)) this.irregular[change > 0 ? "add" : "delete"](id);
+  }
+
+  private indexRecord({ id, vc, interactive, filed }: JobRecordRow, change: 1 | -1): void {
+    // A record that is only replaced keeps its place in the order.
+    if (change > 0 || !this.tables.records.get(id)) this.recordGroups.update(historyOf(vc, interactive), id, change);
+    if (filed) this.recordsByStream.update(filed.stream, id, change);
+    else this.heldRecords.update(vc, id, change);
   }
 
   private indexJob({ id, vc, key, state, request }: Job, change: 1 | -1): void {

@@ -57,9 +57,9 @@ export class RowTable<Row extends { readonly id: string }> {
   private replace(id: string, row: Row | undefined): void {
     const old = this.rows.get(id);
     this.journal.note(() => this.replace(id, old));
-    if (old) this.index?.(old, -1);
     if (!row) this.rows.delete(id);
-    else {
+    if (old) this.index?.(old, -1);
+    if (row) {
       this.rows.set(id, row);
       this.index?.(row, 1);
     }

@@ -156,7 +156,8 @@ export function retire(state: State, id: string): void {
   const entry = present(state.tables.entries.get(id));
   const freed = state.tables.retired.get(id)?.freed ?? { vc: entry.vc, bytes: 0 };
   let { bytes } = freed;
-  if (!isRetired(state, entry)) for (const { pieces = [] } of subtreeOf(state, entry)) bytes += lengthOf(pieces);
+  if (!entry.isExempt && !isRetired(state, entry))
+    for (const { pieces = [] } of subtreeOf(state, entry)) bytes += lengthOf(pieces);
   detach(state, entry);
   state.tables.retired.set({ id, position: state.position, until: state.time + graceMs, freed: { ...freed, bytes } });
 }

@@ -1,4 +1,5 @@
 // The store's background work. One replica does it at a time to save effort; it is safe if several do.
+
 import pMap from "p-map";
 import { log } from "#lib/telemetry/log.ts";
 import { delay } from "#lib/time/delay.ts";
@@ -9,6 +10,7 @@ import type { Replica } from "../replication/replica.ts";
 import { dueIn } from "../state/housekeeping.ts";
 import { takeCensus } from "./census.ts";
 import { carryOut } from "./copy.ts";
+import { fileRecords } from "./filing.ts";
 import { batchesOfExtents, inspect } from "./inspection.ts";
 import { countMove, scrubbedBytes } from "./metrics.ts";
 import { type Conditions, type Move, planBalance, planRepairs } from "./plan-copies.ts";
@@ -81,6 +83,7 @@ export class Upkeep {
       const due = tidy.search(() => dueIn(state, Date.now()));
       if (due.length > 0) await replica.propose("tidy", due);
     });
+    every("filing job records", 4 * tickMs, () => fileRecords(replica, this.nodes));
     every("repair", tickMs, async () => {
       const limit = movesPerRound + this.failedAt.size;
       const repairs = repair.search(() => this.untried(planRepairs(state, this.conditions(), limit)));

@@ -77,6 +77,7 @@ function informed(source: ResolvedSource, table: Table): ResolvedSource {
     }));
   return {
     ...source,
+    source: { ...source.source, table: table.name },
     indexes,
     analysis: analysis && { rows: analysis.rows, distinct: Object.fromEntries(counts ?? []) },
   };
