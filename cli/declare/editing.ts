@@ -11,7 +11,7 @@ export function declareEditing(program: Command): void {
   program
     .command("ui")
     .description("serve the console for a folder, on this machine only")
-    .option("--port <n>", "the port, or 0 for any (default: 7401, or any if that is taken)", wholeNumber(0, 65_535))
+    .option("--port <n>", "the port, or 0 for any (default: 7071, or any if that is taken)", wholeNumber(0, 65_535))
     .action(lazily(load, "ui"));
   program
     .command("lsp")

@@ -1,3 +1,4 @@
+import type { JobRecord } from "#lib/history/record.ts";
 import type { FileInfo } from "#lib/volume/files.ts";
 import type { Handlers, PlainCall } from "#services/frontend/call.ts";
 import { tableInfos, tableNamed } from "#services/frontend/catalog.ts";
@@ -12,6 +13,7 @@ const pageSize = 1000;
 export function folderHandlers(engine: EmbeddedEngine, runs: Runs): Partial<Handlers<PlainCall>> {
   const tables = async (): Promise<ReturnType<typeof tableInfos>> =>
     tableInfos([...(await engine.catalog()).tables.values()]);
+  const recordOf = async (id: string): Promise<JobRecord> => (await engine.history()).record(runs.jobOf(id));
   return {
     ...fileHandlers,
     identify: async () => ({ vc: "default", role: "admin" }),
@@ -30,6 +32,13 @@ export function folderHandlers(engine: EmbeddedEngine, runs: Runs): Partial<Hand
     listTables: tables,
     showTable: async ({ name }) => tableNamed(name, await tables()),
     assist: (request, { signal }) => engine.assist(withDefaults(request), { signal }),
+    searchJobs: async (query) => (await engine.history()).search(query),
+    jobRecord: ({ id }) => recordOf(id),
+    showJob: async ({ id }) => (await recordOf(id)).job,
+    async cancelJob({ id }) {
+      await runs.cancel(id);
+      return (await recordOf(id)).job;
+    },
     query: (input, { signal }) => runs.query(input, signal),
   };
 }

@@ -15,13 +15,16 @@ import { stopSignal } from "../signals.ts";
 import { folderHandlers } from "./handlers.ts";
 import { Runs } from "./runs.ts";
 
-const [host, usualPort] = ["127.0.0.1", 7401];
+const [host, usualPort] = ["127.0.0.1", 7071];
 
 export async function ui(flags: PlaceFlags & { readonly port?: number }): Promise<void> {
   const place = placeOf(flags);
   if (place.kind === "cluster")
     throw badUsage(`a cluster has its console at ${place.server}`).hinting("open that, or name a folder with --root");
-  const [engine, files] = [await EmbeddedEngine.open({ root: place.root }), await openFolderFiles(place.root)];
+  const [engine, files] = [
+    await EmbeddedEngine.open({ root: place.root, records: "all" }),
+    await openFolderFiles(place.root),
+  ];
   // Other users of this machine can reach the port, and so can any page in the browser.
   const token = Buffer.from(randomBytes(24).toString("base64url"));
   const judge = async (credentials: Credentials): Promise<void> => {
