@@ -101,3 +101,8 @@ export function localPeriod(text: string): LocalPeriod {
   }
   return { first, last: time ? first : first + 86_400_000 - 1 };
 }
+
+/** A time ago, or a date or time in UTC, as milliseconds since 1970. */
+export function sinceTime(text: string): number {
+  return /^\d{4}-/.test(text) ? localPeriod(text).first : Date.now() - duration(text);
+}

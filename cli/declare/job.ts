@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { count, localPeriod, seconds, timeParameter, wholeNumber } from "../arguments.ts";
 import { lazily, reporting } from "./action.ts";
+import { declareReruns } from "./rerun.ts";
 import { scriptArgument, withScriptOptions } from "./scripts.ts";
 
 const load = () => import("../commands/job.ts");
@@ -44,4 +45,5 @@ export function declareJob(program: Command): void {
   reporting(job, "show <id>", "show a job's state, outputs, stages and findings").action(lazily(load, "show"));
   reporting(job, "logs <id>", "show what happened to a job").action(lazily(load, "logs"));
   reporting(job, "cancel <id>", "cancel a job").action(lazily(load, "cancel"));
+  declareReruns(job);
 }

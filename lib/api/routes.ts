@@ -115,6 +115,10 @@ const jobs = {
 };
 
 const catalog = {
+  showCatalog: route("GET /v1/catalog", "Give all that a compiler needs: tables with their files, and other objects.", {
+    input: z.object({}),
+    output: z.pick(metadata.lookUp.output, { tables: true, objects: true, trash: true }),
+  }),
   listTables: route("GET /v1/catalog/tables", "List the tables, granted ones included.", {
     input: z.object({}),
     output: z.array(tableInfoSchema),

@@ -89,6 +89,7 @@ export class OrreryClient {
   }
 
   readonly catalog = {
+    whole: (): Promise<Output<"showCatalog">> => this.connection.call("showCatalog", {}),
     list: (): Promise<TableInfo[]> => this.connection.call("listTables", {}),
     show: (name: string): Promise<TableInfo> => this.connection.call("showTable", { name }),
   };

@@ -2,7 +2,7 @@
 import * as z from "zod/mini";
 import { jobEventSchema, jobInfoSchema, scriptSchema } from "../cluster/job.ts";
 import { failureSchema } from "../errors/failure.ts";
-import { vertexMetricsSchema } from "../plan/attempt.ts";
+import { spanSchema, vertexMetricsSchema } from "../plan/attempt.ts";
 import { jobPlanSchema } from "../plan/job-plan.ts";
 import { stageReportSchema } from "../plan/report.ts";
 import { jobRecordVersion } from "./version.ts";
@@ -14,6 +14,8 @@ export const attemptTraceSchema = z.object({
   attempt: z.int(),
   stage: z.int(),
   vertex: z.int(),
+  /** What it read of partitioned inputs, where that was not just the partition `vertex`. */
+  partitions: z.optional(spanSchema),
   /** It got only some of the rows of its partitions, which were divided as the job ran. */
   isSlice: z.optional(z.boolean()),
   worker: z.optional(z.string()),

@@ -25,7 +25,7 @@ export class Tracer {
     return [...this.traces.values()];
   }
 
-  launched({ attempt, stage, vertex, producers }: VertexTask, isSlice?: boolean): void {
+  launched({ attempt, stage, vertex, producers, partitions }: VertexTask, isSlice?: boolean): void {
     // It may have waited for a token since its last input came.
     const inputs = producers.map((some) => {
       const first = this.traces.get(some[0] ?? -1);
@@ -39,6 +39,7 @@ export class Tracer {
       vertex,
       ready: Math.min(Date.now(), Math.max(this.started, last, ...inputs)),
       state: "waiting",
+      ...(partitions && { partitions }),
       ...(isSlice && { isSlice }),
     });
     this.lastSeen.set(key, Infinity);

@@ -37,6 +37,8 @@ export const vertexMetricsSchema = z.object({
   bytesSpilled: z.optional(z.int()),
   /** Where its shuffle was lopsided: the commonest key of the largest partition, and about how many rows have it. */
   heavyKey: z.optional(z.object({ values: z.array(z.nullable(z.string())), rows: z.int() })),
+  /** Of its rows of a result, where they are few: see result-digest.ts. */
+  resultDigest: z.optional(z.int()),
 });
 export type VertexMetrics = z.infer<typeof vertexMetricsSchema>;
 

@@ -5,6 +5,7 @@ import { catalogChangeSchema } from "../catalog/change.ts";
 import { dataTypeSchema } from "../types/data-type.ts";
 import { jobCodeSchema, operatorSchema, userFunctionSchema } from "../user-code/plan.ts";
 import { fileVersionSchema } from "../volume/volume.ts";
+import { basisSchema } from "./basis.ts";
 import { jobOutputSchema } from "./output.ts";
 import { fileScanSchema } from "./scan.ts";
 
@@ -125,5 +126,6 @@ export const jobPlanSchema = z.object({
   warnings: z.optional(z.array(z.string())),
   /** Unset, no partitions are merged and nothing is broadcast; only a large skew is split. */
   adaptation: z.optional(adaptationSchema),
+  basis: z.optional(basisSchema),
 });
 export type JobPlan = z.infer<typeof jobPlanSchema>;

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { type VertexMetrics, vertexMetricsSchema } from "./attempt.ts";
 
 /** `attempts` counts every attempt; the metrics count only winners. */
-export const stageReportSchema = z.extend(z.omit(vertexMetricsSchema, { heavyKey: true }), {
+export const stageReportSchema = z.extend(z.omit(vertexMetricsSchema, { heavyKey: true, resultDigest: true }), {
   name: z.string(),
   vertices: z.int(),
   attempts: z.int(),

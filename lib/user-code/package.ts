@@ -59,8 +59,12 @@ export function isPackage(text: string): boolean {
   return text.startsWith(head);
 }
 
+export function sourceMapComment(sourceMap: string): string {
+  return `${foot}${Buffer.from(sourceMap).toString("base64")}\n`;
+}
+
 export function packageText({ signatures, code, sourceMap }: Package): string {
-  return `${head}${JSON.stringify({ version, signatures })}\n${code}${foot}${Buffer.from(sourceMap).toString("base64")}\n`;
+  return `${head}${JSON.stringify({ version, signatures })}\n${code}${sourceMapComment(sourceMap)}`;
 }
 
 export function readPackage(text: string, name: string): Package {

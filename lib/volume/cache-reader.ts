@@ -13,7 +13,8 @@ const wholeFileBytes = 256 * 2 ** 10;
 const filesPerOpen = 1000;
 const concurrentReads = 12;
 
-export type StreamOpener = (file: FileVersion) => Promise<OpenStream | undefined>;
+export type StreamOpener<Stream = OpenStream> = (file: FileVersion) => Promise<Stream | undefined>;
+export type ReadableFile = Pick<OpenStream, "size" | "read">;
 
 /** Opens each file once with one job's token, and those that are asked for together in one call. */
 export function streamOpener(metadata: MetadataClient, signal?: AbortSignal): StreamOpener {
@@ -36,7 +37,7 @@ export class CacheReader {
 
   constructor(
     private readonly cache: FileCache,
-    private readonly open: StreamOpener,
+    private readonly open: StreamOpener<ReadableFile>,
     readonly describe: (path: string) => string,
     private readonly signal: AbortSignal | undefined,
   ) {

@@ -6,6 +6,7 @@ import { tooComplex } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { placeOf, type Source } from "#lib/errors/source.ts";
+import { basisOf } from "#lib/plan/basis.ts";
 import { changesStore } from "#lib/plan/commit.ts";
 import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
 import { planField, planLines } from "#lib/plan/plan-lines.ts";
@@ -235,6 +236,8 @@ async function compileParsed(
     const isOnlyDropping = endsSession && !changesAnything(binding);
     if (endsSession) dropTemporary(true, binding);
     const plan = await planBound(binding, span, environment);
+    const { tables, objects } = binding.catalog;
+    plan.basis = basisOf(environment.layout, catalog, { tables: tables.asked, objects: objects.asked });
     if (parsed.mayRepeat && changesStore(plan) && !plan.code) plan.mayRepeat = true;
     return parsed.control || isOnlyDropping ? plan : heldBack(plan, settings, parsed.command, began);
   };

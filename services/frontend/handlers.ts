@@ -55,6 +55,10 @@ export const handlers: Handlers = {
   assist,
   checkScript,
 
+  showCatalog: async (_, { metadata, signal }) => {
+    const { tables, objects, trash } = await metadata.lookUp({ stat: [], list: [] }, { signal });
+    return { tables, objects, trash };
+  },
   listTables: (_, call) => listTables(call),
   showTable,
 

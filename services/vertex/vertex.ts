@@ -10,6 +10,7 @@ import type { AttemptControl } from "#lib/plan/launcher.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
 import { rowsChangedBy } from "#lib/plan/output.ts";
 import { omittedIn } from "#lib/plan/report.ts";
+import { resultDigestOf } from "#lib/plan/result-digest.ts";
 import { type Split, shareOf } from "#lib/plan/scan.ts";
 import { findHeavyKey } from "./heavy-key.ts";
 import { type JoinLimit, joinGuard } from "./join-guard.ts";
@@ -30,6 +31,8 @@ export interface VertexSite {
   partPath(output: number): string;
   /** Where this is set, the parts must lie in the temporary folder. */
   readonly joinLimit?: JoinLimit | undefined;
+  /** Set to run the user's code under a debugger, which is waited for. */
+  readonly inspector?: { readonly port: number; onListening(url: string): void } | undefined;
   /** Only in the process that is meant for it. */
   readonly userCode?: UserCode;
 }
@@ -98,7 +101,7 @@ export class VertexAttempt {
     const bytesShuffled = partitionBytes.reduce((total, bytes) => total + bytes, 0);
     const omissions = [...this.inputs.values()].map((input) => input.omissions);
     const rowsChanged = rowsChangedBy(parts, this.plan.outputs);
-    const changed = rowsChanged !== undefined && { rowsChanged };
+    const changed = { ...(rowsChanged !== undefined && { rowsChanged }), ...resultDigestOf(parts, this.plan.outputs) };
     const metrics = { rowsOut, bytesIn, bytesShuffled, ...changed, ...this.strains, ...omittedIn(omissions) };
     const notes = omissions.flatMap((each) => each?.notes ?? []);
     return { kind: "succeeded", parts, metrics, partitionBytes, ...(notes.length > 0 && { notes }) };

@@ -70,3 +70,9 @@ export const diskFull = defineError({
   message: (limit: string, others: string) =>
     `its worker's disk of ${limit} is full, with ${others} from other vertices; raise tokenSize.disk, or use more tokens`,
 });
+
+export const cannotReproduce = defineError({
+  code: "CANNOT_REPRODUCE",
+  fault: "user",
+  message: (job: string, reason: string) => `job ${job} cannot be debugged: ${reason}`,
+});

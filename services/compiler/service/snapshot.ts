@@ -16,7 +16,7 @@ export interface KnownCatalog extends CatalogSnapshot {
 /** `stat /a/b` or `list /a`. A stat is answered by one entry or none. */
 type Question = `${"stat" | "list"} ${string}`;
 
-function entryOf({ kind, path, size, version, modified }: FileInfo): Entry {
+export function entryOf({ kind, path, size, version, modified }: FileInfo): Entry {
   return kind === "folder"
     ? { kind, path }
     : { kind, path, size, version: present(version, "a file's version"), modified };

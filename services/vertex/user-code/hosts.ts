@@ -37,6 +37,7 @@ function orderOf(
       shuffleFolder,
       joinLimit,
       cached: volume.cached === true,
+      inspectPort: site.inspector?.port,
     },
     kernels: { ...kernels.terms, budget: { ...budget, memoryBytes: sharesOf(budget.memoryBytes).kernelBytes } },
     partPaths: Object.fromEntries(outputs.map((output) => [output, site.partPath(output)])),
@@ -117,6 +118,7 @@ async function runOn(
     host.onMessage = (message) => {
       if (message.kind === "file") serve(message);
       else if (message.kind === "progress") onProgress?.(message.share);
+      else if (message.kind === "inspecting") site.inspector?.onListening(message.url);
       else if (message.kind === "printed") notes.push(message.text);
       else if (message.kind === "dying") resolve(failed(message.failure, message.stack));
       else {

@@ -24,6 +24,8 @@ export interface HostOrder extends Pick<VertexSite, "temporaryFolder" | "shuffle
   /** By path: how messages name each file. */
   readonly shownNames: Readonly<Record<string, string>>;
   readonly tracksProgress: boolean;
+  /** Set to wait for a debugger at this port of the loopback address. */
+  readonly inspectPort?: number | undefined;
 }
 
 export type ToHost =
@@ -34,6 +36,7 @@ export type ToHost =
 export type FromHost =
   | { readonly kind: "file"; readonly id: number; readonly file: FileVersion; readonly ranges?: readonly ByteRange[] }
   | { readonly kind: "progress"; readonly share: number }
+  | { readonly kind: "inspecting"; readonly url: string }
   | { readonly kind: "printed"; readonly text: string }
   | { readonly kind: "ended"; readonly result: AttemptResult; readonly stack?: string | undefined }
   | { readonly kind: "dying"; readonly failure: Failure; readonly stack: string };

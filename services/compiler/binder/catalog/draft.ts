@@ -1,6 +1,7 @@
 import type { CatalogChange } from "#lib/catalog/change.ts";
-import { CatalogEditor } from "#lib/catalog/editor.ts";
-import type { Partition, TableColumn } from "#lib/catalog/table.ts";
+import { CatalogEditor, type CatalogSnapshot } from "#lib/catalog/editor.ts";
+import type { CatalogObject } from "#lib/catalog/object.ts";
+import type { Partition, Table, TableColumn } from "#lib/catalog/table.ts";
 import type { NamedRowset } from "../context.ts";
 import type { Relation } from "../scope.ts";
 
@@ -17,12 +18,34 @@ export interface NewRows {
   readonly overwrites?: boolean;
 }
 
+/** Remembers which names it is asked for. */
+class NotingMap<Value> extends Map<string, Value> {
+  readonly asked = new Set<string>();
+
+  override get(name: string): Value | undefined {
+    this.asked.add(name);
+    return super.get(name);
+  }
+
+  override has(name: string): boolean {
+    return this.get(name) !== undefined;
+  }
+}
+
 /** The catalog as the job's statements so far leave it. */
 export class CatalogDraft extends CatalogEditor {
+  override readonly tables: NotingMap<Table>;
+  override readonly objects: NotingMap<CatalogObject>;
   readonly changes: CatalogChange[] = [];
   /** By the table's id. */
   readonly newRows = new Map<string, NewRows[]>();
   private readonly creations = new Map<string, { ifNotExists: boolean }>();
+
+  constructor(base: CatalogSnapshot) {
+    super(base);
+    this.tables = new NotingMap(base.tables);
+    this.objects = new NotingMap(base.objects);
+  }
 
   change(change: CatalogChange): void {
     this.apply(change);

@@ -9,6 +9,7 @@ import type { ByteRange, FileVersion, VolumeReader } from "#lib/volume/volume.ts
 import { VertexAttempt, type VertexSite } from "../../vertex.ts";
 import { type HostOrder, report } from "../protocol.ts";
 import { registerFunction } from "./functions.ts";
+import { awaitDebugger } from "./inspection.ts";
 import { runOperator } from "./operators.ts";
 import { runOutputter } from "./outputter.ts";
 
@@ -65,6 +66,7 @@ export async function runOrder(order: HostOrder, ask: AskForFile): Promise<Attem
     fetch: async (file, ranges) => void (order.cached && (await ask(file, ranges))),
     describe: (path) => order.shownNames[path] ?? path,
   };
+  if (order.inspectPort !== undefined) await awaitDebugger(order.inspectPort);
   const pool = kernelsFor(order);
   await placeResources(code, stage.resources ?? [], volume);
   let parts = 0;

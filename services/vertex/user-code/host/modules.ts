@@ -6,12 +6,13 @@ import { compileFunction } from "node:vm";
 import { present } from "#lib/errors/assert.ts";
 import { badUserValue, userCodeThrew } from "#lib/errors/codes/user-code.ts";
 import { OrreryError } from "#lib/errors/error.ts";
-import { readPackage } from "#lib/user-code/package.ts";
+import { readPackage, sourceMapComment } from "#lib/user-code/package.ts";
 import type { ExportRef, JobCode } from "#lib/user-code/plan.ts";
 import { builtInModule } from "#lib/user-code/plan.ts";
 import { moduleScheme, pulseCells } from "../protocol.ts";
 import { Misfit } from "../values/sinks.ts";
 import * as builtIns from "./built-ins.ts";
+import { inspection, pauseBeforeModule } from "./inspection.ts";
 
 export const pulse = new Int32Array(new SharedArrayBuffer(8));
 const defaultTimeoutSeconds = 30;
@@ -24,7 +25,7 @@ export function step(): void {
 /** The watchdog counts the time until `leave`. */
 export function enter(timeoutSeconds: number): void {
   step();
-  pulse[pulseCells.patienceSeconds] = timeoutSeconds;
+  pulse[pulseCells.patienceSeconds] = inspection.isOn ? 0 : timeoutSeconds;
 }
 
 export function leave(): void {
@@ -56,13 +57,15 @@ export function blame(thrown: unknown, name: string, circumstance: string): Orre
 
 function load(digest: string, { modules }: JobCode): Record<string, unknown> {
   const module = { exports: {} };
-  const { code } = readPackage(present(modules[digest], "a module"), "a module");
+  const { code, sourceMap } = readPackage(present(modules[digest], "a module"), "a module");
   // Long enough for any module to set itself up.
   enter(defaultTimeoutSeconds);
   try {
-    const run = compileFunction(code, ["module", "exports", "require", "__dirname", "__filename"], {
+    const text = inspection.isOn ? code + sourceMapComment(sourceMap) : code;
+    const run = compileFunction(text, ["module", "exports", "require", "__dirname", "__filename"], {
       filename: moduleScheme + digest,
     });
+    if (inspection.isOn) pauseBeforeModule();
     run(module, module.exports, createRequire(`${process.cwd()}/`), ".", "module.js");
   } catch (thrown) {
     throw blame(thrown, "a module", ", while it was loaded");
