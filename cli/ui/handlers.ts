@@ -30,6 +30,7 @@ export function folderHandlers(engine: EmbeddedEngine, runs: Runs): Partial<Hand
     },
     makeFolder: ({ path }, { files }) => files.makeFolder(path),
     listTables: tables,
+    listViews: async () => [...(await engine.catalog()).objects.values()].filter(({ kind }) => kind === "view"),
     showTable: async ({ name }) => tableNamed(name, await tables()),
     assist: (request, { signal }) => engine.assist(withDefaults(request), { signal }),
     searchJobs: async (query) => (await engine.history()).search(query),

@@ -1,6 +1,7 @@
 // The REST API. From this table come the frontend's validation, the OpenAPI document and the client's types.
 
 import * as z from "zod/mini";
+import { catalogObjectSchema } from "../catalog/object.ts";
 import { tableSchema } from "../catalog/table.ts";
 import { compiledStatementSchema } from "../cluster/compiler-api.ts";
 import { jobInfoSchema, jobRequestSchema, scriptSchema } from "../cluster/job.ts";
@@ -57,6 +58,11 @@ const files = {
   expire: route("POST /v1/files/expiry", "Set when a file is deleted. Null keeps it.", metadata.expire),
   remove: route("DELETE /v1/files", "Move a file or folder to the trash.", metadata.remove),
   check: route("GET /v1/files/health", "Check the replicas at or under a path.", metadata.check),
+  listExtents: route(
+    "GET /v1/extents",
+    "List the extents of a file or table, with their replicas.",
+    metadata.listExtents,
+  ),
   listTrash: route("GET /v1/trash", "List the trash, oldest first.", metadata.listTrash),
   restore: route("POST /v1/trash/restore", "Bring back an entry, by its id or its path.", metadata.restore),
   purge: route("DELETE /v1/trash", "Delete for good what was at or under a path.", metadata.purge),
@@ -123,6 +129,10 @@ const catalog = {
     input: z.object({}),
     output: z.array(tableInfoSchema),
   }),
+  listViews: route("GET /v1/catalog/views", "List the views.", {
+    input: z.object({}),
+    output: z.array(catalogObjectSchema),
+  }),
   showTable: route("GET /v1/catalog/table", "Describe a table.", {
     input: z.object({ name: z.string() }),
     output: tableInfoSchema,
@@ -163,6 +173,11 @@ const access = {
   createVc: route("POST /v1/vcs", "Create a virtual cluster.", schedulerApi.createVc),
   editVc: route("POST /v1/vcs/:name", "Change some of a virtual cluster's settings.", schedulerApi.editVc),
   listVcs: route("GET /v1/vcs", "List the virtual clusters.", metadata.listVcs),
+  showLoad: route(
+    "GET /v1/load",
+    "Show their unfinished jobs, and the last hour's use of tokens.",
+    schedulerApi.showLoad,
+  ),
   grant: route("POST /v1/grants", "Let another virtual cluster read a path or table.", metadata.grant),
   listGrants: route("GET /v1/grants", "List the grants given and received.", metadata.listGrants),
   revokeGrant: route("DELETE /v1/grants", "Take a grant back.", metadata.revokeGrant),

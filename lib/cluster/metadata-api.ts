@@ -12,7 +12,13 @@ import { historyPageSchema, historyQuerySchema } from "../history/record.ts";
 import { Endpoint, type RpcClient } from "../http/rpc.ts";
 import { extentAccessSchema, locatedPieceSchema, pieceSchema } from "../store/layout.ts";
 import { fieldSchema } from "../types/data-type.ts";
-import { appendedSchema, fileInfoSchema, healthSchema, trashEntrySchema } from "../volume/files.ts";
+import {
+  appendedSchema,
+  fileInfoSchema,
+  healthSchema,
+  replicaHealthSchema,
+  trashEntrySchema,
+} from "../volume/files.ts";
 import { grantSchema, tokenInfoSchema, userRoles, vcNameSchema } from "./access.ts";
 import { crewSchema } from "./crew.ts";
 import {
@@ -117,6 +123,20 @@ const streams = {
   restore: operation({ entry: z.string(), to: z.optional(path) }, fileInfoSchema),
   purge: operation({ path }, z.array(trashEntrySchema)),
   check: operation({ path, deep: flag }, healthSchema),
+  /** Of a file or a managed table, in the order of its bytes. `bytes` counts its own share of each extent. */
+  listExtents: operation(
+    {
+      path: z.optional(path),
+      table: z.optional(z.string()),
+      offset: z.optional(z.int().check(z.gte(0))),
+      limit: z.optional(z.int().check(z.gte(1), z.lte(500))),
+    },
+    z.object({
+      total: z.int(),
+      copies: z.int(),
+      extents: z.array(z.object({ id, bytes: z.int(), replicas: z.array(replicaHealthSchema) })),
+    }),
+  ),
 };
 
 const backup = z.string().check(z.regex(/^\w{1,64}$/));

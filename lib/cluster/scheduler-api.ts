@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { badRequest } from "../errors/codes/cluster.ts";
 import { timeForms } from "../schedule/run.ts";
 import { vcNameSchema } from "./access.ts";
-import { jobTermsSchema, progressSchema, scriptSchema } from "./job.ts";
+import { jobInfoSchema, jobTermsSchema, progressSchema, scriptSchema } from "./job.ts";
 import { problemIn, tokenSizeSchema, type VcSettings, vcSettingsSchema } from "./virtual-cluster.ts";
 
 const count = z.int().check(z.gte(0));
@@ -99,12 +99,38 @@ const recurrenceSchema = z.object({
 });
 export type Recurrence = z.infer<typeof recurrenceSchema>;
 
+/** The most attempts that ran at once in a step of time, and the most that ran or were ready to. */
+const tokenUseSchema = z.object({ time: z.number(), busy: count, wanted: count });
+export type TokenUse = z.infer<typeof tokenUseSchema>;
+
+const vcLoadSchema = z.object({
+  name: z.string(),
+  /** Unset where it may run nothing. */
+  quota: z.optional(z.object({ tokens: z.number(), maxTokens: z.number() })),
+  /** Oldest first. Steps in which it wanted nothing are left out. */
+  history: z.array(tokenUseSchema),
+  /** Up to fifty that run, and then up to fifty in the order of the queue. */
+  jobs: z.array(
+    z.extend(
+      z.pick(jobInfoSchema, { id: true, name: true, state: true, priority: true, submitted: true, waiting: true }),
+      { busy: count },
+    ),
+  ),
+});
+export type VcLoad = z.infer<typeof vcLoadSchema>;
+
+/** The history runs from `since` to `now`. */
+const loadSchema = z.object({ since: z.number(), now: z.number(), stepMs: z.int(), vcs: z.array(vcLoadSchema) });
+export type Load = z.infer<typeof loadSchema>;
+
 export const schedulerApi = {
   /** For a job manager. Answers once an order differs from the report, or a later report arrives. */
   exchange: { input: managerReportSchema, output: ordersSchema },
   // These two take the operator's token. On Kubernetes they edit the VirtualCluster.
   createVc: { input: z.omit(vcEditSchema, { unset: true }), output: z.object({}) },
   editVc: { input: vcEditSchema, output: vcSettingsSchema },
+  /** Of the virtual clusters that the token may list. */
+  showLoad: { input: z.object({}), output: loadSchema },
   /** For a user of the virtual cluster that it runs in. */
   showRecurringJob: { input: z.object({ namespace: resourceName, name: resourceName }), output: recurrenceSchema },
 };

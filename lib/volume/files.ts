@@ -32,6 +32,11 @@ export const appendedSchema = z.object({
 });
 export type Appended = z.infer<typeof appendedSchema>;
 
+export const replicaHealthSchema = z.object({
+  node: z.string(),
+  state: z.enum(["sound", "damaged", "missing", "unreachable"]),
+});
+
 export const healthSchema = z.object({
   healthy: z.boolean(),
   files: z.int(),
@@ -48,7 +53,7 @@ export const healthSchema = z.object({
     z.object({
       path: z.string(),
       extent: z.string(),
-      replicas: z.array(z.object({ node: z.string(), state: z.enum(["sound", "damaged", "missing", "unreachable"]) })),
+      replicas: z.array(replicaHealthSchema),
     }),
   ),
 });

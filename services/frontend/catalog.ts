@@ -1,4 +1,5 @@
 import type { Input, TableInfo } from "#lib/api/routes.ts";
+import type { CatalogObject } from "#lib/catalog/object.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import { notFound } from "#lib/errors/codes/cluster.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
@@ -17,6 +18,11 @@ export function tableInfos(tables: readonly Table[]): TableInfo[] {
 export async function listTables({ metadata, signal }: Call): Promise<TableInfo[]> {
   const { tables = [] } = await metadata.lookUp({ stat: [], list: [], tablesOnly: true }, { signal });
   return tableInfos(tables);
+}
+
+export async function listViews({ metadata, signal }: Call): Promise<CatalogObject[]> {
+  const { objects = [] } = await metadata.lookUp({ stat: [], list: [] }, { signal });
+  return objects.filter(({ kind }) => kind === "view");
 }
 
 export async function showTable({ name }: Input<"showTable">, call: Call): Promise<TableInfo> {

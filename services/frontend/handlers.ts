@@ -1,7 +1,7 @@
 import type { MetadataApi } from "#lib/cluster/metadata-api.ts";
 import type { CallOptions, InputOf, OutputOf } from "#lib/http/rpc.ts";
 import type { Call, Handlers, PlainCall } from "./call.ts";
-import { listTables, showTable } from "./catalog.ts";
+import { listTables, listViews, showTable } from "./catalog.ts";
 import { assist, checkScript, explain } from "./compiling.ts";
 import { download } from "./download.ts";
 import { jobRecord } from "./history.ts";
@@ -37,6 +37,7 @@ export const handlers: Handlers = {
   expire: passed("expire"),
   remove: passed("remove"),
   check: ({ path, deep }, { files, signal }) => files.check(path, { deep, signal }),
+  listExtents: passed("listExtents"),
   listTrash: passed("listTrash"),
   restore: passed("restore"),
   purge: passed("purge"),
@@ -60,6 +61,7 @@ export const handlers: Handlers = {
     return { tables, objects, trash };
   },
   listTables: (_, call) => listTables(call),
+  listViews: (_, call) => listViews(call),
   showTable,
 
   beginBackup: passed("beginBackup"),
@@ -77,6 +79,7 @@ export const handlers: Handlers = {
   createVc: (input, call) => askScheduler("createVc", input, call),
   editVc: (input, call) => askScheduler("editVc", input, call),
   listVcs: passed("listVcs"),
+  showLoad: (input, call) => askScheduler("showLoad", input, call),
   grant: passed("grant"),
   listGrants: passed("listGrants"),
   revokeGrant: passed("revokeGrant"),

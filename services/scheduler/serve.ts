@@ -8,6 +8,7 @@ import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
 import { schedulerApi } from "#lib/cluster/scheduler-api.ts";
 import { forbidden } from "#lib/errors/codes/cluster.ts";
 import { createServer, type RpcCall, serveRpc } from "#lib/http/server.ts";
+import { watchLoad } from "./load.ts";
 import { measure } from "./metrics.ts";
 import type { Scheduler } from "./scheduler.ts";
 
@@ -29,6 +30,7 @@ export async function serve(scheduler: Scheduler, metadata: MetadataEndpoint, co
     if (role !== "operator") throw forbidden("operate the cluster: that takes the operator's token");
   };
 
+  const loadOf = watchLoad(scheduler);
   const app = createServer();
   serveRpc(app, schedulerApi, {
     exchange: async (report, call) => scheduler.exchange(await crewOf(call), report),
@@ -40,6 +42,10 @@ export async function serve(scheduler: Scheduler, metadata: MetadataEndpoint, co
     async editVc(edit, call) {
       await checkOperator(call);
       return platform.editVc(edit);
+    },
+    async showLoad(_, { token, vc }) {
+      const visible = await metadata.as({ token, vc }).listVcs({});
+      return loadOf(visible.map(({ name }) => name));
     },
     async showRecurringJob({ namespace, name }, call) {
       const { role, vc } = await metadata.as({ token: call.token, vc: call.vc }).identify({});

@@ -1,14 +1,18 @@
+import { heldFiles } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
+import { badRequest, notFound } from "#lib/errors/codes/cluster.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
-import { lengthOf } from "#lib/store/layout.ts";
+import { lengthOf, type Piece } from "#lib/store/layout.ts";
 import type { Health } from "#lib/volume/files.ts";
 import type { Nodes } from "../nodes.ts";
+import type { Input, Output } from "../state/context.ts";
 import type { State } from "../state/state.ts";
 import type { Seen, View } from "../state/view.ts";
 import { batchesOfExtents, inspect } from "../upkeep/inspection.ts";
 import type { Session } from "./session.ts";
 
 const maxProblems = 1000;
+const usualExtentCount = 100;
 
 /** How many extents have no sound copy on a live node, how many have one, and so on below the number wanted. */
 export function shortExtents({ tables: { extents }, usage, irregular }: State, nodes: Nodes): number[] {
@@ -67,4 +71,37 @@ export async function checkHealth(
       .slice(0, maxProblems)
       .map(({ sound, ...problem }) => problem),
   };
+}
+
+function piecesOf(view: View, { path, table }: Input<"listExtents">): readonly Piece[] {
+  if ((path === undefined) === (table === undefined)) throw badRequest("give a path or a table");
+  if (path !== undefined) {
+    const { pieces } = view.existing(path).entry;
+    if (!pieces) throw badRequest(`${path} is a folder, and only a file has extents`);
+    return pieces;
+  }
+  const found = view.tables.find(({ name }) => name === table);
+  if (!found) throw notFound(`table "${table}"`);
+  return heldFiles(found).flatMap(({ version }) => view.state.tables.entries.get(version)?.pieces ?? []);
+}
+
+export async function listExtents(
+  view: View,
+  input: Input<"listExtents">,
+  { running }: Session,
+): Promise<Output<"listExtents">> {
+  const { replica, nodes } = running;
+  const { offset = 0, limit = usualExtentCount } = input;
+  const shares = new Map<string, number>();
+  for (const { extent, length } of piecesOf(view, input)) shares.set(extent, (shares.get(extent) ?? 0) + length);
+  const page = [...shares.keys()]
+    .slice(offset, offset + limit)
+    .flatMap((id) => view.state.tables.extents.get(id) ?? []);
+  const verdicts = await inspect(page, false, replica, nodes);
+  const extents = page.map(({ id }, at) => ({
+    id,
+    bytes: present(shares.get(id)),
+    replicas: present(verdicts[at]).toSorted((a, b) => (a.node < b.node ? -1 : 1)),
+  }));
+  return { total: shares.size, copies: nodes.copies, extents };
 }

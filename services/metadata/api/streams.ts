@@ -8,7 +8,7 @@ import { entryOfVersion, foreignFolder, graceMs, infoOf, ownSteps, stepsOf } fro
 import { View } from "../state/view.ts";
 import { allocateExtent } from "../upkeep/allocation.ts";
 import { inspect } from "../upkeep/inspection.ts";
-import { checkHealth } from "./health.ts";
+import { checkHealth, listExtents } from "./health.ts";
 import type { Handlers } from "./session.ts";
 
 const pageEntries = 10_000;
@@ -25,7 +25,18 @@ function topOf(state: State, entry: Entry): Entry {
 /** Extents that readers have complained of, and that are being looked at. */
 const suspects = new Set<string>();
 
-type Names = "stat" | "list" | "lookUp" | "open" | "allocate" | "renew" | "suspect" | "probe" | "listTrash" | "check";
+type Names =
+  | "stat"
+  | "list"
+  | "lookUp"
+  | "open"
+  | "allocate"
+  | "renew"
+  | "suspect"
+  | "probe"
+  | "listTrash"
+  | "check"
+  | "listExtents";
 
 export const streamHandlers: Handlers<Names> = {
   async stat({ path }, session) {
@@ -130,5 +141,10 @@ export const streamHandlers: Handlers<Names> = {
   async check({ path, deep = false }, session) {
     const { state, caller } = await session.read("look");
     return checkHealth(new View(state, caller.vc), path, deep, session);
+  },
+
+  async listExtents(input, session) {
+    const { state, caller } = await session.read("look");
+    return listExtents(new View(state, caller.vc), input, session);
   },
 };

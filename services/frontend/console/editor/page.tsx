@@ -1,10 +1,11 @@
 import type { EditorView } from "@codemirror/view";
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { useLocation, useSearchParams } from "wouter-preact";
+import { useLocation } from "wouter-preact";
 import type { Dialect } from "#lib/types/forms.ts";
 import { call, failureOf, newId, server } from "../shell/api.ts";
 import { query } from "../shell/rows.ts";
+import { useAddress } from "../ui/address.ts";
 import { Page } from "../ui/page.tsx";
 import { CodeEditor } from "./code-editor.tsx";
 import { type Draft, keepDraft, linkTo, openDraft, parametersOf } from "./draft.ts";
@@ -24,7 +25,7 @@ function tell(run: Run): void {
 }
 
 export function EditorPage(): JSX.Element {
-  const [[search], [, go]] = [useSearchParams(), useLocation()];
+  const [{ search }, [, go]] = [useAddress(), useLocation()];
   const [draft, setDraft] = useState(() => openDraft(search));
   const [run, setRun] = useState(search.has("script") ? undefined : lastRun);
   const [asksParameters, setAsksParameters] = useState(draft.parameters !== "");

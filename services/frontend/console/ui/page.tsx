@@ -1,9 +1,10 @@
 // What every page is made of.
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import { Link, useLocation, useSearchParams } from "wouter-preact";
+import { Link } from "wouter-preact";
 import type { JobPhase } from "#lib/cluster/job.ts";
 import type { Failure } from "#lib/errors/error.ts";
+import { useAddress } from "./address.ts";
 
 export function Page({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
   useEffect(() => {
@@ -58,12 +59,15 @@ export function StateBadge({ state }: { state: JobPhase }): JSX.Element {
 
 /** The first is the default. The choice is in the address, so that each tab has a link. */
 export function useTab<Name extends string>(names: readonly [Name, ...Name[]]): [Name, JSX.Element] {
-  const [[path], [search]] = [useLocation(), useSearchParams()];
+  const { search, hrefWith } = useAddress();
   const chosen = names.find((name) => name.toLowerCase() === search.get("tab")) ?? names[0];
-  const hrefOf = (name: Name): string =>
-    `${path}?${new URLSearchParams({ ...Object.fromEntries(search), tab: name.toLowerCase() })}`;
   const links = names.map((name) => (
-    <Link key={name} href={hrefOf(name)} replace aria-current={name === chosen ? "page" : undefined}>
+    <Link
+      key={name}
+      href={hrefWith({ tab: name.toLowerCase() })}
+      replace
+      aria-current={name === chosen ? "page" : undefined}
+    >
       {name}
     </Link>
   ));
