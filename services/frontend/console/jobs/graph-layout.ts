@@ -32,7 +32,7 @@ export interface Layout {
 
 /** It depends only on the plan, so nothing moves while the job runs. */
 export function layOut(trace: StatementTrace): Layout {
-  const graph = new Graph().setGraph({ nodesep: 24, ranksep: 22, marginx: 16, marginy: 16 });
+  const graph = new Graph().setGraph({ nodesep: 24, ranksep: 40, marginx: 16, marginy: 16 });
   const join = (from: string, to: string, route?: string): void => {
     graph.setEdge(from, to, { width: 150, height: 16, labelpos: "c", route });
   };
@@ -48,13 +48,11 @@ export function layOut(trace: StatementTrace): Layout {
   }
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
-  const arrows = graph
-    .edges()
-    .map((edge: { v: string; w: string }) => ({
-      ...graph.edge(edge),
-      from: graph.node(edge.v),
-      to: graph.node(edge.w),
-    }));
+  const arrows = graph.edges().map((edge: { v: string; w: string }) => ({
+    ...graph.edge(edge),
+    from: graph.node(edge.v),
+    to: graph.node(edge.w),
+  }));
   return { width, height, boxes: graph.nodes().map((id: string) => graph.node(id)), arrows };
 }
 

@@ -124,12 +124,8 @@ export function StageGraph({ profile, chosen }: { profile: Profile; chosen: Stag
                   marker-end="url(#tip)"
                 />
               ))}
-              {arrows.map((arrow, at) => (
-                <text key={at} x={arrow.x} y={arrow.y}>
-                  {labelOf(arrow, profile)}
-                </text>
-              ))}
-            </svg>
+              </svg>
+{arrows.map((arrow, at) => <span key={at} class="flow" style={{ left: arrow.x, top: arrow.y }}>{labelOf(arrow, profile)}</span>)}
             {boxes.map((box, at) =>
               box.terminal ? (
                 <TerminalBox key={at} box={box} terminal={box.terminal} />

@@ -131,7 +131,7 @@ function Views({ record }: { record: JobRecord }): JSX.Element {
       {profile && tab === "Graph" && <StageGraph profile={profile} chosen={chosen} />}
       {profile && tab === "Timeline" && <Timeline profile={profile} chosen={chosen} />}
       {profile && tab === "Plan" && <Plan profile={profile} />}
-      {tab === "Script" && <ScriptTab script={record.script} failure={job.error} />}
+      {tab === "Script" && <ScriptTab record={record} />}
       {tab === "Data" && <DataTab record={record} />}
       {tab === "Logs" && <Logs events={record.events} />}
     </>

@@ -1,13 +1,13 @@
 // What stands at the top of a job's page: why it failed, and why it was slow.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { Link } from "wouter-preact";
 import type { Finding, JobRecord } from "#lib/history/record.ts";
 import { server } from "../shell/api.ts";
 import { hrefOf, useAddress } from "../ui/address.ts";
 import { counted } from "../ui/format.ts";
 import { Problem } from "../ui/page.tsx";
-import { fileAtFault } from "./script.tsx";
+import { sourcesIn } from "./sources.ts";
 
 function Command({ text }: { text: string }): JSX.Element {
   const [isCopied, setCopied] = useState(false);
@@ -29,8 +29,10 @@ function Command({ text }: { text: string }): JSX.Element {
   );
 }
 
-export function Cause({ record: { job, script, statements } }: { record: JobRecord }): JSX.Element | null {
+export function Cause({ record }: { record: JobRecord }): JSX.Element | null {
+  const { job, statements } = record;
   const { error, id, vc } = job;
+  const { atFault } = useMemo(() => sourcesIn(record), [error?.message]);
   if (!error || job.state !== "Failed") return null;
   const trace = statements.at(-1);
   const attempt = trace?.attempts.findLast(({ state }) => state === "failed");
@@ -39,7 +41,7 @@ export function Cause({ record: { job, script, statements } }: { record: JobReco
   return (
     <Problem failure={error}>
       <p class="leads">
-        {fileAtFault(script, error) !== undefined && (
+        {atFault !== undefined && (
           <Link href={hrefOf(`/jobs/${id}`, { tab: "script" })}>
             Show line {error.place?.line} of {error.place?.file}
           </Link>

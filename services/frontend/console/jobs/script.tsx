@@ -1,27 +1,20 @@
 import type { JSX } from "preact";
 import { Link } from "wouter-preact";
-import type { Script } from "#lib/cluster/job.ts";
-import type { Failure } from "#lib/errors/error.ts";
+import type { JobRecord } from "#lib/history/record.ts";
+import { useMemo } from "preact/hooks";
 import { pathHref } from "../data/links.ts";
 import { ScriptView } from "../editor/script-view.tsx";
 import { useAddress } from "../ui/address.ts";
 import { Listing } from "../ui/facts.tsx";
 import { Empty } from "../ui/page.tsx";
+import { sourcesIn } from "./sources.ts";
 
-/** The module that a failure points into, "" for the script, or undefined for a text that the job did not bring. */
-export function fileAtFault({ name, script, files = {} }: Script, { place }: Failure): string | undefined {
-  if (!place) return undefined;
-  const bare = (path: string): string => path.replace(/^\.?\//, "");
-  const module = Object.keys(files).find((each) => typeof files[each] === "string" && bare(each) === bare(place.file));
-  return module ?? (place.file === name && script.includes(place.lineText) ? "" : undefined);
-}
-
-export function ScriptTab({ script, failure }: { script: Script; failure: Failure | undefined }): JSX.Element {
+export function ScriptTab({ record }: { record: JobRecord }): JSX.Element {
   const { search, hrefWith } = useAddress();
-  const [files, atFault] = [new Map(Object.entries(script.files ?? {})), failure && fileAtFault(script, failure)];
-  const wanted = search.get("file") ?? (search.has("main") ? "" : (atFault ?? ""));
-  const chosen = files.has(wanted) ? wanted : "";
-  const content = files.get(chosen) ?? script.script;
+  const { script, job } = record;
+  const { files, atFault } = useMemo(() => sourcesIn(record), [record]);
+  const chosen = [search.get("file"), atFault].find((name) => files.has(name as string)) ?? script.name;
+  const content = files.get(chosen) ?? "";
   const values = [
     ...Object.entries(script.parameters ?? {}).map((pair) => ["Parameter", ...pair]),
     ...(script.arguments ?? []).map(({ value }, at) => ["Argument", `$${at + 1}`, value ?? "NULL"]),
@@ -42,16 +35,16 @@ export function ScriptTab({ script, failure }: { script: Script; failure: Failur
           </Listing>
         </div>
       )}
-      {files.size > 0 && (
+      {files.size > 1 && (
         <nav class="switch" aria-label="The job's files">
-          {["", ...files.keys()].map((name) => (
+          {[...files.keys()].map((name) => (
             <Link
               key={name}
-              href={hrefWith({ file: name, main: name ? undefined : 1 })}
+              href={hrefWith({ file: name })}
               replace
               aria-current={name === chosen ? "page" : undefined}
             >
-              {name || script.name}
+              {name}
             </Link>
           ))}
         </nav>
@@ -59,8 +52,8 @@ export function ScriptTab({ script, failure }: { script: Script; failure: Failur
       {typeof content === "string" ? (
         <ScriptView
           text={content}
-          language={chosen ? "typescript" : script.language}
-          failure={chosen === atFault ? failure : undefined}
+          language={chosen === script.name ? script.language : "typescript"}
+          failure={chosen === atFault ? job.error : undefined}
         />
       ) : (
         <Empty title="This file is in the store">

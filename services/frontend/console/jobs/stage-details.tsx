@@ -74,10 +74,10 @@ export function StageDetails({ stage, profile }: { stage: StageProfile; profile:
   return (
     <aside class="card padded" aria-label="The chosen stage">
       <div class="toolbar">
-        <h2>Stage {plan.name}</h2>
+        <h2>{plan.name}</h2>
         <Badge tone={tones[state]}>{state}</Badge>
         <span class="grow" />
-        <Link href={hrefWith({ tab: "timeline" })}>Its attempts</Link>
+        <Link href={hrefWith({ tab: "timeline" })}>Attempts</Link>
       </div>
       {failure && <p class="failed">{failure.message}</p>}
       <Facts
