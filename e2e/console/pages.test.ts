@@ -127,7 +127,7 @@ describe("jobs", () => {
     const script = "CREATE TABLE t AS SELECT n % 10 AS digit, count(*) FROM 'n.csv' GROUP BY 1";
     await tenant.client.jobs.submit({ name: "patient", script, partitions: 2 });
     const other = await openConsole(tenant, "/cluster");
-    await other.getByRole("row", { name: /patient Queued .*token/ }).waitFor();
+    await other.getByRole("row", { name: /patient Queued .*runs 1 job at once/ }).waitFor();
     await other.getByRole("img", { name: /At most 1 in use/ }).waitFor();
     await other.getByText("of 1 MB").waitFor();
     expect(await other.getByRole("heading", { level: 2 }).allInnerTexts()).toEqual([tenant.vc]);

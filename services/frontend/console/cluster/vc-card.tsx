@@ -48,9 +48,7 @@ export function VcCard({ info, load }: { info: VcInfo; load: Load | undefined })
   const unlisted = runningJobs + queuedJobs - (vc?.jobs.length ?? 0);
   const storage =
     settings?.storageQuota === undefined ? (
-      <>
-        {size(storedBytes)} <span class="muted">with no quota</span>
-      </>
+      size(storedBytes)
     ) : (
       <Fullness used={storedBytes} most={amountOf(settings.storageQuota)} />
     );

@@ -4,7 +4,7 @@ import type { TableInfo } from "#lib/api/routes.ts";
 import { isTemporary } from "#lib/catalog/names.ts";
 import type { CatalogObject } from "#lib/catalog/object.ts";
 import { call } from "../shell/api.ts";
-import { count, size } from "../ui/format.ts";
+import { count, counted, size } from "../ui/format.ts";
 import { Await, type Loaded, useLoaded } from "../ui/loading.tsx";
 import { Empty } from "../ui/page.tsx";
 import { type Column, WindowedRows } from "../ui/windowed.tsx";
@@ -84,8 +84,8 @@ export function Catalog(): JSX.Element {
         {rows.length > 0 ? (
           <WindowedRows label="Tables" columns={columns} rows={rows} />
         ) : (
-          <Empty title="No name has that text" />
-        )}
+          <Empty title="No name has that text" />)}
+<p class="footing">{counted(rows.length, "table or view", "tables and views")}</p>
       </>
     );
   };

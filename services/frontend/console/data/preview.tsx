@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { CatalogEntry } from "#lib/catalog/names.ts";
 import type { FileInfo } from "#lib/volume/files.ts";
-import { send } from "../shell/api.ts";
+import { ApiError, call, send } from "../shell/api.ts";
 import { query, type Result } from "../shell/rows.ts";
 import { count, counted, size } from "../ui/format.ts";
 import { Grid } from "../ui/grid.tsx";
@@ -14,8 +14,15 @@ const shown = { rows: 200, bytes: 65_536 };
 /** A preview is a job like any other, so it runs only once it is wanted. */
 export function useFirstRows(source: CatalogEntry | string, isWanted: boolean): Loaded<Result | undefined> {
   const script = `SELECT * FROM ${sourceSql(source)} LIMIT ${shown.rows}`;
-  const load = async (signal: AbortSignal): Promise<Result | undefined> =>
-    isWanted ? (await query({ name: "preview", language: "sql", script }, signal)).result : undefined;
+  const load = async (signal: AbortSignal): Promise<Result | undefined> => {
+    if (!isWanted) return undefined;
+    const request = { name: "preview", language: "sql", script } as const;
+    // A look at a file that is no table must not leave a failed job in the history.
+    const { diagnostics = [] } = await call("assist", { ...request, wants: "diagnostics" }, { signal });
+    const { code = "BAD_REQUEST", message } = diagnostics.find(({ severity }) => severity === "error") ?? {};
+    if (message) throw new ApiError({ code, fault: "user", message });
+    return (await query(request, signal)).result;
+  };
   return useLoaded(load, [script, isWanted]);
 }
 
