@@ -25,7 +25,10 @@ describe("data", () => {
     const page = await openConsole(tenant, "/data");
     await page.getByText("This folder is empty").waitFor();
     const upload = async (text) => {
-      const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.getByRole("button", { name: "Upload" }).click()]);
+      const [chooser] = await Promise.all([
+        page.waitForEvent("filechooser"),
+        page.getByRole("button", { name: "Upload" }).click(),
+      ]);
       await chooser.setFiles({ name: "sales.csv", mimeType: "text/csv", buffer: Buffer.from(text) });
     };
     const [first, second] = ["shop,amount\nnorth,12\n", "shop,amount\nsouth,7\n"];
@@ -55,7 +58,10 @@ describe("data", () => {
     await link(page, "sales.csv").click();
     await cell(page, "south").waitFor();
     await look(page, "preview");
-    const [saved] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Download" }).click()]);
+    const [saved] = await Promise.all([
+      page.waitForEvent("download"),
+      page.getByRole("button", { name: "Download" }).click(),
+    ]);
     expect([saved.suggestedFilename(), readFileSync(await saved.path(), "utf8")]).toEqual(["sales.csv", second]);
     await openTab(page, "Schema");
     await page.getByRole("row", { name: /amount (bigint|integer)/ }).waitFor();
@@ -202,7 +208,9 @@ describe("jobs", () => {
 
     const page = await openConsole(tenant, "/data");
     await page.route(/\/v1\/history/, (route) => {
-      const [offset, limit] = ["offset", "limit"].map((name) => Number(new URL(route.request().url()).searchParams.get(name)));
+      const [offset, limit] = ["offset", "limit"].map((name) =>
+        Number(new URL(route.request().url()).searchParams.get(name)),
+      );
       return route.fulfill({ json: { total: history.length, jobs: history.slice(offset, offset + limit) } });
     });
     await page.route(/\/record/, (route) => route.fulfill({ json: record }));

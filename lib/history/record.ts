@@ -50,6 +50,8 @@ export const statementTraceSchema = z.object({
   /** By the plan's stages. While it runs, of the vertices that have finished. */
   stages: z.array(stageReportSchema),
   attempts: z.array(attemptTraceSchema),
+  /** By the plan's stages, which may get more or fewer vertices as they run than were planned. */
+  dealt: z.optional(z.array(z.object({ vertices: z.int(), finished: z.int() }))),
   /** By the plan's stages: the size of each partition that it has shuffled. */
   partitionBytes: z.optional(z.array(z.array(z.number()))),
   findings: z.array(findingSchema),

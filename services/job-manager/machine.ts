@@ -412,6 +412,13 @@ export class JobMachine {
     return this.stages[stage]?.vertices[vertex]?.portion?.slice !== undefined;
   }
 
+  dealt(): { vertices: number; finished: number }[] {
+    return this.stages.map(({ vertices }) => ({
+      vertices: vertices.length,
+      finished: vertices.filter(({ winner }) => winner).length,
+    }));
+  }
+
   partitionBytes(): number[][] {
     return this.stages.map(({ partitionBytes }) => [...partitionBytes]);
   }

@@ -34,7 +34,13 @@ export function traceOf(
   machine: JobMachine,
   { attempts }: Tracer,
 ): StoredTrace {
-  return { ...statement, stages: machine.report(), attempts, partitionBytes: machine.partitionBytes() };
+  return {
+    ...statement,
+    stages: machine.report(),
+    attempts,
+    dealt: machine.dealt(),
+    partitionBytes: machine.partitionBytes(),
+  };
 }
 
 /** Carries out a machine's decisions. */

@@ -84,8 +84,9 @@ export function Catalog(): JSX.Element {
         {rows.length > 0 ? (
           <WindowedRows label="Tables" columns={columns} rows={rows} />
         ) : (
-          <Empty title="No name has that text" />)}
-<p class="footing">{counted(rows.length, "table or view", "tables and views")}</p>
+          <Empty title="No name has that text" />
+        )}
+        <p class="footing">{counted(rows.length, "table or view", "tables and views")}</p>
       </>
     );
   };

@@ -124,8 +124,12 @@ export function StageGraph({ profile, chosen }: { profile: Profile; chosen: Stag
                   marker-end="url(#tip)"
                 />
               ))}
-              </svg>
-{arrows.map((arrow, at) => <span key={at} class="flow" style={{ left: arrow.x, top: arrow.y }}>{labelOf(arrow, profile)}</span>)}
+            </svg>
+            {arrows.map((arrow, at) => (
+              <span key={at} class="flow" style={{ left: arrow.x, top: arrow.y }}>
+                {labelOf(arrow, profile)}
+              </span>
+            ))}
             {boxes.map((box, at) =>
               box.terminal ? (
                 <TerminalBox key={at} box={box} terminal={box.terminal} />

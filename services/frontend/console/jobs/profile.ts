@@ -41,21 +41,21 @@ export function profileOf(trace: StatementTrace, jobEnded: number | undefined): 
   const groups = attemptsByStage(trace.plan.stages, trace.attempts);
   const stages = trace.plan.stages.map((plan, index): StageProfile => {
     const [attempts = [], report] = [groups[index], trace.stages[index]];
-    const vertices = report?.vertices || plan.vertices;
-    const winners = new Set(attempts.filter(({ state }) => state === "succeeded").map(({ vertex }) => vertex));
+    const succeeded = attempts.filter(({ state }) => state === "succeeded").length;
+    const { vertices, finished } = trace.dealt?.[index] ?? { vertices: plan.vertices, finished: succeeded };
     const has = (state: AttemptTrace["state"]): boolean => attempts.some((each) => each.state === state);
     const unfinished = ended
       ? has("failed")
         ? "failed"
         : "stopped"
-      : has("running") || winners.size > 0
+      : has("running") || finished > 0
         ? "running"
         : "waiting";
     return {
-      ...{ index, plan, attempts, vertices, finished: winners.size },
-      report: winners.size > 0 ? report : undefined,
+      ...{ index, plan, attempts, vertices, finished },
+      report: finished > 0 ? report : undefined,
       findings: trace.findings.filter(({ stage }) => stage === index),
-      state: winners.size >= vertices ? "succeeded" : unfinished,
+      state: finished >= vertices ? "succeeded" : unfinished,
       workMs: attempts.reduce((sum, each) => sum + runMs(each, end), 0),
     };
   });

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import { Link } from "wouter-preact";
 import type { JobRecord } from "#lib/history/record.ts";
-import { useMemo } from "preact/hooks";
 import { pathHref } from "../data/links.ts";
 import { ScriptView } from "../editor/script-view.tsx";
 import { useAddress } from "../ui/address.ts";
