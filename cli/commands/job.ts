@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { errorOfJob } from "#lib/api/outcome.ts";
+import type { Output } from "#lib/api/routes.ts";
 import type { JobInfo, OrreryClient } from "#lib/client/index.ts";
 import { badRequest, notFound } from "#lib/errors/codes/cluster.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { FolderHistory } from "#lib/history/folder-history.ts";
-import type { HistoryQuery, JobEntry, JobRecord } from "#lib/history/record.ts";
+import type { Finding, HistoryQuery, JobEntry, JobRecord } from "#lib/history/record.ts";
 import { checkParameters } from "#services/compiler/parameters.ts";
 import { exitStatus } from "../exit-status.ts";
 import { errorLines, reportError } from "../output/errors.ts";
@@ -26,6 +27,7 @@ interface SubmitFlags extends JobFlags, ReportFlags {
 }
 
 const usualJobCount = 100;
+const recordPatienceMs = 5000;
 
 type Listed = JobInfo | JobEntry;
 
@@ -111,18 +113,28 @@ async function findJobs(flags: ReportFlags & HistoryQuery): Promise<Listed[]> {
   return jobs;
 }
 
-/** A cluster may still know a job whose record has gone, and the other way round. */
-async function recordOr<T>(
-  id: string,
+/** Undefined in a folder, and for a job that only the history still has. It does not depend on the store. */
+async function askCluster<T>(
   flags: ReportFlags,
   ask: (jobs: OrreryClient["jobs"]) => Promise<T>,
-): Promise<JobRecord | T> {
-  try {
-    return await (await openHistory(flags)).record(id);
-  } catch (error) {
-    if (placeOf(flags).kind === "folder" || (error as OrreryError).code !== notFound.code) throw error;
-    return ask((await openClient(flags, "job")).jobs);
-  }
+): Promise<T | undefined> {
+  if (placeOf(flags).kind === "folder") return undefined;
+  return ask((await openClient(flags, "job")).jobs).catch((error: OrreryError) =>
+    error.code === notFound.code ? undefined : Promise.reject(error),
+  );
+}
+
+const findingsIn = (record: JobRecord): Finding[] => [record, ...record.statements].flatMap((each) => each.findings);
+
+async function findJob(id: string, flags: ReportFlags): Promise<JobInfo & { findings: Finding[] }> {
+  const known = await askCluster(flags, async (jobs) => {
+    const job = await jobs.show(id);
+    const record = await jobs.record(id, { signal: AbortSignal.timeout(recordPatienceMs) }).catch(() => undefined);
+    return { ...job, findings: record ? findingsIn(record) : [] };
+  });
+  if (known) return known;
+  const record = await (await openHistory(flags)).record(id);
+  return { ...record.job, findings: findingsIn(record) };
 }
 
 export async function list(flags: ReportFlags & HistoryQuery): Promise<void> {
@@ -138,11 +150,9 @@ export async function list(flags: ReportFlags & HistoryQuery): Promise<void> {
 }
 
 export async function show(id: string, flags: ReportFlags): Promise<void> {
-  const found = await recordOr(id, flags, (jobs) => jobs.show(id));
-  const job = "job" in found ? found.job : found;
-  const findings = "job" in found ? [found, ...found.statements].flatMap((each) => each.findings) : [];
-  const { name, vc, key, state, priority, tokens, timeoutSeconds, progress, stages, error } = job;
-  await showValue(flags, { ...job, findings }, () => [
+  const job = await findJob(id, flags);
+  const { name, vc, key, state, priority, tokens, timeoutSeconds, progress, stages, error, findings } = job;
+  await showValue(flags, job, () => [
     ...facts({ id, name, vc, key, scopejob: resourceOf(job), state, waiting: waitOf(job) }),
     ...facts({ priority, tokens, timeout: timeoutSeconds && `${timeoutSeconds} s` }),
     ...facts({ submitted: moment(job.submitted), time: elapsed(job) }),
@@ -161,10 +171,15 @@ export async function show(id: string, flags: ReportFlags): Promise<void> {
   if (error) await printColumns([[], ...(await errorLines(new OrreryError(error))).map((line) => [line])]);
 }
 
+async function findLog(id: string, flags: ReportFlags): Promise<Output<"jobLog">> {
+  const known = await askCluster(flags, (jobs) => jobs.logs(id));
+  if (known) return known;
+  const { script, events } = await (await openHistory(flags)).record(id);
+  return { script: script.script, parameters: script.parameters, partitions: script.partitions, events };
+}
+
 export async function logs(id: string, flags: ReportFlags): Promise<void> {
-  const found = await recordOr(id, flags, (jobs) => jobs.logs(id));
-  const { script, parameters, partitions } = "job" in found ? found.script : found;
-  const log = { script, parameters, partitions, events: found.events };
+  const log = await findLog(id, flags);
   await showValue(flags, log, () => log.events.map(({ time, message }) => [new Date(time).toISOString(), message]));
 }
 

@@ -21,7 +21,7 @@ import {
   type RunOptions,
 } from "../engine.ts";
 import { scriptOf } from "../statement-script.ts";
-import { parseStatements, placeInFile, type RemoteStatement } from "./statements.ts";
+import { originOf, parseStatements, placeInFile, type RemoteStatement } from "./statements.ts";
 
 const pollMs = { progress: 300, wait: 1000 };
 /** How long a cancellation may take to be confirmed, and how often it is tried for a job that is still on its way. */
@@ -94,7 +94,7 @@ export class RemoteEngine implements Engine<RemoteStatement> {
 
     try {
       return await this.client.streamQuery(
-        { ...scriptOf([statement], statement.span.start, options), id },
+        { ...scriptOf([statement], statement.span.start, options), origin: originOf(statement), id },
         async (head, lines) => {
           const { outputs, stages } = head.job;
           await this.passOnNotes(head.job, options);

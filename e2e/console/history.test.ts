@@ -1,5 +1,7 @@
 // The job repository of a cluster.
+
 import { expect, test } from "vitest";
+import { RemoteEngine } from "#cli/remote/engine.ts";
 import { eventually } from "../../test/cluster/testing/cluster.ts";
 import { endlessQuery, newTenant, numbers, sharedCluster } from "../../test/testing/tenant.ts";
 
@@ -41,6 +43,17 @@ test("a record has the script, each statement's plan and attempts, and is found 
   expect(await idsOf(client, { offset: 1 })).toEqual([id]);
   expect(await idsOf(stranger.client, {})).toEqual([]);
   await expect(stranger.client.jobs.record(id)).rejects.toMatchObject({ code: "NOT_FOUND" });
+});
+
+test("a statement that the command line sends alone keeps its place in the file", async () => {
+  const { client, server, token } = await newTenant(cluster);
+  const engine = new RemoteEngine({ server, token });
+  const [, statement] = await engine.parse({ name: "a.sql", text: "SELECT 1;\n\n  SELECT nothing" }, "sql");
+  const place = { file: "a.sql", line: 3, column: 10, lineText: "  SELECT nothing" };
+  await expect(engine.run(statement)).rejects.toMatchObject({ place });
+  const { job, script } = await client.jobs.record((await idsOf(client, {}))[0]);
+  expect(job.error.place).toMatchObject(place);
+  expect(script.script.split("\n")[2]).toBe(place.lineText);
 });
 
 test("a record is live, and outlasts its job manager and a cancellation", async () => {

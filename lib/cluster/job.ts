@@ -21,6 +21,8 @@ export const scriptSchema = z.object({
   name: z.string().check(z.maxLength(1024)),
   language: z.enum(["scope", "sql"]),
   script: z.string().check(z.maxLength(maxScriptLength)),
+  /** Where the script begins in the file that it was cut from. The job's record places its error by this. */
+  origin: z.optional(z.object({ line: z.int().check(z.gte(1)), column: z.int().check(z.gte(1)) })),
   /** Modules and resources by name: a text, or a file of the store. */
   files: z.optional(
     z

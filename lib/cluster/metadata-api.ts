@@ -230,7 +230,7 @@ const runningJobs = {
   dedicateJob: operation({}, nothing),
   failJob: operation({ ...jobAccountSchema.shape, error: failureSchema, trace: z.optional(sentTraceSchema) }, nothing),
   /** The one thing that a manager may still do when its job has been ended from outside. */
-  saveLastTrace: operation({ trace: sentTraceSchema }, nothing),
+  saveLastTrace: operation({ trace: sentTraceSchema, events: z.array(jobEventSchema) }, nothing),
 };
 
 /** Jobs as they stood at a position of the log. */

@@ -16,13 +16,13 @@ interface StageView {
   /** Of the last success of each vertex. */
   readonly metrics: readonly VertexMetrics[];
   readonly partitionBytes: readonly number[];
+  readonly rows: number;
   readonly isFinished: boolean;
 }
 type StageFinding = Omit<Finding, "stage">;
 
 const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 const percent = (share: number): string => `${Math.round(100 * share)}%`;
-const rowsOf = ({ metrics }: StageView): number => sum(metrics.map(({ rowsOut }) => rowsOut));
 
 function duration(ms: number): string {
   if (ms < 90_000) return `${Math.round(ms / 1000)} s`;
@@ -39,8 +39,7 @@ function heaviestKey({ metrics }: StageView): { values: (string | null)[]; rows:
 }
 
 function skew(stage: StageView, readers: readonly StageView[]): StageFinding[] {
-  const { plan, partitionBytes, isFinished } = stage;
-  const rows = rowsOf(stage);
+  const { plan, partitionBytes, rows, isFinished } = stage;
   if (!isFinished || rows < leastSkewedRows || !isLopsided(partitionBytes)) return [];
   const heaviest = partitionBytes.reduce((most, bytes) => Math.max(most, bytes)) / sum(partitionBytes);
   const names = plan.steps.flatMap(({ into }) => (into.kind === "shuffle" && into.keys) || []).map(({ name }) => name);
@@ -123,7 +122,7 @@ function retries({ plan, attempts }: StageView): StageFinding[] {
 }
 
 function isMisjudged(stage: StageView): boolean {
-  const [actual, expected] = [rowsOf(stage), stage.plan.estimate.rows];
+  const [actual, expected] = [stage.rows, stage.plan.estimate.rows];
   const [less, more] = [Math.min(actual, expected), Math.max(actual, expected)];
   return stage.isFinished && more >= leastMisjudgedRows && more >= misjudgedFactor * Math.max(1, less);
 }
@@ -134,14 +133,20 @@ function estimate(stage: StageView, feeders: readonly StageView[], readers: read
   return [
     {
       kind: "estimate",
-      message: `Stage ${stage.plan.name} gave ${counted(rowsOf(stage), "row")}, and the plan expected ${counted(stage.plan.estimate.rows, "row")}.`,
+      message: `Stage ${stage.plan.name} gave ${counted(stage.rows, "row")}, and the plan expected ${counted(stage.plan.estimate.rows, "row")}.`,
       advice:
         "Later stages were planned for the wrong size. Run ANALYZE on the tables, and check that no join lacks a key.",
     },
   ];
 }
 
-export function findingsOfStatement({ plan, attempts, partitionBytes = [], ended }: StoredTrace): Finding[] {
+export function findingsOfStatement({
+  plan,
+  stages: reports,
+  attempts,
+  partitionBytes = [],
+  ended,
+}: StoredTrace): Finding[] {
   const byStage = plan.stages.map((): AttemptTrace[] => []);
   for (const attempt of attempts) byStage[attempt.stage]?.push(attempt);
   const feeding = plan.stages.map(({ inputs }) => inputs.flatMap((each) => (each.kind === "stage" ? each.stage : [])));
@@ -156,6 +161,7 @@ export function findingsOfStatement({ plan, attempts, partitionBytes = [], ended
     return {
       plan: stage,
       attempts: own,
+      rows: reports[at]?.rowsOut ?? 0,
       metrics: [...winners.values()],
       partitionBytes: partitionBytes[at] ?? [],
       isFinished,

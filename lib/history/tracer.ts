@@ -16,8 +16,8 @@ export class Tracer {
     earlier: readonly AttemptTrace[] = [],
   ) {
     for (const trace of earlier) {
-      const isOpen = trace.ended === undefined;
-      this.traces.set(trace.attempt, isOpen ? { ...trace, state: "lost", ended: this.started } : trace);
+      const state = trace.state === "running" ? "lost" : "discarded";
+      this.traces.set(trace.attempt, trace.ended === undefined ? { ...trace, state, ended: this.started } : trace);
     }
   }
 

@@ -57,7 +57,7 @@ const stepSchema = z.object({
     z.object({
       kind: z.literal("shuffle"),
       partitions: z.int(),
-      /** What it hashes, to explain a skew. `sql` is set if the written columns suffice to compute it. */
+      /** What it partitions by, to explain a skew. `sql` is set if the written columns suffice to compute it. */
       keys: z.optional(z.array(z.object({ name: z.string(), sql: z.optional(z.string()) }))),
     }),
     /** This vertex's part of one of the job's outputs, in the SELECT's order. */

@@ -10,24 +10,48 @@ import type { Caller } from "./call.ts";
 
 const readsAtOnce = 8;
 
-export async function jobRecord({ id }: { readonly id: string }, { metadata, signal }: Caller): Promise<JobRecord> {
-  const read = async ({ stream, start = 0, end = Infinity }: { stream: string; start?: number; end?: number }) => {
-    const [opened] = await openStreams(metadata, [stream], signal);
-    if (!opened) throw notFound(`record of job ${id}`);
-    return buffer(opened.read({ start, end }, signal));
-  };
-  const traceOf = async ({ inline = "", stream, checkpoint }: KeptTrace): Promise<StoredTrace[]> => {
-    if (checkpoint) {
-      const { plan, trace } = JSON.parse((await read({ stream: checkpoint })).toString());
-      return trace ? [{ ...trace, plan }] : [];
-    }
-    const bytes = stream ? await read({ stream }) : Buffer.from(inline, "base64");
-    const { version, trace } = await unpack<{ version: number; trace: StoredTrace }>(bytes);
-    checkRecordVersion(version);
-    return [trace];
-  };
-  const found = await metadata.findRecord({ id }, { signal });
-  const { traces, ...body } = "body" in found ? found.body : await unpack<RecordBody>(await read(found.filed));
+interface Told {
+  readonly trace?: StoredTrace;
+  readonly events?: RecordBody["events"];
+}
+
+async function read(
+  { stream, start = 0, end = Infinity }: { stream: string; start?: number; end?: number },
+  { metadata, signal }: Caller,
+): Promise<Buffer | undefined> {
+  const [opened] = await openStreams(metadata, [stream], signal);
+  return opened && buffer(opened.read({ start, end }, signal));
+}
+
+/** Empty if its stream has gone meanwhile. */
+async function fetchTrace({ inline = "", stream, checkpoint }: KeptTrace, caller: Caller): Promise<Told> {
+  const place = checkpoint ?? stream;
+  const bytes = place ? await read({ stream: place }, caller) : Buffer.from(inline, "base64");
+  if (!bytes) return {};
+  if (checkpoint) {
+    const { plan, trace, events } = JSON.parse(bytes.toString());
+    return { trace: trace && { ...trace, plan }, events };
+  }
+  const { version, trace } = await unpack<{ version: number; trace: StoredTrace }>(bytes);
+  checkRecordVersion(version);
+  return { trace };
+}
+
+async function fetchBody(id: string, caller: Caller): Promise<RecordBody> {
+  const found = await caller.metadata.findRecord({ id }, { signal: caller.signal });
+  if ("body" in found) return found.body;
+  const bytes = await read(found.filed, caller);
+  if (!bytes) throw notFound(`record of job ${id}`);
+  return unpack(bytes);
+}
+
+export async function jobRecord({ id }: { readonly id: string }, caller: Caller): Promise<JobRecord> {
+  const { traces, events, ...body } = await fetchBody(id, caller);
   checkRecordVersion(body.version);
-  return assembleRecord({ ...body, statements: (await pMap(traces, traceOf, { concurrency: readsAtOnce })).flat() });
+  const told = await pMap(traces, (trace) => fetchTrace(trace, caller), { concurrency: readsAtOnce });
+  return assembleRecord({
+    ...body,
+    statements: told.flatMap(({ trace }) => trace ?? []),
+    events: [...events, ...told.flatMap((each) => each.events ?? [])],
+  });
 }

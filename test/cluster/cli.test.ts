@@ -107,7 +107,7 @@ test("a name from a server cannot lead out of the local folder", () => {
 test("what needs a cluster says so in a folder", async () => {
   const { orrery, top } = inFolder({ a: "x" });
   for (const args of [
-    "job list",
+    "job cancel x",
     "token list",
     "fs put a /a --expire 30d",
     "fs append /a --key k",

@@ -85,5 +85,6 @@ test("a sort, an aggregate, a join and a wide shuffle finish on more data than f
     ),
   );
   expect(stages[0].bytesShuffled).toBeGreaterThan(memoryBytes);
+  expect(stages.some(({ bytesSpilled }) => bytesSpilled > 0)).toBe(true);
   expect(stages.map(({ rowsOut, attempts }) => [rowsOut, attempts])).toEqual(Array(5).fill([rows, 1]));
 });

@@ -74,6 +74,15 @@ function partitionSql(routing: Routing, width: number): string | undefined {
   return keys.length > 0 ? `CAST(hash(hash(${keys.join(", ")})) % ${width} AS INTEGER)` : "0";
 }
 
+/** What to blame for a skew. */
+function keysOf(routing: Routing, written: ColumnSet): { name: string; sql?: string }[] {
+  const sorted = routing.kind === "range" ? routing.order.map(({ column }) => column) : [];
+  return ("keys" in routing ? routing.keys : sorted).map((key) => ({
+    name: labelOf(key),
+    ...(isOver(key, written) && isMovable(key) && { sql: exprSql(key) }),
+  }));
+}
+
 class StageCutter {
   private readonly stages: Stage[] = [];
   /** Where each shared rowset is kept: in a stage's output, or in a table of the job's only vertex. */
@@ -254,19 +263,13 @@ class StageCutter {
   private addProducer(node: Exchange, needed: ColumnSet): number {
     const { input, routing, producers } = node;
     const { width } = this.program;
-    const keys =
-      "keys" in routing &&
-      routing.keys.length > 0 &&
-      routing.keys.map((key) => ({
-        name: labelOf(key),
-        ...(isOver(key, needed) && isMovable(key) && { sql: exprSql(key) }),
-      }));
+    const keys = keysOf(routing, needed);
     return this.addStage(producers, {
       title: `send ${describeRouting(routing)}`,
       plan: input,
       needed: present(neededOfInputs(node, needed)[0]),
       written: [...needed.values()],
-      into: { kind: "shuffle", partitions: partitions(node) ? width : 1, ...(keys && { keys }) },
+      into: { kind: "shuffle", partitions: partitions(node) ? width : 1, ...(keys.length > 0 && { keys }) },
       partitionSql: partitionSql(routing, width),
     });
   }

@@ -28,7 +28,7 @@ export type Statement = z.infer<typeof statementSchema>;
 const checkpointSchema = z.extend(statementSchema, {
   snapshot: graphSnapshotSchema,
   events: z.array(jobEventSchema),
-  /** With `plan`, the frontend reads this for the job's live record. */
+  /** With `plan` and `events`, this is in the job's record while it runs, and may stay there if it is cancelled. */
   trace: z.optional(z.omit(statementTraceSchema, { plan: true, findings: true })),
 });
 export type Checkpoint = z.infer<typeof checkpointSchema>;

@@ -117,7 +117,8 @@ export class ClaimedJob {
   /** If this does not get through, the record has the last checkpoint's trace. */
   private async saveLastTrace(): Promise<void> {
     const trace = this.trace && (await handIn({ ...this.trace(), ended: Date.now() }, false, undefined));
-    if (trace) await this.asManager.saveLastTrace({ trace }, { persistMs: 2000 }).catch(() => undefined);
+    if (trace)
+      await this.asManager.saveLastTrace({ trace, events: this.events }, { persistMs: 2000 }).catch(() => undefined);
   }
 
   private async endTrace(isCommitted: boolean): Promise<SentTrace | undefined> {

@@ -13,20 +13,20 @@ import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, badRequest, forbidden, notFound, unavailable } from "#lib/errors/codes/cluster.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { queueFull } from "#lib/errors/codes/job.ts";
+import { placedInFile } from "#lib/history/origin.ts";
 import type { RecordBody } from "#lib/history/packed.ts";
 import { joinTouched } from "#lib/history/search.ts";
 import { jobRecordVersion } from "#lib/history/version.ts";
 import { commitFiles, commitTables, committedStream, rollBackScript } from "./commit.ts";
 import { type Context, command, type Input } from "./context.ts";
 import { disown } from "./extents.ts";
-import { addTrace, exempt, holdRecord, untouched, withTrace } from "./records.ts";
+import { addTrace, exempt, holdRecord, maxEvents, untouched, withTrace } from "./records.ts";
 import type { Job } from "./rows.ts";
 import { openGroupOf, type State } from "./state.ts";
 import { retire } from "./tree.ts";
 
 const maxOpenQueries = 10_000;
 const maxEpochs = 25;
-const maxEvents = 1000;
 const maxStages = 1000;
 const maxOutputs = 10_000;
 const keptScriptLength = 2 ** 14;
@@ -42,7 +42,8 @@ export function recordBodyOf(job: Job): RecordBody {
   const { request, events, traces = [], checkpoint, statements: index } = job;
   const { id, key, interactive, priority, tokens, timeoutSeconds, ...script } = request;
   const running = checkpoint === undefined ? [] : [{ index, checkpoint }];
-  return { version: jobRecordVersion, job: jobInfoOf(job), script, events, traces: [...traces, ...running] };
+  const [info, placed] = placedInFile(jobInfoOf(job), script);
+  return { version: jobRecordVersion, job: info, script: placed, events, traces: [...traces, ...running] };
 }
 
 export function jobIn(state: State, vc: string, id: string): Job {

@@ -14,6 +14,7 @@ import { newStream, retire } from "./tree.ts";
 /** Of each virtual cluster's queries, and again of its submitted jobs. */
 const keptRecords = 20_000;
 
+export const maxEvents = 1000;
 export const untouched = { read: [], wrote: [] };
 
 const streamsOf = (traces: readonly KeptTrace[]): string[] =>
@@ -92,13 +93,20 @@ export interface Filing {
 
 export const recordCommands = {
   /** From the manager of a job that was cancelled, or failed by the scheduler, while a statement ran. */
-  saveLastTrace: command("trace", ({ trace }: Input<"saveLastTrace">, { state, caller }) => {
+  saveLastTrace: command("trace", ({ trace, events }: Input<"saveLastTrace">, { state, caller }) => {
     const record = state.tables.records.get(present(caller.job).id);
     if (!record?.held || trace.index !== record.held.job.statements) return {};
     const { index, inline, read } = trace;
     const traces = inline ? addTrace(state, record.held.traces, { index, inline }) : record.held.traces;
     const line = { ...record.line, ...joinTouched(record.line, { read, wrote: [] }) };
-    state.tables.records.set({ ...record, line, streams: streamsOf(traces), held: { ...record.held, traces } });
+    // Otherwise the checkpoint stays, and has its own.
+    const told = inline ? [...record.held.events, ...events].slice(-2 * maxEvents) : record.held.events;
+    state.tables.records.set({
+      ...record,
+      line,
+      streams: streamsOf(traces),
+      held: { ...record.held, traces, events: told },
+    });
     return {};
   }),
 
