@@ -6,7 +6,7 @@ import { badUsage, cannotReproduce } from "#lib/errors/codes/job.ts";
 import type { Failure } from "#lib/errors/error.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import type { AttemptTrace, JobRecord } from "#lib/history/record.ts";
-import type { JobPlan } from "#lib/plan/job-plan.ts";
+import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
 import { counted, size } from "#lib/text/amounts.ts";
 import { InProcessLauncher } from "#services/vertex/in-process-launcher.ts";
 import { findShuffleFiles, partitionsRead } from "#services/vertex/shuffle.ts";
@@ -28,6 +28,8 @@ const mostFilesNamed = 3;
 function failedVertex({ job, statements }: JobRecord): FailedVertex {
   if (job.state !== "Failed") throw cannotReproduce(job.id, `it has not failed: its state is ${job.state}`);
   const last = statements.at(-1);
+  if (last && last.plan.version !== jobPlanVersion)
+    throw cannotReproduce(job.id, "its plan is in another version's format").hinting("use the version that ran it");
   const failed = last?.attempts.filter(({ state, failure }) => state === "failed" && failure) ?? [];
   const attempt = failed.find(({ failure }) => failure?.message === job.error?.message) ?? failed.at(-1);
   if (last && attempt && last.index >= job.statements)

@@ -4,7 +4,7 @@ import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
 import { present } from "#lib/errors/assert.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { JobRecord, StatementTrace } from "#lib/history/record.ts";
-import type { JobPlan } from "#lib/plan/job-plan.ts";
+import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
 import { type JobOutput, rowsChangedBy } from "#lib/plan/output.ts";
 import { rowsChangedIn } from "#lib/plan/report.ts";
 import { digestOfRows } from "#lib/plan/result-digest.ts";
@@ -29,6 +29,13 @@ type Finding = Omit<OutputReport, "name">;
 const codeOf = ({ stages }: JobPlan): unknown => stages.map(({ steps }) => steps.map(({ sql }) => sql));
 const columnsOf = ({ fields }: JobOutput): unknown => fields.map(({ name, type }) => [name, type]);
 const hasFloats = ({ fields }: JobOutput): boolean => fields.some(({ type }) => type.kind.startsWith("float"));
+
+const describesSystem = (command: string): boolean => /^(?:EXPLAIN|SHOW|DESCRIBE)/.test(command);
+
+/** The plan of a session's COMMIT depends on the session's earlier jobs, and that of a listing on what it lists. */
+function hasComparablePlan({ command, text }: Played): boolean {
+  return !/^(?:COMMIT|ROLLBACK)/.test(command) && !describesSystem(command) && !describesCatalog(text);
+}
 
 export class Judge {
   private readonly originals: Originals;
@@ -88,14 +95,15 @@ export class Judge {
     for (const [at, output] of outputs.entries())
       if (output.verdict === "changed")
         outputs[at] = { ...output, ...(await this.explain(index, played, output.name)) };
-    return { index, planDiff: trace ? planDiff(trace.plan, plan) : [], outputs, ...(await this.time(index, played)) };
+    const diff = trace && hasComparablePlan(played) ? planDiff(trace.plan, plan) : [];
+    return { index, planDiff: diff, outputs, ...(await this.time(index, played)) };
   }
 
   private async compareOutput(played: Played, was: number | undefined, at: number | undefined): Promise<Finding> {
     const { trace, command } = played;
     if (!trace) return { verdict: "not-compared", reason: "the record lacks this statement" };
     if (this.past.changed.length > 0) return { verdict: "inputs-changed", reason: present(this.changedInputs()) };
-    if (/^(?:EXPLAIN|SHOW|DESCRIBE)/.test(command))
+    if (describesSystem(command))
       return { verdict: "not-compared", reason: "it describes the system" };
     if (was === undefined || at === undefined)
       return {
@@ -175,6 +183,7 @@ export class Judge {
 
   /** On the catalog as that very statement found it. A text says why it did not run. */
   private runRecorded(trace: StatementTrace): Promise<Outcome | string> {
+    if (trace.plan.version !== jobPlanVersion) return Promise.resolve("it is in another version's format");
     const run = async (): Promise<Outcome> => {
       const catalogChanges = trace.plan.catalogChanges.filter(({ kind }) => kind !== "transaction");
       const { catalog } = rewound(this.now, [trace.plan], new Set());

@@ -63,6 +63,16 @@ async function json(...args) {
 const outputsOf = ({ statements }) =>
   statements.flatMap(({ outputs }) => outputs.map(({ name, verdict, baseline }) => `${name}: ${verdict} ${baseline}`));
 
+const filesIn = (root) => readdirSync(root, { recursive: true }).map((name) => join(root, name));
+
+function editRecords(root, edit) {
+  for (const path of filesIn(root).filter((each) => /history.*\.json$/.test(each))) {
+    const record = JSON.parse(readFileSync(path, "utf8"));
+    edit(record);
+    writeFileSync(path, JSON.stringify(record));
+  }
+}
+
 const sales = `shop,amount\n${Array.from({ length: 60 }, (_, n) => `s${n % 6},${n / 10}\n`).join("")}`;
 
 test("a cluster's jobs play back against their own outputs, which stay as they are", async () => {
@@ -91,14 +101,15 @@ test("a cluster's jobs play back against their own outputs, which stay as they a
   ];
   const before = await state();
 
-  const same = await json("job", "playback", "--since", "1h", "--search", "totals");
+  const reader = { ...cluster.env, ORRERY_TOKEN: (await client.tokens.create({ role: "reader" })).token };
+  const same = JSON.parse((await start(["job", "playback", "--since", "1h", "--search", "totals", "--json"], reader).ended).stdout);
   expect(outputsOf(same.jobs[0])).toEqual([
     "table totals: same original",
     "table totals: same original",
     "/out/report.csv: same original",
     "the result: same digest",
   ]);
-  expect([same.status, same.summary.same, same.summary.plansChanged]).toEqual([0, 1, 0]);
+  expect([same.summary.same, same.summary.plansChanged]).toEqual([1, 0]);
 
   write("factor", "3");
   const changed = await json("job", "playback", night.id, "--keep", "kept");
@@ -127,16 +138,13 @@ test("in a folder, playback tells a real change from new inputs and from chance,
   expect((await orrery("run", "day.sql", "--root", root, "--partitions", "3")).status).toBe(0);
   write("root/moving.csv", "n\n2\n");
   // As if an earlier version had understood these scripts otherwise.
-  const files = () => readdirSync(root, { recursive: true }).map((name) => join(root, name));
-  for (const path of files().filter((each) => /history.*\.json$/.test(each))) {
-    const record = JSON.parse(readFileSync(path, "utf8"));
-    record.script.script = record.script.script
+  editRecords(root, ({ script }) => {
+    script.script = script.script
       .replace("amount < 1", "amount < 0.85")
       .replace("10 / 5", "10 / 0")
       .replace("sum(amount::float8)", "sum(amount::float8) * (1 + 1e-13::float8)");
-    writeFileSync(path, JSON.stringify(record));
-  }
-  const state = () => files().map((path) => [path, statSync(path).ctimeMs]);
+  });
+  const state = () => filesIn(root).map((path) => [path, statSync(path).ctimeMs]);
   const before = state();
 
   const { status, jobs } = await json("job", "playback", "--root", root);
@@ -157,6 +165,38 @@ test("in a folder, playback tells a real change from new inputs and from chance,
   expect(stdout).toMatch(/the plan has changed:[\s\S]*- +filter amount < 1.*\n +\+ +filter .* < 0.85/);
   expect(jobs[0].statements[0].planDiff).toEqual([]);
   expect(state()).toEqual(before);
+});
+
+test("playback reads every format back, whatever the number of parts, and reports a slowdown and a clock", async () => {
+  const root = join(home, "formats");
+  write("formats/sales.csv", sales);
+  const endings = ["csv", "csv.gz", "json", "parquet", "orc", "avro"];
+  write(
+    "all.usql",
+    `#TS
+     export function late(): number { const end = Date.now() + 300; while (Date.now() < end); return end; }
+     #ENDTS
+     @sales = EXTRACT shop string, amount double FROM "/sales.csv" USING Extractors.Csv(skipFirstNRows: 1);
+     OUTPUT @sales TO "/set/{*}.csv" USING Outputters.Csv(outputHeader: true);
+     OUTPUT @sales TO "/by/{shop}.tsv" USING Outputters.Tsv();
+     @late = SELECT late() AS at FROM (VALUES (1)) AS one (n);
+     OUTPUT @late TO "/late.csv" USING Outputters.Csv();`,
+  );
+  write("all.sql", endings.map((ending) => `COPY (SELECT shop, sum(amount) AS total FROM 'sales.csv' GROUP BY 1) TO 'o.${ending}';`).join("\n"));
+  for (const script of ["all.usql", "all.sql"]) expect((await orrery("run", script, "--root", root)).status).toBe(0);
+  editRecords(root, ({ statements: [trace] }) => {
+    trace.plan.basis.layout.partitions = 3;
+    if (trace.plan.code) trace.ended = trace.started;
+  });
+  const { status, jobs } = await json("job", "playback", "--root", root);
+  expect([status, ...jobs.reverse().flatMap(outputsOf)]).toEqual([
+    0,
+    "/set/{*}.csv: same original",
+    "/by/{shop}.tsv: same original",
+    "/late.csv: unrepeatable original",
+    ...endings.map((ending) => `/o.${ending}: same original`),
+  ]);
+  expect(jobs[0].statements[0].slower).toBe(true);
 });
 
 const module = `import { limit } from "../shared/limits.ts";
