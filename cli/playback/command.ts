@@ -71,7 +71,7 @@ async function playJob(
   return origin
     .reading(async (volume) => {
       const shelf = new Shelf(volume, folder, workshop, origin.folders);
-      const judge = new Judge(record, await pastOf(record, now, volume), shelf, now, origin.isCluster);
+      const judge = new Judge(record, await pastOf(record, now, volume), shelf, now, origin);
       const { playback, played } = await judge.play();
       if (flags.keep === undefined || !played.some(({ plan }) => rowOutputs(plan).size > 0)) return playback;
       const kept = resolve(flags.keep, id.replace(/[^\w-]/g, "_"));

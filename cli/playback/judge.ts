@@ -8,7 +8,7 @@ import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
 import { type JobOutput, rowsChangedBy } from "#lib/plan/output.ts";
 import { rowsChangedIn } from "#lib/plan/report.ts";
 import { digestOfRows } from "#lib/plan/result-digest.ts";
-import { isGone } from "../rerun/origin.ts";
+import { isGone, type Origin } from "../rerun/origin.ts";
 import { compareRows, type Difference } from "./compare.ts";
 import { type Content, contentOf, rowOutputs } from "./contents.ts";
 import { Originals, recordedDigest } from "./originals.ts";
@@ -48,9 +48,9 @@ export class Judge {
     private readonly past: Past,
     private readonly shelf: Shelf,
     private readonly now: CatalogSnapshot,
-    private readonly isCluster: boolean,
+    private readonly origin: Origin,
   ) {
-    this.originals = new Originals(record, shelf.origin, now);
+    this.originals = new Originals(record, shelf.origin, now, origin.history);
     this.sandbox = new Sandbox(shelf, past);
   }
 
@@ -103,8 +103,7 @@ export class Judge {
     const { trace, command } = played;
     if (!trace) return { verdict: "not-compared", reason: "the record lacks this statement" };
     if (this.past.changed.length > 0) return { verdict: "inputs-changed", reason: present(this.changedInputs()) };
-    if (describesSystem(command))
-      return { verdict: "not-compared", reason: "it describes the system" };
+    if (describesSystem(command)) return { verdict: "not-compared", reason: "it describes the system" };
     if (was === undefined || at === undefined)
       return {
         verdict: "changed",
@@ -162,7 +161,7 @@ export class Judge {
     const { trace, plan } = played;
     let baselineMs: number | undefined;
     if (trace && this.past.changed.length === 0) {
-      if (!this.isCluster) baselineMs = (trace.ended ?? trace.started) - trace.started;
+      if (!this.origin.isCluster) baselineMs = (trace.ended ?? trace.started) - trace.started;
       else if (!isDeepStrictEqual(codeOf(trace.plan), codeOf(plan))) {
         const rerun = await this.runRecorded(trace);
         baselineMs = typeof rerun === "string" ? undefined : rerun.ms;

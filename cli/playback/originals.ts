@@ -6,7 +6,7 @@ import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
 import { joinDigests } from "#lib/plan/result-digest.ts";
 import type { FileVersion, VolumeReader } from "#lib/volume/volume.ts";
-import { goneAmong } from "../rerun/origin.ts";
+import { goneAmong, type Origin } from "../rerun/origin.ts";
 import { belongsTo, type Content, fileContent, tableContent } from "./contents.ts";
 import type { Outcome } from "./sandbox.ts";
 
@@ -20,6 +20,7 @@ export class Originals {
     private readonly record: JobRecord,
     private readonly volume: VolumeReader,
     private readonly catalog: CatalogSnapshot,
+    private readonly history: Origin["history"],
   ) {}
 
   async content(trace: StatementTrace, output: JobOutput, played: Outcome): Promise<Content | undefined> {
@@ -27,7 +28,7 @@ export class Originals {
     return output.target.kind === "table" ? this.table(trace, output, played) : this.files(trace, output);
   }
 
-  /** A file is the statement's own if it was last changed while that ran. */
+  /** A file is the statement's own if it was last changed while that ran, and no other job wrote it meanwhile. */
   private async files(trace: StatementTrace, output: JobOutput): Promise<Content | undefined> {
     const { job, statements } = this.record;
     if (job.outputs.length >= maxListedOutputs) return undefined;
@@ -40,7 +41,11 @@ export class Originals {
       if (modified < trace.started - tickMs || modified > until) return undefined;
       files.push(entry);
     }
-    return fileContent(output, files);
+    const writers = files[0] && (await this.history.search({ wrote: files[0].path, state: "Succeeded", limit: 10 }));
+    const hasRival = writers?.jobs.some(
+      ({ id, submitted, ended = 0 }) => id !== job.id && ended > trace.started && submitted <= until + tickMs,
+    );
+    return hasRival ? undefined : fileContent(output, files);
   }
 
   /** Each write raises a table's version, so one with the version that playing gives has had no other since. */

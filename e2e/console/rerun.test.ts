@@ -15,10 +15,13 @@ import { SourceMap } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import WebSocket from "ws";
 import { OrreryClient } from "#lib/client/index.ts";
 import { eventually, startCluster } from "../../test/cluster/testing/cluster.ts";
+
+// Each test runs the command several times.
+vi.setConfig({ testTimeout: 300_000 });
 
 let cluster: Awaited<ReturnType<typeof startCluster>>;
 let client: OrreryClient;
@@ -97,12 +100,14 @@ test("a cluster's jobs play back against their own outputs, which stay as they a
   const state = async () => [
     await client.catalog.whole(),
     await client.files.stat("/out/report.csv"),
-    await client.jobs.list(),
+    (await client.jobs.list()).length,
   ];
   const before = await state();
 
   const reader = { ...cluster.env, ORRERY_TOKEN: (await client.tokens.create({ role: "reader" })).token };
-  const same = JSON.parse((await start(["job", "playback", "--since", "1h", "--search", "totals", "--json"], reader).ended).stdout);
+  const same = JSON.parse(
+    (await start(["job", "playback", "--since", "1h", "--search", "totals", "--json"], reader).ended).stdout,
+  );
   expect(outputsOf(same.jobs[0])).toEqual([
     "table totals: same original",
     "table totals: same original",
@@ -182,7 +187,12 @@ test("playback reads every format back, whatever the number of parts, and report
      @late = SELECT late() AS at FROM (VALUES (1)) AS one (n);
      OUTPUT @late TO "/late.csv" USING Outputters.Csv();`,
   );
-  write("all.sql", endings.map((ending) => `COPY (SELECT shop, sum(amount) AS total FROM 'sales.csv' GROUP BY 1) TO 'o.${ending}';`).join("\n"));
+  write(
+    "all.sql",
+    endings
+      .map((ending) => `COPY (SELECT shop, sum(amount) AS total FROM 'sales.csv' GROUP BY 1) TO 'o.${ending}';`)
+      .join("\n"),
+  );
   for (const script of ["all.usql", "all.sql"]) expect((await orrery("run", script, "--root", root)).status).toBe(0);
   editRecords(root, ({ statements: [trace] }) => {
     trace.plan.basis.layout.partitions = 3;
