@@ -260,6 +260,7 @@ describe("tenants", () => {
       namespace: "n",
       draining: true,
       held: true,
+      wants: "hover",
       overlapMs: 0,
       lifetimeMs: 1,
     },
