@@ -243,6 +243,9 @@ describe("the client", () => {
     expect([count, proxy.state.breaks]).toEqual([50_000, 1]);
     proxy.breakAfter("down", 100_000);
     await failsWith(client.query("CREATE TABLE t (a INT); SELECT n FROM 'n.csv'"), "RESULT_LOST");
+    proxy.breakAfter("down", 100_000);
+    await failsWith(client.query("INSERT INTO t SELECT n FROM 'n.csv' RETURNING a"), "RESULT_LOST");
+    expect((await client.query("SELECT count(*) FROM t")).rows).toEqual([["50000"]]);
   });
 });
 
