@@ -43,6 +43,8 @@ try {
   ]) {
     execFileSync(process.execPath, [join(root, "scripts", "save-bytecode.cjs"), ...command], {
       cwd: scratch,
+      // Otherwise they would run on the builder's cluster.
+      env: { ...process.env, ORRERY_SERVER: undefined },
       stdio: "pipe",
     });
   }

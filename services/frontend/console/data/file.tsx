@@ -54,7 +54,7 @@ export function FileView({ file }: { file: FileInfo }): JSX.Element {
       {tabs}
       {tab === "Preview" &&
         (rows.failure?.fault === "user" ? (
-          <Text file={file}>It cannot be read as a table: {rows.failure.message}</Text>
+          <Text file={file}>It cannot be read as a table: {rows.failure.message.split("\n")[0]}</Text>
         ) : (
           <Await loaded={rows}>{(result) => result && <Rows result={result} />}</Await>
         ))}

@@ -17,7 +17,7 @@ const columns: Column<FileVersion>[] = [
       </Link>
     ),
   },
-  { heading: "Version", width: "30%", class: "roomy mono muted", cell: ({ version }) => version },
+  { heading: "Version", width: "30%", class: "roomy muted", cell: ({ version }) => <code>{version}</code> },
   { heading: "Size", width: "7rem", class: "number", cell: (file) => size(file.size) },
 ];
 

@@ -31,8 +31,8 @@ function Header({ record: { job, script, statements }, reload }: { record: JobRe
   const [failure, setFailure] = useState<Failure>();
   const cancel = (): void => void call("cancelJob", { id }).then(reload, (error) => setFailure(failureOf(error)));
   const reports = statements.flatMap(({ stages }) => stages);
-  const total = (field: "bytesIn" | "bytesShuffled" | "vertices"): number =>
-    reports.reduce((sum, each) => sum + each[field], 0);
+  const shuffled = reports.reduce((sum, { bytesShuffled }) => sum + bytesShuffled, 0);
+  const vertices = statements.flatMap((each): { vertices: number }[] => each.dealt ?? each.stages).reduce((sum, each) => sum + each.vertices, 0);
   const parameters = Object.entries(script.parameters ?? {})
     .map((pair) => pair.join("="))
     .join("\n");
@@ -61,8 +61,8 @@ function Header({ record: { job, script, statements }, reload }: { record: JobRe
           Vertices:
             isLive && progress
               ? `${count(progress.finishedVertices)} of ${count(progress.vertices)}`
-              : reports.length > 0 && count(total("vertices")),
-          Shuffled: reports.length > 0 && size(total("bytesShuffled")),
+              : reports.length > 0 && count(vertices),
+          Shuffled: reports.length > 0 && size(shuffled),
           Priority: priority || undefined,
           ScopeJob: resource && `${resource.namespace}/${resource.name}`,
           Id: <code>{id}</code>,
