@@ -32,7 +32,9 @@ function Header({ record: { job, script, statements }, reload }: { record: JobRe
   const cancel = (): void => void call("cancelJob", { id }).then(reload, (error) => setFailure(failureOf(error)));
   const reports = statements.flatMap(({ stages }) => stages);
   const shuffled = reports.reduce((sum, { bytesShuffled }) => sum + bytesShuffled, 0);
-  const vertices = statements.flatMap((each): { vertices: number }[] => each.dealt ?? each.stages).reduce((sum, each) => sum + each.vertices, 0);
+  const vertices = statements
+    .flatMap((each): { vertices: number }[] => each.dealt ?? each.stages)
+    .reduce((sum, each) => sum + each.vertices, 0);
   const parameters = Object.entries(script.parameters ?? {})
     .map((pair) => pair.join("="))
     .join("\n");
