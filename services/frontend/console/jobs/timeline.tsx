@@ -11,7 +11,7 @@ import { tones } from "./stage-details.tsx";
 
 /** A band is this many units wide, and one high for each lane. */
 const units = 1000;
-const pixels = { lane: 10, band: 120 };
+const pixels = { lane: 10, band: 60 };
 
 interface Scale {
   readonly start: number;
@@ -52,6 +52,8 @@ function Band({ stage, profile, scale }: { stage: StageProfile; profile: Profile
   const { lanes, bars, paths } = useMemo(() => {
     const bars = barsOf(stage.attempts, end, scale);
     const lanes = bars.reduce((most, { lane }) => Math.max(most, lane + 1), 1);
+    // However many lanes there are, the critical path stays visible.
+    const thin = Math.max(0.16, (1.5 * lanes) / pixels.band);
     const paths = new Map<string, string>();
     const draw = (kind: string, x: number, y: number, width: number, height: number): unknown =>
       paths.set(
@@ -61,8 +63,8 @@ function Band({ stage, profile, scale }: { stage: StageProfile; profile: Profile
     for (const { attempt, x, lane, width } of bars) draw(attempt.state, x, lane + 0.1, width, 0.8);
     for (const { attempt, x, lane, width } of bars.filter((bar) => critical.includes(bar.attempt))) {
       const waited = (((attempt.started ?? end) - attempt.ready) / scale.ms) * units;
-      draw("critical", x - waited, lane + 0.42, waited, 0.16);
-      if (attempt.state !== "failed") draw("critical", x, lane + 0.1, width, Math.max(0.8, (2 * lanes) / pixels.band));
+      draw("critical", x - waited, lane + 0.5 - thin / 2, waited, thin);
+      if (attempt.state !== "failed") draw("critical", x, lane + 0.1, width, Math.max(0.8, 2 * thin));
     }
     return { lanes, bars, paths };
   }, [profile, scale.start, scale.ms]);
@@ -189,7 +191,7 @@ export function Timeline({ profile, chosen }: { profile: Profile; chosen: StageP
       <section class="card timeline" aria-label="Timeline">
         <p class="heading toolbar">
           <span class="attempts-title">
-            The critical path has {counted(critical.length, "attempt")}. They ran for {duration(ran)}, and waited{" "}
+            The critical path has {counted(critical.length, "attempt")}, which ran for {duration(ran)} and waited{" "}
             {duration(waited)} for a worker.
           </span>
           {chosen && (
