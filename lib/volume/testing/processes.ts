@@ -16,7 +16,7 @@ export function bundle(entry) {
     bundle: true,
     format: "esm",
     platform: "node",
-    external: ["@duckdb/node-bindings", "esbuild"],
+    external: ["@duckdb/node-bindings", "@node-rs/crc32", "snappy", "esbuild"],
     banner: {
       js: 'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);',
     },
