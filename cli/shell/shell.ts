@@ -51,11 +51,11 @@ export class Shell {
   }
 
   /** Prints nothing. */
-  async rowsOf(text: string, signal = this.session.signal): Promise<Cell[][]> {
+  async rowsOf(text: string): Promise<Cell[][]> {
     const { engine, options } = this.session;
     const rows: Cell[][] = [];
     for (const statement of await engine.parse({ name: "<shell>", text }, "sql")) {
-      const report = await engine.run(statement, { ...options, signal });
+      const report = await engine.run(statement, options);
       for await (const batch of report.results[0]?.rows() ?? []) for (const row of batch) rows.push(row);
       report.release();
     }
