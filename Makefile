@@ -1,4 +1,4 @@
-.PHONY: build demo servers soak test test-layouts test-formats test-console test-jdbc test-spark test-tpcds lint format bench kind-up kind-down e2e
+.PHONY: build demo servers soak test test-layouts test-formats test-console test-jdbc test-spark test-stack test-changing test-tpcds lint format bench kind-up kind-down e2e
 
 BIN := node_modules/.bin
 
@@ -62,6 +62,13 @@ test-jdbc: build servers
 # Needs Java and Python, and micromamba the first time.
 test-spark: build
 	$(BIN)/vitest run --project spark
+
+# Needs what the three above need, and Debian's ceph-mon, ceph-osd and radosgw.
+test-stack: build servers
+	$(BIN)/vitest run --project stack
+
+test-changing: build servers
+	$(BIN)/vitest run --project changing
 
 # For example: make bench ARGS="--scale 10"
 bench: build servers

@@ -7,15 +7,21 @@ import { printHeading, printTiming, race } from "./race.ts";
 
 interface Referee {
   readonly psql: string;
-  startPostgres(): Promise<{ address: { host: string; user: string }; stop(): Promise<void> }>;
+  startPostgres(options?: {
+    port: number;
+  }): Promise<{ address: { host: string; user: string }; stop(): Promise<void> }>;
 }
 
 const setUp = `CREATE TABLE t AS SELECT n AS id, 'customer ' || n * 7 AS name, (n % 9973 / 8.0)::numeric(10,2) AS amount,
   DATE '2020-01-01' + n % 2000 AS day FROM generate_series(1, 1000000) n`;
 
-export async function racePsql(cluster: LocalCluster, rounds: number): Promise<void> {
+export function referee(): Promise<Referee> {
   // The tests' helper has no types, so the checker must not follow this.
-  const { psql, startPostgres }: Referee = await import(String("#test/testing/postgres.ts"));
+  return import(String("#test/testing/postgres.ts"));
+}
+
+export async function racePsql(cluster: LocalCluster, rounds: number): Promise<void> {
+  const { psql, startPostgres } = await referee();
   const peer = await startPostgres();
   const ask = async (url: string, ...args: readonly string[]): Promise<string> =>
     (await promisify(execFile)(psql, [url, "-XAt", ...args], { maxBuffer: 2 ** 28 })).stdout;

@@ -15,6 +15,9 @@ export interface Suite {
   readonly root: string;
   readonly orrerySetup: string;
   readonly duckdbSetup: string;
+  readonly sparkSetup: readonly string[];
+  /** `entry` is its file or folder in the root. */
+  readonly tables: readonly { readonly name: string; readonly entry: string }[];
   close(): void;
 }
 
@@ -26,6 +29,10 @@ function link(target: string, path: string): void {
     symlinkSync(target, path);
   }
 }
+
+/** Has DuckDB follow PostgreSQL. It divides decimals as doubles, so 23 / 40 falls just short of the 0.575 that rounds up. */
+const sameDialect = `SET integer_division = true; SET default_null_order = 'nulls_last_on_asc_first_on_desc';
+  CREATE MACRO round(x) AS system.round(x), (x, digits) AS system.round(CAST(x AS DECIMAL(38, 12)), digits);`;
 
 /** Each `NAME.parquet`, `NAME.csv` or folder `NAME` of Parquet files in `dataFolder` is a table. */
 export function openSuite(queryFolder: string, dataFolder: string): Suite {
@@ -53,11 +60,21 @@ export function openSuite(queryFolder: string, dataFolder: string): Suite {
     queries,
     root,
     orrerySetup: tables
-      .map(({ name, format, entry }) => `CREATE EXTERNAL TABLE ${name} USING ${format} LOCATION ${quoteText(entry)};`)
+      .map(
+        ({ name, format, entry }) =>
+          `CREATE EXTERNAL TABLE IF NOT EXISTS ${name} USING ${format} LOCATION ${quoteText(entry)};`,
+      )
       .join("\n"),
-    duckdbSetup: tables
-      .map(({ name, format, files }) => `CREATE VIEW ${name} AS FROM read_${format}(${quoteText(files)});`)
-      .join("\n"),
+    duckdbSetup:
+      sameDialect +
+      tables
+        .map(({ name, format, files }) => `CREATE VIEW ${name} AS FROM read_${format}(${quoteText(files)});`)
+        .join("\n"),
+    sparkSetup: tables.map(
+      ({ name, format, entry }) =>
+        `CREATE OR REPLACE TEMPORARY VIEW ${name} USING ${format} OPTIONS (path ${quoteText(join(root, entry))}, header true, inferSchema true)`,
+    ),
+    tables,
     close: () => rmSync(root, { recursive: true, force: true }),
   };
 }

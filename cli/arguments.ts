@@ -57,9 +57,18 @@ export function names(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...(text.match(/[^,\s]+/g) ?? [])];
 }
 
-export function memorySize(text: string): number {
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** 0 for what is no size. */
+export function byteCount(text: string): number {
   const [, amount, unit] = sizePattern.exec(text) ?? [];
-  const size = amount ? (bytes.parse(unit ? `${amount}${unit}b` : amount) ?? 0) : 0;
+  return amount ? (bytes.parse(unit ? `${amount}${unit}b` : amount) ?? 0) : 0;
+}
+
+export function memorySize(text: string): number {
+  const size = byteCount(text);
   if (size < minimumMemoryBytes || size > 2 ** 50) {
     throw new InvalidArgumentError(`Give a size such as 512MB or 4GB, of at least ${bytes(minimumMemoryBytes)}.`);
   }

@@ -6,6 +6,7 @@ import type { Source } from "#lib/errors/source.ts";
 import type { Assistance, AssistRequest } from "#lib/language/assistance.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { JobProgress, JobState, StageReport } from "#lib/plan/report.ts";
+import type { Follow } from "#lib/plan/step.ts";
 import type { Settings } from "#lib/session/settings.ts";
 import type { ParsedStatement } from "#lib/session/statement.ts";
 import type { Dialect } from "#lib/types/forms.ts";
@@ -18,6 +19,8 @@ export interface CompileOptions {
   /** The caller applies each statement's `sets` to `settings` once it has succeeded. Otherwise they are those before the script. */
   readonly isInSession?: boolean;
   readonly layout?: Partial<Layout> | undefined;
+  /** Set to get only the next step of a continuous job. */
+  readonly follow?: Follow | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -61,6 +64,8 @@ export interface Engine<Parsed extends Statement = Statement> {
   parse(source: Source, dialect: Dialect): Promise<Parsed[]>;
   /** Compiles, runs and commits. Whatever goes wrong is thrown as an OrreryError. */
   run(statement: Parsed, options?: RunOptions): Promise<JobReport>;
+  /** Of one statement. It runs nothing, and leaves no record. */
+  compile(statement: Parsed, options: CompileOptions): Promise<JobPlan>;
   /** Of a whole script. Each statement sees the tables that those before it would have made. */
   explain(statements: readonly Parsed[], options: CompileOptions): AsyncIterable<Explained>;
   /** Throws what `explain` would, or why an output could not be written. */

@@ -6,9 +6,12 @@ import { declareUp } from "./cluster/declare-up.ts";
 import { declareAccess } from "./declare/access.ts";
 import { declareAdmin } from "./declare/admin.ts";
 import { declareBackup } from "./declare/backup.ts";
+import { declareConnection } from "./declare/connection.ts";
 import { declareEditing } from "./declare/editing.ts";
+import { declareErase } from "./declare/erase.ts";
 import { declareFs } from "./declare/fs.ts";
 import { declareJob } from "./declare/job.ts";
+import { declareMirror } from "./declare/mirror.ts";
 import { declareScripts } from "./declare/scripts.ts";
 import { exitStatus } from "./exit-status.ts";
 
@@ -30,8 +33,11 @@ for (const declare of [
   declareFs,
   declareJob,
   declareAccess,
+  declareConnection,
   declareAdmin,
   declareBackup,
+  declareMirror,
+  declareErase,
   declareUp,
 ])
   declare(program);

@@ -5,7 +5,10 @@ import type { Parse } from "#services/frontend/postgres/session.ts";
 export const services: Record<ServiceRole, () => Promise<{ start(config: never): Promise<void> }>> = {
   metadata: () => import("#services/metadata/main.ts"),
   "extent-node": () => import("#services/extent-node/main.ts"),
-  compiler: () => import("#services/compiler/main.ts"),
+  async compiler() {
+    const { start } = await import("#services/compiler/main.ts");
+    return { start: (config) => start(config, async () => (await import("./row-runtime.ts")).rowRuntime) };
+  },
   "job-manager": () => import("#services/job-manager/main.ts"),
   vertex: () => import("#services/vertex/main.ts"),
   async frontend() {

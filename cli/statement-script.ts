@@ -40,5 +40,6 @@ export function scriptOf(
     parameters: Object.fromEntries([...(options.parameters ?? [])].filter(([name]) => used.has(name))),
     settings: start > 0 && !options.isInSession ? settingsFrom(options.settings ?? {}) : options.settings,
     partitions: options.layout?.partitions,
+    follow: options.follow,
   };
 }

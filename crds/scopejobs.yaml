@@ -160,6 +160,26 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 256
+                mode:
+                  description: A continuous job processes what is added to its input until it is cancelled. Its progress is kept under the ScopeJob's name. Unset is batch.
+                  type: string
+                  enum:
+                    - batch
+                    - continuous
+                lookups:
+                  description: "For a continuous job: paths and external tables that each step reads whole."
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 4096
+                until:
+                  description: A continuous job then processes what is there and ends. With closed it also writes all open windows, and ends for good.
+                  type: string
+                  enum:
+                    - drained
+                    - closed
                 cancel:
                   description: Set it to stop the job. It is the only field that may change.
                   type: boolean
@@ -190,8 +210,16 @@ spec:
                   message: "ttlSecondsAfterFinished cannot change: only cancel may. Delete the job, or give the new one another name"
                 - rule: "has(self.key) ? has(oldSelf.key) && self.key == oldSelf.key : !has(oldSelf.key)"
                   message: "key cannot change: only cancel may. Delete the job, or give the new one another name"
+                - rule: "has(self.mode) ? has(oldSelf.mode) && self.mode == oldSelf.mode : !has(oldSelf.mode)"
+                  message: "mode cannot change: only cancel may. Delete the job, or give the new one another name"
+                - rule: "has(self.lookups) ? has(oldSelf.lookups) && self.lookups == oldSelf.lookups : !has(oldSelf.lookups)"
+                  message: "lookups cannot change: only cancel may. Delete the job, or give the new one another name"
+                - rule: "has(self.until) ? has(oldSelf.until) && self.until == oldSelf.until : !has(oldSelf.until)"
+                  message: "until cannot change: only cancel may. Delete the job, or give the new one another name"
                 - rule: self.cancel || !oldSelf.cancel
                   message: a cancellation cannot be undone
+                - rule: has(self.mode) && self.mode == 'continuous' || !has(self.lookups) && !has(self.until)
+                  message: "lookups and until need mode: continuous"
             status:
               type: object
               properties:
@@ -237,6 +265,18 @@ spec:
                   type: array
                   items:
                     type: string
+                steps:
+                  description: "Of a continuous job: how many it has committed under its name."
+                  type: integer
+                rows:
+                  description: "Of a continuous job: how many it has written."
+                  type: integer
+                lateRows:
+                  description: "Of a continuous job: how many came after their window was written."
+                  type: integer
+                watermark:
+                  description: "Of a continuous job: the windows that end by this time are written."
+                  type: string
                 conditions:
                   description: Admitted, and at the end Complete or Failed. A cancelled job has Failed.
                   type: array

@@ -124,6 +124,11 @@ spec:
                   minimum: 0
                   maximum: 1000000000
                   default: 1000
+                reuseSeconds:
+                  description: How long the result of a costly part that its jobs share is kept for reuse. Unset or 0, none is.
+                  type: integer
+                  minimum: 0
+                  maximum: 315360000
                 storageQuota:
                   description: The most that its files, tables and trash hold, before replication.
                   x-kubernetes-int-or-string: true
@@ -134,6 +139,79 @@ spec:
                   minimum: 0
                   maximum: 315360000
                   default: 2592000
+                connections:
+                  description: Its ways to S3, HDFS, PostgreSQL and Hive metastores.
+                  maxItems: 256
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z][a-z0-9_]*$
+                      url:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: s3://BUCKET[/PREFIX], hdfs://NAMENODE[/FOLDER], postgres://HOST[:PORT]/DATABASE or thrift://HOST[:PORT].
+                      endpoint:
+                        description: The HTTP URL of an S3 server other than AWS, or of WebHDFS. Commas separate name nodes.
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      region:
+                        description: Of the bucket. Unset, us-east-1.
+                        type: string
+                        maxLength: 64
+                        pattern: ^[\w-]+$
+                      secret:
+                        description: The Secret with its credentials, in the virtual cluster's namespace.
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      hosts:
+                        description: "What it may reach besides its own server, such as data nodes: HOST, *.DOMAIN or a CIDR, with or without :PORT."
+                        maxItems: 256
+                        type: array
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                          pattern: ^(?:(?:\*\.)?[\w.-]+|\[[\da-f:]+\]|[\da-f.:]+\/\d{1,3})(?::\d{1,5})?$
+                      readOnly:
+                        description: Nothing is written through it.
+                        type: boolean
+                      instanceCredentials:
+                        description: Asks the cloud's metadata service for S3's credentials.
+                        type: boolean
+                    required:
+                      - name
+                      - url
+                readers:
+                  description: The groups of the identity provider whose members sign in as readers.
+                  maxItems: 256
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 512
+                writers:
+                  description: Those whose members sign in as writers.
+                  maxItems: 256
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 512
+                admins:
+                  description: Those whose members sign in as admins.
+                  maxItems: 256
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 512
                 namespaces:
                   description: The namespaces whose ScopeJobs it accepts.
                   maxItems: 1000
@@ -175,6 +253,35 @@ spec:
                   minimum: 0
                   maximum: 315360000
                   default: 604800
+                mirrorSources:
+                  description: The clusters that its Mirrors may copy from.
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      url:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: The other cluster's frontend.
+                      secret:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                        description: A Secret in the virtual cluster's namespace, with ORRERY_TOKEN and perhaps CA_CERT.
+                      virtualCluster:
+                        description: The one to read there. Unset, the token's own.
+                        type: string
+                        maxLength: 40
+                    required:
+                      - name
+                      - url
+                      - secret
               description: Its quota and limits.
               x-kubernetes-validations:
                 - rule: "!has(self.maxTokens) || self.maxTokens >= self.tokens"

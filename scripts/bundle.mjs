@@ -49,6 +49,8 @@ export async function bundlePrograms(root, outdir, entryPoints = programs) {
     platform: "node",
     target: "node20.19",
     external: ["@duckdb/node-bindings", "@node-rs/crc32", "snappy", "esbuild"],
+    // A program that is run from its compiled cache can only `require`.
+    supported: { "dynamic-import": false },
     define: { "import.meta.dirname": "__dirname" },
     metafile: true,
     logLevel: "warning",

@@ -5,7 +5,7 @@ import { quoteText } from "#lib/kernel/sql.ts";
 import { agreement } from "../answers.ts";
 import { type Engine, openDuckdb, openOrrery } from "../engines.ts";
 import { printHeading, printTiming, race, type Timing } from "../race.ts";
-import { openSpark, type SparkSession, storedAs } from "./spark-session.ts";
+import { openSpark, type SparkSession, storedAs } from "../spark/session.ts";
 
 const columns = {
   ...{ l_orderkey: "BIGINT", l_partkey: "BIGINT", l_linenumber: "INT", l_quantity: "DECIMAL(15,2)" },

@@ -29,6 +29,8 @@ export class KubernetesVenue implements Venue {
   private readonly waiters = new Map<string, (job: ScopeJob) => void>();
   private readonly inTurn = pLimit(4);
 
+  constructor(private readonly size: { tokens: number; memory?: string } = { tokens: benchTokens }) {}
+
   async open(): Promise<void> {
     const jobs = new Informer(this.kube, scopeJobs, label);
     jobs.on("change", (job) => isFinished(job) && this.waiters.get(job.metadata.name)?.(job));
@@ -36,7 +38,8 @@ export class KubernetesVenue implements Venue {
   }
 
   async setWarmPool(warmPool: number): Promise<void> {
-    const spec = { tokens: benchTokens, warmPool, namespaces: [namespace], tokenSize: { cpu: "100m" } };
+    const { tokens, ...tokenSize } = this.size;
+    const spec = { tokens, warmPool, namespaces: [namespace], tokenSize: { cpu: "100m", ...tokenSize } };
     const { metadata } = await this.kube.apply(virtualClusters, { metadata: { name: benchVc }, spec });
     for (; ; await delay(500)) {
       const { conditions = [], warmPods = 0 } = (await this.kube.get(virtualClusters, metadata))?.status ?? {};

@@ -5,19 +5,18 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { quoteText } from "#lib/kernel/sql.ts";
 import { bareDuckdb, runOrrery } from "../commands.ts";
 import { printHeading, printTiming, race } from "../race.ts";
-import { type Spark, startSpark } from "../spark.ts";
+import { type Spark, startSpark } from "../spark/process.ts";
 import { registerPerValue } from "./peers.ts";
 
-const rows = 6_000_000;
-/** 100,000 users, each with a few bursts of clicks. */
-const clicks = `SELECT 'user-' || hash(i) % 100000 AS "user",
+/** Each user has 60, in a few bursts. */
+const clicks = (rows: number): string => `SELECT 'user-' || hash(i) % ${Math.ceil(rows / 60)} AS "user",
     TIMESTAMP '2027-01-01' + to_seconds(CAST(hash(i, 1) % 6 * 14400 + hash(i, 2) % 3000 AS BIGINT)) AS "at",
     'https://shop' || hash(i, 3) % 50 || '.example.com/section-' || hash(i, 4) % 200 || '/item?id=' || hash(i, 5) % 1000000 AS url,
     CAST(hash(i, 6) % 5000 AS INTEGER) AS ms, hash(i, 7) % 100000 / 100 AS price
   FROM range(${rows}) t(i)`;
 const columns = "user string, at DateTime, url string, ms int, price double";
 
-export async function raceUserCode(rounds: number): Promise<void> {
+export async function raceUserCode(rows: number, rounds: number): Promise<void> {
   const data = join(import.meta.dirname, "..", "data");
   mkdirSync(data, { recursive: true });
   const root = mkdtempSync(join(data, "clicks-"));
@@ -45,11 +44,11 @@ export async function raceUserCode(rounds: number): Promise<void> {
   const fromParquet = `@c = EXTRACT ${columns} FROM "/clicks.parquet" USING Extractors.Parquet();`;
   let spark: Spark | undefined;
   try {
-    await duckdb.run(`COPY (${clicks}) TO ${quoteText(parquet)}`);
+    await duckdb.run(`COPY (${clicks(rows)}) TO ${quoteText(parquet)}`);
     await duckdb.run(`COPY (FROM ${quoteText(parquet)}) TO ${quoteText(tsv)} (DELIMITER '\t', HEADER false)`);
     registerPerValue(duckdb);
 
-    printHeading("Over 6 million clicks");
+    printHeading(`Over ${rows.toLocaleString("en")} clicks`);
     const types = `{'user': 'VARCHAR', 'at': 'TIMESTAMP', 'url': 'VARCHAR', 'ms': 'INTEGER', 'price': 'DOUBLE'}`;
     const totals = `SELECT max("user"), second(max("at")), max(url), sum(ms), max(price)
       FROM read_csv(${quoteText(tsv)}, delim = '\t', header = false, auto_detect = false, columns = ${types})`;

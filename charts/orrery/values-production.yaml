@@ -3,6 +3,9 @@
 
 samples: false
 
+tls:
+  enabled: true
+
 spread:
   nodes: required
   zones: required

@@ -16,6 +16,27 @@ secrets:
   # A Secret of yours with the keys store, secret, nats-password and redis-password. Empty, one is made in the cluster.
   existingSecret: ""
 
+# For REST, PostgreSQL's protocol, the services among themselves, NATS and Redis. See docs/tls.md.
+tls:
+  enabled: false
+  # Secrets with tls.crt, tls.key and ca.crt, for the services and for the pods of jobs. Empty, both are made in the cluster.
+  secret: ""
+  jobsSecret: ""
+  # Further names or addresses for a certificate that is made in the cluster.
+  extraNames: []
+
+# Single sign-on. See docs/sign-in.md.
+oidc:
+  issuer: ""
+  clientId: ""
+  # Without a secretName, the client is a public one.
+  clientSecret: { secretName: "", key: client-secret }
+  # The frontend, as browsers reach it. Empty, it is the Ingress.
+  publicUrl: ""
+  scopes: openid profile email
+  groupsClaim: groups
+  sessionHours: 12
+
 # Puts sample data in /samples of the virtual cluster "default", while that holds nothing else.
 samples: true
 

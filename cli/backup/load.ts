@@ -1,8 +1,5 @@
-// Brings a backup from a local folder into an empty place.
+// Brings a backup into an empty place.
 import { createHash } from "node:crypto";
-import { createReadStream, lstatSync, realpathSync } from "node:fs";
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import { type RestoreTarget, type SavedEntry, stagedFiles, stagedTableFile } from "#lib/backup/places.ts";
 import { heldFiles } from "#lib/catalog/table.ts";
 import { rereadable } from "#lib/client/upload.ts";
@@ -11,7 +8,8 @@ import { badBackup } from "#lib/errors/codes/backup.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { isAbsent, reasonOf, systemCode } from "#lib/errors/system.ts";
-import { type Copy, copyAll, smallFileBytes } from "../commands/fs/transfer.ts";
+import { type Copy, copyAll } from "../commands/fs/transfer.ts";
+import type { ArchiveReader } from "./archive.ts";
 import { type Blob, blobPath, type Manifest } from "./manifest.ts";
 
 interface Item extends Blob {
@@ -29,31 +27,21 @@ function itemsOf({ entries, catalog, tableFiles }: Manifest): Item[] {
 }
 
 class BlobReader {
-  private readonly real: string;
+  constructor(private readonly archive: ArchiveReader) {}
 
-  constructor(private readonly folder: string) {
-    this.real = realpathSync.native(folder);
-  }
-
-  /** What can be told without reading it. */
-  check(item: Item): void {
-    const local = this.local(item);
-    try {
-      const stats = lstatSync(local);
-      // A link would bring in one of this machine's own files.
-      if (!stats.isFile() || realpathSync.native(local) !== local) throw this.flaw(item, "is not a plain file");
-      if (stats.size !== item.size) throw this.flaw(item, `has ${stats.size} bytes in place of ${item.size}`);
-    } catch (error) {
-      throw this.explained(item, error);
-    }
+  async check(item: Item): Promise<void> {
+    const flaw = await this.archive
+      .flawOf(blobPath(item.number), item.size)
+      .catch((error) => Promise.reject(this.explained(item, error)));
+    if (flaw) throw this.flaw(item, flaw);
   }
 
   /** Throws at the end if the bytes were not the right ones. */
   async *read(item: Item, signal: AbortSignal): AsyncIterable<Uint8Array> {
-    const [local, hash] = [this.local(item), createHash("sha256")];
+    const hash = createHash("sha256");
     try {
-      const chunks =
-        item.size > smallFileBytes ? createReadStream(local, { highWaterMark: 2 ** 20 }) : [await readFile(local)];
+      const chunks = await this.archive.read(blobPath(item.number), item.size);
+      if (!chunks) throw this.flaw(item, "is missing");
       for await (const chunk of chunks) {
         signal.throwIfAborted();
         hash.update(chunk);
@@ -65,12 +53,8 @@ class BlobReader {
     if (hash.digest("hex") !== item.sha256) throw this.flaw(item, "fails its checksum");
   }
 
-  private local({ number }: Item): string {
-    return join(this.real, blobPath(number));
-  }
-
   private flaw({ number, label }: Item, what: string): OrreryError {
-    return badBackup(this.folder, `${blobPath(number)}, which holds ${label}, ${what}`);
+    return badBackup(this.archive.name, `${blobPath(number)}, which holds ${label}, ${what}`);
   }
 
   private explained(item: Item, error: unknown): unknown {
@@ -80,9 +64,9 @@ class BlobReader {
 }
 
 /** Reads every byte, and changes nothing. */
-export async function verifyBackup(folder: string, manifest: Manifest, stop: AbortSignal): Promise<void> {
-  const [reader, items] = [new BlobReader(folder), itemsOf(manifest)];
-  for (const item of items) reader.check(item);
+export async function verifyBackup(archive: ArchiveReader, manifest: Manifest, stop: AbortSignal): Promise<void> {
+  const [reader, items] = [new BlobReader(archive), itemsOf(manifest)];
+  for (const item of items) await reader.check(item);
   const copyOf = (item: Item): Copy<void> => ({
     size: item.size,
     async run(metered, signal) {
@@ -93,13 +77,13 @@ export async function verifyBackup(folder: string, manifest: Manifest, stop: Abo
 }
 
 export async function loadBackup(
-  folder: string,
+  archive: ArchiveReader,
   manifest: Manifest,
   target: RestoreTarget,
   stop: AbortSignal,
 ): Promise<void> {
-  const [reader, items] = [new BlobReader(folder), itemsOf(manifest)];
-  for (const item of items) reader.check(item);
+  const [reader, items] = [new BlobReader(archive), itemsOf(manifest)];
+  for (const item of items) await reader.check(item);
   const entries = manifest.entries.map(
     ({ blob, ...entry }): SavedEntry => ({ ...entry, kind: blob ? "file" : "folder", size: blob?.size ?? 0 }),
   );

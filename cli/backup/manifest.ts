@@ -1,15 +1,18 @@
 // A backup's manifest. It is written last, and is read as a stranger's file.
+
 import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { posix } from "node:path";
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import * as z from "zod/mini";
 import { lastingCatalog, restoringChanges, savedCatalogSchema, tableFilesOf } from "#lib/backup/catalog.ts";
 import { applyTransaction, emptyCatalog } from "#lib/catalog/state.ts";
 import { badBackup } from "#lib/errors/codes/backup.ts";
 import { cannotRead, storeTooNew } from "#lib/errors/codes/store.ts";
 import { OrreryError } from "#lib/errors/error.ts";
-import { isAbsent, reasonOf } from "#lib/errors/system.ts";
+import { reasonOf, systemCode } from "#lib/errors/system.ts";
 import { normalizePath } from "#lib/volume/path.ts";
+import type { ArchiveReader } from "./archive.ts";
 
 export const manifestName = "manifest.json";
 export const dataFolder = "data";
@@ -78,12 +81,15 @@ function flawOf({ entries, catalog, tableFiles, time }: Manifest): string | unde
 }
 
 /** `id` tells it from every other backup. */
-export async function readManifest(folder: string): Promise<Manifest & { readonly id: string }> {
-  const file = join(folder, manifestName);
-  const text = await readFile(file, "utf8").catch((error) => {
-    if (!isAbsent(error)) throw cannotRead(file, reasonOf(error));
-    throw badBackup(folder, `it has no ${manifestName}`).hinting("a backup that was interrupted has none");
-  });
+export async function readManifest(archive: ArchiveReader): Promise<Manifest & { readonly id: string }> {
+  const folder = archive.name;
+  const bytes = await archive
+    .read(manifestName)
+    .catch((error) =>
+      Promise.reject(systemCode(error) ? cannotRead(`${folder}/${manifestName}`, reasonOf(error)) : error),
+    );
+  if (!bytes) throw badBackup(folder, `it has no ${manifestName}`).hinting("a backup that was interrupted has none");
+  const text = (await buffer(Readable.from(bytes))).toString();
   const damaged = (reason: string): OrreryError => badBackup(folder, `${manifestName} is damaged: ${reason}`);
   try {
     const { format: found, version, sha256, content = null } = JSON.parse(text) ?? {};

@@ -23,6 +23,12 @@ export function declareUp(program: Command): void {
     .option("--postgres-port <port>", "for PostgreSQL's clients (default: 7432, or a free one if that is taken)", port)
     .option("--tls-cert <file>", "with --tls-key, makes PostgreSQL's clients use TLS", (file) => resolve(file))
     .option("--tls-key <file>", "the certificate's private key", (file) => resolve(file))
+    .option("--tls <dir>", "with tls.crt, tls.key and ca.crt: all services and clients use TLS", (dir) => resolve(dir))
+    .option("--oidc-issuer <url>", "the provider through which users sign in")
+    .option("--oidc-client <id>", "the cluster's id there; its secret, if any, is ORRERY_OIDC_SECRET")
+    .option("--oidc-scopes <scopes>", "(default: openid profile email)")
+    .option("--oidc-groups-claim <name>", "(default: groups)")
+    .option("--public-url <url>", "the frontend as browsers reach it, if that is not on loopback")
     .option("--listen <address>", "of the frontend", "127.0.0.1")
     .option("--extent-nodes <n>", "(default: 3, or as many as last time)", count(64))
     .option("--workers <n>", "processes that run vertices", count(64), 2)
@@ -37,7 +43,7 @@ export function declareUp(program: Command): void {
     .option("--redis <url>", "keep heartbeats and progress in Redis (default: memory)")
     .option("--memory <size>", "for all workers together (default: 70% of the machine or container)", memorySize)
     .option("--threads <n>", "for each worker (default: one per core)", count(1024))
-    .option("--cache <size>", "for each worker's copies of the files that it reads", diskSize, 4 * 2 ** 30)
+    .option("--cache <size>", "for each worker's copies of the files that it reads (default: up to 16GB)", diskSize)
     .option("--node-capacity <size>", "the most that each extent node holds (default: its disk)", diskSize)
     .action(async (options) => {
       process.exitCode = await (await import("./up.ts")).up(options);

@@ -1,11 +1,13 @@
 // Which processes a local cluster has, and what each is told.
 
 import { randomInt } from "node:crypto";
+import { statfsSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import getPort from "get-port";
 import type { ServiceConfig, ServiceRole } from "#lib/cluster/members.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
+import { tlsFiles } from "#lib/http/tls.ts";
 import type { CompilerConfig } from "#services/compiler/main.ts";
 import type { ExtentNodeConfig } from "#services/extent-node/main.ts";
 import type { FrontendConfig } from "#services/frontend/main.ts";
@@ -21,6 +23,12 @@ export interface UpFlags {
   readonly postgresPort?: number;
   readonly tlsCert?: string;
   readonly tlsKey?: string;
+  readonly tls?: string;
+  readonly oidcIssuer?: string;
+  readonly oidcClient?: string;
+  readonly oidcScopes?: string;
+  readonly oidcGroupsClaim?: string;
+  readonly publicUrl?: string;
   readonly listen: string;
   readonly extentNodes?: number;
   readonly workers: number;
@@ -29,7 +37,7 @@ export interface UpFlags {
   readonly redis?: string;
   readonly memory?: number;
   readonly threads?: number;
-  readonly cache: number;
+  readonly cache?: number;
   readonly nodeCapacity?: number;
 }
 
@@ -62,11 +70,21 @@ async function postgresOf({
   listen: host,
   tlsCert: cert,
   tlsKey: key,
+  tls,
 }: UpFlags): Promise<FrontendConfig["postgres"]> {
   if (!cert !== !key) throw badUsage("--tls-cert and --tls-key go together");
   const chosen = chosenPort(postgresPort ?? (port === 0 ? 0 : usualPostgresPort), host, "--postgres-port");
   const own = await (postgresPort === undefined ? chosen.catch(() => freePort(host)) : chosen);
-  return { host, port: own, tls: cert && key ? { cert, key } : undefined };
+  return { host, port: own, tls: cert && key ? { cert, key } : tls ? tlsFiles(tls) : undefined };
+}
+
+function oidcOf(flags: UpFlags, port: number): MetadataConfig["oidc"] {
+  const { oidcIssuer: issuer, oidcClient: clientId, oidcScopes: scopes, oidcGroupsClaim: groupsClaim } = flags;
+  if (!issuer && !clientId) return undefined;
+  if (!issuer || !clientId || !URL.canParse(issuer))
+    throw badUsage("--oidc-issuer, which is a URL, and --oidc-client go together");
+  const { publicUrl = `${flags.tls ? "https" : "http"}://${loopback}:${port}` } = flags;
+  return { issuer, clientId, clientSecret: process.env.ORRERY_OIDC_SECRET, scopes, groupsClaim, publicUrl };
 }
 
 function workerBudget({
@@ -88,6 +106,8 @@ export async function layOut(
   const { replicas, redis, listen } = flags;
   if (replicas > 1 && !redis) throw badUsage("several replicas need --redis, to share what they hear");
   const budget = workerBudget(flags);
+  const frontendPort = await chosenPort(flags.port, listen, "--port");
+  const oidc = oidcOf(flags, frontendPort);
   const metadata: string[] = [];
   const plans: ProcessPlan[] = [];
   const add = async <Config>(
@@ -98,12 +118,9 @@ export async function layOut(
     const token = await tokensFrom(secret).sign({ use: "service", role });
     for (let number = 1; number <= count; number++) {
       const name = `${role}-${number}`;
-      const [host, port] =
-        role === "frontend"
-          ? [listen, await chosenPort(flags.port, listen, "--port")]
-          : [loopback, await freePort(loopback)];
+      const [host, port] = role === "frontend" ? [listen, frontendPort] : [loopback, await freePort(loopback)];
       const address = ["0.0.0.0", "::"].includes(host) ? loopback : host;
-      const url = `http://${address.includes(":") ? `[${address}]` : address}:${port}`;
+      const url = `${flags.tls ? "https" : "http"}://${address.includes(":") ? `[${address}]` : address}:${port}`;
       if (role === "metadata") metadata.push(url);
       plans.push({
         role,
@@ -116,6 +133,7 @@ export async function layOut(
           dir: join(dir, name),
           metadata,
           token,
+          tls: flags.tls,
           ...own(name),
         },
       });
@@ -130,6 +148,7 @@ export async function layOut(
     redis,
     nodeCount: extentNodes,
     repairAfterMs,
+    oidc,
   }));
   await add<ExtentNodeConfig>("extent-node", extentNodes, (name) => ({
     store,
@@ -142,13 +161,15 @@ export async function layOut(
     cacheBytes: compilerCacheBytes,
   }));
   await add<ServiceConfig>("job-manager", replicas, () => ({}));
+  const { bavail, bsize } = statfsSync(dir);
+  const cacheBytes = flags.cache ?? Math.min(16 * 2 ** 30, Math.floor((bavail * bsize) / 2 / flags.workers));
   await add<VertexConfig>("vertex", flags.workers, (name) => ({
     ...budget,
     cacheDir: cacheOf(name),
-    cacheBytes: flags.cache,
+    cacheBytes,
   }));
   await add<ServiceConfig>("scheduler", 1, () => ({}));
   const postgres = await postgresOf(flags);
-  await add<FrontendConfig>("frontend", 1, () => ({ postgres }));
+  await add<FrontendConfig>("frontend", 1, () => ({ postgres, hasSignIn: oidc !== undefined }));
   return plans;
 }

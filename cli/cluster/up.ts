@@ -8,6 +8,7 @@ import { present } from "#lib/errors/assert.ts";
 import { needsRecovery, unavailable } from "#lib/errors/codes/cluster.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { isUnavailable } from "#lib/http/request.ts";
+import { tlsFiles, useTls } from "#lib/http/tls.ts";
 import { delay } from "#lib/time/delay.ts";
 import type { FrontendConfig } from "#services/frontend/main.ts";
 import { tokensFrom } from "#services/metadata/tokens.ts";
@@ -57,6 +58,7 @@ export async function up(flags: UpFlags): Promise<number> {
   let running: Promise<unknown> = Promise.resolve();
   try {
     rmSync(clusterFile, { force: true });
+    if (flags.tls) useTls(flags.tls);
     const settings = await settle(dir, flags);
     if (settings.extentNodes < 3)
       note(`With fewer than 3 extent nodes, each byte has only ${settings.extentNodes} of its 3 copies.`);
@@ -98,6 +100,7 @@ export async function up(flags: UpFlags): Promise<number> {
     note(
       `Orrery is ready. In another terminal:`,
       `  export ORRERY_SERVER=${server}`,
+      ...(flags.tls ? [`  export NODE_EXTRA_CA_CERTS=${tlsFiles(flags.tls).ca}`] : []),
       `  export ORRERY_TOKEN=$(node -p 'require(process.argv[1]).token' ${shellWord(clusterFile)})`,
       `  PGPASSWORD=$ORRERY_TOKEN psql postgresql://${defaultVc}@${address}`,
     );

@@ -1,5 +1,7 @@
 // Tokens and grants.
+
 import type { Grant, TokenInfo, UserRole } from "#lib/client/index.ts";
+import type { AuditEntry } from "#lib/cluster/audit.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
 import { moment } from "../output/printable.ts";
 import { confirm, type ReportFlags, show } from "../output/report.ts";
@@ -25,7 +27,7 @@ export async function listTokens(flags: ReportFlags & { role?: UserRole }): Prom
   const tokens = all.filter(({ role }) => role === (flags.role ?? role));
   await show(flags, tokens, () => [
     ["ID", "VC", "ROLE", "STATE", "EXPIRES", "KEY", "NOTE"],
-    ...tokens.map((t) => [t.id, t.vc, t.role, stateOf(t), moment(t.expires), t.key, t.note]),
+    ...tokens.map((t) => [t.id, t.vc, t.role, stateOf(t), moment(t.expires), t.key, t.user ?? t.note]),
   ]);
 }
 
@@ -89,4 +91,14 @@ export async function revoke(path: string | undefined, flags: GrantFlags): Promi
   const taken = grantOf(path, flags, flags.from);
   await (await openClient(flags, "revoke")).grants.revoke(taken);
   await confirm(flags, taken, `took the ${taken.kind} ${taken.name} back from ${taken.to}`);
+}
+
+export async function audit(flags: ReportFlags & { since?: number; kind?: AuditEntry["kind"] }): Promise<void> {
+  const query = { since: flags.since && Math.round(Date.now() - flags.since), kind: flags.kind };
+  const entries: AuditEntry[] = [];
+  for await (const entry of (await openClient(flags, "audit")).audit(query)) entries.push(entry);
+  await show(flags, entries, () => [
+    ["TIME", "VC", "WHO", "ACTION", "TARGET"],
+    ...entries.map(({ time, vc = "-", who, action, target }) => [moment(time), vc, who, action, target]),
+  ]);
 }

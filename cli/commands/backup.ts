@@ -4,20 +4,23 @@ import { resolve } from "node:path";
 import type { BackupSource, RestoreTarget } from "#lib/backup/places.ts";
 import { ClusterSource, ClusterTarget } from "#lib/client/backups.ts";
 import { Connection } from "#lib/client/connection.ts";
+import { namesRemote } from "#lib/connectors/files.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
 import { cannotWrite } from "#lib/errors/codes/store.ts";
-import { reasonOf } from "#lib/errors/system.ts";
+import { reasonOf, systemCode } from "#lib/errors/system.ts";
 import { counted, size } from "#lib/text/amounts.ts";
 import { FolderStore } from "#services/metadata/folder/folder-store.ts";
 import { FolderSource } from "#services/metadata/folder-backup/source.ts";
 import { FolderTarget } from "#services/metadata/folder-backup/target.ts";
 import { loadBackup, verifyBackup } from "../backup/load.ts";
+import { localReader, localWriter } from "../backup/local-archive.ts";
 import { type Manifest, readManifest } from "../backup/manifest.ts";
+import { remoteReader, remoteWriter } from "../backup/remote-archive.ts";
 import { saveBackup } from "../backup/save.ts";
 import { recoverFolder, volumeAt } from "../embedded/root.ts";
 import { confirm, printJson, type ReportFlags } from "../output/report.ts";
 import { note, print } from "../output/streams.ts";
-import { type PlaceFlags, placeOf } from "../place.ts";
+import { openFiles, type PlaceFlags, placeOf } from "../place.ts";
 import { stopSignal } from "../signals.ts";
 
 async function storeAt(root: string): Promise<FolderStore> {
@@ -62,10 +65,22 @@ async function dumpSchema(file: string | undefined, flags: ReportFlags): Promise
   await confirm(flags, { file: resolve(file) }, `wrote ${resolve(file)}`);
 }
 
+async function save(path: string, flags: ReportFlags): Promise<Manifest> {
+  const signal = stopSignal();
+  const archive = namesRemote(path) ? await remoteWriter(await openFiles(flags), path) : localWriter(resolve(path));
+  try {
+    return await saveBackup(await openSource(flags, archive.realPath), archive, signal);
+  } finally {
+    await archive.close();
+  }
+}
+
 export async function backup(path: string | undefined, flags: ReportFlags & { schemaOnly?: boolean }): Promise<void> {
   if (flags.schemaOnly) return dumpSchema(path, flags);
   if (!path || path === "-") throw badUsage("name a folder for the backup, or add --schema-only");
-  const manifest = await saveBackup((real) => openSource(flags, real), resolve(path), stopSignal());
+  const manifest = await save(path, flags).catch((error) =>
+    Promise.reject(systemCode(error) ? cannotWrite(resolve(path), reasonOf(error)) : error),
+  );
   await report("backed up", manifest, flags);
 }
 
@@ -73,12 +88,13 @@ export async function restore(path: string, flags: ReportFlags & { verify?: bool
   const folder = resolve(path);
   if (statSync(folder, { throwIfNoEntry: false })?.isFile())
     throw badUsage(`${folder} is a file, and a backup is a folder`).hinting("run a dump with `orrery sql -f`");
-  const manifest = await readManifest(folder);
+  const archive = namesRemote(path) ? remoteReader(await openFiles(flags), path) : localReader(folder);
+  const manifest = await readManifest(archive);
   if (flags.verify) {
-    await verifyBackup(folder, manifest, stopSignal());
+    await verifyBackup(archive, manifest, stopSignal());
     return report("verified", manifest, flags);
   }
-  await loadBackup(folder, manifest, await openTarget(flags, manifest.id), stopSignal());
+  await loadBackup(archive, manifest, await openTarget(flags, manifest.id), stopSignal());
   const isFolder = placeOf(flags).kind === "folder";
   const kept = manifest.entries.filter(({ expires }) => expires !== undefined && (isFolder || expires <= Date.now()));
   if (kept.length > 0) {

@@ -15,10 +15,11 @@ import { confirm, facts, printColumns, printJson, type ReportFlags, show as show
 import { note, print } from "../output/streams.ts";
 import { waitTeller, waitText } from "../output/waiting.ts";
 import { openClient, placeOf } from "../place.ts";
+import { type FollowFlags, followOf } from "./follow.ts";
 import { readScript, withItsFiles } from "./script.ts";
 import type { JobFlags } from "./session.ts";
 
-interface SubmitFlags extends JobFlags, ReportFlags {
+interface SubmitFlags extends JobFlags, ReportFlags, FollowFlags {
   readonly key?: string;
   readonly wait?: boolean;
   readonly priority?: number;
@@ -72,6 +73,7 @@ export async function submit(file: string, flags: SubmitFlags): Promise<number> 
     priority,
     tokens,
     timeoutSeconds,
+    follow: followOf(file, flags),
   };
   const job = await client.jobs.submit({ ...script, id, key, parameters: param && Object.fromEntries(param) });
   if (job.id !== id) note(`job ${job.id} has this key already, so nothing new is run`);
@@ -152,11 +154,14 @@ export async function list(flags: ReportFlags & HistoryQuery): Promise<void> {
 export async function show(id: string, flags: ReportFlags): Promise<void> {
   const job = await findJob(id, flags);
   const { name, vc, key, state, priority, tokens, timeoutSeconds, progress, stages, error, findings } = job;
+  const tally = job.continuous?.tally;
   await showValue(flags, job, () => [
     ...facts({ id, name, vc, key, scopejob: resourceOf(job), state, waiting: waitOf(job) }),
     ...facts({ priority, tokens, timeout: timeoutSeconds && `${timeoutSeconds} s` }),
     ...facts({ submitted: moment(job.submitted), time: elapsed(job) }),
     ...facts({ vertices: progress && `${progress.finishedVertices} of ${progress.vertices} finished` }),
+    ...facts({ steps: tally?.steps, rows: tally?.rows, "late rows": tally?.lateRows }),
+    ...facts({ watermark: tally?.watermark === undefined ? undefined : moment(tally.watermark) }),
     ...job.outputs.map((path) => ["output", path]),
   ]);
   if (flags.json) return;

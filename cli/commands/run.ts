@@ -9,10 +9,11 @@ import { errorJson, reportError } from "../output/errors.ts";
 import { jsonText, roundMs } from "../output/json.ts";
 import { printReport, type ResultFormat } from "../output/results.ts";
 import { note, print } from "../output/streams.ts";
+import type { FollowFlags } from "./follow.ts";
 import { readScript } from "./script.ts";
 import { type JobFlags, type Session, throwFirstSyntaxError, withScript } from "./session.ts";
 
-interface RunFlags extends JobFlags {
+interface RunFlags extends JobFlags, FollowFlags {
   readonly json?: boolean;
   readonly format: ResultFormat;
 }
@@ -67,6 +68,8 @@ async function runAll(
 }
 
 export async function run(file: string, flags: RunFlags): Promise<number> {
+  if (flags.follow ?? flags.drain ?? flags.close ?? flags.name ?? flags.lookup)
+    return (await import("./follow.ts")).follow(file, flags);
   const summary = new RunSummary();
   const fail = (error: unknown): Promise<number> => {
     summary.error = toOrreryError(error);

@@ -41,11 +41,26 @@ export async function set(name: string, flags: SettingFlags & { unset?: SettingN
 export async function show(name: string, flags: ReportFlags): Promise<void> {
   const vc = (await (await openClient(flags, "vc")).vcs.list()).find((each) => each.name === name);
   if (!vc) throw notFound(`virtual cluster "${name}"`).hinting("see `orrery vc list`");
-  const { tokenSize: { cpu, memory, disk } = {}, namespaces, ...plain } = vc.settings ?? {};
+  const {
+    tokenSize: { cpu, memory, disk } = {},
+    namespaces,
+    connections,
+    mirrorSources,
+    readers,
+    writers,
+    admins,
+    ...plain
+  } = vc.settings ?? {};
   await showValue(flags, vc, () => [
     ...facts({ name, state: vc.closed ? "closed" : undefined, created: moment(vc.created) }),
     ...facts({ running: vc.runningJobs, queued: vc.queuedJobs, stored: size(vc.storedBytes) }),
-    ...facts({ ...plain, namespaces: namespaces?.join(",") }),
+    ...facts({
+      ...plain,
+      namespaces: namespaces?.join(","),
+      connections: connections?.map((each) => each.name).join(","),
+      mirrorSources: mirrorSources?.map((each) => each.name).join(","),
+    }),
+    ...facts({ readers: readers?.join(", "), writers: writers?.join(", "), admins: admins?.join(", ") }),
     ...facts({ "tokenSize.cpu": cpu, "tokenSize.memory": memory, "tokenSize.disk": disk }),
   ]);
 }

@@ -4,9 +4,9 @@ import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { AttemptId } from "#lib/plan/attempt.ts";
 import type { JobPlan, Stage, StageInput } from "#lib/plan/job-plan.ts";
-import type { Launcher } from "#lib/plan/launcher.ts";
 import { shareOf } from "#lib/plan/scan.ts";
 import type { FileVersion } from "#lib/volume/volume.ts";
+import type { InProcessLauncher } from "#services/vertex/in-process-launcher.ts";
 
 export interface VertexRef {
   readonly stage: number;
@@ -66,7 +66,7 @@ export class Upstream {
     );
   }
 
-  async run(launcher: Launcher, signal: AbortSignal): Promise<void> {
+  async run(launcher: Pick<InProcessLauncher, "run">, signal: AbortSignal): Promise<void> {
     for (const ref of this.vertices) {
       const task = { ...ref, attempt: this.attemptOf(ref), producers: this.producers(ref) };
       const result = await launcher.run(task, { signal });

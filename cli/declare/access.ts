@@ -5,12 +5,24 @@ import { declareVc } from "./vc.ts";
 
 const load = () => import("../commands/access.ts");
 
+const signingIn = () => import("../commands/login.ts");
+
 function roleOption(description: string): Option {
   return new Option("--role <role>", description).choices(["reader", "writer", "admin"]);
 }
 
 export function declareAccess(program: Command): void {
   declareVc(program);
+
+  reporting(program, "login", "sign in to the cluster through its identity provider, in a browser")
+    .option("--no-browser", "only print the link")
+    .option("--print", "print the token, for psql and other clients; signs in only if there is none")
+    .action(lazily(signingIn, "login"));
+  reporting(program, "logout", "revoke and forget what `login` has got").action(lazily(signingIn, "logout"));
+  reporting(program, "audit", "list sign-ins, grants and destructive actions, oldest first")
+    .option("--since <time>", "only those of the last 12h, 30d or the like", duration)
+    .addOption(new Option("--kind <kind>", "only those about access, or about data").choices(["access", "data"]))
+    .action(lazily(load, "audit"));
 
   const token = program.command("token").description("issue, list and revoke tokens");
   reporting(token, "create", "issue a token for the virtual cluster, and print it")

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import type { Command, CommandOptions } from "commander";
 import { exitStatus } from "../exit-status.ts";
 
 /** Takes the command's arguments and then its options, and returns the exit status unless that is 0. */
@@ -24,8 +24,8 @@ export function lazily<Name extends string>(
 }
 
 /** A command that with `--json` prints one JSON value, which is `{"error": ...}` if it fails. */
-export function reporting(parent: Command, usage: string, description: string): Command {
-  const command = parent.command(usage).description(description).option("--json", "print the outcome as JSON");
+export function reporting(parent: Command, usage: string, description: string, options?: CommandOptions): Command {
+  const command = parent.command(usage, options).description(description).option("--json", "print the outcome as JSON");
   reporters.add(command);
   return command;
 }

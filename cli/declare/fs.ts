@@ -25,6 +25,11 @@ export function declareFs(program: Command): void {
     .usage("[options] <path...> <local>")
     .option(...impliedRecursion)
     .action(lazily(() => import("../commands/fs/get.ts"), "get"));
+  reporting(fs, "cp <paths...>", "copy files and folders, also from and to s3:// and hdfs://")
+    .usage("[options] <source...> <target>")
+    .option(...overwrite)
+    .option(...impliedRecursion)
+    .action(lazily(() => import("../commands/fs/copy.ts"), "cp"));
   reporting(fs, "cat <paths...>", "write files to standard output")
     .option("--offset <n>", "start at this byte", position)
     .option("--length <n>", "write at most this many bytes", position)

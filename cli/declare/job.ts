@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { count, localPeriod, seconds, timeParameter, wholeNumber } from "../arguments.ts";
 import { lazily, reporting } from "./action.ts";
 import { declareReruns } from "./rerun.ts";
-import { scriptArgument, withScriptOptions } from "./scripts.ts";
+import { scriptArgument, withFollowOptions, withScriptOptions } from "./scripts.ts";
 
 const load = () => import("../commands/job.ts");
 
@@ -16,7 +16,9 @@ function withTerms(command: Command): Command {
 export function declareJob(program: Command): void {
   const job = program.command("job").description("submit and follow a cluster's jobs, and look up past ones");
 
-  withTerms(withScriptOptions(reporting(job, "submit", "submit a script as one job, and print its id")))
+  withTerms(
+    withFollowOptions(withScriptOptions(reporting(job, "submit", "submit a script as one job, and print its id"))),
+  )
     .argument(...scriptArgument)
     .option("--key <key>", "attach to the running or succeeded job with this key, if there is one")
     .option("--wait", "wait for the job, and exit with its outcome")

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { count, memorySize, parameter, single } from "../arguments.ts";
+import { count, memorySize, parameter, repeated, single } from "../arguments.ts";
 import { lazily } from "./action.ts";
 
 export const scriptArgument = ["<file>", "a .scope, .usql or .sql file"] as const;
@@ -8,6 +8,15 @@ export function withScriptOptions(command: Command): Command {
   return command
     .option("--param <name=value>", "set a parameter of the script; may be repeated", parameter)
     .option("--partitions <n>", "cut every scan and exchange n ways, to test or to tune", count(10_000));
+}
+
+export function withFollowOptions(command: Command): Command {
+  return command
+    .option("--follow", "run continuously: process what is added to the script's input, until stopped")
+    .option("--drain", "with --follow: process what is there now, and end")
+    .option("--close", "with --follow: take the input to be complete, write all open windows, and end for good")
+    .option("--name <name>", "with --follow: what its progress is kept under (default: the file's name)", single)
+    .option("--lookup <input>", "with --follow: a path or external table to read whole; may be repeated", repeated);
 }
 
 function formatOption(): Option {
@@ -21,7 +30,7 @@ export function declareScripts(program: Command): void {
       .option("--threads <n>", "threads for a job (default: one per core)", count(1024))
       .option("--workers <n>", "vertices that run at once (default: 1, or one per thread for user code)", count(1024));
 
-  jobCommand("run", "run a script")
+  withFollowOptions(jobCommand("run", "run a script"))
     .argument(...scriptArgument)
     .addOption(new Option("--json", "print a report of the run, and no results").conflicts("format"))
     .addOption(formatOption())

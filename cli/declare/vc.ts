@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { SettingName } from "#lib/cluster/scheduler-api.ts";
-import { cores, count, names, quantity, seconds, wholeNumber } from "../arguments.ts";
+import { cores, count, names, quantity, repeated, seconds, wholeNumber } from "../arguments.ts";
 import { lazily, reporting } from "./action.ts";
 
 const load = () => import("../commands/vc.ts");
@@ -9,7 +9,7 @@ type Flag = readonly [usage: string, description: string, parse: (text: string, 
 
 const tokenCount = count(100_000);
 
-const flags: Record<Exclude<SettingName, "tokenSize">, Flag> = {
+const flags: Record<Exclude<SettingName, "tokenSize" | "connections" | "mirrorSources">, Flag> = {
   tokens: ["--tokens <n>", "guaranteed vertex slots; this many jobs run at once", tokenCount],
   maxTokens: ["--max-tokens <n>", "how far it may borrow idle tokens", tokenCount],
   maxRunningJobs: ["--max-running-jobs <n>", "run fewer jobs at once than it has tokens", tokenCount],
@@ -25,6 +25,10 @@ const flags: Record<Exclude<SettingName, "tokenSize">, Flag> = {
   ],
   storageQuota: ["--storage-quota <size>", "the most that its files, tables and trash hold", quantity],
   historySeconds: ["--history <time>", "how long the record of an ended job is kept", seconds(0)],
+  reuseSeconds: ["--reuse <time>", "how long a result that its jobs share is kept for reuse", seconds(0)],
+  readers: ["--readers <group>", "a group whose members sign in as readers; may be repeated", repeated],
+  writers: ["--writers <group>", "the same for writers", repeated],
+  admins: ["--admins <group>", "the same for admins", repeated],
   namespaces: ["--namespaces <names>", "the namespaces whose ScopeJobs it accepts, with commas between", names],
   "tokenSize.cpu": ["--token-cpu <cores>", "the cores of a vertex pod, such as 2 or 500m", cores],
   "tokenSize.memory": ["--token-memory <size>", "the memory of a vertex pod", quantity],

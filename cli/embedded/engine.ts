@@ -2,26 +2,35 @@ import { randomUUID } from "node:crypto";
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { takingSnapshot } from "#lib/catalog/change.ts";
 import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
+import { compactingSql, isCompactionDue } from "#lib/catalog/keyed/compaction.ts";
 import { previewCatalog } from "#lib/catalog/state.ts";
 import type { Script } from "#lib/cluster/job.ts";
+import { Connectors } from "#lib/connectors/connectors.ts";
+import { beginReading } from "#lib/connectors/reading.ts";
+import { withRemotes } from "#lib/connectors/volume.ts";
 import { present } from "#lib/errors/assert.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { inputChanged } from "#lib/errors/codes/store.ts";
+import { OrreryError } from "#lib/errors/error.ts";
 import type { Source } from "#lib/errors/source.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
+import type { DecodedCopies } from "#lib/formats/parquet/decoded/copies.ts";
 import type { FolderHistory } from "#lib/history/folder-history.ts";
 import { Tracer } from "#lib/history/tracer.ts";
 import { KernelPool } from "#lib/kernel/pool.ts";
 import type { Assistance, AssistRequest } from "#lib/language/assistance.ts";
-import type { Committer, OutputParts } from "#lib/plan/commit.ts";
+import { type Committer, changesStore, type OutputParts } from "#lib/plan/commit.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import { analysisLines, planField } from "#lib/plan/plan-lines.ts";
 import { retryingConflicts } from "#lib/plan/retry.ts";
 import type { Dialect } from "#lib/types/forms.ts";
+import { FileCache } from "#lib/volume/cache.ts";
 import { storeFolderName } from "#lib/volume/path.ts";
 import type { JobSource } from "#services/compiler/compile.ts";
+import { PlanCache } from "#services/compiler/plan-cache.ts";
 import { JobMachine } from "#services/job-manager/machine.ts";
 import { failureLimits, JobRun, traceOf } from "#services/job-manager/run-job.ts";
 import { checkDestinations } from "#services/metadata/folder/destination.ts";
@@ -38,6 +47,8 @@ import {
 } from "../engine.ts";
 import { scriptOf } from "../statement-script.ts";
 import { defaultMemoryBytes, defaultThreads, minimumMemoryBytes, shareOf } from "./budget.ts";
+import { folderConnectors } from "./connections.ts";
+import { decodeLoaded, folderCopies, sweepCopies } from "./decoding.ts";
 import { Recording } from "./recording.ts";
 import { listedResult, resultSet } from "./result.ts";
 import { recoverFolder, volumeAt } from "./root.ts";
@@ -61,8 +72,12 @@ export class EmbeddedEngine implements Engine<JobSource> {
   /** By the number of attempts that share the budget. */
   private readonly pools = new Map<number, KernelPool>();
   private readonly memoryBytes: number;
+  private readonly decoded: DecodedCopies | undefined;
   private readonly origins = new WeakMap<JobSource, { source: Source; dialect: Dialect }>();
+  private readonly plans = new PlanCache();
   private readonly running = new Set<Recording>();
+  private compiler: typeof import("#services/compiler/compile.ts") | undefined;
+  private remoteCache: FileCache | undefined;
   private folderHistory: FolderHistory | undefined;
 
   private constructor(
@@ -71,6 +86,7 @@ export class EmbeddedEngine implements Engine<JobSource> {
     private readonly scratch: Scratch,
   ) {
     this.memoryBytes = options.memoryBytes ?? defaultMemoryBytes();
+    this.decoded = folderCopies(store, () => this.workspace(1).kernels);
   }
 
   /** Returns while the first kernel is still opening, so the caller can meanwhile load and parse. */
@@ -94,7 +110,8 @@ export class EmbeddedEngine implements Engine<JobSource> {
 
   async parse(source: Source, dialect: Dialect): Promise<JobSource[]> {
     // Loaded only now, while the kernel opens on another thread.
-    const jobs = (await import("#services/compiler/compile.ts")).parseJobs(source, dialect);
+    this.compiler ??= await import("#services/compiler/compile.ts");
+    const jobs = this.compiler.parseJobs(source, dialect);
     for (const job of jobs) this.origins.set(job, { source, dialect });
     return jobs;
   }
@@ -141,17 +158,21 @@ export class EmbeddedEngine implements Engine<JobSource> {
     for (let compilations = 1; ; compilations++) {
       if (options.signal?.aborted) throw cancelled();
       const view = await this.store.latest();
-      const plan = await source.compile({
-        catalog: options.catalog ?? view.state,
-        workspace: this.workspace(1),
+      const connectors = folderConnectors(this.store.volume.root);
+      const workspace = this.reaching(connectors, 1, this.scratch.path, options.signal);
+      const environment = {
+        ...{ catalog: options.catalog ?? view.state, workspace, connectors },
         parameters: options.parameters ?? new Map(),
         layout: { ...options.layout, ...this.widthOf(options) },
         now: options.now ?? new Date(),
         settings: options.settings,
         isInSession: options.isInSession,
+        follow: options.follow,
+        plans: this.plans,
         job: { id: options.id, submitter: `${process.env.USER ?? process.getuid?.()}@${hostname()}` },
         signal: options.signal,
-      });
+      };
+      const plan = await source.compile(environment).finally(workspace.close);
       const touched = await this.store.inputTouchedSince(view, plan);
       if (touched === undefined) return plan;
       if (compilations === maxCompilations) throw inputChanged(this.store.volume.describe(touched));
@@ -164,7 +185,27 @@ export class EmbeddedEngine implements Engine<JobSource> {
   }
 
   /** Compiles, runs and commits one job. Whatever goes wrong is thrown as an OrreryError. */
-  async run(source: JobSource, options: RunOptions = {}): Promise<JobReport> {
+  run(source: JobSource, options: RunOptions = {}): Promise<JobReport> {
+    const job = async (): Promise<JobReport> => {
+      const report = await this.runJob(source, options);
+      if (!/^(?:SELECT|SHOW|EXPLAIN|SET|VACUUM)$/.test(source.command)) await this.compactWhatIsDue(options.signal);
+      return report;
+    };
+    return this.decoded?.chores.yieldingTo(job) ?? job();
+  }
+
+  /** A folder has no background, so the command that has lengthened a log does this. If it fails, the next one will. */
+  private async compactWhatIsDue(signal: AbortSignal | undefined): Promise<void> {
+    try {
+      for (const table of [...(await this.catalog()).tables.values()].filter(isCompactionDue))
+        for (const job of await this.parse({ name: `compaction of ${table.name}`, text: compactingSql(table) }, "sql"))
+          await this.runJob(job, { signal });
+    } catch (error) {
+      if (!(error instanceof OrreryError)) throw error;
+    }
+  }
+
+  private async runJob(source: JobSource, options: RunOptions): Promise<JobReport> {
     const started = performance.now();
     const id = options.id ?? randomUUID();
     const folder = join(this.scratch.path, id);
@@ -179,8 +220,10 @@ export class EmbeddedEngine implements Engine<JobSource> {
       const done = await retryingConflicts(async (compiled) => {
         release();
         recording.now = new Date();
-        const plan = compiled(await this.compile(source, { ...options, id, now: recording.now }));
-        return this.execute(recording, plan, folder, options);
+        const compile = (): Promise<JobPlan> => this.compile(source, { ...options, id, now: recording.now });
+        const first = await compile();
+        const plan = (await this.tookSnapshot(id, first)) ? await compile() : first;
+        return this.execute(recording, compiled(plan), folder, options);
       }, options.signal);
       if (done.results.length === 0) release();
       recording.succeed(done.outputs);
@@ -199,8 +242,17 @@ export class EmbeddedEngine implements Engine<JobSource> {
   }
 
   close(): void {
+    this.decoded?.chores.close();
     for (const pool of this.pools.values()) pool.close();
     this.scratch.remove();
+  }
+
+  private async tookSnapshot(id: string, { version, awaitsSnapshot }: JobPlan): Promise<boolean> {
+    if (!awaitsSnapshot) return false;
+    const catalogChanges = [takingSnapshot(awaitsSnapshot)];
+    const job = this.store.begin(id, { version, stages: [], outputs: [], catalogChanges });
+    await job.commit([], undefined).finally(() => job.close());
+    return true;
   }
 
   private async execute(
@@ -220,14 +272,29 @@ export class EmbeddedEngine implements Engine<JobSource> {
     };
     for (const warning of plan.warnings ?? []) tell(warning);
     const [job, started] = [this.store.begin(recording.id, plan), performance.now()];
+    const connectors = folderConnectors(this.store.volume.root);
+    const cleanUps: (() => void)[] = [];
     try {
-      const partFolder = (output: number): string => (isResult(output) ? scratch : job.partFolder);
-      const launcher = new InProcessLauncher(plan, this.workspace(tokens), { scratch, partFolder });
-      let parts: OutputParts = [];
+      const reading = await beginReading(plan, connectors, signal);
+      const workspace = this.reaching(new Connectors(async () => reading.connections), tokens, scratch, signal);
+      cleanUps.push(reading.release, workspace.close);
+      // Rows for PostgreSQL may be needed again after the commit.
+      const partFolder = (output: number): string =>
+        isResult(output) || plan.outputs[output]?.target.kind === "postgres" ? scratch : job.partFolder;
+      const launcher = new InProcessLauncher(plan, workspace, { scratch, partFolder });
+      let [parts, remoteOutputs]: [OutputParts, string[]] = [[], []];
       const committer: Committer = {
-        commit(winning, commitSignal) {
+        async commit(winning, commitSignal) {
           parts = winning;
-          return job.commit(winning, commitSignal);
+          reading.release();
+          if (!plan.connections) return job.commit(winning, commitSignal);
+          remoteOutputs = await (await import("./publishing.ts")).commitWithRemotes(
+            job,
+            plan,
+            winning,
+            connectors,
+            commitSignal,
+          );
         },
       };
       const [machine, tracer] = [new JobMachine(plan, { tokens, ...failureLimits }), new Tracer("local")];
@@ -248,12 +315,21 @@ export class EmbeddedEngine implements Engine<JobSource> {
         onScriptNote: tell,
       }).outcome.finally(() => launcher.close());
       if (failure) throw Object.assign(new JobError(failure), { stages });
+      if (this.decoded && changesStore(plan)) {
+        await sweepCopies(this.decoded, this.store);
+        await decodeLoaded(plan, job.tableWrites, { store: this.store, workspace: this.workspace(1), signal });
+      }
       const results = plan.outputs.flatMap(({ fields }, at) =>
         isResult(at) ? resultSet(fields, parts[at] ?? []) : [],
       );
       const analysis = plan.analyzed && analysisLines(plan, stages, performance.now() - started);
-      return { outputs: job.written, stages, results: analysis ? [listedResult(planField, analysis)] : results };
+      return {
+        outputs: [...job.written, ...remoteOutputs],
+        stages,
+        results: analysis ? [listedResult(planField, analysis)] : results,
+      };
     } finally {
+      for (const cleanUp of cleanUps) cleanUp();
       await job.close();
     }
   }
@@ -269,6 +345,20 @@ export class EmbeddedEngine implements Engine<JobSource> {
     return Math.max(1, Math.min(workers, widest, Math.floor(this.memoryBytes / minimumMemoryBytes)));
   }
 
+  private reaching(
+    connectors: Connectors,
+    attempts: number,
+    folder: string,
+    signal: AbortSignal | undefined,
+  ): Workspace & { close(): void } {
+    const cache = (): FileCache => {
+      this.remoteCache ??= new FileCache(join(this.scratch.path, "remote"), this.scratch.freeBytes / 2);
+      return this.remoteCache;
+    };
+    const volume = withRemotes(this.store.volume, { connectors, cache, folder, signal });
+    return { ...this.workspace(attempts), volume, close: volume.close };
+  }
+
   private workspace(attempts: number): Workspace {
     const { volume } = this.store;
     let kernels = this.pools.get(attempts);
@@ -281,6 +371,6 @@ export class EmbeddedEngine implements Engine<JobSource> {
       kernels = new KernelPool(shareOf(whole, attempts), this.scratch.path, realFolders);
       this.pools.set(attempts, kernels);
     }
-    return { volume, kernels, scratch: this.scratch.path };
+    return { volume, kernels, scratch: this.scratch.path, decoded: this.decoded };
   }
 }

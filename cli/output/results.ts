@@ -24,7 +24,7 @@ function render(result: ResultSet, format: ResultFormat, ms: number): AsyncItera
 const mostOutputsNamed = 20;
 
 function noteOutcome(command: string, { outputs, stages }: JobReport): void {
-  const changed = /^(?:INSERT|UPDATE|DELETE|MERGE)$/.test(command) ? rowsChangedIn(stages) : undefined;
+  const changed = /^(?:INSERT|UPSERT|UPDATE|DELETE|MERGE)$/.test(command) ? rowsChangedIn(stages) : undefined;
   if (outputs.length === 0) note(changed === undefined ? command : `${command} ${changed}`);
   note(...outputs.slice(0, mostOutputsNamed).map((path) => `wrote ${path}`));
   if (outputs.length > mostOutputsNamed) note(`and ${counted(outputs.length - mostOutputsNamed, "more file")}`);

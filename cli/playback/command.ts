@@ -67,6 +67,8 @@ async function playJob(
     const reason = state === "Succeeded" ? "its record has no plan" : `its state is ${state}, so it has no results`;
     return { id, name, verdict: "not-compared", reason, statements: [] };
   }
+  if (record.statements.some(({ plan }) => plan.connections))
+    return { id, name, verdict: "not-compared", reason: "it uses a connection to another system", statements: [] };
   const [now, folder] = [await origin.catalog(), workshop.newFolder()];
   return origin
     .reading(async (volume) => {

@@ -25,7 +25,11 @@ export function rowOutputs({ outputs }: JobPlan): Map<string, number> {
   let results = 0;
   for (const [at, { target }] of outputs.entries()) {
     if (target.kind === "result") named.set(results++ > 0 ? `result ${results}` : targetName(target), at);
-    else if (!["index", "analysis", "removal", "count"].includes(target.kind)) named.set(targetName(target), at);
+    else if (
+      !["index", "analysis", "removal", "claim", "count", "progress"].includes(target.kind) &&
+      !("tombstones" in target)
+    )
+      named.set(targetName(target), at);
   }
   return named;
 }
@@ -56,7 +60,7 @@ export function fileContent(output: JobOutput, files: readonly FileVersion[]): C
 }
 
 export function tableContent(output: JobOutput, name: string, catalog: Pick<CatalogSnapshot, "tables">): Content {
-  const files = catalog.tables.get(name)?.files ?? [];
+  const files = catalog.tables.get(name)?.files.filter(({ tombstones }) => !tombstones) ?? [];
   return {
     output,
     pieces: files.map(({ path, size, version, partition }) => ({

@@ -56,6 +56,10 @@ export class Judge {
 
   async play(): Promise<{ playback: JobPlayback; played: readonly Played[] }> {
     const { id, name } = this.record.job;
+    if (this.record.script.follow) {
+      const reason = "it belongs to a continuous job, whose positions have moved on";
+      return { playback: { id, name, verdict: "not-compared", reason, statements: [] }, played: [] };
+    }
     const { statements: played, error } = await replay(this.record, this.sandbox, this.shelf.signal);
     const statements: StatementReport[] = [];
     for (const [index, statement] of played.entries()) statements.push(await this.judgeStatement(index, statement));

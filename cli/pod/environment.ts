@@ -28,7 +28,7 @@ export function serviceConfig<Config extends ServiceConfig>(): Config {
     host: variable(podVariables.host),
     // Not the pod's own address alone, since a forwarded port arrives on loopback.
     listen: { host: isIPv6(address) ? "::" : "0.0.0.0", port: podPorts.http },
-    url: `http://${isIPv6(address) ? `[${address}]` : address}:${podPorts.http}`,
+    url: `${given.tls ? "https" : "http"}://${isIPv6(address) ? `[${address}]` : address}:${podPorts.http}`,
     dir,
     token: variable(podVariables.token),
     ...given,

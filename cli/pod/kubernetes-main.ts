@@ -6,7 +6,7 @@ import { exitOnSigterm, runNamed, serve } from "./run.ts";
 import { locate } from "./tasks/locate.ts";
 import { drainLeavers, undrainStayers } from "./tasks/resize.ts";
 import { loadSamples } from "./tasks/samples.ts";
-import { ensureSecrets } from "./tasks/secrets.ts";
+import { ensureCertificates, ensureSecrets } from "./tasks/secrets.ts";
 import { frontendOf, type SetupConfig } from "./tasks/setup.ts";
 
 function task<Config>(work: (config: Config) => Promise<void>): () => Promise<void> {
@@ -24,6 +24,7 @@ runNamed({
     // First, while the tokens are still those of the running pods.
     await drainLeavers(kube, config);
     await ensureSecrets(kube, config);
+    await ensureCertificates(kube, config);
   }),
   "task:settle": task(async (config: SetupConfig) => {
     const client = frontendOf(config, variable("ORRERY_TOKEN"));

@@ -1,8 +1,10 @@
 // The program of the pods that never call the API server.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ServiceConfig } from "#lib/cluster/members.ts";
 import { podFolder, podPorts } from "#lib/cluster/pod.ts";
+import { tlsFiles } from "#lib/http/tls.ts";
 import { services } from "../services.ts";
 import { givenConfig, serviceConfig, variable } from "./environment.ts";
 import { type ExtentNodeSet, untilNodesListen } from "./extent-nodes.ts";
@@ -15,7 +17,7 @@ const cached = (): object => ({ cacheDir: join(podFolder, "cache") });
 /** What each role derives beyond what all do. */
 const particulars = {
   async metadata(): Promise<object> {
-    const { extentNodes } = givenConfig<{ extentNodes: ExtentNodeSet }>();
+    const { extentNodes, provider } = givenConfig<{ extentNodes: ExtentNodeSet; provider?: object }>();
     await untilNodesListen(extentNodes);
     return {
       store: variable("ORRERY_STORE"),
@@ -24,6 +26,7 @@ const particulars = {
       redis: variable("ORRERY_REDIS"),
       nodeCount: extentNodes.replicas,
       crewPort: podPorts.http,
+      oidc: provider && { ...provider, clientSecret: process.env.ORRERY_OIDC_SECRET },
     };
   },
   "extent-node": (): object => ({
@@ -35,7 +38,8 @@ const particulars = {
   vertex: cached,
   "job-manager": (): object => ({}),
   frontend(): object {
-    const { postgresTls: tls } = givenConfig<{ postgresTls?: object }>();
+    const { postgresTls, tls: folder } = givenConfig<{ postgresTls?: object; tls?: string }>();
+    const tls = postgresTls ?? (folder && tlsFiles(folder));
     return { postgres: { host: serviceConfig().listen.host, port: postgresPort, tls } };
   },
 };
@@ -47,4 +51,7 @@ function programOf(role: keyof typeof particulars): () => Promise<void> {
 }
 
 exitOnSigterm(0);
-runNamed(Object.fromEntries(Object.keys(particulars).map((role) => [role, programOf(role as never)])));
+runNamed({
+  ...Object.fromEntries(Object.keys(particulars).map((role) => [role, programOf(role as never)])),
+  mirror: async () => (await import("./mirror.ts")).runMirror(),
+});

@@ -1,7 +1,9 @@
 // The life of a pod's process.
+
 import type { ServiceConfig } from "#lib/cluster/members.ts";
 import { podPorts } from "#lib/cluster/pod.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
+import { useTls } from "#lib/http/tls.ts";
 import { exitAfterQueries } from "#lib/kernel/exit.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { logDeaths } from "#lib/telemetry/process.ts";
@@ -25,6 +27,7 @@ export function exitOnSigterm(status: number): void {
 export async function serve<Config extends ServiceConfig>(start: (config: Config) => Promise<void>): Promise<void> {
   const config = serviceConfig<Config>();
   let isReady = false;
+  if (config.tls) useTls(config.tls);
   await serveTelemetry({ host: config.listen.host, port: podPorts.metrics }, () => isReady);
   await start(config);
   isReady = true;

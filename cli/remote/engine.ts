@@ -4,11 +4,13 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ClientOptions, type JobInfo, OrreryClient, type RowsHead } from "#lib/client/index.ts";
 import { hasEnded } from "#lib/cluster/job.ts";
+import { present } from "#lib/errors/assert.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { placeOf, type Source } from "#lib/errors/source.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import type { Assistance, AssistRequest } from "#lib/language/assistance.ts";
+import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import { type ResultSet, resultSet } from "../embedded/result.ts";
 import { Scratch } from "../embedded/scratch.ts";
@@ -110,6 +112,15 @@ export class RemoteEngine implements Engine<RemoteStatement> {
     } finally {
       signal?.removeEventListener("abort", stop);
       clearInterval(polling);
+    }
+  }
+
+  async compile(statement: RemoteStatement, options: CompileOptions): Promise<JobPlan> {
+    try {
+      const plans = await this.client.explain(scriptOf([statement], statement.span.start, options), options);
+      return present(plans.at(-1), "a plan").plan;
+    } catch (error) {
+      throw placeInFile(toOrreryError(error), statement);
     }
   }
 

@@ -5,6 +5,8 @@ import { buffer } from "node:stream/consumers";
 import pLimit from "p-limit";
 import { type CatalogSnapshot, catalogOf } from "#lib/catalog/editor.ts";
 import type { OrreryClient } from "#lib/client/index.ts";
+import { isTableShare } from "#lib/connectors/postgres/share.ts";
+import { withRemotes } from "#lib/connectors/volume.ts";
 import { fileNotFound } from "#lib/errors/codes/data.ts";
 import { inputChanged } from "#lib/errors/codes/store.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
@@ -15,6 +17,7 @@ import { CacheReader, type ReadableFile, type StreamOpener } from "#lib/volume/c
 import type { Entry, FileVersion, VolumeReader } from "#lib/volume/volume.ts";
 import { entryOf } from "#services/compiler/service/snapshot.ts";
 import { FolderStore } from "#services/metadata/folder/folder-store.ts";
+import { folderConnectors } from "../embedded/connections.ts";
 import { volumeAt } from "../embedded/root.ts";
 import type { Scratch } from "../embedded/scratch.ts";
 import { openClient, type PlaceFlags, placeOf } from "../place.ts";
@@ -39,11 +42,14 @@ export function isGone(error: unknown): boolean {
 /** Those whose bytes are no longer to be had. */
 export async function goneAmong(files: readonly FileVersion[], volume: VolumeReader): Promise<FileVersion[]> {
   const distinct = [...new Map(files.map((file) => [`${file.path} ${contentKey(file)}`, file])).values()];
-  const check = (file: FileVersion): Promise<FileVersion[]> =>
-    volume.localPath(file).then(
+  const check = async (file: FileVersion): Promise<FileVersion[]> => {
+    // Its snapshot ended with its job.
+    if (isTableShare(file)) return [file];
+    return volume.localPath(file).then(
       () => [],
       (error) => (isGone(error) ? [file] : Promise.reject(error)),
     );
+  };
   return (await pLimit(concurrentRequests).map(distinct, check)).flat();
 }
 
@@ -76,10 +82,12 @@ function openerOf({ files }: OrreryClient): Opener {
   };
 }
 
+const cacheIn = ({ path, freeBytes }: Scratch): FileCache => new FileCache(join(path, "cache"), freeBytes / 2);
+
 async function clusterOrigin(client: OrreryClient, scratch: Scratch, signal: AbortSignal): Promise<Origin> {
   const { files } = client;
   await client.identify();
-  const cache = new FileCache(join(scratch.path, "cache"), scratch.freeBytes / 2);
+  const cache = cacheIn(scratch);
   const stat = async (path: string): Promise<Entry | undefined> => {
     const info = await files.stat(path);
     return info && entryOf(info);
@@ -115,6 +123,10 @@ export async function openOrigin(flags: PlaceFlags, scratch: Scratch, signal: Ab
     history: new FolderHistory(volume.root),
     folders: [realpathSync.native(volume.root)],
     catalog: async () => (await store.latest()).state,
-    reading: (work) => work(volume),
+    reading(work) {
+      const connectors = folderConnectors(volume.root);
+      const reader = withRemotes(volume, { connectors, cache: () => cacheIn(scratch), folder: scratch.path, signal });
+      return work(reader).finally(reader.close);
+    },
   };
 }

@@ -1,8 +1,7 @@
 import type { JobRecord } from "#lib/history/record.ts";
-import type { FileInfo } from "#lib/volume/files.ts";
 import type { Handlers, PlainCall } from "#services/frontend/call.ts";
 import { tableInfos, tableNamed } from "#services/frontend/catalog.ts";
-import { fileHandlers } from "#services/frontend/handlers.ts";
+import { fileHandlers, listPage } from "#services/frontend/handlers.ts";
 import { withDefaults } from "#services/frontend/jobs.ts";
 import type { EmbeddedEngine } from "../embedded/engine.ts";
 import type { Runs } from "./runs.ts";
@@ -18,16 +17,7 @@ export function folderHandlers(engine: EmbeddedEngine, runs: Runs): Partial<Hand
     ...fileHandlers,
     identify: async () => ({ vc: "default", role: "admin" }),
     stat: async ({ path }, { files }) => ({ vc: "default", info: await files.stat(path) }),
-    async list({ path, recursive, after }, { files }) {
-      const entries: FileInfo[] = [];
-      let isPast = after === undefined;
-      for await (const entry of files.list(path, { recursive })) {
-        if (entries.length === pageSize) return { entries, more: true };
-        if (isPast) entries.push(entry);
-        isPast ||= entry.path === after;
-      }
-      return { entries, more: false };
-    },
+    list: (input, call) => listPage(input, call, pageSize),
     makeFolder: ({ path }, { files }) => files.makeFolder(path),
     listTables: tables,
     listViews: async () => [...(await engine.catalog()).objects.values()].filter(({ kind }) => kind === "view"),

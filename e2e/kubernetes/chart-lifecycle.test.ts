@@ -95,7 +95,7 @@ test("with production values it serves on without Redis, a NATS server and a met
   await sleep(6000);
   for (const { metadata } of await release.pods("metadata")) {
     const { url, close } = await portForward(release.namespace, `pod/${metadata.name}`, "http");
-    const replica = metadataAt([url]).as({ token: frontend.token });
+    const replica = metadataAt([url.replace("http", "https")]).as({ token: frontend.token });
     const states = await nodeStates({ admin: { status: () => replica.status({}) } }).finally(close);
     expect(states, metadata.name).toBe("live live live");
   }

@@ -47,7 +47,7 @@ test.each([
   ["metadata", ["metadata", "extent-node", "frontend", "scheduler", "compiler", "crews"]],
   ["extent-node", ["metadata", "extent-node", "frontend", "scheduler", "compiler", "crews"]],
   ["compiler", ["frontend", "crews"]],
-  ["scheduler", ["frontend", "crews"]],
+  ["scheduler", ["frontend", "compiler", "crews"]],
   ["nats", ["metadata"]],
   ["redis", ["metadata"]],
 ])("[core] the NetworkPolicy of %s admits just its callers", async (component, callers) => {
@@ -102,6 +102,7 @@ test("the API server accepts production values with every option on", async () =
     {
       ingress: { enabled: true, host: "orrery.example", tlsSecret: "certificate", className: "any" },
       image: { pullSecrets: ["puller"] },
+      oidc: { issuer: "https://id.example", clientId: "orrery", clientSecret: { secretName: "id" } },
       networkPolicy: { frontendFrom: [{ podSelector: {} }] },
       podSpec: { nodeSelector: { pool: "data" } },
       crds: { install: false },
@@ -122,6 +123,8 @@ test.each([
   [{ nats: { replicas: 2 } }, /nats.replicas/],
   [{ metadata: { replica: 3 } }, /replica\b/],
   [{ ingress: { enabled: true } }, /needs ingress.host/],
+  [{ tls: { enabled: true, secret: "only-one" } }, /go together/],
+  [{ oidc: { issuer: "https://id.example", clientId: "orrery" } }, /needs oidc.publicUrl/],
   [{ jobs: { namespacePrefix: "kube-" } }, /would give the operator the namespace kube-system/],
 ])("%j is refused", (values, reason) => expect(release.render(values)).rejects.toThrow(reason));
 

@@ -2,7 +2,9 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
 import { temporaryFolder } from "#lib/volume/testing/folders.ts";
+import { blockIn } from "#test/testing/manual.ts";
 import { endlessQuery } from "#test/testing/tenant.ts";
 import { apply, checkout, eventually, get, kubectl, list, run } from "./testing/commands.ts";
 import { connected, describe, finished, newVc, podsOf, statusOf, until } from "./testing/jobs.ts";
@@ -201,4 +203,17 @@ test("[core] user code runs in pods that end with its job, even where there is a
     #ENDTS\n`;
   expect((await client.query(`${code}SELECT pod()`)).rows).toEqual([[expect.stringMatching(/^job-.*-vertex-0$/)]]);
   await expect(client.query(`${code}SELECT leak()`)).rejects.toMatchObject({ code: "USER_CODE_STOPPED" });
+});
+
+test("[core] the job of the GitOps guide runs once, however often it is applied or made again", async () => {
+  const { vc, manifest, client } = await newVc(frontend);
+  const job = manifest("once", parse(blockIn("gitops.md", "yaml")).spec);
+  const outcomes = [];
+  for (const isDeleted of [false, false, true]) {
+    if (isDeleted) await kubectl("delete", `scopejob/${vc}-once`, "-n", "default");
+    await apply(job);
+    outcomes.push(await finished(`${vc}-once`));
+  }
+  expect(outcomes).toMatchObject(Array(3).fill({ phase: "Succeeded", jobId: outcomes[0].jobId }));
+  expect((await client.query("SELECT * FROM plans")).rows).toEqual([["free"]]);
 });

@@ -82,6 +82,14 @@ async function work(client, round) {
   await client.files.list("/");
 }
 
+async function workByKey(client) {
+  const table = `keyed_${randomBytes(3).toString("hex")}`;
+  await client.query(`CREATE TABLE ${table} (id INT PRIMARY KEY, name TEXT)`);
+  await client.rows.put(table, [[1, "one"]]);
+  expect((await client.rows.get(table, [[1]])).rows).toEqual([["1", "one"]]);
+  await client.query(`DROP TABLE ${table} PURGE`);
+}
+
 beforeAll(async () => {
   await apply([virtualCluster, ...partOf("prometheus")]);
   await release.kubectl("rollout", "status", `deploy/${release.name}-prometheus`, "--timeout", "4m");
@@ -94,6 +102,8 @@ beforeAll(async () => {
     for (let round = 0; round < rounds; round++) {
       await sleep(2000 * scrapeSeconds);
       await work(new OrreryClient({ server, token, vc }), round);
+      // Apart, so that the watched virtual cluster's figures stay round.
+      await workByKey(new OrreryClient({ server, token }));
     }
   } finally {
     close();

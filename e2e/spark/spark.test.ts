@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { EmbeddedEngine } from "#cli/embedded/engine.ts";
 import { query } from "#test/testing/engine.ts";
-import { openSpark, storedAs } from "../../bench/formats/spark-session.ts";
+import { openSpark, storedAs } from "../../bench/spark/session.ts";
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), "orrery-spark-")));
 const spark = openSpark(root);

@@ -10,12 +10,6 @@ if (!folder) throw new Error("set TPCDS to the folder that holds queries/ and ta
 
 const suite = openSuite(join(folder, "queries"), join(folder, "tables"));
 const duckdb = await openDuckdb(suite);
-// Where DuckDB's dialect differs from PostgreSQL's, it can be told to follow that.
-await duckdb.query("SET integer_division = true; SET default_null_order = 'nulls_last_on_asc_first_on_desc'");
-// It divides decimals as doubles, so 23 / 40 falls just short of the 0.575 that rounds up.
-await duckdb.query(
-  "CREATE MACRO round(x) AS system.round(x), (x, digits) AS system.round(CAST(x AS DECIMAL(38, 12)), digits)",
-);
 const layouts = {
   "by default": await openOrrery(suite, {}),
   "at 3 partitions": await openOrrery({ ...suite, orrerySetup: "" }, { partitions: 3 }),

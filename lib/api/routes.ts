@@ -6,9 +6,11 @@ import { tableSchema } from "../catalog/table.ts";
 import { compiledStatementSchema } from "../cluster/compiler-api.ts";
 import { jobInfoSchema, jobRequestSchema, scriptSchema } from "../cluster/job.ts";
 import { metadataApi as metadata } from "../cluster/metadata-api.ts";
+import { rowRoutes } from "../cluster/rows-api.ts";
 import { schedulerApi } from "../cluster/scheduler-api.ts";
 import { jobRecordSchema } from "../history/record.ts";
 import { assistanceSchema, assistRequestSchema } from "../language/assistance.ts";
+import { partSchema } from "../mirror/api.ts";
 import { fieldSchema } from "../types/data-type.ts";
 import { appendedSchema, fileInfoSchema } from "../volume/files.ts";
 import { route } from "./route.ts";
@@ -125,6 +127,11 @@ const catalog = {
     input: z.object({}),
     output: z.pick(metadata.lookUp.output, { tables: true, objects: true, trash: true }),
   }),
+  purgeErased: route(
+    "POST /v1/erasures",
+    "Purge the old copies of tables and files, for `orrery erase`. It deletes no row.",
+    metadata.purgeErased,
+  ),
   listTables: route("GET /v1/catalog/tables", "List the tables, granted ones included.", {
     input: z.object({}),
     output: z.array(tableInfoSchema),
@@ -137,6 +144,17 @@ const catalog = {
     input: z.object({ name: z.string() }),
     output: tableInfoSchema,
   }),
+};
+
+const rows = {
+  getRows: route("POST /v1/rows/get", "Give a table's rows that have these primary keys.", rowRoutes.getRows),
+  scanRows: route(
+    "POST /v1/rows/scan",
+    "Give a page of a range of primary keys. While there is a `last`, go on `after` it.",
+    rowRoutes.scanRows,
+  ),
+  putRows: route("POST /v1/rows/put", "Add or replace rows by primary key, all or none.", rowRoutes.putRows),
+  deleteRows: route("POST /v1/rows/delete", "Delete rows by primary key, all or none.", rowRoutes.deleteRows),
 };
 
 const backups = {
@@ -164,9 +182,44 @@ const backups = {
   ),
 };
 
+const mirrors = {
+  listMirrors: route("GET /v1/mirrors", "List the mirrors that write here, and those that read.", metadata.listMirrors),
+  stopMirror: route("DELETE /v1/mirrors/:name", "End a mirror, and make its copy writable.", metadata.stopMirror),
+  openMirror: route("PUT /v1/mirrors/:name", "Give an empty place to a mirror, unless it has it.", metadata.openMirror),
+  showMirrorCopy: route("GET /v1/mirrors/:name", "Say what a mirror has received.", metadata.showMirrorCopy),
+  writeMirrorPart: route("PUT /v1/mirrors/:name/parts", "Verify and keep a part of a file, unseen.", {
+    input: metadata.prepareMirrorPart.input,
+    body: "bytes",
+    output: z.object({}),
+  }),
+  commitMirror: route("POST /v1/mirrors/:name/commits", "Show a new moment of the source.", metadata.commitMirror),
+  reportMirror: route("POST /v1/mirrors/:name/reports", "Say that it is current, or why not.", metadata.reportMirror),
+  announceMirror: route("POST /v1/mirror-source", "Say that a mirror reads from here.", metadata.announceMirror),
+  showMirrorSource: route(
+    "POST /v1/mirror-source/contents",
+    "Give a folder and a database as of one moment, if they have changed.",
+    metadata.showMirrorSource,
+  ),
+  holdMirrorSource: route(
+    "POST /v1/mirror-source/holds",
+    "Keep that moment's bytes, as for a backup.",
+    metadata.holdMirrorSource,
+  ),
+  readMirrorPart: route("GET /v1/mirror-source/parts", "Download a part of a file, followed by its checksum.", {
+    input: partSchema,
+    output: "bytes",
+  }),
+};
+
 const access = {
   identify: route("GET /v1/identity", "Say whom the token stands for.", metadata.identify),
   createToken: route("POST /v1/tokens", "Issue a token. It is shown only here.", metadata.createToken),
+  signOut: route("POST /v1/sign-out", "Revoke the caller's token, if it came from a sign-in.", metadata.signOut),
+  listAudit: route(
+    "GET /v1/audit",
+    "List a page of the audit log. While `more`, go on `after` its last id.",
+    metadata.listAudit,
+  ),
   listTokens: route("GET /v1/tokens", "List the virtual cluster's tokens.", metadata.listTokens),
   revokeToken: route("DELETE /v1/tokens/:id", "Revoke a token at once.", metadata.revokeToken),
   rotateKey: route("POST /v1/keys/rotate", "Sign with a new key. Earlier ones last `overlapMs`.", metadata.rotateKey),
@@ -190,7 +243,7 @@ const admin = {
   recover: route("POST /v1/admin/recover", "Rebuild the metadata from the extent nodes.", metadata.recover),
 };
 
-export const routes = { ...files, ...jobs, ...catalog, ...backups, ...access, ...admin };
+export const routes = { ...files, ...jobs, ...catalog, ...rows, ...backups, ...mirrors, ...access, ...admin };
 export type Routes = typeof routes;
 export type RouteName = keyof Routes;
 export type Input<Name extends RouteName> = z.infer<Routes[Name]["input"]>;

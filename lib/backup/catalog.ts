@@ -17,10 +17,10 @@ export type SavedCatalog = z.infer<typeof savedCatalogSchema>;
 /** The version that the user's file at a path has, if there is one. */
 type VersionAt = (path: string) => string | undefined;
 
-/** Less what is temporary or granted. */
+/** Less what is temporary or granted, and the logs of keyed tables, which hold none of their rows. */
 export function lastingCatalog(tables: Iterable<Table>, objects: Iterable<CatalogObject>): SavedCatalog {
   const lasts = ({ home, owner }: Table | CatalogObject): boolean => !isTemporary(home) && owner === undefined;
-  return { tables: [...tables].filter(lasts), objects: [...objects].filter(lasts) };
+  return { tables: [...tables].filter(lasts).map(({ log, ...table }) => table), objects: [...objects].filter(lasts) };
 }
 
 /** A restore ties each segment to the file at its path, so one whose file has changed since must stay behind. */
@@ -43,18 +43,23 @@ export function tableFilesOf({ tables }: SavedCatalog): FileVersion[] {
 
 type Place = Pick<FileVersion, "path" | "version">;
 
-function rowsOf(table: Table, place: (table: Table) => Place, versionAt: VersionAt): TableWrite {
+/** A table's files and segments where `place` has put them. `versionOf` is asked about an external table's files. */
+export function placedFiles(
+  table: Table,
+  place: (file: FileVersion) => Place,
+  versionOf: (file: FileVersion) => string | undefined,
+): Pick<Table, "files" | "segments"> {
   const places = new Map<string, Place>();
   const placed = <File extends FileVersion>(file: File): File => {
-    places.set(file.path, place(table));
+    places.set(file.path, place(file));
     return { ...file, ...places.get(file.path) };
   };
   const files = table.files.map(placed);
   const segments = table.segments?.map(placed).map(({ of, ...segment }) => ({
     ...segment,
-    of: table.external ? { ...of, version: versionAt(of.path) ?? "" } : { ...of, ...places.get(of.path) },
+    of: table.external ? { ...of, version: versionOf(of) ?? "" } : { ...of, ...places.get(of.path) },
   }));
-  return { name: table.name, tableId: table.id, revision: table.revision, files, segments };
+  return { files, segments };
 }
 
 /** `place` says where each of `tableFilesOf` now lies. No path of the backup's own is taken for one. */
@@ -70,7 +75,18 @@ export function restoringChanges(
   const tableWrites: TableWrite[] = [];
   let count = 0;
   for (const table of tables) {
-    const { version, files, segments, partitions = [], folders = {}, analysis, drawn = {}, ...rest } = table;
+    const {
+      version,
+      files,
+      segments,
+      partitions = [],
+      folders = {},
+      analysis,
+      drawn = {},
+      progress,
+      log,
+      ...rest
+    } = table;
     // A table's new kind of state stops the build here, until it is restored too.
     const definition: TableDefinition & Record<Exclude<keyof typeof rest, keyof TableDefinition>, never> = rest;
     const { name, id: tableId, revision, external } = definition;
@@ -86,18 +102,30 @@ export function restoringChanges(
       const folder = given === undefined ? undefined : normalizePath(given);
       catalogChanges.push({ kind: "add-partition", name, tableId, partition, folder, ifNotExists: false });
     }
-    tableWrites.push(rowsOf(table, () => place(count++, table), versionAt));
+    const rows = placedFiles(
+      table,
+      () => place(count++, table),
+      ({ path }) => versionAt(path),
+    );
+    tableWrites.push({ name, tableId, revision, ...rows, isRestored: true });
     if (analysis) tableWrites.push({ name, tableId, revision, files: [], analysis });
+    if (progress)
+      tableWrites.push({ name, tableId, revision, files: [], advance: { ...progress, after: 0, forgotten: [] } });
   }
   return { catalogChanges, tableWrites };
 }
 
 /** `paths` are of what lies at the top of the place. */
-export function checkEmpty(place: string, { tables, objects }: SavedCatalog, paths: readonly string[]): void {
+export function checkEmpty(
+  place: string,
+  { tables, objects }: SavedCatalog,
+  paths: readonly string[],
+  hint = "restore into a new folder or virtual cluster",
+): void {
   const [held] = [
     ...tables.map(({ name }) => `the table "${name}"`),
     ...objects.map(({ kind, name }) => `the ${kind} "${name}"`),
     ...paths,
   ];
-  if (held !== undefined) throw notEmpty(place, held).hinting("restore into a new folder or virtual cluster");
+  if (held !== undefined) throw notEmpty(place, held).hinting(hint);
 }

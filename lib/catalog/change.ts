@@ -13,6 +13,14 @@ const toTrash = z.optional(z.boolean());
 export const seenSchema = z.object({ count: z.int(), hash: z.optional(z.string()) });
 export type SeenFiles = z.infer<typeof seenSchema>;
 
+/** `partitions` are to be dropped. Their values are subjects, so they go by their places in a list `of` so many. */
+export const erasedTableSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  partitions: z.optional(z.object({ at: z.array(z.int()), of: z.int() })),
+});
+export type ErasedTable = z.infer<typeof erasedTableSchema>;
+
 export const catalogChangeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("create-table"), table: tableDefinitionSchema, ifNotExists: z.boolean() }),
   z.object({ kind: z.literal("drop-table"), ...ofTable, ifExists: z.boolean(), toTrash }),
@@ -55,16 +63,19 @@ export const catalogChangeSchema = z.discriminatedUnion("kind", [
   }),
   /**
    * Only first in its record. `hold` makes the rest of the record a step of that transaction, after `mark` savepoints.
-   * `rollback` takes back the steps from `mark` on.
+   * `rollback` takes back the steps from `mark` on. `snapshot` fixes what the transaction reads.
    */
   z.object({
     kind: z.literal("transaction"),
-    does: z.enum(["hold", "commit", "rollback"]),
+    does: z.enum(["snapshot", "hold", "commit", "rollback"]),
     id: z.string(),
     mark: z.int(),
     began: z.optional(z.number()),
+    reader: z.optional(z.string()),
   }),
   z.object({ kind: z.literal("purge"), entries: z.array(z.string()) }),
+  /** Only alone in its record. See erasure.ts. */
+  z.object({ kind: z.literal("erase"), tables: z.array(erasedTableSchema) }),
   z.object({
     kind: z.literal("create"),
     object: catalogObjectSchema,
@@ -79,3 +90,9 @@ export const catalogChangeSchema = z.discriminatedUnion("kind", [
   }),
 ]);
 export type CatalogChange = z.infer<typeof catalogChangeSchema>;
+
+export const snapshotWishSchema = z.object({ id: z.string(), began: z.number() });
+
+export function takingSnapshot(wish: z.infer<typeof snapshotWishSchema>, reader?: string): CatalogChange {
+  return { kind: "transaction", does: "snapshot", mark: 0, ...wish, reader };
+}

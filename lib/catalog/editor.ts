@@ -7,10 +7,21 @@ import { commitConflict } from "../errors/codes/store.ts";
 import type { FileVersion } from "../volume/volume.ts";
 import type { CatalogChange, SeenFiles } from "./change.ts";
 import { movedTo, positionAfter, positionOf } from "./counter.ts";
+import { strandsTombstones } from "./keyed/key.ts";
+import { checkClaim, logAfter, redefinedLog, restartedLog } from "./keyed/log.ts";
 import { type CatalogEntry, defaultHome, type Home, isSameHome, isTemporary, type Place, schemaName } from "./names.ts";
 import { type CatalogObject, objectKey } from "./object.ts";
 import type { Pending } from "./pending.ts";
-import { definitionOf, heldFiles, type Partition, partitionKey, type Table, type TableFile } from "./table.ts";
+import { advanced } from "./progress.ts";
+import {
+  definitionOf,
+  heldFiles,
+  type Partition,
+  partitionKey,
+  type Table,
+  type TableFile,
+  type TableLog,
+} from "./table.ts";
 import type { Segment } from "./table-index.ts";
 import type { TableWrite } from "./transaction.ts";
 import type { TrashedRows } from "./trash.ts";
@@ -61,6 +72,13 @@ function checkSeen(name: string, files: readonly TableFile[], seen: SeenFiles): 
     throw commitConflict(name, "changed");
 }
 
+function filesAfter({ name, files }: Table, write: TableWrite): TableFile[] {
+  const { compactsFrom } = write;
+  const at = compactsFrom === undefined ? files.length : files.findIndex(({ path }) => path === compactsFrom);
+  if (at < 0) throw commitConflict(name, "changed");
+  return [...files.slice(0, at), ...write.files, ...files.slice(at)];
+}
+
 const maxTablePartitions = 100_000;
 
 /** Why files leave a table. Unset, they cannot be restored. */
@@ -85,6 +103,8 @@ export class CatalogEditor implements CatalogSnapshot {
   constructor(
     private readonly base: CatalogSnapshot,
     private readonly time = 0,
+    /** Without the earlier steps of the same transaction. */
+    private readonly committed = base,
   ) {
     this.trash = [...base.trash];
     this.pending = base.pending;
@@ -131,10 +151,9 @@ export class CatalogEditor implements CatalogSnapshot {
       }
       case "alter-table": {
         const { name, id: tableId, revision = 0 } = change.table;
-        const { version, files, partitions, folders, analysis, segments, drawn } = this.existing(
-          { name, tableId },
-          revision - 1,
-        );
+        const stored = this.existing({ name, tableId }, revision - 1);
+        if (strandsTombstones(stored, change.table)) throw commitConflict(name, "changed");
+        const { version, files, partitions, folders, analysis, segments, drawn, progress, log } = stored;
         this.tables.set(name, {
           ...change.table,
           version,
@@ -143,7 +162,10 @@ export class CatalogEditor implements CatalogSnapshot {
           ...(folders && { folders }),
           ...(analysis && { analysis }),
           ...(drawn && { drawn }),
+          ...(progress && { progress }),
+          ...(log && { log }),
         });
+        this.changeLog(name, (table) => redefinedLog(table, this.time));
         this.keepSegments(name, segments);
         break;
       }
@@ -195,6 +217,7 @@ export class CatalogEditor implements CatalogSnapshot {
     }
     const { name, replaced = [], replacesVersion, analysis } = write;
     const before = this.existing(write, write.revision ?? 0);
+    if (write.advance) this.tables.set(name, { ...before, progress: advanced(name, before.progress, write.advance) });
     for (const partition of write.added ?? []) this.addPartition(before, partition);
     if (write.files.some(({ partition }) => partition && !this.hasPartition(before, partition)))
       throw commitConflict(name, "dropped a partition of");
@@ -213,19 +236,39 @@ export class CatalogEditor implements CatalogSnapshot {
         cause,
       );
     }
-    if (write.removed) this.removeFiles(name, write.removed);
+    if (write.claim)
+      checkClaim(
+        write,
+        [...this.committed.tables.values()].find(({ id }) => id === before.id),
+      );
     const table = this.existing(write);
     if (analysis) this.tables.set(name, { ...table, analysis });
-    else this.tables.set(name, { ...table, version: before.version + 1, files: [...table.files, ...write.files] });
+    else this.tables.set(name, { ...table, version: before.version + 1, files: filesAfter(table, write) });
+    if (write.removed) this.removeFiles(name, write.removed);
+    this.changeLog(name, (written) => logAfter(written, write, this.time));
     this.keepSegments(name, [...(table.segments ?? []), ...(write.segments ?? [])]);
+  }
+
+  /** Retires the files that only the feed held, if it no longer does. */
+  changeLog(name: string, change: (table: Table) => TableLog | undefined): void {
+    const table = this.tables.get(name) as Table;
+    const log = change(table);
+    if (log === table.log) return;
+    const next = { ...table, log };
+    this.tables.set(name, next);
+    if (table.log?.feed) this.retire(heldFiles(table), next);
   }
 
   private removeFiles(name: string, paths: readonly string[]): void {
     const [table, goes] = [this.tables.get(name) as Table, new Set(paths)];
     const files = table.files.filter(({ path }) => !goes.has(path));
     if (files.length + goes.size !== table.files.length) throw commitConflict(name, "changed");
-    this.retire(table.files.filter(({ path }) => goes.has(path)));
-    this.tables.set(name, { ...table, files });
+    const next = { ...table, files };
+    this.retire(
+      table.files.filter(({ path }) => goes.has(path)),
+      next,
+    );
+    this.tables.set(name, next);
   }
 
   private draw(
@@ -260,10 +303,12 @@ export class CatalogEditor implements CatalogSnapshot {
 
   private discard(table: Table, cause: Cause, partition?: Partition): void {
     const { time, trash } = this;
-    if (!cause || isTemporary(table.home) || table.view || table.sequence) this.retire(heldFiles(table));
+    const { log, ...rows } = table;
+    if (log?.feed) this.retire(heldFiles(table), rows);
+    if (!cause || isTemporary(table.home) || table.view || table.sequence) this.retire(heldFiles(rows));
     else if (cause === "dropped" || table.files.length > 0) {
       const count = Number(trash.at(-1)?.id.split("-")[1] ?? 0) + 1;
-      trash.push({ id: `${time.toString(36)}-${count}`, time, cause, table, ...(partition && { partition }) });
+      trash.push({ id: `${time.toString(36)}-${count}`, time, cause, table: rows, ...(partition && { partition }) });
     }
   }
 
@@ -280,6 +325,7 @@ export class CatalogEditor implements CatalogSnapshot {
       this.checkTablePlace(to);
       if (this.tables.has(to.name)) throw commitConflict(to.name, "created");
       this.tables.set(to.name, { ...old, ...to, id: tableId });
+      this.changeLog(to.name, (restored) => restartedLog(restored, undefined, this.time));
     } else if (partition) {
       this.addPartition(this.existing(place, old.revision ?? 0), partition, old.folders?.[partitionKey(partition)]);
       this.empty(to.name, [partition], "overwritten");
@@ -299,6 +345,7 @@ export class CatalogEditor implements CatalogSnapshot {
       });
       const drawn = ahead.length > 0 && { drawn: { ...old.drawn, ...Object.fromEntries(ahead) } };
       this.tables.set(to.name, { ...old, ...to, version: table.version + 1, revision, ...drawn });
+      this.changeLog(to.name, (restored) => restartedLog(restored, table.log, this.time));
     }
   }
 
@@ -329,8 +376,10 @@ export class CatalogEditor implements CatalogSnapshot {
     return table;
   }
 
-  private retire(files: readonly FileVersion[]): void {
-    for (const file of files) this.retired.push(file);
+  /** But for those that `holder` still has. */
+  private retire(files: readonly FileVersion[], holder?: Table): void {
+    const held = new Set(holder && heldFiles(holder).map(({ path }) => path));
+    for (const file of files) if (!held.has(file.path)) this.retired.push(file);
   }
 
   private checkHome(home: Home | undefined): void {
@@ -345,8 +394,10 @@ export class CatalogEditor implements CatalogSnapshot {
   private createTable({ table, ifNotExists }: Change<"create-table">): void {
     const { name } = table;
     this.checkTablePlace(table);
-    if (!this.tables.has(name)) this.tables.set(name, { ...table, version: 0, files: [] });
-    else if (ifNotExists) this.forestalled.add(table.id);
+    if (!this.tables.has(name)) {
+      this.tables.set(name, { ...table, version: 0, files: [] });
+      this.changeLog(name, (created) => redefinedLog(created, this.time));
+    } else if (ifNotExists) this.forestalled.add(table.id);
     else throw commitConflict(name, "created");
   }
 
@@ -387,7 +438,9 @@ export class CatalogEditor implements CatalogSnapshot {
     const { version } = table;
     if (!partitions) {
       this.discard({ ...table, ...(table.partitions && { partitions: [...table.partitions] }) }, cause);
-      this.tables.set(name, { ...table, version: version + 1, files: [], segments: undefined });
+      const { log, ...rest } = table;
+      this.tables.set(name, { ...rest, version: version + 1, files: [], segments: undefined });
+      this.changeLog(name, (emptied) => restartedLog(emptied, log, this.time));
       return;
     }
     const held = filesByPartition(table);

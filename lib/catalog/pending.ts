@@ -6,12 +6,14 @@ import { transactionExpired } from "../errors/codes/store.ts";
 import type { FileVersion } from "../volume/volume.ts";
 import { catalogChangeSchema } from "./change.ts";
 import { CatalogEditor, type CatalogSnapshot } from "./editor.ts";
+import { hasSnapshot, undoSchema } from "./snapshots.ts";
 import { heldFiles } from "./table.ts";
 import { tableWriteSchema } from "./transaction.ts";
 
 const idleHours = 24;
 const maxSteps = 10_000;
 const maxExpired = 1000;
+const maxSnapshots = 1000;
 
 const stepSchema = z.object({
   time: z.number(),
@@ -28,6 +30,8 @@ export const pendingSchema = z.object({
   id: z.string(),
   /** Empty once it has expired. It is still listed then, so that its COMMIT fails. */
   steps: z.array(stepSchema),
+  /** Set where it reads from a snapshot. Those are listed in the order in which they were taken. */
+  undo: z.optional(undoSchema),
 });
 export type Pending = z.infer<typeof pendingSchema>;
 
@@ -47,7 +51,7 @@ export function played(
   retire: (files: readonly FileVersion[]) => void = () => undefined,
 ): CatalogSnapshot {
   return steps.reduce((before, { time, catalogChanges, tableWrites }) => {
-    const editor = new CatalogEditor(before, time);
+    const editor = new CatalogEditor(before, time, catalog);
     for (const change of catalogChanges) editor.apply(change);
     for (const write of tableWrites) editor.write(write);
     retire(editor.retired);
@@ -62,11 +66,27 @@ export function filesOfSteps(steps: readonly Step[]): FileVersion[] {
 
 export function withSteps({ pending }: CatalogSnapshot, id: string, steps: readonly Step[]): Pending[] {
   if (steps.length > maxSteps) throw limitExceeded("the number of changes in a transaction", maxSteps);
-  return [...pending.filter((each) => each.id !== id), ...(steps.length > 0 ? [{ id, steps: [...steps] }] : [])];
+  if (steps.length === 0) return pending.filter((each) => each.id !== id);
+  const all = pending.some((each) => each.id === id) ? pending : [...pending, { id, steps: [] }];
+  return all.map((each) => (each.id === id ? { ...each, steps: [...steps] } : each));
+}
+
+/** Its step changes nothing. It lies before every savepoint, and tells when the transaction was last used. */
+export function withSnapshot(catalog: CatalogSnapshot, id: string, step: Step, reader?: string): readonly Pending[] {
+  const { pending } = catalog;
+  if (hasSnapshot(catalog, id)) return pending;
+  if (pending.filter(({ undo }) => undo).length >= maxSnapshots)
+    throw limitExceeded("the number of open REPEATABLE READ transactions", maxSnapshots);
+  const own = { id, steps: [...stepsOf(catalog, id), step], undo: { reader, tables: [], objects: [], kept: [] } };
+  return [...pending.filter((each) => each.id !== id), own];
+}
+
+export function holdsChanges({ steps }: Pending): boolean {
+  return steps.some(({ catalogChanges, tableWrites }) => catalogChanges.length + tableWrites.length > 0);
 }
 
 export function withoutIdle({ pending }: CatalogSnapshot, now: number): Pending[] {
-  const all = pending.map((each) => (isIdle(each, now) ? { ...each, steps: [] } : each));
+  const all = pending.map((each) => (isIdle(each, now) ? { id: each.id, steps: [] } : each));
   const forgotten = new Set(all.filter(({ steps }) => steps.length === 0).slice(0, -maxExpired));
   return all.filter((each) => !forgotten.has(each));
 }

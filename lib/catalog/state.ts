@@ -3,8 +3,10 @@
 import type { FileVersion } from "../volume/volume.ts";
 import type { CatalogChange } from "./change.ts";
 import { CatalogEditor, type CatalogSnapshot, catalogOf } from "./editor.ts";
+import { afterErasure } from "./erasure.ts";
 import { partDraws } from "./lasting-draws.ts";
-import { filesOfSteps, isIdle, played, type Step, stepsOf, withoutIdle, withSteps } from "./pending.ts";
+import { filesOfSteps, isIdle, played, type Step, stepsOf, withoutIdle, withSnapshot, withSteps } from "./pending.ts";
+import { carrySnapshots } from "./snapshots.ts";
 import type { Intent, Transaction } from "./transaction.ts";
 import { hasExpired } from "./trash.ts";
 
@@ -25,15 +27,20 @@ export const emptyCatalog: CatalogState = { ...catalogOf(), retired: [], lastInt
 export function applyTransaction(state: CatalogState, transaction: Transaction): CatalogState {
   const { job, time, intent } = transaction;
   const collected = new Set(transaction.collected);
-  const retired = state.retired.filter(({ path }) => !collected.has(path));
+  const unlisted: string[] = [];
   const retire = (files: readonly FileVersion[]): void => {
-    for (const { path } of files) retired.push({ path, time });
+    for (const { path } of files) unlisted.push(path);
   };
   const tidied = new CatalogEditor({ ...state, pending: withoutIdle(state, time) }, time);
   tidied.purge((entry) => hasExpired(entry, time));
   retire(tidied.retired);
   for (const idle of state.pending.filter((each) => isIdle(each, time))) retire(filesOfSteps(idle.steps));
-  const { tables, objects, trash, pending } = changed(tidied, transaction, retire);
+  const next = changed(tidied, transaction, retire);
+  const [{ tables, objects, trash }, { pending, freed }] = [next, carrySnapshots(state, next, unlisted)];
+  const retired = [
+    ...state.retired.filter(({ path }) => !collected.has(path)),
+    ...freed.map((path) => ({ path, time })),
+  ];
   return { tables, objects, trash, pending, retired, lastIntent: intent && { ...intent, job } };
 }
 
@@ -43,8 +50,9 @@ function changed(
   retire?: (files: readonly FileVersion[]) => void,
 ): CatalogSnapshot {
   const [control, ...rest] = catalogChanges;
+  if (control?.kind === "erase") return afterErasure(catalog, control.tables, retire);
   if (control?.kind !== "transaction") return played(catalog, [{ time, catalogChanges, tableWrites }], retire);
-  const { does, id, mark, began } = control;
+  const { does, id, mark, began, reader } = control;
   const own = { time, mark, began, catalogChanges: rest, tableWrites };
   const steps =
     does === "rollback" && mark === 0
@@ -55,6 +63,8 @@ function changed(
     return { tables, objects, trash, pending: withSteps(catalog, id, kept) };
   };
   switch (does) {
+    case "snapshot":
+      return { ...keeping(steps), pending: withSnapshot(catalog, id, own, reader) };
     case "hold": {
       // Played only for its conflicts.
       played(catalog, [...steps, own]);

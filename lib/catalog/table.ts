@@ -1,11 +1,12 @@
 import * as z from "zod/mini";
 import { readFormatSchema } from "../formats/format.ts";
 import { type Clustering, hashPartitioning, runSchema } from "../plan/clustering.ts";
-import { dataTypeSchema, type Field, fieldSchema } from "../types/data-type.ts";
+import { dataTypeSchema, type Field, fieldSchema, types } from "../types/data-type.ts";
 import { type FileVersion, fileVersionSchema } from "../volume/volume.ts";
 import { counterSchema, drawnSchema } from "./counter.ts";
 import { entryFields } from "./names.ts";
 import { boundSchema } from "./object.ts";
+import { progressSchema } from "./progress.ts";
 import { indexSchema, segmentSchema } from "./table-index.ts";
 import { typeReferenceSchema } from "./user-defined.ts";
 
@@ -130,6 +131,8 @@ export const tableDefinitionSchema = z.object({
   view: z.optional(z.object({ text: z.string(), bound: boundSchema, isPopulated: z.boolean() })),
   /** Set for a sequence, which has one column with a counter, and no files. Its owner goes by ids. */
   sequence: z.optional(z.object({ owner: z.optional(z.object({ table: z.string(), column: z.int() })) })),
+  /** Its changes can be read as `NAME$changes`. */
+  changeFeed: z.optional(z.boolean()),
   /** Set once a column is dropped, since files still hold it under its id. */
   nextColumnId: z.optional(z.int()),
 });
@@ -140,8 +143,30 @@ export const tableFileSchema = z.extend(fileVersionSchema, {
   rows: z.int(),
   run: z.optional(runSchema),
   partition: z.optional(partitionSchema),
+  /** Set where it holds only keys, of these columns. Each takes its row out of all the files before this one. */
+  tombstones: z.optional(z.array(z.int())),
 });
 export type TableFile = z.infer<typeof tableFileSchema>;
+
+const feedSchema = z.object({
+  /** The changes up to this position are not kept. 0 where none is missing. */
+  lostUpTo: z.int(),
+  /** A position is a time in milliseconds, unless that would not rise. */
+  entries: z.array(z.object({ position: z.int(), files: z.array(tableFileSchema) })),
+});
+export type Feed = z.infer<typeof feedSchema>;
+
+/** What a keyed table remembers of its recent past. */
+const tableLogSchema = z.object({
+  /** `claims` tells of every row that has been replaced or deleted after this version. */
+  since: z.int(),
+  /** `keys` are hashes. Unset, they are too many to list. */
+  claims: z.array(z.object({ version: z.int(), keys: z.optional(z.array(z.int())) })),
+  /** How many have added files since the last compaction. */
+  writes: z.int(),
+  feed: z.optional(feedSchema),
+});
+export type TableLog = z.infer<typeof tableLogSchema>;
 
 /** What ANALYZE counted. `distinct` goes by the columns' ids. */
 export const analysisSchema = z.object({ rows: z.number(), distinct: z.record(z.string(), z.number()) });
@@ -157,6 +182,9 @@ export const tableSchema = z.extend(tableDefinitionSchema, {
   segments: z.optional(z.array(segmentSchema)),
   /** By the columns' ids, where their counters stand. */
   drawn: z.optional(z.record(z.string(), drawnSchema)),
+  /** Set where the table is a continuous job's own. */
+  progress: z.optional(progressSchema),
+  log: z.optional(tableLogSchema),
 });
 export type Table = z.infer<typeof tableSchema>;
 
@@ -165,8 +193,17 @@ export function sortOf({ view, sequence }: TableDefinition): "table" | "material
 }
 
 /** All that Orrery stores for it. */
-export function heldFiles({ files, segments = [] }: Pick<Table, "files" | "segments">): FileVersion[] {
-  return [...files, ...segments];
+export function heldFiles({ files, segments = [], log }: Pick<Table, "files" | "segments" | "log">): FileVersion[] {
+  const fed = log?.feed?.entries.flatMap((entry) => entry.files);
+  return [...(fed ? new Map([...files, ...fed].map((file) => [file.path, file])).values() : files), ...segments];
+}
+
+/** At least so many rows are in them, and exactly so many unless a tombstone has found no row. */
+export function rowsIn(files: readonly TableFile[]): number {
+  return Math.max(
+    0,
+    files.reduce((sum, { rows, tombstones }) => sum + (tombstones ? -rows : rows), 0),
+  );
 }
 
 export function definitionOf({
@@ -177,6 +214,8 @@ export function definitionOf({
   analysis,
   segments,
   drawn,
+  progress,
+  log,
   ...definition
 }: Table): TableDefinition {
   return definition;
@@ -184,6 +223,8 @@ export function definitionOf({
 
 /** The columns as a managed table's files name them. */
 export function storedFields(table: TableDefinition): Field[] {
+  // Parquet cannot count rows that have no column.
+  if (table.columns.length === 0) return [{ name: "row", type: types.boolean, nullable: true }];
   return table.columns.map(({ id, type, nullable, added }) => ({
     name: `c${id}`,
     type,

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { catalogChangeSchema, seenSchema } from "./change.ts";
 import { drawSchema, positionSchema } from "./counter.ts";
+import { advanceSchema } from "./progress.ts";
 import { analysisSchema, partitionSchema, tableFileSchema } from "./table.ts";
 import { segmentSchema } from "./table-index.ts";
 
@@ -22,6 +23,14 @@ export const tableWriteSchema = z.object({
   analysis: z.optional(analysisSchema),
   /** Set where all that it does is move a counter: by so many values, or to a position. */
   draw: z.optional(z.extend(drawSchema, { to: z.union([z.int(), positionSchema]) })),
+  /** The hashes of the keys whose rows it replaces or deletes. With `basedOn`, no one else may have done so after that version. */
+  claim: z.optional(z.object({ basedOn: z.optional(z.int()), keys: z.optional(z.array(z.int())) })),
+  /** Set where it changes no row. Its files go before the one with this path. */
+  compactsFrom: z.optional(z.string()),
+  /** Its files are those of a backup. */
+  isRestored: z.optional(z.boolean()),
+  /** A step of the continuous job whose table this is. */
+  advance: z.optional(advanceSchema),
   files: z.array(tableFileSchema),
   segments: z.optional(z.array(segmentSchema)),
 });

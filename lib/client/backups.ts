@@ -10,7 +10,17 @@ import { RemoteFiles } from "./files.ts";
 
 const timesPerCall = 2000;
 /** Within what one request may have. */
-const maxCatalogBytes = 60 * 2 ** 20;
+export const maxCommitBytes = 60 * 2 ** 20;
+
+/** Renews a hold, and gives the function that ends it. */
+export function keepHold(connection: Connection, hold: { readonly id: string }): () => Promise<void> {
+  // If the hold is lost all the same, so is the first file that it was needed for, and the copy fails.
+  const renewal = setInterval(() => connection.call("renewBackup", hold).catch(() => undefined), holdMs / 10).unref();
+  return async () => {
+    clearInterval(renewal);
+    await connection.call("endBackup", hold, { signal: AbortSignal.timeout(5000) }).catch(() => undefined);
+  };
+}
 
 export class ClusterSource implements BackupSource {
   constructor(private readonly connection: Connection) {}
@@ -22,19 +32,14 @@ export class ClusterSource implements BackupSource {
   async take(): Promise<Moment> {
     const { connection } = this;
     const files = new RemoteFiles(connection);
-    const hold = await connection.call("beginBackup", {});
-    // If the hold is lost all the same, so is the first file that it was needed for, and the backup fails.
-    const renewal = setInterval(() => connection.call("renewBackup", hold).catch(() => undefined), holdMs / 10).unref();
+    const release = keepHold(connection, await connection.call("beginBackup", {}));
     return {
       ...(await connection.call("showBackup", {})),
       oddities: [],
       async *read({ path, version, size }, signal) {
         if (size > 0) yield* (await files.read(path, { version, end: size, signal })).bytes;
       },
-      async release() {
-        clearInterval(renewal);
-        await connection.call("endBackup", hold, { signal: AbortSignal.timeout(5000) }).catch(() => undefined);
-      },
+      release,
     };
   }
 }
@@ -62,8 +67,8 @@ export class ClusterTarget implements RestoreTarget {
       throw cannotWrite(files.describe("/vc"), "a cluster keeps this name for grants").hinting(
         "restore into a folder, rename it there, and back that up",
       );
-    if (Buffer.byteLength(JSON.stringify(catalog)) > maxCatalogBytes)
-      throw limitExceeded("the size of a catalog that is restored into a cluster", maxCatalogBytes);
+    if (Buffer.byteLength(JSON.stringify(catalog)) > maxCommitBytes)
+      throw limitExceeded("the size of a catalog that is restored into a cluster", maxCommitBytes);
 
     await files.makeFolder(top + stagedFiles);
     // Uploads make the others.

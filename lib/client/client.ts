@@ -1,6 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import type { Input, Output, RowsHead, TableInfo } from "../api/routes.ts";
 import type { Grant, TokenInfo } from "../cluster/access.ts";
+import type { AuditEntry } from "../cluster/audit.ts";
 import type { JobInfo } from "../cluster/job.ts";
 import type { VcSettings } from "../cluster/virtual-cluster.ts";
 import type { Field } from "../types/data-type.ts";
@@ -9,6 +10,7 @@ import { type ClientOptions, Connection } from "./connection.ts";
 import { RemoteFiles } from "./files.ts";
 import { Jobs } from "./jobs.ts";
 import { type QueryOptions, type RowReader, readRows, runQuery } from "./queries.ts";
+import { KeyedRows } from "./rows.ts";
 
 /** Each value is null, or text as PostgreSQL prints it. */
 export type Row = (string | null)[];
@@ -48,11 +50,13 @@ export class OrreryClient {
   private readonly connection: Connection;
   readonly files: RemoteFiles;
   readonly jobs: Jobs;
+  readonly rows: KeyedRows;
 
   constructor(options: ClientOptions = {}) {
     this.connection = new Connection(options);
     this.files = new RemoteFiles(this.connection);
     this.jobs = new Jobs(this.connection);
+    this.rows = new KeyedRows(this.connection);
   }
 
   /** Runs a script, SQL unless it says otherwise, and holds its last statement's rows in memory. Aborting cancels it. */
@@ -88,6 +92,19 @@ export class OrreryClient {
     return identity;
   }
 
+  async signOut(): Promise<void> {
+    await this.connection.call("signOut", {});
+  }
+
+  /** Oldest first. */
+  async *audit(query: Omit<Input<"listAudit">, "after"> = {}): AsyncIterable<AuditEntry> {
+    for (let after: string | undefined, more = true; more; ) {
+      const page: Output<"listAudit"> = await this.connection.call("listAudit", { ...query, after });
+      yield* page.entries;
+      [after, more] = [page.entries.at(-1)?.id, page.more];
+    }
+  }
+
   readonly catalog = {
     whole: (): Promise<Output<"showCatalog">> => this.connection.call("showCatalog", {}),
     list: (): Promise<TableInfo[]> => this.connection.call("listTables", {}),
@@ -105,8 +122,11 @@ export class OrreryClient {
     create: async (name: string, settings?: VcSettings): Promise<void> =>
       void (await this.connection.call("createVc", { name, settings })),
     /** Changes the settings given, and returns all that are now set. */
-    set: (name: string, settings: VcSettings, { unset }: Pick<Input<"editVc">, "unset"> = {}): Promise<VcSettings> =>
-      this.connection.call("editVc", { name, settings, unset }),
+    set: (
+      name: string,
+      settings: VcSettings,
+      more: Omit<Input<"editVc">, "name" | "settings"> = {},
+    ): Promise<VcSettings> => this.connection.call("editVc", { name, settings, ...more }),
     list: (): Promise<Output<"listVcs">> => this.connection.call("listVcs", {}),
   };
 

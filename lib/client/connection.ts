@@ -36,7 +36,7 @@ const unbounded: ReadonlySet<RouteName> = new Set([
   "recover",
 ]);
 
-function baseOf(server: string | undefined): string {
+export function baseOf(server: string | undefined): string {
   if (!server) throw badUsage("no server is given").hinting("set ORRERY_SERVER");
   const url = URL.canParse(server) ? new URL(server) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) {
@@ -59,7 +59,7 @@ function escaped(value: unknown): string {
 }
 
 export class Connection {
-  private readonly base: string;
+  readonly base: string;
   private readonly token: string | undefined;
   private heard = false;
   /** The virtual cluster, once it is known. */

@@ -35,6 +35,7 @@ export class RemoteFiles implements Files {
 
   describe(path: string): string {
     const { vc } = this.connection;
+    if (path.includes("://")) return path;
     return vc === undefined ? path : describePath(vc, path.startsWith("/") ? path : `/${path}`);
   }
 

@@ -10,5 +10,6 @@ export { OrreryClient, type QueryResult, type Row, rowsIn } from "./client.ts";
 export type { ClientOptions } from "./connection.ts";
 export type { WaitOptions } from "./jobs.ts";
 export type { QueryOptions, RowReader } from "./queries.ts";
+export type { KeyRange, Value } from "./rows.ts";
 export { type Content, rereadable } from "./upload.ts";
 export type * from "./user-code.ts";

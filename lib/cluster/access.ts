@@ -1,5 +1,7 @@
 // Who may do what.
+
 import * as z from "zod/mini";
+import { isRemote, shownPath } from "../connectors/paths.ts";
 
 /** Each includes those before it. A reader runs queries, a writer changes data, an admin issues tokens and grants. */
 export const userRoles = ["reader", "writer", "admin"] as const;
@@ -18,6 +20,8 @@ export const tokenInfoSchema = z.object({
   vc: z.string(),
   role: z.enum(userRoles),
   note: z.optional(z.string()),
+  /** Who got it by signing in. */
+  user: z.optional(z.string()),
   /** The key that signed it. */
   key: z.string(),
   issued: z.number(),
@@ -32,5 +36,5 @@ export type Grant = z.infer<typeof grantSchema>;
 
 /** How messages name a path in a virtual cluster. */
 export function describePath(vc: string, path: string): string {
-  return `orrery://${vc}${path}`;
+  return isRemote(path) ? shownPath(path) : `orrery://${vc}${path}`;
 }

@@ -3,6 +3,8 @@
 import * as z from "zod/mini";
 import { assistanceSchema, assistRequestSchema } from "../language/assistance.ts";
 import { jobPlanSchema } from "../plan/job-plan.ts";
+import { reuseTermsSchema } from "../plan/reuse.ts";
+import { rowCountsSchema } from "../plan/row-counts.ts";
 import { scriptSchema } from "./job.ts";
 
 /** What a script can ask about its own job. */
@@ -18,14 +20,23 @@ const jobFactsSchema = z.partial(
 );
 export type JobFacts = z.infer<typeof jobFactsSchema>;
 
-const compilation = z.extend(scriptSchema, { workers: z.int().check(z.gte(1)), job: z.optional(jobFactsSchema) });
+const compilation = z.extend(scriptSchema, {
+  workers: z.int().check(z.gte(1)),
+  memoryBytes: z.optional(z.number()),
+  job: z.optional(jobFactsSchema),
+});
 
 export const compiledStatementSchema = z.object({ command: z.string(), plan: jobPlanSchema });
 
 export const compilerApi = {
   /** One statement, against one snapshot. A syntax error anywhere in the script fails it. */
   compile: {
-    input: z.extend(compilation, { statement: z.int(), now: z.number() }),
+    input: z.extend(compilation, {
+      statement: z.int(),
+      now: z.number(),
+      rowCounts: z.optional(rowCountsSchema),
+      reuse: z.optional(reuseTermsSchema),
+    }),
     output: z.object({ statements: z.int(), plan: z.optional(jobPlanSchema) }),
   },
   /** Every statement, each seeing the tables that those before it would make. */

@@ -2,10 +2,14 @@
 
 import * as z from "zod/mini";
 import { catalogChangeSchema } from "../catalog/change.ts";
+import { tallySchema } from "../catalog/progress.ts";
 import { tableWriteSchema } from "../catalog/transaction.ts";
+import { publicationSchema } from "../connectors/publication.ts";
 import { failureSchema } from "../errors/failure.ts";
 import { replacedFolderSchema } from "../plan/output.ts";
 import { stageReportSchema } from "../plan/report.ts";
+import { rowCountsSchema } from "../plan/row-counts.ts";
+import { followSchema } from "../plan/step.ts";
 import { pieceSchema } from "../store/layout.ts";
 import { fieldSchema } from "../types/data-type.ts";
 import { field, maxTokenCount, seconds, wholeNumber } from "./described.ts";
@@ -40,6 +44,8 @@ export const scriptSchema = z.object({
   /** As if SET had been run before the script. */
   settings: z.optional(z.record(z.string(), z.string())),
   partitions: z.optional(z.int().check(z.gte(1), z.lte(10_000))),
+  /** Makes it a continuous job. A query takes one step of it, and a submitted job goes on until it is cancelled. */
+  follow: z.optional(followSchema),
 });
 export type Script = z.infer<typeof scriptSchema>;
 
@@ -128,6 +134,8 @@ export const jobInfoSchema = z.object({
   hasChanged: z.optional(z.boolean()),
   /** Its log has events that come from the script. */
   hasNotes: z.optional(z.boolean()),
+  /** Set for a continuous job that was submitted: where it stood at its last commit, and the epoch of that. */
+  continuous: z.optional(z.object({ epoch: z.int(), tally: z.optional(tallySchema) })),
   error: z.optional(failureSchema),
 });
 export type JobInfo = z.infer<typeof jobInfoSchema>;
@@ -168,5 +176,8 @@ export const jobCommitSchema = z.extend(jobAccountSchema, {
   tableWrites: z.array(tableWriteSchema),
   tableFiles: z.record(z.string(), piecesSchema),
   results: z.array(jobResultSchema),
+  rowCounts: z.optional(rowCountsSchema),
+  /** The job goes on, and cannot be cancelled, until this is finished. */
+  publication: z.optional(publicationSchema),
 });
 export type JobCommit = z.infer<typeof jobCommitSchema>;

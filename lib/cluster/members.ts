@@ -27,6 +27,8 @@ export interface ServiceConfig {
   readonly metadata: readonly string[];
   /** Good for its role's heartbeat, and for a job manager's claims. */
   readonly token: string;
+  /** The folder of its certificate. With one, all services speak TLS. */
+  readonly tls?: string | undefined;
   /** Whose jobs it serves, if not everybody's. Its `name` then begins with the crew's prefix. */
   readonly crew?: Crew | undefined;
 }
@@ -41,6 +43,8 @@ export const heartbeatSchema = z.object({
   incarnation: z.string(),
   /** Of a worker: how many attempts it runs at once. */
   slots: z.optional(z.int()),
+  slotBytes: z.optional(z.number()),
+  hasExpressSlot: z.optional(z.boolean()),
   /** The jobs that it holds. A job manager gives its epoch, and keeps the job only by naming it here. */
   jobs: z.optional(
     z.array(z.object({ id: z.string(), epoch: z.optional(z.int()), progress: z.optional(progressSchema) })),
@@ -67,5 +71,7 @@ export const heartbeatReplySchema = z.object({
   endedJobs: z.array(z.string()),
   /** The replica cannot pass the heartbeat on, so the others must be told too. */
   unshared: z.boolean(),
+  /** Rises when an erasure has had its old files destroyed, so that caches must be emptied. */
+  lastErased: z.optional(z.int()),
 });
 export type HeartbeatReply = z.infer<typeof heartbeatReplySchema>;

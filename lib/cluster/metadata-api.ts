@@ -2,14 +2,18 @@
 
 import * as z from "zod/mini";
 import { savedCatalogSchema } from "../backup/catalog.ts";
+import { snapshotWishSchema } from "../catalog/change.ts";
 import { catalogObjectSchema } from "../catalog/object.ts";
 import { pendingSchema } from "../catalog/pending.ts";
 import { tableSchema } from "../catalog/table.ts";
 import { trashedRowsSchema } from "../catalog/trash.ts";
+import { publicationSchema } from "../connectors/publication.ts";
 import { failureSchema } from "../errors/failure.ts";
 import { recordBodySchema, sentTraceSchema } from "../history/packed.ts";
 import { historyPageSchema, historyQuerySchema } from "../history/record.ts";
 import { Endpoint, type RpcClient } from "../http/rpc.ts";
+import { mirrorApi } from "../mirror/api.ts";
+import { rowCountsSchema } from "../plan/row-counts.ts";
 import { extentAccessSchema, locatedPieceSchema, pieceSchema } from "../store/layout.ts";
 import { fieldSchema } from "../types/data-type.ts";
 import {
@@ -20,7 +24,9 @@ import {
   trashEntrySchema,
 } from "../volume/files.ts";
 import { grantSchema, tokenInfoSchema, userRoles, vcNameSchema } from "./access.ts";
+import { auditEntrySchema, auditQuerySchema } from "./audit.ts";
 import { crewSchema } from "./crew.ts";
+import { purgeOutcomeSchema, purgeRequestSchema } from "./erasure.ts";
 import {
   jobAccountSchema,
   jobCommitSchema,
@@ -84,6 +90,10 @@ const streams = {
   ),
   /** Where files' bytes lie, by their `version`s. A file that was replaced lasts while it is being read. */
   open: operation({ versions: z.array(id) }, z.array(z.nullable(z.array(locatedPieceSchema)))),
+  /** For a job manager: where what its job has written lies. */
+  locate: operation({ pieces }, z.array(locatedPieceSchema)),
+  /** Fails unless the caller may write, and leaves a line in the audit log. */
+  announceRemoteWrite: operation({ path }, nothing),
   /** A new extent, which goes again unless it is committed: with its job, or when its lease runs out. */
   allocate: operation(
     { affinity: z.optional(z.string().check(z.maxLength(1024))), avoid: z.array(z.string()), bytes: z.int() },
@@ -214,8 +224,13 @@ const runningJobs = {
           settings: vcSettingsSchema,
           /** How many attempts it may run until the scheduler says otherwise. */
           firstTokens: z.int(),
+          mayWrite: z.boolean(),
+          /** Of earlier runs of its script. */
+          rowCounts: z.optional(rowCountsSchema),
           /** The `version` of the file that an earlier manager last saved. */
           checkpoint: z.optional(id),
+          /** What its last commit has left to do in other systems. */
+          publication: z.optional(publicationSchema),
           /** Each is good until the job ends, and the manager's only until another claims it. */
           tokens: z.object({ manager: z.string(), compiler: z.string(), vertex: z.string() }),
         }),
@@ -226,11 +241,33 @@ const runningJobs = {
   // These take the manager's token, and fail with JOB_ENDED once the job is cancelled or another's.
   saveCheckpoint: operation({ pieces, read: z.optional(z.array(path)) }, nothing),
   commitJob: operation({ ...jobCommitSchema.shape, trace: z.optional(sentTraceSchema) }, nothing),
+  /** Replaces the record of what is left to do. Without one, all is done. */
+  notePublication: operation({ publication: z.optional(publicationSchema) }, z.object({ hasEnded: z.boolean() })),
+  takeSnapshot: operation(snapshotWishSchema.shape, nothing),
   /** Hands a job of a pool on to a crew of its own. */
   dedicateJob: operation({}, nothing),
   failJob: operation({ ...jobAccountSchema.shape, error: failureSchema, trace: z.optional(sentTraceSchema) }, nothing),
   /** The one thing that a manager may still do when its job has been ended from outside. */
   saveLastTrace: operation({ trace: sentTraceSchema, events: z.array(jobEventSchema) }, nothing),
+};
+
+/** For a request for rows by key. `target` is set for a change, and is what its request id holds for. */
+const keyedRows = {
+  /** Says who can run it, or the `count` of a change that has been made already. */
+  prepareRows: operation(
+    { target: z.optional(z.string()) },
+    z.object({ vc: z.string(), urls: z.array(z.string()), count: z.optional(z.int()) }),
+  ),
+  /** Answers with the `attempt` and `count` of the try that took effect. */
+  commitRows: operation(
+    {
+      target: z.string(),
+      attempt: id,
+      count: z.int(),
+      ...z.pick(jobCommitSchema, { catalogChanges: true, tableWrites: true, tableFiles: true }).shape,
+    },
+    z.object({ attempt: id, count: z.int() }),
+  ),
 };
 
 /** Jobs as they stood at a position of the log. */
@@ -275,6 +312,7 @@ const scheduling = {
   findSchedulers: operation({}, z.array(z.string())),
 };
 
+const urlSafe = z.string().check(z.regex(/^[\w.-]{32,128}$/));
 const grantEntry = z.extend(grantSchema, { from: z.string() });
 
 const access = {
@@ -287,6 +325,8 @@ const access = {
       job: z.optional(id),
       service: z.optional(z.enum(serviceRoles)),
       crew: z.optional(crewSchema),
+      user: z.optional(z.string()),
+      hasConnections: flag,
     }),
   ),
   createVc: operation({ name: vcNameSchema }, nothing),
@@ -296,6 +336,17 @@ const access = {
     { role: z.enum(userRoles), lifetimeMs: z.optional(duration), note: z.optional(z.string().check(z.maxLength(256))) },
     z.extend(tokenInfoSchema, { token: z.string() }),
   ),
+  // These two take the frontend's token. `challenge` and `verifier` are those of PKCE.
+  beginSignIn: operation({ challenge: urlSafe, state: urlSafe }, z.object({ url: z.string() })),
+  /** `answer` is the query with which the provider has sent the browser back. It gives a token for each virtual cluster. */
+  signIn: operation(
+    { answer: z.string().check(z.maxLength(8192)), verifier: urlSafe, state: urlSafe },
+    z.array(z.extend(tokenInfoSchema, { token: z.string() })),
+  ),
+  /** Revokes the caller's own token, if it came from a sign-in. */
+  signOut: operation({}, nothing),
+  /** A page, oldest first. The operator's token sees every virtual cluster's, unless it names one. */
+  listAudit: operation(auditQuerySchema.shape, z.object({ entries: z.array(auditEntrySchema), more: z.boolean() })),
   listTokens: operation({}, z.array(tokenInfoSchema)),
   revokeToken: operation({ id }, tokenInfoSchema),
   /** New tokens get a new key. Those of earlier keys work for `overlapMs` more. */
@@ -350,8 +401,11 @@ const operating = {
 export const metadataApi = {
   ...streams,
   ...backups,
+  ...mirrorApi,
+  purgeErased: operation(purgeRequestSchema.shape, purgeOutcomeSchema),
   ...usersJobs,
   ...runningJobs,
+  ...keyedRows,
   ...scheduling,
   ...access,
   ...operating,

@@ -12,6 +12,8 @@ export const podPorts = {
 /** The pod's one writable volume. */
 export const podFolder = "/var/lib/orrery";
 
+export const podTlsFolder = "/etc/orrery/pki";
+
 export const podUser = 10_001;
 
 export const podVariables = {

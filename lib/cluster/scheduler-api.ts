@@ -1,5 +1,7 @@
 // The scheduler's operations. Only its leading replica answers.
+
 import * as z from "zod/mini";
+import { connectionSchema, openConnectionSchema, withConnections } from "../connectors/connection.ts";
 import { badRequest } from "../errors/codes/cluster.ts";
 import { timeForms } from "../schedule/run.ts";
 import { vcNameSchema } from "./access.ts";
@@ -68,11 +70,17 @@ export const vcEditSchema = z.object({
   settings: z.optional(vcSettingsSchema),
   /** Settings that go back to their defaults. */
   unset: z.optional(z.array(settingNameSchema)),
+  /** These two leave its other connections as they are. */
+  putConnections: z.optional(z.array(connectionSchema)),
+  dropConnections: z.optional(z.array(z.string())),
 });
 export type VcEdit = z.infer<typeof vcEditSchema>;
 
 /** Throws if the result makes no sense. */
-export function edited(before: VcSettings, { settings, unset = [] }: VcEdit): VcSettings {
+export function edited(
+  before: VcSettings,
+  { settings, unset = [], putConnections, dropConnections }: VcEdit,
+): VcSettings {
   const kept = (values: object, prefix = ""): object =>
     Object.fromEntries(
       Object.entries(values).filter(
@@ -80,7 +88,17 @@ export function edited(before: VcSettings, { settings, unset = [] }: VcEdit): Vc
       ),
     );
   const size = kept({ ...before.tokenSize, ...settings?.tokenSize }, "tokenSize.");
-  const after = kept({ ...before, ...settings, tokenSize: Object.keys(size).length > 0 ? size : undefined });
+  const { connections: given } = { ...before, ...settings };
+  const connections =
+    putConnections || dropConnections
+      ? withConnections(given ?? [], putConnections ?? [], dropConnections ?? [])
+      : given;
+  const after = kept({
+    ...before,
+    ...settings,
+    connections,
+    tokenSize: Object.keys(size).length > 0 ? size : undefined,
+  });
   const problem = problemIn(after);
   if (problem) throw badRequest(problem);
   return after;
@@ -127,10 +145,15 @@ export const schedulerApi = {
   /** For a job manager. Answers once an order differs from the report, or a later report arrives. */
   exchange: { input: managerReportSchema, output: ordersSchema },
   // These two take the operator's token. On Kubernetes they edit the VirtualCluster.
-  createVc: { input: z.omit(vcEditSchema, { unset: true }), output: z.object({}) },
+  createVc: { input: z.pick(vcEditSchema, { name: true, settings: true }), output: z.object({}) },
   editVc: { input: vcEditSchema, output: vcSettingsSchema },
   /** Of the virtual clusters that the token may list. */
   showLoad: { input: z.object({}), output: loadSchema },
+  /** For a compiler, a job manager or the frontend, which must also show the credentials of whom it serves. */
+  openConnections: {
+    input: z.object({ token: z.string(), vc: z.optional(z.string()) }),
+    output: z.array(openConnectionSchema),
+  },
   /** For a user of the virtual cluster that it runs in. */
   showRecurringJob: { input: z.object({ namespace: resourceName, name: resourceName }), output: recurrenceSchema },
 };

@@ -1,5 +1,8 @@
 // A virtual cluster's settings: the spec of a VirtualCluster, and what `orrery vc set` changes.
+
 import * as z from "zod/mini";
+import { connectionSchema, problemAmong } from "../connectors/connection.ts";
+import { mirrorSourceSchema, problemAmongSources } from "../mirror/pod.ts";
 import { field, maxTokenCount, seconds, wholeNumber } from "./described.ts";
 import { amountOf, quantitySchema } from "./quantity.ts";
 
@@ -22,7 +25,13 @@ export const podSettings = {
   ),
   image: field(z.string().check(z.minLength(1), z.maxLength(512)), "The image of its pods. Unset, it is the chart's."),
   ttlSecondsAfterFinished: field(seconds(0), "When a finished ScopeJob is deleted, unless it says otherwise."),
+  mirrorSources: field(
+    z.array(mirrorSourceSchema).check(z.maxLength(64)),
+    "The clusters that its Mirrors may copy from.",
+  ),
 };
+
+const groups = z.array(z.string().check(z.minLength(1), z.maxLength(512))).check(z.maxLength(256));
 
 export const vcSettingsSchema = z.object({
   tokens: field(tokenCount, "Guaranteed vertex slots. This many jobs run at once."),
@@ -40,8 +49,19 @@ export const vcSettingsSchema = z.object({
     wholeNumber(0, 1_000_000_000),
     "A vertex with a join fails once it has written 1 GiB and this many times its input. 0 sets no limit.",
   ),
+  reuseSeconds: field(
+    seconds(0),
+    "How long the result of a costly part that its jobs share is kept for reuse. Unset or 0, none is.",
+  ),
   storageQuota: field(quantitySchema, "The most that its files, tables and trash hold, before replication."),
   historySeconds: field(seconds(0), "How long the record of an ended job is kept, with its script and its plans."),
+  connections: field(
+    z.array(connectionSchema).check(z.maxLength(256)),
+    "Its ways to S3, HDFS, PostgreSQL and Hive metastores.",
+  ),
+  readers: field(groups, "The groups of the identity provider whose members sign in as readers."),
+  writers: field(groups, "Those whose members sign in as writers."),
+  admins: field(groups, "Those whose members sign in as admins."),
   ...podSettings,
 });
 export type VcSettings = z.infer<typeof vcSettingsSchema>;
@@ -69,6 +89,8 @@ export function problemIn({
   maxTokens = tokens,
   warmPool = 0,
   tokenSize = {},
+  connections = [],
+  mirrorSources = [],
 }: VcSettings): string | undefined {
   if (maxTokens < tokens) return `maxTokens (${maxTokens}) is less than tokens (${tokens})`;
   if (warmPool > maxTokens) return `warmPool (${warmPool}) is more than the ${maxTokens} tokens that it may use`;
@@ -77,7 +99,7 @@ export function problemIn({
   if (amountOf(disk) < amountOf("64Mi")) return "tokenSize.disk is less than 64Mi";
   return amountOf(memory) < amountOf(leastTokenMemory)
     ? `tokenSize.memory is less than ${leastTokenMemory}`
-    : undefined;
+    : (problemAmong(connections) ?? problemAmongSources(mirrorSources));
 }
 
 /** Undefined where it has no quota, and so may use all that is idle. */
@@ -86,9 +108,13 @@ export function mostTokensOf({ tokens, maxTokens }: VcSettings = {}): number | u
 }
 
 /** In seconds. */
-export function timeoutOf(job: { readonly timeoutSeconds?: number | undefined }, settings: VcSettings): number {
+/** Infinite for a continuous job, unless it or its virtual cluster sets a limit. */
+export function timeoutOf(
+  job: { readonly timeoutSeconds?: number | undefined; readonly continuous?: unknown },
+  settings: VcSettings,
+): number {
   const { timeoutSeconds, maxTimeoutSeconds = Infinity } = withVcDefaults(settings);
-  return Math.min(job.timeoutSeconds ?? timeoutSeconds, maxTimeoutSeconds);
+  return Math.min(job.timeoutSeconds ?? (job.continuous ? Infinity : timeoutSeconds), maxTimeoutSeconds);
 }
 
 /** How many workers to plan a job for. `standing` is unset where workers are started for jobs. */

@@ -1,5 +1,7 @@
 // A worker's operations. Each takes the vertex token of a job, and concerns that job alone.
+
 import * as z from "zod/mini";
+import { openConnectionSchema } from "../connectors/connection.ts";
 import { attemptResultSchema, spanSchema, vertexTaskSchema } from "../plan/attempt.ts";
 import { jobPlanSchema } from "../plan/job-plan.ts";
 import type { OutputPart } from "../plan/output.ts";
@@ -62,6 +64,8 @@ const loadSchema = z.extend(order, {
   statement: z.int(),
   plan: jobPlanSchema,
   keepsResults: z.boolean(),
+  /** Only those through which the plan reads. */
+  connections: z.optional(z.array(openConnectionSchema)),
   /** The virtual cluster's. Unset or 0, there is no limit. */
   maxJoinGrowth: z.optional(z.number()),
 });
@@ -76,8 +80,12 @@ export const workerApi = {
       /** Saves a call to `load`. */
       load: z.optional(loadSchema),
       task: vertexTaskSchema,
-      /** Where the producers' output lies that is not on this worker. */
+      /** Where the producers' output lies. One worker may be listed several times. */
       peers: peersSchema,
+      /** This worker's `url` among them. */
+      own: z.optional(z.string()),
+      /** It takes the express slot. */
+      isExpress: z.optional(z.boolean()),
       /** What it shares with other vertices. The worker keeps a copy of that. */
       spreads: z.optional(z.array(spreadSchema)),
     }),

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { present } from "../errors/assert.ts";
@@ -7,6 +7,7 @@ import type { Kernel } from "../kernel/kernel.ts";
 import type { KernelPool } from "../kernel/pool.ts";
 import type { ByteRange, FileVersion, VolumeReader } from "../volume/volume.ts";
 import type { UserWriteFormat } from "./format.ts";
+import type { DecodedCopies } from "./parquet/decoded/copies.ts";
 import type { Rows } from "./write.ts";
 
 /** What a process reads files with. */
@@ -15,12 +16,16 @@ export interface Workspace {
   readonly kernels: KernelPool;
   /** A private local folder that every kernel may use. */
   readonly scratch: string;
+  readonly decoded?: DecodedCopies | undefined;
 }
 
 /** A kernel with access to some files. */
 export interface FileIo {
   readonly kernel: Kernel;
   readonly signal: AbortSignal | undefined;
+  readonly decoded?: DecodedCopies | undefined;
+  /** Set where what is scanned meets other rows in a join. */
+  readonly isJoined?: boolean | undefined;
   /** A generated local name for one of the files. The kernel would read a user's own name as a glob. */
   pathOf(file: FileVersion): string;
   /** Whatever is read under that name, here or by the kernel, must be fetched first. */
@@ -50,7 +55,7 @@ function linkTo(target: string, { version }: FileVersion, scratch: string): stri
 }
 
 export async function withFiles<T>(
-  { volume, kernels, scratch }: Workspace,
+  { volume, kernels, scratch, decoded }: Workspace,
   files: readonly FileVersion[],
   { signal, temporaryFolder = scratch }: FileIoOptions,
   work: (io: FileIo) => Promise<T>,
@@ -65,10 +70,14 @@ export async function withFiles<T>(
     work({
       kernel,
       signal,
+      decoded,
       pathOf: (file) => present(links.get(file.path), `the local name of ${file.path}`),
       fetch: (file, ranges) => volume.fetch(file, ranges, signal),
       nameOf: (file) => volume.describe(file.path),
-      temporaryPath: () => join(temporaryFolder, randomUUID()),
+      temporaryPath() {
+        mkdirSync(temporaryFolder, { recursive: true });
+        return join(temporaryFolder, randomUUID());
+      },
     }),
   );
 }

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { postgresTableSchema } from "../connectors/postgres/share.ts";
 import { stylesSchema } from "../types/styles.ts";
 import { crossingSchema, userCallSchema } from "../user-code/plan.ts";
 import { codecNames } from "./codecs/names.ts";
@@ -120,10 +121,20 @@ const userFormatSchema = z.object({
 });
 export type UserFormat = z.infer<typeof userFormatSchema>;
 
+const postgresSchema = z.extend(postgresTableSchema, {
+  kind: z.literal("postgres"),
+  /** These are set in a plan: an estimate, the fields whose comparisons the server may make, and those that it sends. */
+  rows: z.optional(z.number()),
+  comparable: z.optional(z.array(z.int())),
+  selected: z.optional(z.array(z.int())),
+});
+export type PostgresFormat = z.infer<typeof postgresSchema>;
+
 export const readFormatSchema = z.discriminatedUnion("kind", [
   /** Columns are found by name. `internal` files are Orrery's own, in the stored form of lib/types/stored.ts. */
   z.object({ kind: z.literal("parquet"), internal: z.boolean(), codec }),
   textReadFormatSchema,
+  postgresSchema,
   ...decodedSchemas,
   /** For the user's extractor, which gets runs of whole lines if it is `splittable`. */
   z.object({ kind: z.literal("file-list"), splittable: z.optional(z.boolean()), user: z.optional(userFormatSchema) }),
@@ -169,5 +180,5 @@ export function canConcatenate(format: WriteFormat): boolean {
 }
 
 export function isDecoded(format: ReadFormat): format is DecodedFormat {
-  return format.kind !== "parquet" && format.kind !== "text" && format.kind !== "file-list";
+  return !["parquet", "text", "file-list", "postgres"].includes(format.kind);
 }

@@ -36,6 +36,7 @@ export const formats: Formats = {
   avro: inBlocks,
   sequencefile: inBlocks,
   rcfile: inBlocks,
+  postgres: { read: async (scan, format, io) => (await import("./postgres-rows.ts")).postgresReader(scan, format, io) },
   structured: { write: writeStructured },
   result: { write: writeResult },
   // The user's code reads the files of such a list, and writes its outputs, in a process of its own.

@@ -37,7 +37,7 @@ export function indexLineOf(job: JobInfo, script: string, { read, wrote }: Touch
 /** Too many paths give way to their folders, which end in a slash. Tables come first, and stay. */
 function shortened(names: readonly string[]): string[] {
   const tables = [...new Set(names.filter((name) => name.startsWith(tablePrefix)))].slice(0, maxTouched);
-  let paths = new Set(names.filter((name) => name.startsWith("/")));
+  let paths = new Set(names.filter((name) => !name.startsWith(tablePrefix)).map((name) => posix.join("/", name)));
   const depthOf = (path: string): number => path.replace(/\/$/, "").split("/").length;
   while (paths.size > maxTouched) {
     const deepest = [...paths].reduce((most, path) => Math.max(most, depthOf(path)), 0);

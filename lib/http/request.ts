@@ -1,9 +1,11 @@
 // The one HTTP client. It loads nothing but Node's own modules, so that commands start quickly.
+
 import http, { type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { unavailable } from "../errors/codes/cluster.ts";
 import { cancelled } from "../errors/codes/evaluation.ts";
+import { badUsage } from "../errors/codes/job.ts";
 import { OrreryError } from "../errors/error.ts";
 import { failureSchema } from "../errors/failure.ts";
 import { delay } from "../time/delay.ts";
@@ -22,6 +24,13 @@ export interface HttpRequest {
   readonly patienceMs?: number | undefined;
 }
 
+let secureAgent: http.Agent | undefined;
+
+/** For requests over TLS. */
+export function sendThrough(agent: http.Agent): void {
+  secureAgent = agent;
+}
+
 export function isUnavailable(error: unknown): boolean {
   return error instanceof OrreryError && error.code === unavailable.code;
 }
@@ -31,6 +40,10 @@ export function connectionError(error: unknown, url: string, signal?: AbortSigna
   if (signal?.aborted) return cancelled();
   if (error instanceof OrreryError) return error;
   const { message, code } = error as NodeJS.ErrnoException;
+  if (!secureAgent && /CERT|SIGNATURE/.test(code ?? ""))
+    return badUsage(`the certificate of ${new URL(url).origin} is not trusted: ${message}`).hinting(
+      "name its authority's file in NODE_EXTRA_CA_CERTS",
+    );
   return unavailable(new URL(url).origin, message || (code ?? "the connection failed"));
 }
 
@@ -52,9 +65,9 @@ export async function send(request: HttpRequest): Promise<IncomingMessage> {
     "content-length": text && Buffer.byteLength(text),
     ...request.headers,
   }).filter(([, value]) => value !== undefined);
-  const transport = url.startsWith("https:") ? await import("node:https") : http;
+  const [transport, agent] = url.startsWith("https:") ? [await import("node:https"), secureAgent] : [http, undefined];
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const outgoing = transport.request(url, { method, headers: Object.fromEntries(headers), signal });
+    const outgoing = transport.request(url, { method, headers: Object.fromEntries(headers), signal, agent });
     outgoing.on("error", (error) => reject(connectionError(error, url, signal)));
     outgoing.setTimeout(patienceMs ?? 0, () => {
       if (patienceMs) outgoing.destroy(new Error(`it did not answer in ${patienceMs} ms`));

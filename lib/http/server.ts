@@ -1,5 +1,7 @@
 // What the HTTP servers of all services share: tokens, validation and the form of errors.
+
 import type { ServerResponse } from "node:http";
+import type { Server } from "node:https";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import type * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
@@ -10,6 +12,7 @@ import { countError, measureServer } from "../telemetry/http.ts";
 import { jobNamedBy } from "../telemetry/job.ts";
 import { log } from "../telemetry/log.ts";
 import { type Api, type Credentials, type InputOf, type OutputOf, requestIdHeader, vcHeader } from "./rpc.ts";
+import { serverTls } from "./tls.ts";
 
 const maxJsonBytes = 64 * 2 ** 20;
 
@@ -21,6 +24,7 @@ const statusByCode: Readonly<Record<string, number>> = {
   ALREADY_EXISTS: 409,
   APPEND_CONFLICT: 409,
   RESULT_LOST: 410,
+  TOO_BUSY: 429,
   UNAVAILABLE: 503,
   NEEDS_RECOVERY: 503,
   STORE_FULL: 507,
@@ -32,7 +36,10 @@ function headerOf(request: FastifyRequest, name: string): string | undefined {
 
 export function credentialsOf(request: FastifyRequest): Credentials {
   const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
-  if (!token) throw unauthenticated("it has no token").hinting("set ORRERY_TOKEN, or send Authorization: Bearer TOKEN");
+  if (!token)
+    throw unauthenticated("it has no token").hinting(
+      "run `orrery login`, set ORRERY_TOKEN, or send Authorization: Bearer TOKEN",
+    );
   return { token, vc: headerOf(request, vcHeader) };
 }
 
@@ -68,7 +75,13 @@ function sendError(thrown: unknown, request: FastifyRequest, reply: FastifyReply
 
 /** A server on which every route needs a token, unless its config says `public`. Bytes arrive as `request.raw`. */
 export function createServer(): FastifyInstance {
-  const app = Fastify({ bodyLimit: maxJsonBytes, forceCloseConnections: true, frameworkErrors: sendError });
+  const https = serverTls((renewed) => (app.server as Server).setSecureContext(renewed)) ?? null;
+  const app: FastifyInstance = Fastify({
+    https,
+    bodyLimit: maxJsonBytes,
+    forceCloseConnections: true,
+    frameworkErrors: sendError,
+  });
   measureServer(app);
   app.addContentTypeParser("application/octet-stream", (_request, _payload, done) => done(null));
   // Before the body is read, so that a stranger cannot make the server parse one.

@@ -4,14 +4,18 @@ import {
   DuckDBInstance,
   type DuckDBType,
   type DuckDBValue,
+  version,
 } from "@duckdb/node-api";
 import { cancelled } from "../errors/codes/evaluation.ts";
 import { OrreryError } from "../errors/error.ts";
 import { systemCode } from "../errors/system.ts";
 import { maxCodeDepth, translateKernelError } from "./errors.ts";
 import { runningQueries } from "./exit.ts";
+import { attachSql, type Kept, keptDatabases, keptTables } from "./kept.ts";
 import { registerRoutines } from "./routines.ts";
 import { quoteText, routineFunction } from "./sql.ts";
+
+export const kernelVersion = version;
 
 export interface KernelBudget {
   /** For the whole attempt. The kernel's own limit is lower, since that covers only its buffers. */
@@ -31,8 +35,13 @@ const faultyOptimizers = "partial_aggregate_pushdown";
 
 const bufferShare = 0.7;
 const minimumBytesPerThread = 125 * 2 ** 20;
+/** Of a shuffle, before a thread writes them. The bytes are for wide rows, in a fraction of the memory. */
+const [maxBufferedRows, bufferedRowBytes] = [2 ** 19, 2 ** 11];
 const rowGroupsPerThread = 16;
 const maxRowGroupBytes = 64 * 2 ** 20;
+const [maxKeptBytes, keptShare] = [2 ** 28, 0.05];
+
+type KeptByKernel = Readonly<Record<"databases" | "tables", Kept>>;
 
 /** A DuckDB instance that can load no extension, reach only its grants, and not be configured again. */
 export class KernelInstance {
@@ -43,6 +52,7 @@ export class KernelInstance {
     private readonly threads: number,
     private readonly rowGroupBytes: number,
     private readonly spillFolder: string,
+    readonly kept: KeptByKernel,
   ) {}
 
   static async open(budget: KernelBudget, grants: KernelGrants, spillFolder: string): Promise<KernelInstance> {
@@ -68,6 +78,7 @@ export class KernelInstance {
       SET GLOBAL TimeZone = 'UTC';
       SET GLOBAL Calendar = 'gregorian';
       SET GLOBAL parquet_metadata_cache = true;
+      SET GLOBAL partitioned_write_flush_threshold = ${Math.min(maxBufferedRows, Math.ceil(buffers / threads / bufferedRowBytes))};
       SET GLOBAL max_expression_depth = ${maxCodeDepth};
       SET allowed_configs = ['enable_progress_bar', 'enable_progress_bar_print', 'late_materialization_max_rows'];
       SET allowed_paths = ${list(grants.files)};
@@ -80,12 +91,14 @@ export class KernelInstance {
       threads,
       Math.min(maxRowGroupBytes, Math.floor(buffers / threads / rowGroupsPerThread)),
       spillFolder,
+      { databases: keptDatabases(), tables: keptTables(Math.min(maxKeptBytes, buffers * keptShare)) },
     );
   }
 
   async connect(signal?: AbortSignal): Promise<Kernel> {
-    const { threads, rowGroupBytes, spillFolder, functions } = this;
-    return new Kernel(await this.instance.connect(), threads, rowGroupBytes, spillFolder, functions, signal);
+    const { threads, rowGroupBytes, spillFolder, functions, kept } = this;
+    const connection = await this.instance.connect();
+    return new Kernel(connection, threads, rowGroupBytes, spillFolder, functions, kept, signal);
   }
 
   close(): void {
@@ -104,6 +117,7 @@ const interruptRepeatMs = 20;
 /** One user's session on an instance. Its temporary tables are its own, and go when it closes. */
 export class Kernel {
   private readonly cleanups: (() => void)[] = [];
+  private readonly inUse = new Set<string>();
 
   constructor(
     readonly connection: DuckDBConnection,
@@ -113,6 +127,7 @@ export class Kernel {
     readonly spillFolder: string,
     /** The names of those that have been registered, which belong to the instance. */
     readonly functions: Set<string>,
+    private readonly kept: KeptByKernel,
     private readonly signal?: AbortSignal,
   ) {}
 
@@ -165,6 +180,32 @@ export class Kernel {
       runningQueries.delete(query);
     }
   }
+
+  /** What queries call a database file. Undefined if this user has as many as a kernel may hold. */
+  attach(path: string): Promise<string | undefined> {
+    const create = (name: string): Promise<unknown> => this.unstoppable(attachSql(path, name));
+    return this.kept.databases.nameOf({ key: path, weight: 0, inUse: this.inUse, create }, this.unstoppable);
+  }
+
+  /** The name of a table with the rows of `select`, which must never change. Undefined if there is no room for it. */
+  keep(select: string, bytes: number): Promise<string | undefined> {
+    const create = (name: string): Promise<unknown> => this.query(`CREATE OR REPLACE TABLE ${name} AS ${select}`);
+    return this.kept.tables.nameOf({ key: select, weight: bytes, inUse: this.inUse, create }, this.unstoppable);
+  }
+
+  /** Makes a database file with one table, whose row ids follow the order of the rows. */
+  async saveAsDatabase(path: string, table: string, select: string): Promise<void> {
+    await this.unstoppable(`ATTACH ${quoteText(path)} AS saved (TYPE duckdb, RECOVERY_MODE no_wal_writes)`);
+    try {
+      await this.query(`CREATE TABLE saved.${table} AS ${select}; CHECKPOINT saved`);
+    } finally {
+      await this.unstoppable("DETACH saved");
+    }
+  }
+
+  /** For what the instance's next user counts on. */
+  private readonly unstoppable = (sql: string): Promise<unknown> =>
+    this.connection.run(sql).catch((error) => Promise.reject(translateKernelError(error)));
 
   /** Makes the kernel count its work. The function returned gives the share of the running query that is done. */
   async trackProgress(): Promise<() => number> {

@@ -12,6 +12,7 @@ export interface KernelTerms {
 interface Pooled {
   readonly opening: Promise<KernelInstance>;
   readonly files: ReadonlySet<string>;
+  holdsBuffers?: boolean;
 }
 
 function retire({ opening }: Pooled): void {
@@ -54,7 +55,8 @@ export class KernelPool {
     work: (kernel: Kernel) => Promise<T>,
   ): Promise<T> {
     const pooled = this.borrow(files);
-    const kernel = await (await pooled.opening).connect(signal);
+    const instance = await pooled.opening;
+    const kernel = await instance.connect(signal);
     let sound = true;
     try {
       return await work(kernel);
@@ -64,8 +66,17 @@ export class KernelPool {
       throw error;
     } finally {
       kernel.close();
+      pooled.holdsBuffers = instance.kept.databases.size > 0;
       if (sound && !this.closed) this.idle.push(pooled);
       else retire(pooled);
+    }
+  }
+
+  /** Closes the idle kernels that keep blocks of databases in memory. */
+  shed(): void {
+    for (const pooled of this.idle.splice(0)) {
+      if (pooled.holdsBuffers) retire(pooled);
+      else this.idle.push(pooled);
     }
   }
 

@@ -1,4 +1,5 @@
 // The Log on a JetStream stream, whose Raft replicates it. A record's position is its sequence number.
+
 import {
   connect,
   DiscardPolicy,
@@ -8,12 +9,14 @@ import {
   type NatsError,
   StorageType,
   type StreamState,
+  type TlsOptions,
 } from "nats";
 import pMap from "p-map";
 import { unavailable } from "../errors/codes/cluster.ts";
 import { badUsage } from "../errors/codes/job.ts";
 import { storeDamaged } from "../errors/codes/store.ts";
 import { OrreryError } from "../errors/error.ts";
+import { brokerTls } from "../http/tls.ts";
 import { delay } from "../time/delay.ts";
 import type { LogEntry, TrimmedLog } from "./log.ts";
 import { checkSuccession, checksumOf, decodeRecord, encodeRecord, noRecord, type StoredRecord } from "./record.ts";
@@ -47,7 +50,7 @@ export class NatsLog implements TrimmedLog {
       // The client's own resolver knows no search domains, and so no short name of a Kubernetes Service.
       resolve: false,
       ...(pass ? { user, pass } : user ? { token: user } : {}),
-      ...(servers[0]?.protocol === "tls:" && { tls: {} }),
+      ...(servers[0]?.protocol === "tls:" && { tls: brokerTls as TlsOptions }),
       ...{ maxReconnectAttempts: -1, reconnectTimeWait: 200, pingInterval: 1000, maxPingOut: 2, timeout: timeoutMs },
     }).catch((error: Error) => Promise.reject(unavailable("NATS", error.message)));
     const { version = "", jetstream, connect_urls: known = [], cluster } = connection.info ?? {};

@@ -14,6 +14,7 @@ export const basisSchema = z.object({
     partitions: amount,
     bytesPerVertex: amount,
     maxBytesPerVertex: amount,
+    memoryBytes: amount,
   }),
   /** The names that the compiler asked for. Without `was`, there was nothing of that name. */
   tables: z.array(
@@ -31,8 +32,9 @@ export type Basis = z.infer<typeof basisSchema>;
 /** These keep a plan small. What is left out is taken from the catalog as it then stands. */
 const most = { names: 200, files: 64, definitionLength: 2 ** 16 };
 
-function tableEntry(name: string, was: Table | undefined): Basis["tables"][number] {
-  if (!was) return { name };
+function tableEntry(name: string, table: Table | undefined): Basis["tables"][number] {
+  if (!table) return { name };
+  const { progress, log, ...was } = table;
   const { files, partitions, folders, segments, ...rest } = was;
   const isSmall = [files, partitions, segments].every((list = []) => list.length <= most.files);
   return isSmall ? { name, was } : { name, was: { ...rest, files: [] }, seen: seenFiles(files) };

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { maxClaimedKeys } from "../catalog/keyed/log.ts";
 import { type Partition, partitionKey, type TableFile } from "../catalog/table.ts";
 import { type Segment, segmentVersion } from "../catalog/table-index.ts";
 import type { TableWrite } from "../catalog/transaction.ts";
@@ -24,7 +25,11 @@ export function filesScannedBy(stage: Stage): FileVersion[] {
 
 /** Whether a job does more than return rows. */
 export function changesStore(plan: JobPlan): boolean {
-  return plan.catalogChanges.length > 0 || plan.outputs.some(({ target }) => target.kind !== "result");
+  return (
+    plan.catalogChanges.length > 0 ||
+    plan.registrations !== undefined ||
+    plan.outputs.some(({ target }) => target.kind !== "result")
+  );
 }
 
 type FileOf = (part: OutputPart, index: number) => Pick<FileVersion, "path" | "version">;
@@ -55,7 +60,7 @@ export function tableWriteOf(
   parts: readonly OutputPart[],
   fileOf: FileOf,
 ): TableWrite {
-  const { name, tableId, revision, replacesVersion, seen } = target;
+  const { name, tableId, revision, replacesVersion, seen, tombstones, compactsFrom, removed } = target;
   const [files, segments]: [TableFile[], Segment[]] = [[], []];
   for (const [index, part] of parts.entries()) {
     const { rows, run } = part;
@@ -69,6 +74,7 @@ export function tableWriteOf(
       rows,
       ...(run && { run }),
       ...(partition && { partition }),
+      ...(tombstones && { tombstones }),
     });
   }
   const named = [target, ...files].flatMap(({ partition }) => (partition ? [partition] : []));
@@ -84,6 +90,7 @@ export function tableWriteOf(
     replaced,
     added,
     toTrash: true,
+    ...(compactsFrom !== undefined && { compactsFrom, removed }),
     files,
     ...(segments.length > 0 && { segments }),
   };
@@ -115,6 +122,20 @@ export function removalOf(
 ): TableWrite {
   const removed = parts.flatMap(({ counts }) => present(counts).map((at) => present(paths[at])));
   return { name, tableId, revision, files: [], removed };
+}
+
+export function claimOf(
+  { name, tableId, revision, basedOn }: Extract<JobOutput["target"], { kind: "claim" }>,
+  parts: readonly OutputPart[],
+): TableWrite {
+  const keys = parts.flatMap(({ counts }) => present(counts));
+  return {
+    name,
+    tableId,
+    revision,
+    files: [],
+    claim: { basedOn, keys: keys.length > maxClaimedKeys ? undefined : keys },
+  };
 }
 
 const maxSplitFiles = 10_000;

@@ -1,8 +1,10 @@
 // What a commit does for an output into a folder of the user's, such as an external table's.
+
 import { posix } from "node:path";
 import { partitionPath, readsAsNull } from "../catalog/hive-paths.ts";
 import { type Partition, partitionKey } from "../catalog/table.ts";
 import type { TableWrite } from "../catalog/transaction.ts";
+import { nullPartition, type Registration } from "../connectors/hive/registration.ts";
 import { present } from "../errors/assert.ts";
 import { cannotWrite, commitConflict } from "../errors/codes/store.ts";
 import { checkSplitCount, memberOf } from "./commit.ts";
@@ -12,6 +14,7 @@ export interface FolderWrite {
   readonly files: (OutputPart & { readonly path: string })[];
   readonly replaced: ReplacedFolder[];
   readonly tableWrites: TableWrite[];
+  readonly registrations: Registration[];
 }
 
 function folderOf({ path, keys = [], folders }: FolderTarget, partition: Partition): string {
@@ -39,7 +42,8 @@ export function folderWriteOf(target: FolderTarget, parts: readonly OutputPart[]
   checkSplitCount(parts.length, target.path);
   const { table, partition: fixed = [], seen } = target;
   // A folder without a file would say nothing of its columns.
-  const kept = parts.some(({ rows }) => rows > 0) ? parts.filter(({ rows }) => rows > 0) : parts.slice(0, 1);
+  const filled = parts.filter(({ rows }) => rows > 0);
+  const kept = filled.length > 0 || target.skipsEmpty ? filled : parts.slice(0, 1);
   const partitions = kept.map((part): Partition => (target.byPartition ? JSON.parse(present(part.path)) : fixed));
   const folders = partitions.map((partition) => folderOf(target, partition));
   const files = kept.map((part, at) => ({
@@ -47,8 +51,19 @@ export function folderWriteOf(target: FolderTarget, parts: readonly OutputPart[]
     path: posix.join(present(folders[at]), memberOf(target.name, at)),
   }));
   const added = table?.listsPartitions ? partitions : [];
+  const unlisted = new Map(
+    partitions.filter((each) => !target.folders?.[partitionKey(each)]).map((each) => [partitionKey(each), each]),
+  );
+  const registered = [...unlisted.values()].map((partition) => ({
+    values: partition.map((value) => value ?? nullPartition),
+    folder: partitionPath(target.keys ?? [], partition),
+  }));
   return {
     files,
+    registrations:
+      target.registered && target.keys
+        ? [{ kind: "add-partitions", ...target.registered, partitions: registered }]
+        : [],
     replaced: seen ? filesIn(folders, seen) : [],
     tableWrites: table ? [{ name: table.name, tableId: table.id, revision: table.revision, files: [], added }] : [],
   };

@@ -1,15 +1,17 @@
 // What the compiler hands to the job manager and the vertices: a graph of stages with their generated code.
 
 import * as z from "zod/mini";
-import { catalogChangeSchema } from "../catalog/change.ts";
+import { catalogChangeSchema, snapshotWishSchema } from "../catalog/change.ts";
+import { registrationSchema } from "../connectors/hive/registration.ts";
 import { dataTypeSchema } from "../types/data-type.ts";
 import { jobCodeSchema, operatorSchema, userFunctionSchema } from "../user-code/plan.ts";
 import { fileVersionSchema } from "../volume/volume.ts";
 import { basisSchema } from "./basis.ts";
 import { jobOutputSchema } from "./output.ts";
 import { fileScanSchema } from "./scan.ts";
+import { stepFactsSchema } from "./step.ts";
 
-export const jobPlanVersion = 2;
+export const jobPlanVersion = 3;
 
 /** A column of generated code. Its alias needs no quoting. */
 const codeColumnSchema = z.object({ alias: z.string(), type: dataTypeSchema });
@@ -103,6 +105,8 @@ const stageSchema = z.object({
   freedom: z.optional(freedomSchema),
   /** Of what all its vertices write. */
   estimate: z.object({ rows: z.number(), bytes: z.number() }),
+  /** Set where the rows that it writes are worth knowing for the next run: see row-counts.ts. */
+  counts: z.optional(z.object({ name: z.string(), bytes: z.number() })),
   /** The operators with their estimates, a line each, for people. */
   operators: z.array(z.string()),
 });
@@ -116,16 +120,24 @@ export const jobPlanSchema = z.object({
   code: z.optional(jobCodeSchema),
   /** Committed with the outputs, and applied before them. */
   catalogChanges: z.array(catalogChangeSchema),
+  /** The names of those through which it reads, and of those through which it writes. */
+  connections: z.optional(z.object({ read: z.array(z.string()), written: z.array(z.string()) })),
+  /** Changes of Hive metastores, made once the files are in place. */
+  registrations: z.optional(z.array(registrationSchema)),
   /** EXPLAIN ANALYZE: its result is this plan with what each stage did, and not its rows. */
   analyzed: z.optional(z.boolean()),
   /** For each of `$1`, `$2` and so on that came without a type, the one that its place asks for. */
   parameterTypes: z.optional(z.array(z.nullable(dataTypeSchema))),
   /** After a conflict, it may be compiled and run again. One that replaces rows unseen, or has user code, may not. */
   mayRepeat: z.optional(z.boolean()),
+  /** Set where its transaction has no snapshot yet. That must be taken, and the statement compiled again. */
+  awaitsSnapshot: z.optional(snapshotWishSchema),
   /** For the user, from the compiler. */
   warnings: z.optional(z.array(z.string())),
   /** Unset, no partitions are merged and nothing is broadcast; only a large skew is split. */
   adaptation: z.optional(adaptationSchema),
   basis: z.optional(basisSchema),
+  /** Set for a step of a continuous job. */
+  step: z.optional(stepFactsSchema),
 });
 export type JobPlan = z.infer<typeof jobPlanSchema>;

@@ -17,16 +17,22 @@ export interface AttemptControl {
   readonly signal: AbortSignal;
   /** Told now and then what share of the attempt's work is done. */
   readonly onProgress?: ((share: number) => void) | undefined;
+}
+
+export interface LaunchControl extends AttemptControl {
+  /** These two tell what `signal` does, at less cost. */
+  readonly isStopped: boolean;
+  onStop: (() => void) | undefined;
   /** Told when the attempt has been given to a worker. */
-  readonly onPlaced?: ((worker: WorkerId) => void) | undefined;
+  onPlaced?(worker: WorkerId): void;
 }
 
 /** The port through which a job manager runs the vertices of its job. */
 export interface Launcher {
   /** Settles only once nothing that the attempt still writes can reach the job's outputs. */
-  run(task: VertexTask, control: AttemptControl, preference?: Preference): Promise<AttemptResult>;
+  run(task: VertexTask, control: LaunchControl, preference?: Preference): Promise<AttemptResult>;
   /** The same for an attempt that an earlier job manager began. */
-  adopt?(attempt: AttemptId, control: AttemptControl): Promise<AttemptResult>;
+  adopt?(attempt: AttemptId, control: LaunchControl): Promise<AttemptResult>;
   /** Deletes an ended attempt's shuffle output and keeps its output parts. */
   release(attempt: AttemptId): void;
   /** Deletes all that an ended attempt wrote. */

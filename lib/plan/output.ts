@@ -2,11 +2,16 @@ import * as z from "zod/mini";
 import { seenSchema } from "../catalog/change.ts";
 import { drawSchema } from "../catalog/counter.ts";
 import { partitionSchema } from "../catalog/table.ts";
+import { hiveTableNameSchema } from "../connectors/hive/registration.ts";
+import { shownPath } from "../connectors/paths.ts";
+import { postgresTableSchema, tablePath } from "../connectors/postgres/share.ts";
 import { present } from "../errors/assert.ts";
 import { writeFormatSchema } from "../formats/format.ts";
 import { fieldSchema } from "../types/data-type.ts";
 import { fileVersionSchema } from "../volume/volume.ts";
 import { clusteringSchema, runSchema } from "./clustering.ts";
+import { isReused } from "./reuse.ts";
+import { progressTargetSchema } from "./step.ts";
 
 const ofTable = { name: z.string(), tableId: z.string(), revision: z.optional(z.int()) };
 
@@ -30,10 +35,24 @@ const folderTargetSchema = z.object({
   table: z.optional(
     z.object({ name: z.string(), id: z.string(), revision: ofTable.revision, listsPartitions: z.boolean() }),
   ),
+  /** Set in place of `table`, where its partitions are listed in a Hive metastore. */
+  registered: z.optional(hiveTableNameSchema),
   /** Set to replace the files of each folder that gets one. It has all that were there when the job was compiled. */
   seen: z.optional(z.array(z.string())),
+  /** Without rows it writes no file. */
+  skipsEmpty: z.optional(z.boolean()),
 });
 export type FolderTarget = z.infer<typeof folderTargetSchema>;
+
+export const postgresTargetSchema = z.extend(postgresTableSchema, {
+  kind: z.literal("postgres"),
+  /** The table's others get their defaults. */
+  columns: z.array(z.string()),
+  /** Set to create the table first. */
+  createdTypes: z.optional(z.array(z.string())),
+  overwrite: z.boolean(),
+});
+export type PostgresTarget = z.infer<typeof postgresTargetSchema>;
 
 /** Its visible files go to the trash, and must be just these. */
 export const replacedFolderSchema = z.object({ folder: z.string(), files: z.array(z.string()) });
@@ -63,6 +82,8 @@ export const jobOutputSchema = z.object({
     z.object({ kind: z.literal("split"), pattern: z.string() }),
     /** New files in a folder, or in those of its partitions. */
     folderTargetSchema,
+    postgresTargetSchema,
+    progressTargetSchema,
     /** Segments for those of these files that the rows name. */
     z.object({ kind: z.literal("index"), ...ofTable, files: z.array(fileVersionSchema) }),
     /** One row for the table's manifest: the number of rows, and of the distinct values of these columns. */
@@ -75,6 +96,8 @@ export const jobOutputSchema = z.object({
     }),
     /** Takes files out of the table. Each row is a position in `paths`. */
     z.object({ kind: z.literal("removal"), ...ofTable, paths: z.array(z.string()) }),
+    /** Each row is the hash of a key whose row is replaced or deleted. See `TableWrite`. */
+    z.object({ kind: z.literal("claim"), ...ofTable, basedOn: z.optional(z.int()) }),
     /** One row with the number of rows that the statement has changed. */
     z.object({ kind: z.literal("count") }),
     z.object({
@@ -82,6 +105,11 @@ export const jobOutputSchema = z.object({
       ...ofTable,
       ...partitioned,
       addsPartitions: z.optional(z.boolean()),
+      /** Set where the rows are the keys of these columns, as in `TableFile`. */
+      tombstones: z.optional(z.array(z.int())),
+      /** As in `TableWrite`. */
+      compactsFrom: z.optional(z.string()),
+      removed: z.optional(z.array(z.string())),
       /** Set to replace the partitions that are written. By `partitionKey`, it has those that had files. */
       seen: z.optional(z.record(z.string(), seenSchema)),
       /** Set to replace the table's rows, which must still be at this version. Plain inserts commute. */
@@ -91,10 +119,16 @@ export const jobOutputSchema = z.object({
 });
 export type JobOutput = z.infer<typeof jobOutputSchema>;
 
+/** Empty where it writes none of the user's files. */
+export function pathOfTarget(target: JobOutput["target"]): string {
+  return "path" in target ? target.path : "pattern" in target ? target.pattern : "";
+}
+
 export function targetName(target: JobOutput["target"]): string {
   if (target.kind === "result") return "the result";
   if (target.kind === "count") return "the number of changed rows";
-  return "path" in target ? target.path : "pattern" in target ? target.pattern : `table ${target.name}`;
+  if (target.kind === "postgres") return shownPath(tablePath(target));
+  return "name" in target && target.kind !== "folder" ? `table ${target.name}` : shownPath(pathOfTarget(target));
 }
 
 /** Whether the code gives each row the `path` of its part in one more column, and sorts by that first. */
@@ -112,7 +146,7 @@ export const outputPartSchema = z.object({
   path: z.optional(z.string()),
   /** The index that it is a segment of. It indexes the file at `path`, or else the last part that is no segment. */
   segment: z.optional(z.string()),
-  /** The values of an analysis, a removal or a count. */
+  /** The values of an analysis, a removal, a count or a step's progress. */
   counts: z.optional(z.array(z.number())),
   /** Parts with the same affinity are kept on the same nodes. */
   affinity: z.optional(z.string()),
@@ -120,8 +154,10 @@ export const outputPartSchema = z.object({
 });
 export type OutputPart = z.infer<typeof outputPartSchema>;
 
-function holdsRows({ kind }: JobOutput["target"]): boolean {
-  return ["table", "folder", "file", "file-set", "split"].includes(kind);
+function holdsRows(target: JobOutput["target"]): boolean {
+  return target.kind === "file"
+    ? !isReused(target.path)
+    : ["table", "folder", "file-set", "split", "postgres"].includes(target.kind);
 }
 
 /** One vertex's share. A job that counts its changes also writes rows that it has not changed. */

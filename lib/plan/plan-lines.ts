@@ -26,6 +26,9 @@ export const planField: Field = { name: "QUERY PLAN", type: types.text, nullable
 function targetText({ target }: JobOutput): string {
   if (target.kind === "index") return `an index of ${targetName(target)}`;
   if (target.kind === "analysis") return `${target.draw ? "a counter" : "the statistics"} of ${targetName(target)}`;
+  if (target.kind === "progress") return `the progress in ${targetName(target)}`;
+  if (target.kind === "claim") return `the keys claimed in ${targetName(target)}`;
+  if (target.kind === "table" && target.tombstones) return `the tombstones of ${targetName(target)}`;
   if (target.kind === "removal") return `the files that leave ${targetName(target)}`;
   const replaces = "seen" in target ? target.seen : "replacesVersion" in target && target.replacesVersion !== undefined;
   return `${targetName(target)}${replaces ? ", replacing its rows" : ""}`;
@@ -50,6 +53,7 @@ function changeText(change: CatalogChange): string {
   if ("table" in change) return `${verb} ${change.table.name}`;
   if (change.kind === "transaction") return change.does === "hold" ? "hold back until COMMIT" : change.does;
   if (change.kind === "purge") return `purge ${counted(change.entries.length, "entry", "entries")} of the trash`;
+  if (change.kind === "erase") return `purge the old copies of ${counted(change.tables.length, "table")}`;
   if (change.kind === "restore") return `restore ${change.to.name}`;
   if (change.kind === "draw") return `move a counter of ${change.name}`;
   if (change.kind === "expect") return `check that no other job has changed ${change.name}`;

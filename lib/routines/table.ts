@@ -1,6 +1,7 @@
 import { pathRoutines } from "./json/path/routines.ts";
 import { jsonRoutines } from "./json/routines.ts";
 import { numericRoutines } from "./numeric/routines.ts";
+import { rangeRoutines } from "./range/routines.ts";
 import { formatText } from "./text/format.ts";
 import { formatNumber, scanNumber } from "./text/format-number.ts";
 import { arrayFromText, recordFromText } from "./text/nested.ts";
@@ -19,6 +20,7 @@ export const routines = {
   ...jsonRoutines,
   ...numericRoutines,
   ...pathRoutines,
+  ...rangeRoutines,
   ...regexRoutines,
   ...stringRoutines,
   arrayFromText,

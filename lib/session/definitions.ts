@@ -8,6 +8,7 @@ import { didYouMean } from "../errors/suggest.ts";
 import { maxPartitions } from "../plan/clustering.ts";
 import { findZone } from "../types/zones.ts";
 import { preparedPrefix, type Settings } from "./settings.ts";
+import { snapshotLevel } from "./transaction.ts";
 
 interface Definition {
   readonly fallback: string;
@@ -32,6 +33,9 @@ function oneOf(fallback: string, ...others: string[]): Definition {
 }
 
 const on = held("on", /^(?:on|true|yes|1)$/i);
+
+const levels = oneOf("read committed", snapshotLevel);
+const isolation: Definition = { ...levels, read: (text) => levels.read?.(text.replace(/uncommitted/i, "committed")) };
 
 /** A bare number or an interval counts east, as ISO does. Any other offset counts west, as POSIX and Etc/GMT do. */
 function minutesEast(text: string): number | undefined {
@@ -78,7 +82,7 @@ const definitions: Readonly<Record<string, Definition>> = {
   database: free("master"),
   datestyle: { ...held("ISO, MDY", /^(?:(?:iso|mdy|us|default)[\s,]*)+$/i), shown: "DateStyle" },
   default_with_oids: held("off", /^(?:off|false|no|0)$/i),
-  default_transaction_isolation: held("read committed", /^read (?:un)?committed$/i),
+  default_transaction_isolation: isolation,
   default_transaction_read_only: {
     fallback: "off",
     read: (text) => on.read?.(text) ?? (/^(?:off|false|no|0)$/i.test(text) ? "off" : undefined),
@@ -121,7 +125,7 @@ const definitions: Readonly<Record<string, Definition>> = {
     read: readTimeZone,
     takes: "a name such as 'Europe/Oslo', or hours east",
   },
-  transaction_isolation: held("read committed", /^read (?:un)?committed$/i),
+  transaction_isolation: isolation,
   transaction_read_only: { fallback: "off" },
 };
 
@@ -164,7 +168,8 @@ export function checkSettings(given: Settings): Settings {
 
 export function showSetting(name: string, settings: Settings): { name: string; value: string } {
   const { shown = name, fallback } = definitionOf(name);
-  return { name: shown, value: settings[name] ?? fallback };
+  const inherited = name.startsWith("transaction_") ? settings[`default_${name}`] : undefined;
+  return { name: shown, value: settings[name] ?? inherited ?? fallback };
 }
 
 export function allSettings(settings: Settings): { name: string; value: string }[] {

@@ -7,7 +7,7 @@ export type Settings = Readonly<Record<string, string>>;
 export type SettingChanges = Readonly<Record<string, string | null>>;
 
 /** What says who and where the session is. RESET ALL leaves these. */
-const identity = ["database", "session_id", "transaction", "transaction_read_only"];
+const identity = ["database", "session_id", "transaction", "transaction_isolation", "transaction_read_only"];
 
 /** The text of a PREPARE is kept under this and its name. With `*` for the name, a change stands for all of them. */
 export const preparedPrefix = "prepared ";

@@ -4,8 +4,11 @@ import { invalidQuery, unknownName } from "../errors/codes/compile.ts";
 import { noTransaction, transactionFailed } from "../errors/codes/store.ts";
 import { applySettings, preparedPrefix, type SettingChanges, type Settings } from "./settings.ts";
 
+export const snapshotLevel = "repeatable read";
+
 export type Control =
-  | { readonly does: "begin" | "set-mode"; readonly readOnly: boolean | undefined }
+  /** `modes` are the settings `transaction_read_only` and `transaction_isolation`. */
+  | { readonly does: "begin" | "set-mode"; readonly modes: Settings }
   | { readonly does: "commit" | "rollback"; readonly chains?: boolean }
   | { readonly does: "savepoint" | "release" | "rollback-to"; readonly name: string }
   /** What it sets lasts until the transaction ends. */
@@ -72,14 +75,11 @@ function restored(settings: Settings, saved: Settings, state?: TransactionState)
   return { ...partOf(settings, true), ...saved, ...(state && { transaction: JSON.stringify(state) }) };
 }
 
-function withMode(settings: Settings, readOnly: boolean | undefined): Settings {
-  return readOnly === undefined ? settings : { ...settings, transaction_read_only: readOnly ? "on" : "off" };
-}
-
-function begun(settings: Settings, beginning: Beginning, readOnly: boolean | undefined): Settings {
+function begun(settings: Settings, beginning: Beginning, modes: Settings): Settings {
   const first = partOf(settings, false);
   const state = { ...beginning, hasFailed: false, mark: 0, first, lasting: first, savepoints: [] };
-  return withMode(restored(settings, first, state), readOnly);
+  const { default_transaction_isolation: isolation = "read committed" } = settings;
+  return { ...restored(settings, first, state), transaction_isolation: isolation, ...modes };
 }
 
 export function failed(settings: Settings): Settings {
@@ -96,7 +96,7 @@ export function advance(
 ): Settings {
   const state = transactionOf(settings);
   if (!state) {
-    if (control?.does === "begin") return begun(settings, beginning, control.readOnly);
+    if (control?.does === "begin") return begun(settings, beginning, control.modes);
     return control ? settings : applySettings(settings, sets, initial);
   }
   const [now, { lasting, savepoints }] = [partOf(settings, false), state];
@@ -109,11 +109,12 @@ export function advance(
       return applySettings(settings, sets, initial);
     case "begin":
     case "set-mode":
-      return withMode(settings, control.readOnly);
+      return { ...settings, ...control.modes };
     case "commit":
     case "rollback": {
       const after = restored(settings, control.does === "commit" && !state.hasFailed ? lasting : state.first);
-      return control.chains ? begun(after, beginning, now.transaction_read_only === "on" || undefined) : after;
+      const modes = Object.entries(now).filter(([name]) => name.startsWith("transaction_"));
+      return control.chains ? begun(after, beginning, Object.fromEntries(modes)) : after;
     }
     case "savepoint": {
       const mark = state.mark + 1;

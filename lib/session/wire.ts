@@ -27,9 +27,13 @@ export const copiedRowsFormat: TextReadFormat = {
   skipRows: 0,
 };
 
-/** A text is quoted, and null is nothing. */
+/** A file without quotes is checked and read much faster. */
+const needsNoQuotes = /^[\w+-][\w .:@/+-]*$/;
+
+/** Null is nothing, so an empty text is quoted. */
 export function copiedRow(cells: readonly (string | null)[]): string {
   let row = "0";
-  for (const cell of cells) row += cell === null ? "," : `,"${cell.includes('"') ? cell.replaceAll('"', '""') : cell}"`;
+  for (const cell of cells)
+    row += cell === null ? "," : needsNoQuotes.test(cell) ? `,${cell}` : `,"${cell.replaceAll('"', '""')}"`;
   return `${row}\n`;
 }

@@ -1,4 +1,5 @@
 import { Redis } from "ioredis";
+import { brokerTls } from "../http/tls.ts";
 import type { SoftState } from "./soft-state.ts";
 
 const takeLease = `
@@ -8,7 +9,12 @@ const takeLease = `
 
 /** `store` keeps clusters that share a server apart. */
 export function redisSoftState(url: string, store: string): SoftState {
-  const redis = new Redis(url, { commandTimeout: 1000, maxRetriesPerRequest: 1, retryStrategy: () => 200 });
+  const redis = new Redis(url, {
+    commandTimeout: 1000,
+    maxRetriesPerRequest: 1,
+    retryStrategy: () => 200,
+    ...(url.startsWith("rediss:") && { tls: brokerTls }),
+  });
   // Each command reports its own failure.
   redis.on("error", () => undefined);
   const [values, lease] = [`orrery:${store}:values`, `orrery:${store}:lease`];

@@ -6,7 +6,7 @@ import type { ByteRange } from "../volume/volume.ts";
 import { bytesOfBlock } from "./blocks.ts";
 import { readBlocks } from "./extent-reader.ts";
 import { grantLifeMs } from "./grants.ts";
-import { type LocatedPiece, lengthOf, slicePieces } from "./layout.ts";
+import { type LocatedPiece, lengthOf, type Piece, slicePieces } from "./layout.ts";
 import { httpLink, type NodeLink } from "./node-api.ts";
 
 /** A reader opens its stream again this often, which keeps a replaced or purged one from being collected. */
@@ -21,7 +21,7 @@ export class OpenStream {
   private opened = Date.now();
 
   constructor(
-    private readonly metadata: MetadataClient,
+    private readonly metadata: Pick<MetadataClient, "open" | "suspect">,
     private readonly version: string,
     public pieces: readonly LocatedPiece[],
     private readonly link: NodeLink,
@@ -83,4 +83,15 @@ export async function openStreams(
     const pieces = located[index];
     return pieces ? new OpenStream(metadata, version, pieces, link) : undefined;
   });
+}
+
+/** For a job manager: what its job has written, and need not commit. */
+export async function* readPieces(
+  metadata: MetadataClient,
+  pieces: readonly Piece[],
+  signal?: AbortSignal,
+): AsyncIterable<Buffer> {
+  const locate = (): Promise<LocatedPiece[]> => metadata.locate({ pieces: [...pieces] }, { signal });
+  const stream = new OpenStream({ ...metadata, open: async () => [await locate()] }, "", await locate(), httpLink);
+  yield* stream.read({ start: 0, end: stream.size }, signal);
 }

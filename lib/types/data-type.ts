@@ -1,5 +1,19 @@
 import * as z from "zod/mini";
 
+/** The kind of each range's bounds. */
+export const rangeElements = {
+  int4range: "int32",
+  int8range: "int64",
+  numrange: "bignumeric",
+  daterange: "date",
+  tsrange: "timestamp",
+  tstzrange: "timestamptz",
+} as const;
+
+export type RangeKind = keyof typeof rangeElements;
+
+export const rangeKinds = Object.keys(rangeElements) as RangeKind[];
+
 const simpleKinds = [
   "null",
   "boolean",
@@ -27,6 +41,7 @@ const simpleKinds = [
   "bignumeric",
   "bit",
   "varbit",
+  ...rangeKinds,
 ] as const;
 
 export type SimpleKind = (typeof simpleKinds)[number];
@@ -75,7 +90,8 @@ export type DataType =
       readonly enumeration?: Enumeration;
     }
   | DecimalType
-  | { readonly kind: "array"; readonly element: DataType }
+  /** An `int2vector` of PostgreSQL's catalog has subscripts from 0, and prints with spaces. */
+  | { readonly kind: "array"; readonly element: DataType; readonly alias?: "int2vector" }
   | { readonly kind: "map"; readonly key: DataType; readonly value: DataType }
   | { readonly kind: "record"; readonly fields: readonly { readonly name: string; readonly type: DataType }[] };
 
@@ -98,7 +114,7 @@ export const dataTypeSchema: z.ZodMiniType<DataType> = z.lazy(() =>
       enumeration: z.optional(z.object({ name: z.string(), labels: z.array(z.string()) })),
     }),
     z.object({ kind: z.literal("decimal"), precision: z.int(), scale: z.int(), trimmed: z.optional(z.boolean()) }),
-    z.object({ kind: z.literal("array"), element: dataTypeSchema }),
+    z.object({ kind: z.literal("array"), element: dataTypeSchema, alias: z.optional(z.literal("int2vector")) }),
     z.object({ kind: z.literal("map"), key: dataTypeSchema, value: dataTypeSchema }),
     z.object({ kind: z.literal("record"), fields: z.array(z.object({ name: z.string(), type: dataTypeSchema })) }),
   ]),
@@ -122,8 +138,12 @@ export function arrayOf(element: DataType): DataType {
   return { kind: "array", element };
 }
 
+export function firstSubscript(type: DataType): 0 | 1 {
+  return type.kind === "array" && type.alias ? 0 : 1;
+}
+
 export function isInteger(type: DataType): boolean {
-  return /^u?int\d/.test(type.kind);
+  return /^u?int\d+$/.test(type.kind);
 }
 
 export function isFloat(type: DataType): boolean {
@@ -142,9 +162,13 @@ export function isBits(type: DataType): type is { readonly kind: "bit" | "varbit
   return type.kind === "bit" || type.kind === "varbit";
 }
 
+export function isRange(type: DataType): type is { readonly kind: RangeKind } {
+  return type.kind in rangeElements;
+}
+
 /** It is no text, but the kernel and files hold it as the text that PostgreSQL prints for it. */
 export function isHeldAsText(type: DataType): boolean {
-  return isJson(type) || isBits(type) || type.kind === "bignumeric";
+  return isJson(type) || isBits(type) || isRange(type) || type.kind === "bignumeric";
 }
 
 export function isNested(type: DataType): boolean {

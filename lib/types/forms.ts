@@ -1,5 +1,5 @@
 import { quoteName } from "../kernel/sql.ts";
-import type { DataType, SimpleKind } from "./data-type.ts";
+import { type DataType, type RangeKind, rangeKinds, type SimpleKind } from "./data-type.ts";
 
 export type Dialect = "sql" | "scope";
 
@@ -11,7 +11,12 @@ interface Forms {
   readonly width: number;
 }
 
+const rangeForms = Object.fromEntries(
+  rangeKinds.map((kind): [RangeKind, Forms] => [kind, { kernel: "VARCHAR", sql: kind, scope: kind, width: 32 }]),
+) as Record<RangeKind, Forms>;
+
 const simpleForms: Record<SimpleKind, Forms> = {
+  ...rangeForms,
   null: { kernel: "INTEGER", sql: "unknown", scope: "null", width: 1 },
   boolean: { kernel: "BOOLEAN", sql: "boolean", scope: "bool", width: 1 },
   int8: { kernel: "TINYINT", sql: "tinyint", scope: "sbyte", width: 1 },
@@ -109,5 +114,5 @@ export function sameKernelType(a: DataType, b: DataType): boolean {
 export function typeKey(type: DataType): string {
   const { kernel, sql, scope } = formsOf(type);
   if (scope.includes("bignumeric")) return `big${sql}`;
-  return /\bjson|\bchar\(|bit\b/.test(sql) ? sql : kernel;
+  return /\bjson|\bchar\(|(?:bit|range)\b/.test(sql) ? sql : kernel;
 }

@@ -4,7 +4,8 @@ import type { Dialect } from "./forms.ts";
 import { groups, matches, microsPer, timeOfMicros, trimSpace, tryCast } from "./text-sql.ts";
 
 const isoDay = String.raw`[1-9]\d{3}-\d\d-\d\d`;
-const isoClock = String.raw`[ T](?:[01]\d|2[0-3]):\d\d:\d\d`;
+const isoMinute = String.raw`[ T](?:[01]\d|2[0-3]):\d\d`;
+const isoClock = String.raw`${isoMinute}:\d\d`;
 
 // A year has four digits: with two, nothing tells it from the day.
 const day = [
@@ -69,7 +70,7 @@ export function parseDate(text: string, dialect: Dialect): string {
 export function parseTimestamp(text: string, kind: "timestamp" | "timestamptz", dialect: Dialect): string {
   const zoned = kind === "timestamptz" || dialect === "scope";
   const fraction = String.raw`(?:\.\d{1,${dialect === "sql" ? 6 : 9}})?`;
-  const plain = new RegExp(`${isoDay}(?:${isoClock}${fraction}Z?)?`);
+  const plain = new RegExp(`${isoDay}(?:${isoClock}${fraction}Z?|${isoMinute})?`);
   const offset = new RegExp(String.raw`${isoDay}${isoClock}${fraction}[+-](?:0\d|1[0-4])(?::?[0-5]\d)?`);
   const american = /\d\d?\/\d\d?\/[1-9]\d{3} (?:0?[1-9]|1[0-2]):\d\d:\d\d [AP]M/;
   const moved = zoned ? `make_timestamp(epoch_us(${tryCast(text, "TIMESTAMPTZ")}))` : tryCast(text, "TIMESTAMP");

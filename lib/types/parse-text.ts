@@ -1,11 +1,14 @@
 // The kernel's own casts accept too much ('1.5' as an integer, '24-03-01' as a date), so each is guarded. Every cell of
 // a text file comes through here: the first arm of each CASE is the cheapest test that passes the usual spelling.
+
 import { notSupported } from "../errors/codes/compile.ts";
 import { lambdaName, once, routineSql } from "../kernel/sql.ts";
-import { type DataType, isNested } from "./data-type.ts";
+import { type DataType, isNested, isRange, type RangeKind, rangeElements, types } from "./data-type.ts";
 import { type Dialect, kernelType, typeName } from "./forms.ts";
 import { parseDate, parseInterval, parseTime, parseTimeSpan, parseTimestamp } from "./parse-temporal.ts";
-import { hasDigit, matches, trimSpace, tryCast } from "./text-sql.ts";
+import { printText } from "./print-text.ts";
+import { rangePartSql, rangeSql } from "./range-sql.ts";
+import { hasDigit, isSurelyJson, matches, trimSpace, tryCast } from "./text-sql.ts";
 
 /** Kernel SQL from VARCHAR to the type, by the dialect's rules. Gives null for null or invalid text, and never fails. */
 export function parseText(sql: string, type: DataType, dialect: Dialect): string {
@@ -19,11 +22,13 @@ export function canParseText(type: DataType, dialect: Dialect): boolean {
 
 function parse(text: string, type: DataType, dialect: Dialect): string {
   if (!canParseText(type, dialect)) throw notSupported(`reading ${typeName(type, dialect)} from text`);
+  if (isRange(type)) return parseRange(text, type.kind);
   const target = kernelType(type);
   switch (type.kind) {
     case "null":
       return `CAST(NULL AS ${target})`;
     case "json":
+      return `CASE WHEN ${isSurelyJson(text)} THEN ${text} ELSE TRY(${routineSql(type.kind, text)}) END`;
     case "jsonb":
       return `TRY(${routineSql(type.kind, text)})`;
     case "bignumeric":
@@ -77,6 +82,22 @@ function parse(text: string, type: DataType, dialect: Dialect): string {
             WHEN ${matches(text, /\s*[+-]?\d+\s*/)} THEN ${value} END`,
       );
   }
+}
+
+function parseRange(text: string, kind: RangeKind): string {
+  const element = types[rangeElements[kind]];
+  const [lower, upper] = (["lower", "upper"] as const).map((side) => `TRY(${rangePartSql(text, side)})`) as [
+    string,
+    string,
+  ];
+  const printed = (bound: string): string => printText(parseText(bound, element, "sql"), element, "sql");
+  return once(printed(lower), (from) =>
+    once(
+      printed(upper),
+      (to) => `CASE WHEN (${from} IS NULL) = (${lower} IS NULL) AND (${to} IS NULL) = (${upper} IS NULL)
+        THEN TRY(${rangeSql(kind, from, to, rangePartSql(text, "brackets"))}) END`,
+    ),
+  );
 }
 
 function parseBoolean(text: string, dialect: Dialect): string {

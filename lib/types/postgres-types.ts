@@ -16,6 +16,7 @@ export const postgresTypes = {
   name: [19, 1003, "name"],
   int8: [20, 1016, "bigint"],
   int2: [21, 1005, "smallint"],
+  int2vector: [22, 1006, "int2vector"],
   int4: [23, 1007, "integer"],
   text: [25, 1009, "text"],
   oid: [26, 1028, "oid"],
@@ -36,6 +37,12 @@ export const postgresTypes = {
   record: [2249, 2287, "record"],
   uuid: [2950, 2951, "uuid"],
   jsonb: [3802, 3807, "jsonb"],
+  int4range: [3904, 3905, "int4range"],
+  numrange: [3906, 3907, "numrange"],
+  tsrange: [3908, 3909, "tsrange"],
+  tstzrange: [3910, 3911, "tstzrange"],
+  daterange: [3912, 3913, "daterange"],
+  int8range: [3926, 3927, "int8range"],
 } as const;
 
 export type PostgresTypeName = keyof typeof postgresTypes;
@@ -48,7 +55,7 @@ const names: Partial<Record<DataType["kind"], PostgresTypeName>> = {
 };
 
 function nameOf(type: DataType): PostgresTypeName {
-  if (type.kind === "array") return nameOf(type.element);
+  if (type.kind === "array") return type.alias ?? nameOf(type.element);
   if (type.kind === "text" && type.maxLength !== undefined) return type.padded ? "bpchar" : "varchar";
   if ("alias" in type && type.alias) return type.alias;
   return names[type.kind] ?? (type.kind in postgresTypes ? (type.kind as PostgresTypeName) : "text");
@@ -57,7 +64,7 @@ function nameOf(type: DataType): PostgresTypeName {
 export function postgresTypeOf(type: DataType): PostgresType {
   const name = nameOf(type);
   const [oid, arrayOid, standardName] = postgresTypes[name];
-  return type.kind === "array"
+  return type.kind === "array" && !type.alias
     ? { oid: arrayOid, name: `_${name}`, standardName: `${standardName}[]` }
     : { oid, name, standardName };
 }

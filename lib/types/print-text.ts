@@ -2,6 +2,7 @@ import { once, quoteName, quoteText, routineSql } from "../kernel/sql.ts";
 import { type DataType, type DecimalType, isFloat, isNested, maxDecimalPrecision } from "./data-type.ts";
 import { formatDateTime } from "./dotnet-format.ts";
 import type { Dialect } from "./forms.ts";
+import { rangePartSql } from "./range-sql.ts";
 import type { Printing, Styles } from "./styles.ts";
 import { asText, clockMicros, eachOf, joined, matches, microsPer, timeOfMicros } from "./text-sql.ts";
 import { localSql, offsetTextSql, ownClockSql, type Zone } from "./zones.ts";
@@ -31,6 +32,8 @@ export function printText(sql: string, type: DataType, dialect: Dialect, printin
       return dotnet ? formatDateTime(sql, "O") : printMoment(sql);
     case "timestamptz":
       return dotnet ? `(${formatDateTime(sql, "O")} || 'Z')` : printInstant(sql, printing.zone ?? 0);
+    case "tstzrange":
+      return printing.zone ? printInstants(sql, printing.zone) : sql;
     case "time":
       return dotnet ? printTimeSpan(`epoch_us(${sql})`) : asText(sql);
     case "timetz":
@@ -38,6 +41,7 @@ export function printText(sql: string, type: DataType, dialect: Dialect, printin
     case "interval":
       return dotnet ? printTimeSpan(`epoch_us(${sql})`) : once(sql, printInterval);
     case "array":
+      if (type.alias) return `array_to_string(${sql}, ' ')`;
       return printList(sql, (item) => printElement(item, type.element, dialect, printing));
     case "map":
       return printList(`map_entries(${sql})`, (entry) =>
@@ -107,6 +111,16 @@ function printInstant(sql: string, zone: Zone): string {
   const withOffset = (instant: string, local: string): string =>
     `${asText(local)} || COALESCE(${offsetTextSql(`(epoch_us(${local}) - epoch_us(${instant})) // 1000000`)}, '')`;
   return printMoment(once(sql, (instant) => once(localSql(instant, zone), (local) => withOffset(instant, local))));
+}
+
+function printInstants(sql: string, zone: Zone): string {
+  return once(sql, (range) => {
+    const [lower, upper] = (["lower", "upper"] as const).map((side) => {
+      const instant = `CAST(${routineSql("parseMoment", rangePartSql(range, side), "'timestamptz'", "'0'")} AS TIMESTAMPTZ)`;
+      return String.raw`regexp_replace(${printInstant(instant, zone)}, '.* .*', '"\0"')`;
+    });
+    return `CASE WHEN ${range} <> 'empty' THEN concat(${range}[1], ${lower}, ',', ${upper}, ${range}[-1]) ELSE ${range} END`;
+  });
 }
 
 function printMoment(sql: string): string {

@@ -66,3 +66,8 @@ export function timeOfMicros(sql: string): string {
       `CASE WHEN ${micros} = ${microsPer.day} THEN TIME '24:00:00' ELSE TIME '00:00' + to_microseconds(${micros}) END`,
   );
 }
+
+/** True only of JSON, and of nearly all. The kernel would also take NaN, infinity and a comma at the end. */
+export function isSurelyJson(text: string): string {
+  return String.raw`(json_valid(${text}) AND NOT regexp_matches(${text}, ',\s*[\]}]|(?:^|[\[:,])\s*-?(?i:nan|inf)'))`;
+}

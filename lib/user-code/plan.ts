@@ -1,7 +1,7 @@
 // What a plan tells a vertex about the user's code.
 import * as z from "zod/mini";
 import { notSupported } from "../errors/codes/compile.ts";
-import { type DataType, fieldSchema, types } from "../types/data-type.ts";
+import { type DataType, fieldSchema, isHeldAsText, types } from "../types/data-type.ts";
 import { kernelType } from "../types/forms.ts";
 
 /** A value that passes between the kernel and the code. */
@@ -74,6 +74,7 @@ export type JobCode = z.infer<typeof jobCodeSchema>;
 
 /** The kernel casts to and from these few types, so that only their layouts in its memory need to be known. */
 export function wireType(type: DataType): DataType {
+  if (isHeldAsText(type)) return types.text;
   switch (type.kind) {
     case "boolean":
     case "int64":
@@ -90,11 +91,6 @@ export function wireType(type: DataType): DataType {
     case "time":
     case "interval":
     case "uuid":
-    case "json":
-    case "jsonb":
-    case "bignumeric":
-    case "bit":
-    case "varbit":
       return types.text;
     case "timetz":
       throw notSupported("a time with a zone in user code");

@@ -38,6 +38,10 @@ export class SparseFile {
     }
   }
 
+  holds(ranges: readonly ByteRange[]): boolean {
+    return this.missing(ranges).length === 0;
+  }
+
   remove(): void {
     rmSync(this.path, { force: true });
   }

@@ -109,3 +109,18 @@ test("10,000 files are opened in ten calls, and each once", async () => {
   await Promise.all([...files, ...files].map(open));
   expect(calls).toEqual(Array(10).fill(1000));
 });
+
+test("an erasure empties the cache once, and what is being read or decoded goes with its reader", () => {
+  const { cache } = setUp();
+  cache.unpin(cache.pin(fileOf("idle", kb)));
+  const busy = cache.pin(fileOf("busy", kb));
+  cache.forgetErased(5);
+  const removed = [];
+  cache.adopt("decoded from busy", kb, () => removed.push("decoded"));
+  expect([readdirSync(cache.folder).length, existsSync(busy.file.path), removed]).toEqual([1, true, ["decoded"]]);
+  cache.unpin(busy);
+  expect(cache.heldBytes).toBe(0);
+  cache.unpin(cache.pin(fileOf("later", kb)));
+  cache.forgetErased(5);
+  expect(readdirSync(cache.folder).length).toBe(1);
+});

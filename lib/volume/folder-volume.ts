@@ -18,6 +18,25 @@ function versionOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
   return [ino, size, mtimeNs, ctimeNs].map((part) => part.toString(36)).join("-");
 }
 
+const prefixMark = "+";
+
+const inodeOf = (version: string): string => version.slice(0, version.indexOf("-"));
+
+/** A version that still holds when bytes are appended. Its reader must keep within `size`. */
+export function asPrefix<File extends FileVersion>(file: File): File {
+  return file.version === unreadableVersion ? file : { ...file, version: file.version + prefixMark };
+}
+
+/** Survives appends and renames. An inode's number alone is soon used again. */
+export function identityOf({ version }: FileVersion, created = 0): string {
+  return `${inodeOf(version)}-${created.toString(36)}`;
+}
+
+function stillHolds({ version, size }: FileVersion, now: FileVersion): boolean {
+  if (!version.endsWith(prefixMark)) return version === now.version;
+  return inodeOf(version) === inodeOf(now.version) && size <= now.size;
+}
+
 /** A plain folder as a volume. Its calls are synchronous inside: a trip to the thread pool costs more than a stat. */
 export class FolderVolume implements VolumeReader {
   readonly root: string;
@@ -45,7 +64,7 @@ export class FolderVolume implements VolumeReader {
     if (!entry && file.version === unreadableVersion) {
       throw cannotRead(this.describe(file.path), "it is a broken link, or its name is not UTF-8");
     }
-    const real = entry?.kind === "file" && entry.version === file.version && this.readablePath(entry.path);
+    const real = entry?.kind === "file" && stillHolds(file, entry) && this.readablePath(entry.path);
     if (!real) throw inputChanged(this.describe(file.path)).hinting("run the job again");
     return real;
   }

@@ -29,3 +29,7 @@ export function normalizePath(path: string): string {
 export function isHidden(name: string): boolean {
   return /^(?:\.|_[^=]*$)/.test(name);
 }
+
+export function isWithin(path: string, folder: string): boolean {
+  return folder === "/" || path === folder || path.startsWith(`${folder}/`);
+}

@@ -1,6 +1,8 @@
 // The compiler's door: script -> syntax -> bound plan -> optimised plan -> stage graph.
 
 import { randomUUID } from "node:crypto";
+import type { CatalogSnapshot } from "#lib/catalog/editor.ts";
+import { hideValuesSetting } from "#lib/cluster/erasure.ts";
 import { present } from "#lib/errors/assert.ts";
 import { tooComplex } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
@@ -9,7 +11,11 @@ import { placeOf, type Source } from "#lib/errors/source.ts";
 import { basisOf } from "#lib/plan/basis.ts";
 import { changesStore } from "#lib/plan/commit.ts";
 import { type JobPlan, jobPlanVersion } from "#lib/plan/job-plan.ts";
+import type { JobOutput } from "#lib/plan/output.ts";
 import { planField, planLines } from "#lib/plan/plan-lines.ts";
+import type { ReuseTerms } from "#lib/plan/reuse.ts";
+import type { RowCounts } from "#lib/plan/row-counts.ts";
+import type { Follow } from "#lib/plan/step.ts";
 import { checkSettings } from "#lib/session/definitions.ts";
 import type { Settings } from "#lib/session/settings.ts";
 import type { ParsedStatement } from "#lib/session/statement.ts";
@@ -17,22 +23,27 @@ import { advance, checkControl, type SessionEffect } from "#lib/session/transact
 import type { Dialect } from "#lib/types/forms.ts";
 import { listing } from "./binder/catalog/describe/listing.ts";
 import { tableWrites } from "./binder/catalog/table-writes.ts";
-import { type Binding, blaming, blamingAsync, type Surroundings } from "./binder/context.ts";
+import { type Binding, blaming, blamingAsync, connectorsOf, type Surroundings } from "./binder/context.ts";
 import { returnRows, startBinding } from "./binder/job.ts";
 import { within } from "./binder/script/definitions.ts";
 import { bindScopeScript } from "./binder/script/statements.ts";
+import { checkLevelChange, committedWithin, isolated } from "./binder/session/isolation.ts";
 import { dropTemporary } from "./binder/session/session.ts";
 import {
   catalogWithin,
   changesAnything,
   heldBack,
+  mayWriteFiles,
   refuseEndWithChanges,
   transactionStart,
 } from "./binder/session/transactions.ts";
 import { bindSqlStatement } from "./binder/sql-statement.ts";
 import { bindModule } from "./binder/user-code/declarations.ts";
+import { connectionsUsed } from "./connections-used.ts";
+import type { BoundStep } from "./continuous/step.ts";
 import type { Library } from "./functions/library.ts";
 import { checkColumns, optimize } from "./optimizer/optimize.ts";
+import type { PlanCache } from "./plan-cache.ts";
 import { cutIntoStages } from "./stages/cut.ts";
 import { distribute, type Layout } from "./stages/distribute.ts";
 import type { Explain, ScopeStatement, SqlStatement } from "./syntax/ast.ts";
@@ -59,6 +70,18 @@ export interface CompileEnvironment extends Surroundings {
   readonly scriptRun?: string | undefined;
   /** Nothing of the session runs after this statement. */
   readonly endsSession?: boolean | undefined;
+  readonly plans?: PlanCache | undefined;
+  /** Of this statement's earlier runs. */
+  readonly rowCounts?: RowCounts | undefined;
+  /** Set where jobs share results. */
+  readonly reuse?: ReuseTerms | undefined;
+  /** Set to get the next step of a continuous job. */
+  readonly follow?: Follow | undefined;
+}
+
+interface Compilation extends CompileEnvironment {
+  /** All the text that a followed statement depends on. */
+  readonly texts?: readonly string[];
 }
 
 export interface JobSource extends ParsedStatement {
@@ -151,7 +174,7 @@ function parseSql(statement: SqlStatement, tokens: readonly Token[], modules: re
   return {
     command: commandOf(statement),
     mayRepeat:
-      /^(?:SELECT|INSERT|UPDATE|DELETE|MERGE|COPY)$/.test(commandOf(inner)) &&
+      /^(?:SELECT|INSERT|UPSERT|UPDATE|DELETE|MERGE|COPY|VACUUM)$/.test(commandOf(inner)) &&
       !("overwrite" in inner && inner.overwrite),
     wire: statement.kind === "wire" ? statement.request : undefined,
     returns: statement.kind === "changes" && (statement.body.kind === "query" || !!statement.body.returning),
@@ -191,13 +214,22 @@ function jobSource(
       const settings = checkSettings(isInSession ? given : before.settingsFrom(given, scriptRun));
       const whole = parsed.script ? { start: 0, end: parsed.script.text.length } : span;
       await within(source, () => blaming(span, () => checkControl(settings, parsed.control)));
+      await within(source, () => blaming(span, () => checkLevelChange(environment.catalog, settings, parsed.control)));
       const catalog = catalogWithin(environment.catalog, settings, parsed.control);
       const partitions = Number(settings.partitions) || environment.layout.partitions;
-      const own = { ...environment, settings, catalog, layout: { ...environment.layout, partitions } };
+      const committed = committedWithin(environment.catalog, settings);
+      const own = { ...environment, settings, catalog, committed, layout: { ...environment.layout, partitions } };
       const { script = source } = parsed;
-      return compileParsed(parsed, script, whole, own).catch((error: unknown) =>
-        Promise.reject(located(error, script)),
-      );
+      const compileIn = (each: Compilation): Promise<JobPlan> =>
+        compileParsed(parsed, script, whole, each).catch((error: unknown) => Promise.reject(located(error, script)));
+      if (own.follow) {
+        const texts = [...before.prelude, span].map(({ start, end }) => source.text.slice(start, end).trim());
+        return compileIn({ ...own, places: new Map(), reuse: undefined, texts });
+      }
+      const isQuery = parsed.command === "SELECT" && before.prelude.length === 0;
+      const plan =
+        (isQuery && own.plans?.planOf(source.text.slice(span.start, span.end), own, compileIn)) || compileIn(own);
+      return isolated(await plan, parsed, environment.catalog, settings, environment.now);
     };
     const { command, parameters, sets = {}, control, wire, returns, makesTemporary = false } = parsed;
     return {
@@ -219,27 +251,35 @@ function jobSource(
   }
 }
 
-async function compileParsed(
-  parsed: Parsed,
-  source: Source,
-  span: Span,
-  environment: CompileEnvironment,
-): Promise<JobPlan> {
+async function compileParsed(parsed: Parsed, source: Source, span: Span, environment: Compilation): Promise<JobPlan> {
   const library = await parsed.library();
   const planOf = async (bind: (binding: Binding) => Promise<void> | void): Promise<JobPlan> => {
     const { endsSession, settings = {}, catalog, now } = environment;
     const began = transactionStart(catalog, settings) ?? now.getTime();
-    const binding = startBinding(library, environment, { began: new Date(began), now }, source);
-    await bind(binding);
+    const bindIn = async (seen: CatalogSnapshot): Promise<Binding> => {
+      const binding = startBinding(library, { ...environment, catalog: seen }, { began: new Date(began), now }, source);
+      await bind(binding);
+      return binding;
+    };
+    const binding = await bindIn(catalog);
+    const { follow, texts = [], parameters } = environment;
+    const request = follow && { ...follow, texts, parameters, now, bindIn };
+    const step =
+      request &&
+      (await blamingAsync(span, async () => (await import("./continuous/step.ts")).bindStep(request, binding, span)));
+    if (step?.facts.isIdle)
+      return { version: jobPlanVersion, stages: [], outputs: [], catalogChanges: [], step: step.facts };
     if (endsSession) refuseEndWithChanges(binding, parsed.control);
     // The dropping of temporary tables at the end is no change that a mode forbids.
     const isOnlyDropping = endsSession && !changesAnything(binding);
     if (endsSession) dropTemporary(true, binding);
-    const plan = await planBound(binding, span, environment);
+    const plan = await planBound(binding, span, environment, step);
     const { tables, objects } = binding.catalog;
     plan.basis = basisOf(environment.layout, catalog, { tables: tables.asked, objects: objects.asked });
     if (parsed.mayRepeat && changesStore(plan) && !plan.code) plan.mayRepeat = true;
-    return parsed.control || isOnlyDropping ? plan : heldBack(plan, settings, parsed.command, began);
+    return parsed.control || isOnlyDropping
+      ? plan
+      : blaming(span, () => heldBack(plan, settings, parsed.command, began));
   };
   const plan = await planOf((binding) => parsed.bind(environment.parameters, binding));
   const { explain } = parsed;
@@ -249,22 +289,49 @@ async function compileParsed(
   return { ...explained, ...(plan.parameterTypes && { parameterTypes: plan.parameterTypes }) };
 }
 
-async function planBound(binding: Binding, span: Span, environment: CompileEnvironment): Promise<JobPlan> {
-  const bound = [...binding.writes, ...(await tableWrites(binding))];
+async function planBound(
+  binding: Binding,
+  span: Span,
+  environment: CompileEnvironment,
+  step: BoundStep | undefined,
+): Promise<JobPlan> {
+  const added = await tableWrites(binding);
+  const bound = [...binding.writes, ...added];
+  if (step) bound.push(...step.writes(bound.length));
   const { writes, shared } =
     binding.tally.counterCalls > 0
       ? await blamingAsync(span, async () => (await import("./binder/catalog/draws.ts")).withDraws(bound, binding))
       : { writes: bound, shared: binding.shared };
   const { ids, catalog, warnings } = binding;
-  const outputs = writes.map(({ output }) => output);
-  const optimized = await optimize({ shared, sinks: writes.map(({ sink }) => sink) }, { ...environment, ids });
-  const distributed = distribute(optimized, outputs, environment.layout, ids);
+  const all = { outputs: writes.map(({ output }) => output), catalogChanges: catalog.changes, registrations: [] };
+  const { outputs, catalogChanges, registrations } =
+    catalog.attached.size === 0
+      ? all
+      : await blamingAsync(span, async () =>
+          (await import("./binder/catalog/attached/changes.ts")).sortChanges(all.outputs, binding),
+        );
+  const reuse = environment.reuse && {
+    ...environment.reuse,
+    mayWrite: environment.reuse.mayWrite && mayWriteFiles(environment.settings ?? {}),
+    now: environment.now.getTime(),
+    addOutput: (output: JobOutput) => void outputs.push(output),
+  };
+  const context = { ...environment, ids, reuse };
+  const optimized = await optimize({ shared, sinks: writes.map(({ sink }) => sink) }, context);
+  const distributed = distribute(optimized, outputs, context);
   checkColumns(distributed, "distribute");
   const { resourceFiles: resources, code } = binding.modules;
-  const stages = cutIntoStages(distributed).map((stage) =>
+  const stages = cutIntoStages(distributed, !binding.settings[hideValuesSetting]).map((stage) =>
     stage.code && resources.length > 0 ? { ...stage, resources } : stage,
   );
-  const plan = { version: jobPlanVersion, stages, outputs, ...(warnings.length > 0 && { warnings }) } as const;
-  const asked = binding.parameterTypes.length > 0 && { parameterTypes: binding.parameterTypes };
-  return { ...plan, ...asked, catalogChanges: catalog.changes, ...(stages.some((stage) => stage.code) && { code }) };
+  const plan: JobPlan = {
+    ...{ version: jobPlanVersion, stages, outputs, catalogChanges },
+    ...(warnings.length > 0 && { warnings }),
+    ...(step && { step: step.facts }),
+    ...(registrations.length > 0 && { registrations }),
+    ...(binding.parameterTypes.length > 0 && { parameterTypes: binding.parameterTypes }),
+    ...(stages.some((stage) => stage.code) && { code }),
+  };
+  const connections = await blamingAsync(span, () => connectionsUsed(plan, connectorsOf(binding)));
+  return connections ? { ...plan, connections } : plan;
 }

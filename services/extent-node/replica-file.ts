@@ -42,14 +42,15 @@ export class BlockIndex {
   static async scan(file: DiskFile): Promise<BlockIndex> {
     const [index, size] = [new BlockIndex(), await file.size()];
     let window: { start: number; bytes: Buffer } = { start: 0, bytes: Buffer.alloc(0) };
-    for (;;) {
+    for (let wanted = windowBytes; ; ) {
       const position = index.fileEnd;
       if (position + blockHeaderBytes > window.start + window.bytes.length) {
-        window = { start: position, bytes: await file.read(position, windowBytes) };
+        window = { start: position, bytes: await file.read(position, wanted) };
       }
       const header = parseBlockHeader(window.bytes.subarray(position - window.start));
       if (header?.offset !== index.length || position + blockHeaderBytes + header.storedLength > size) return index;
       index.add(header);
+      wanted = header.storedLength > windowBytes ? blockHeaderBytes : windowBytes;
     }
   }
 

@@ -29,6 +29,7 @@ const maxReplicaBytes = 300 * 2 ** 20;
 export class Replicas {
   usedBytes = 0;
   private readonly indexes = new QuickLru<string, BlockIndex>({ maxSize: 2000 });
+  private readonly scans = new Map<string, Promise<unknown>>();
   /** Replicas that are being written. */
   private readonly busy = new Set<string>();
 
@@ -121,10 +122,17 @@ export class Replicas {
   private async indexOf(name: string, file: DiskFile): Promise<BlockIndex> {
     const known = this.indexes.get(name);
     if (known) return known;
-    const index = await BlockIndex.scan(file);
-    // A write may have overtaken the scan.
-    if (!this.busy.has(name) && !this.indexes.has(name)) this.indexes.set(name, index);
-    return index;
+    // A vertex asks for many ranges at once. Its first request scans, and the others then find the index.
+    const other = this.scans.get(name);
+    if (other) return other.catch(() => undefined).then(() => this.indexOf(name, file));
+    const scan = BlockIndex.scan(file).then((index) => {
+      // A write may have overtaken the scan.
+      if (!this.busy.has(name) && !this.indexes.has(name)) this.indexes.set(name, index);
+      return index;
+    });
+    const ended = scan.finally(() => this.scans.delete(name));
+    this.scans.set(name, ended);
+    return ended;
   }
 
   /** A writer sends its next blocks before these are synced, and its two requests may arrive in either order. */

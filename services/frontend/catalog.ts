@@ -1,14 +1,14 @@
 import type { Input, TableInfo } from "#lib/api/routes.ts";
 import type { CatalogObject } from "#lib/catalog/object.ts";
-import type { Table } from "#lib/catalog/table.ts";
+import { rowsIn, type Table } from "#lib/catalog/table.ts";
 import { notFound } from "#lib/errors/codes/cluster.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import type { Call } from "./call.ts";
 
-function describe({ files, segments, ...table }: Table): TableInfo {
+function describe({ files, segments, log, ...table }: Table): TableInfo {
   if (table.external) return table;
-  const total = (field: "rows" | "size"): number => files.reduce((sum, file) => sum + file[field], 0);
-  return { ...table, stored: { files: files.length, rows: total("rows"), bytes: total("size") } };
+  const bytes = files.reduce((sum, { size }) => sum + size, 0);
+  return { ...table, stored: { files: files.length, rows: rowsIn(files), bytes } };
 }
 
 export function tableInfos(tables: readonly Table[]): TableInfo[] {

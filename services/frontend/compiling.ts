@@ -1,9 +1,12 @@
 // Compiling without a job.
+
 import type { Input, Output } from "#lib/api/routes.ts";
 import { compilerApi } from "#lib/cluster/compiler-api.ts";
+import { isRemote } from "#lib/connectors/paths.ts";
 import { unavailable } from "#lib/errors/codes/cluster.ts";
 import { persisting } from "#lib/http/request.ts";
 import { type CallOptions, Endpoint } from "#lib/http/rpc.ts";
+import { pathOfTarget } from "#lib/plan/output.ts";
 import type { Call, Caller } from "./call.ts";
 import { withDefaults } from "./jobs.ts";
 
@@ -44,7 +47,7 @@ export function assist(request: Input<"assist">, caller: Caller): Promise<Output
 export async function checkScript(script: Input<"checkScript">, call: Call): Promise<Output<"checkScript">> {
   const statements = await explain(script, call);
   for (const { target } of statements.flatMap(({ plan }) => plan.outputs)) {
-    if (target.kind !== "file" && target.kind !== "file-set") continue;
+    if ((target.kind !== "file" && target.kind !== "file-set") || isRemote(pathOfTarget(target))) continue;
     const path = target.kind === "file" ? target.path : target.pattern.replaceAll("{*}", "00000");
     await call.metadata.probe({ path, overwrite: true }, { signal: call.signal });
   }

@@ -11,6 +11,12 @@ import { safetyHeaders } from "./stream.ts";
 /** `folder` is `orrery ui`, which has no virtual clusters or nodes. */
 export type Setting = "cluster" | "folder";
 
+export interface Offer {
+  readonly setting: Setting;
+  /** The cluster has an identity provider. */
+  readonly hasSignIn?: boolean | undefined;
+}
+
 const folder = join(import.meta.dirname, "console");
 const types: Readonly<Record<string, string>> = {
   ".js": "text/javascript",
@@ -22,7 +28,7 @@ const types: Readonly<Record<string, string>> = {
 const policy =
   "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-async function pageFor(setting: Setting): Promise<string> {
+async function pageFor(offer: Offer): Promise<string> {
   const names = await readdir(folder);
   const link = (pattern: RegExp): string => `/console/assets/${names.find((name) => pattern.test(name))}`;
   const lines = Object.entries(routes).map(([name, { method, path, body }]) => [name, { method, path, body }]);
@@ -33,20 +39,20 @@ async function pageFor(setting: Setting): Promise<string> {
 <title>Orrery</title>
 <link rel="icon" href="${link(/^logo-.*\.svg$/)}">
 <link rel="stylesheet" href="${link(/^main-.*\.css$/)}">
-<script type="application/json" id="server">${JSON.stringify({ setting, routes: Object.fromEntries(lines) })}</script>
+<script type="application/json" id="server">${JSON.stringify({ ...offer, routes: Object.fromEntries(lines) })}</script>
 <script type="module" src="${link(/^main-.*\.js$/)}"></script>
 <body><noscript>Orrery's console needs JavaScript.</noscript></body>
 </html>`;
 }
 
-export function serveConsole(app: FastifyInstance, setting: Setting): void {
+export function serveConsole(app: FastifyInstance, offer: Offer): void {
   const open = { config: { public: true as const } };
   const packed = new Map<string, Promise<Buffer>>();
   app.get("/", open, (_, reply) => reply.redirect("/console/"));
   for (const url of ["/console", "/console/*"]) {
     app.get(url, open, async (_, reply) => {
       reply.headers({ ...safetyHeaders, "content-security-policy": policy, "referrer-policy": "no-referrer" });
-      return reply.type("text/html; charset=utf-8").send(await pageFor(setting));
+      return reply.type("text/html; charset=utf-8").send(await pageFor(offer));
     });
   }
   app.get<{ Params: { name: string } }>("/console/assets/:name", open, async ({ params: { name }, headers }, reply) => {

@@ -3,7 +3,10 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Route } from "#lib/api/route.ts";
 import { type RouteName, routes } from "#lib/api/routes.ts";
+import { clusterConnectors } from "#lib/cluster/ask-scheduler.ts";
 import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
+import type { Connectors } from "#lib/connectors/connectors.ts";
+import { withRemoteFiles } from "#lib/connectors/files.ts";
 import { needsCluster } from "#lib/errors/codes/frontend.ts";
 import { type Credentials, requestIdHeader } from "#lib/http/rpc.ts";
 import { createServer, credentialsOf, departureOf } from "#lib/http/server.ts";
@@ -14,6 +17,7 @@ import { checkUpload, inputOf, uploadOf } from "./input.ts";
 import { observeJobs } from "./metrics.ts";
 import { describeRoutes } from "./openapi.ts";
 import { type Setting, serveConsole } from "./pages.ts";
+import { serveSignIn } from "./sign-in.ts";
 import { safetyHeaders, stream } from "./stream.ts";
 
 declare module "fastify" {
@@ -29,23 +33,37 @@ const unjudgedBytes = 2 ** 16;
 /** What answers the routes. `Parts` is what it adds to each call. */
 interface Backend<Parts> {
   readonly setting: Setting;
+  readonly hasSignIn?: boolean;
   readonly handlers: Partial<Handlers<PlainCall & Parts>>;
   /** Throws for a bad token. */
   judge(credentials: Credentials): Promise<unknown>;
   partsFor(credentials: Credentials): Promise<Parts>;
 }
 
-export function createFrontend(endpoint: MetadataEndpoint): Promise<FastifyInstance> {
+/** `token` is the service's own. */
+export async function createFrontend(
+  endpoint: MetadataEndpoint,
+  token: string,
+  hasSignIn: boolean,
+): Promise<FastifyInstance> {
   const store = new Store(endpoint);
-  return serveRoutes({
+  const connectorsFor = async (credentials: Credentials, path: string | undefined): Promise<Connectors> => {
+    const metadata = endpoint.as(credentials);
+    await (path === undefined ? metadata.listVcs({}) : metadata.announceRemoteWrite({ path }));
+    return clusterConnectors(endpoint, token, credentials);
+  };
+  const app = await serveRoutes({
     setting: "cluster",
+    hasSignIn,
     handlers,
     judge: (credentials) => endpoint.as(credentials).identify({}),
     partsFor: async (credentials) => ({
       metadata: observeJobs(endpoint.as(credentials)),
-      files: store.files(credentials),
+      files: withRemoteFiles(store.files(credentials), (path) => connectorsFor(credentials, path)),
     }),
   });
+  serveSignIn(app, endpoint.as({ token }));
+  return app;
 }
 
 export async function serveRoutes<Parts extends Pick<PlainCall, "files">>(
@@ -99,7 +117,7 @@ export async function serveRoutes<Parts extends Pick<PlainCall, "files">>(
   const app = createServer();
   await describeRoutes(app);
   app.get("/healthz", { config: { public: true } }, async () => ({ ok: true }));
-  serveConsole(app, backend.setting);
+  serveConsole(app, { setting: backend.setting, hasSignIn: backend.hasSignIn });
   serve(app, false);
   await app.register(async (scope) => {
     // An upload is bytes, whatever type its sender gives it.

@@ -178,9 +178,9 @@ export class JobMachine {
     stage.held.add(vertex);
     stage.settled ||= stage.finished;
     stage.durations.push(this.now - (placedAt ?? this.now));
-    for (const [partition, bytes] of (vertex.measured ? [] : (result.partitionBytes ?? [])).entries()) {
-      stage.partitionBytes[partition] = (stage.partitionBytes[partition] ?? 0) + bytes;
-    }
+    const [totals, sizes = []] = [stage.partitionBytes, vertex.measured ? [] : result.partitionBytes];
+    while (totals.length < sizes.length) totals.push(0);
+    for (let at = 0; at < sizes.length; at++) totals[at] = (totals[at] as number) + (sizes[at] as number);
     vertex.measured = true;
     for (const { wide, consumer } of stage.outputs) {
       if (!wide) this.offer(consumer.vertex(index));

@@ -20,6 +20,7 @@ export async function start(config: JobManagerConfig): Promise<void> {
     roster: new Roster(),
     history: new ReadHistory(),
     crew: config.crew,
+    token: config.token,
   };
   const metadata = parts.metadata.as({ token: config.token });
   const jobs = new Map<string, ClaimedJob>();

@@ -5,10 +5,11 @@ import type { Tracer } from "#lib/history/tracer.ts";
 import type { AttemptId, AttemptResult } from "#lib/plan/attempt.ts";
 import type { Committer } from "#lib/plan/commit.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
-import type { AttemptControl, Launcher } from "#lib/plan/launcher.ts";
+import type { LaunchControl, Launcher } from "#lib/plan/launcher.ts";
 import type { JobProgress } from "#lib/plan/report.ts";
 import type { JobEffect, JobEvent, JobOutcome } from "./events.ts";
 import { JobMachine } from "./machine.ts";
+import { type AttemptListener, RunningAttempt } from "./running-attempt.ts";
 
 export interface JobContext {
   readonly launcher: Launcher;
@@ -48,7 +49,8 @@ export class JobRun {
   readonly outcome: Promise<JobOutcome>;
   private resolve!: (outcome: JobOutcome) => void;
   private reject!: (error: unknown) => void;
-  private readonly running = new Map<AttemptId, { readonly stopper: AbortController; share: number }>();
+  private readonly running = new Map<AttemptId, RunningAttempt>();
+  private readonly listener: AttemptListener;
   private runningShares = 0;
   private readonly inbox: JobEvent[] = [];
   private hasEnded = false;
@@ -57,7 +59,20 @@ export class JobRun {
     private readonly machine: JobMachine,
     private readonly context: JobContext,
   ) {
-    const { signal } = context;
+    const { signal, tracer, onProgress } = context;
+    const advanced: AttemptListener["advanced"] = (attempt, share) => {
+      if (!this.running.has(attempt.id)) return;
+      this.runningShares += share - attempt.share;
+      attempt.share = share;
+      this.reportProgress();
+    };
+    this.listener = {
+      advanced: onProgress && advanced,
+      placed: ({ id: attempt }, worker) => {
+        tracer?.placed(attempt, worker);
+        this.send({ kind: "attempt-placed", attempt, worker });
+      },
+    };
     const cancel = (): void => this.send({ kind: "cancel" });
     this.outcome = new Promise<JobOutcome>((resolve, reject) => Object.assign(this, { resolve, reject })).finally(() =>
       signal?.removeEventListener("abort", cancel),
@@ -76,7 +91,7 @@ export class JobRun {
       }
     } catch (error) {
       this.hasEnded = true;
-      for (const { stopper } of this.running.values()) stopper.abort();
+      for (const attempt of this.running.values()) attempt.stop();
       this.reject(toOrreryError(error));
     } finally {
       this.inbox.length = 0;
@@ -96,7 +111,7 @@ export class JobRun {
         break;
       case "stop":
         tracer?.stopping(effect.attempt);
-        this.running.get(effect.attempt)?.stopper.abort();
+        this.running.get(effect.attempt)?.stop();
         break;
       case "release":
         launcher.release(effect.attempt);
@@ -120,25 +135,12 @@ export class JobRun {
     }
   }
 
-  private async follow(attempt: AttemptId, run: (control: AttemptControl) => Promise<AttemptResult>): Promise<void> {
-    const state = { stopper: new AbortController(), share: 0 };
-    const advance = (share: number): void => {
-      if (!this.running.has(attempt)) return;
-      this.runningShares += share - state.share;
-      state.share = share;
-      this.reportProgress();
-    };
+  private async follow(attempt: AttemptId, run: (control: LaunchControl) => Promise<AttemptResult>): Promise<void> {
+    const state = new RunningAttempt(attempt, this.listener);
     this.running.set(attempt, state);
     let result: AttemptResult;
     try {
-      result = await run({
-        signal: state.stopper.signal,
-        onProgress: this.context.onProgress && advance,
-        onPlaced: (worker) => {
-          this.context.tracer?.placed(attempt, worker);
-          this.send({ kind: "attempt-placed", attempt, worker });
-        },
-      });
+      result = await run(state);
     } catch (error) {
       result = { kind: "failed", failure: toOrreryError(error).toFailure() };
     }

@@ -17,8 +17,8 @@ function poolOf(workers) {
     ask(names, { likes, ...wishes } = {}) {
       for (const name of names.split(" ")) {
         const grant = (worker) => grants.push(`${name}@${worker}`);
-        const liking = (worker) => Number(worker === likes);
-        requests.set(name, { job: name[0], alone: false, avoid: [], spare: false, liking, grant, ...wishes });
+        const liked = likes ? [{ worker: likes, liking: 1 }] : [];
+        requests.set(name, { job: name[0], alone: false, avoid: [], spare: false, likes: liked, grant, ...wishes });
         pool.request(requests.get(name));
       }
     },
@@ -64,4 +64,19 @@ test("a duplicate waits for all other work, and an attempt that runs alone fills
   ask("b1", { alone: true });
   ask("b2");
   expect([dispatch(), end("b1")]).toEqual(["b1@w", "b2@w a1@w"]);
+});
+
+test("an idle worker comes before a busy one that is liked", () => {
+  const { ask, dispatch } = poolOf({ v: 2, w: 2 });
+  ask("a1 a2 a3", { likes: "v" });
+  expect(dispatch()).toBe("a1@v a2@w a3@v");
+});
+
+test("a brief attempt takes an express slot only where no other is free, and one at a time", () => {
+  const { pool, ask, dispatch, end } = poolOf({ v: 1 });
+  pool.addWorker("w", 1, true);
+  ask("a1 a2 a3");
+  expect(dispatch()).toBe("a1@v a2@w");
+  ask("b1 c1", { isBrief: true });
+  expect([dispatch(), end("b1"), end("c1"), end("a2")]).toEqual(["b1@w", "c1@w", "", "a3@w"]);
 });

@@ -1,5 +1,7 @@
 // Shares workers' slots among jobs, and puts each attempt where it is best off. It has no clock and does no I/O.
+
 import type { WorkerId } from "#lib/plan/launcher.ts";
+import { FreeWorkers } from "./free-workers.ts";
 
 export interface SlotRequest {
   readonly job: string;
@@ -8,22 +10,28 @@ export interface SlotRequest {
   readonly avoid: readonly WorkerId[];
   /** It gets only a slot that no other request can use, and never on a worker that it avoids. */
   readonly spare: boolean;
-  /** The higher, the better. */
-  liking(worker: WorkerId): number;
+  /** The workers that it would rather have, the best first. */
+  readonly likes: readonly { readonly worker: WorkerId; readonly liking: number }[];
+  /** Where no slot is free, it may take a worker's express slot, which has little memory. */
+  readonly isBrief?: boolean;
   /** The slot is held until `cancel` is called with the request. */
-  grant(worker: WorkerId): void;
+  grant(worker: WorkerId, isExpress?: boolean): void;
   /** Its token is needed elsewhere. It must be cancelled. */
   preempt(): void;
 }
 
 interface Capacity {
+  readonly worker: WorkerId;
   readonly slots: number;
   used: number;
+  isExpressFree: boolean;
 }
 
 interface Tenant {
   readonly job: string;
   readonly waiting: Set<SlotRequest>;
+  /** How many of those like some worker. */
+  choosy: number;
   /** Oldest first. */
   readonly running: Set<SlotRequest>;
   used: number;
@@ -31,28 +39,54 @@ interface Tenant {
   served: number;
 }
 
+interface Match {
+  readonly request: SlotRequest;
+  readonly worker: WorkerId;
+  readonly liking: number;
+}
+
 /** How far into a job's queue to look for an attempt that suits a free worker. */
 const lookAhead = 128;
+
+/** More attempts than slots wait in the pool, so that a worker which comes free can take one that suits it. */
+export function attemptsAtOnce(slots: number): number {
+  return slots + 2 * lookAhead;
+}
 
 export class SlotPool {
   private readonly workers = new Map<WorkerId, Capacity>();
   private readonly tenants = new Map<string, Tenant>();
   private readonly granted = new Map<SlotRequest, { readonly capacity: Capacity; readonly weight: number }>();
   private readonly limits = new Map<string, number>();
+  /** Those that wait, and may take an express slot. */
+  private readonly brief = new Set<SlotRequest>();
   private grants = 0;
+  private readonly free = new FreeWorkers();
+  private leaving: ReadonlySet<WorkerId> = new Set();
+
   /** These get no new attempt. */
-  retiring: ReadonlySet<WorkerId> = new Set();
+  get retiring(): ReadonlySet<WorkerId> {
+    return this.leaving;
+  }
+
+  set retiring(workers: ReadonlySet<WorkerId>) {
+    const changed = [...this.leaving, ...workers];
+    this.leaving = workers;
+    for (const worker of changed) this.review(worker);
+  }
 
   get slots(): number {
     return [...this.workers.values()].reduce((total, { slots }) => total + slots, 0);
   }
 
-  addWorker(worker: WorkerId, slots: number): void {
-    this.workers.set(worker, { slots, used: 0 });
+  addWorker(worker: WorkerId, slots: number, hasExpressSlot = false): void {
+    this.workers.set(worker, { worker, slots, used: 0, isExpressFree: hasExpressSlot });
+    this.review(worker);
   }
 
   removeWorker(worker: WorkerId): void {
     this.workers.delete(worker);
+    this.review(worker);
   }
 
   get busyWorkers(): WorkerId[] {
@@ -80,20 +114,25 @@ export class SlotPool {
   }
 
   request(request: SlotRequest): void {
-    this.tenantOf(request).waiting.add(request);
+    const tenant = this.tenantOf(request);
+    tenant.waiting.add(request);
+    if (request.likes.length > 0) tenant.choosy++;
+    if (request.isBrief && !request.spare) this.brief.add(request);
   }
 
   /** Counts an attempt that is on a worker already. */
-  occupy(request: SlotRequest, worker: WorkerId): void {
+  occupy(request: SlotRequest, worker: WorkerId, isExpress = false): void {
     const capacity = this.workers.get(worker);
     if (!capacity) return;
-    const weight = request.alone ? capacity.slots : 1;
+    const weight = isExpress ? 0 : request.alone ? capacity.slots : 1;
+    if (isExpress) capacity.isExpressFree = false;
     const tenant = this.tenantOf(request);
-    tenant.waiting.delete(request);
+    this.unqueue(request, tenant);
     tenant.running.add(request);
     tenant.used += weight;
     tenant.served = ++this.grants;
     capacity.used += weight;
+    this.review(worker);
     this.granted.set(request, { capacity, weight });
   }
 
@@ -102,13 +141,15 @@ export class SlotPool {
     const tenant = this.tenantOf(request);
     const grant = this.granted.get(request);
     this.granted.delete(request);
-    tenant.waiting.delete(request);
+    this.unqueue(request, tenant);
     tenant.running.delete(request);
     if (grant) {
       grant.capacity.used -= grant.weight;
+      grant.capacity.isExpressFree ||= grant.weight === 0;
+      this.review(grant.capacity.worker);
       tenant.used -= grant.weight;
     }
-    if (tenant.used === 0 && tenant.waiting.size === 0) this.tenants.delete(request.job);
+    if (tenant.running.size === 0 && tenant.waiting.size === 0) this.tenants.delete(request.job);
   }
 
   /** Each free slot goes to the job that holds the fewest, and among equals to the one that has waited longest. */
@@ -117,53 +158,89 @@ export class SlotPool {
       this.occupy(match.request, match.worker);
       match.request.grant(match.worker);
     }
+    for (const request of this.brief) {
+      const worker = this.mayRunMore(this.tenantOf(request)) ? this.expressFor(request) : undefined;
+      if (worker === undefined) continue;
+      this.occupy(request, worker, true);
+      request.grant(worker, true);
+    }
   }
 
-  private nextMatch(): { request: SlotRequest; worker: WorkerId } | undefined {
-    const free = [...this.workers].filter(([worker, { used, slots }]) => used < slots && !this.retiring.has(worker));
-    if (free.length === 0) return undefined;
-    // Among workers that an attempt likes equally, the emptiest comes first.
-    free.sort(([, a], [, b]) => a.used / a.slots - b.used / b.slots);
-    const workers = free.map(([worker]) => worker);
-    const tenants = [...this.tenants.values()]
-      .filter(({ job, running }) => running.size < (this.limits.get(job) ?? Infinity))
-      .sort((a, b) => a.used - b.used || a.served - b.served);
+  private unqueue(request: SlotRequest, tenant: Tenant): void {
+    if (!tenant.waiting.delete(request)) return;
+    if (request.likes.length > 0) tenant.choosy--;
+    this.brief.delete(request);
+  }
+
+  private expressFor({ likes, avoid }: SlotRequest): WorkerId | undefined {
+    const isFree = (worker: WorkerId): boolean =>
+      this.workers.get(worker)?.isExpressFree === true && !this.leaving.has(worker) && !avoid.includes(worker);
+    return [...likes.map(({ worker }) => worker), ...this.workers.keys()].find(isFree);
+  }
+
+  private mayRunMore({ job, running, waiting }: Tenant): boolean {
+    return waiting.size > 0 && running.size < (this.limits.get(job) ?? Infinity);
+  }
+
+  private review(worker: WorkerId): void {
+    const capacity = this.workers.get(worker);
+    this.free.set(worker, !capacity || this.leaving.has(worker) ? 1 : capacity.used / capacity.slots);
+  }
+
+  private nextMatch(): Match | undefined {
+    if (this.free.size === 0) return undefined;
+    const tenants: Tenant[] = [];
+    for (const tenant of this.tenants.values()) if (this.mayRunMore(tenant)) tenants.push(tenant);
+    if (tenants.length > 1) tenants.sort((a, b) => a.used - b.used || a.served - b.served);
     for (const spare of [false, true]) {
-      for (const { waiting } of tenants) {
-        const match = this.bestMatch(waiting, spare, workers);
-        if (match) return match;
+      for (const tenant of tenants) {
+        // Sharing a worker while another idles costs more than fetching anything.
+        for (const { workers } of this.free.levels) {
+          const match = workers.size > 0 && this.bestMatch(tenant, spare, workers);
+          if (match) return match;
+        }
       }
     }
     return undefined;
   }
 
-  private bestMatch(
-    waiting: Iterable<SlotRequest>,
-    spare: boolean,
-    free: readonly WorkerId[],
-  ): { request: SlotRequest; worker: WorkerId } | undefined {
-    let best: { request: SlotRequest; worker: WorkerId; liking: number } | undefined;
+  private bestMatch({ waiting, choosy }: Tenant, spare: boolean, free: ReadonlySet<WorkerId>): Match | undefined {
+    let best: Match | undefined;
     let seen = 0;
     for (const request of waiting) {
       if (request.spare !== spare) continue;
-      const { avoid } = request;
-      const hasNoChoice =
-        !spare &&
-        avoid.length > 0 &&
-        [...this.workers.keys()].every((at) => avoid.includes(at) || this.retiring.has(at));
-      for (const worker of free) {
-        if (avoid.includes(worker) && !hasNoChoice) continue;
-        // Without a choice, it takes the worker that it has least often been told to avoid.
-        const liking = hasNoChoice ? -avoid.filter((at) => at === worker).length : request.liking(worker);
-        if (!best || liking > best.liking) best = { request, worker, liking };
+      const { likes, avoid } = request;
+      if (!best || (likes[0]?.liking ?? 0) > best.liking) {
+        const liked = likes.find(({ worker }) => free.has(worker) && !avoid.includes(worker));
+        // It can have no better, and the others' turn comes next.
+        if (liked && liked === likes[0]) return { request, worker: liked.worker, liking: liked.liking };
+        const match = liked ? { request, ...liked } : (best ?? this.anyMatch(request, free));
+        if (match && (!best || match.liking > best.liking)) best = match;
       }
-      if (best && ++seen === lookAhead) break;
+      if (best && (choosy === 0 || ++seen === lookAhead)) break;
     }
     return best;
   }
 
+  private anyMatch(request: SlotRequest, free: ReadonlySet<WorkerId>): Match | undefined {
+    const { avoid, spare } = request;
+    for (const worker of free) if (!avoid.includes(worker)) return { request, worker, liking: 0 };
+    if (spare || [...this.workers.keys()].some((at) => !avoid.includes(at) && !this.leaving.has(at))) return undefined;
+    // Without a choice, it takes the free worker that it has least often been told to avoid.
+    const countOf = (worker: WorkerId): number => avoid.filter((at) => at === worker).length;
+    const [worker] = this.free.levels.flatMap(({ workers }) => [...workers]).sort((a, b) => countOf(a) - countOf(b));
+    return worker === undefined ? undefined : { request, worker, liking: 0 };
+  }
+
   private tenantOf({ job }: SlotRequest): Tenant {
-    const tenant = this.tenants.get(job) ?? { job, waiting: new Set(), running: new Set(), used: 0, served: 0 };
+    const tenant = this.tenants.get(job) ?? {
+      job,
+      waiting: new Set(),
+      choosy: 0,
+      running: new Set(),
+      used: 0,
+      served: 0,
+    };
     this.tenants.set(job, tenant);
     return tenant;
   }

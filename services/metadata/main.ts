@@ -6,6 +6,7 @@ import { Ballast } from "#lib/log/ballast.ts";
 import { FileLog } from "#lib/log/file-log.ts";
 import { memorySoftState } from "#lib/soft-state/memory.ts";
 import { httpLink } from "#lib/store/node-api.ts";
+import type { OidcConfig } from "./identity-provider.ts";
 import { watchMetadata } from "./metrics.ts";
 import type { StorePolicy } from "./nodes.ts";
 import { MetadataService } from "./service.ts";
@@ -18,6 +19,7 @@ export interface MetadataConfig extends ServiceConfig, StorePolicy {
   /** Several replicas need it, to share what they hear. */
   readonly redis?: string | undefined;
   readonly crewPort?: number | undefined;
+  readonly oidc?: OidcConfig | undefined;
 }
 
 export async function start(config: MetadataConfig): Promise<void> {
@@ -32,6 +34,7 @@ export async function start(config: MetadataConfig): Promise<void> {
     shared: redis ? (await import("#lib/soft-state/redis.ts")).redisSoftState(redis, store) : memorySoftState(),
     link: httpLink,
     tokens: tokensFrom(secret),
+    provider: config.oidc && new (await import("./identity-provider.ts")).IdentityProvider(config.oidc),
     storageKey: storageKeyOf(secret),
     policy: config,
   });

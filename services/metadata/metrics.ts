@@ -1,8 +1,12 @@
 // What the metadata knows of the store. Every replica that serves reports the same, so take the `max` of them.
+
 import { serviceRoles } from "#lib/cluster/members.ts";
 import { watch, watchBy } from "#lib/telemetry/metrics.ts";
 import { shortExtents } from "./api/health.ts";
+import { watchContinuousJobs } from "./continuous-metrics.ts";
 import type { MetadataService } from "./service.ts";
+import { mirrorInfoOf } from "./state/mirrors/far-side.ts";
+import { mirrorsIn } from "./state/mirrors/guard.ts";
 import type { State } from "./state/state.ts";
 
 /** Counting may go over every extent, so its answer is kept for this many times as long as it took. */
@@ -14,6 +18,8 @@ export function watchMetadata(service: MetadataService): void {
     <T>(read: (state: State) => T) =>
     (): T | undefined =>
       service.current && read(service.current.replica.state);
+
+  watchContinuousJobs(() => service.current?.replica.state);
 
   let short = { counts: [0], until: 0 };
   const countShort = (state: State): number[] => {
@@ -51,6 +57,38 @@ export function watchMetadata(service: MetadataService): void {
     "orrery_store_replicas",
     "The replicas that an extent node should hold.",
     ofState(({ usage }) => Array.from(usage, ([node, { replicas }]) => [node, replicas] as const)),
+  );
+  watchBy(
+    "vc",
+    "orrery_mirror_lag_seconds",
+    "How old the oldest copy is that a mirror keeps in the virtual cluster. 0 without any.",
+    ofState((state) =>
+      Array.from(state.tables.vcs.values(), ({ id }) => {
+        const lags = mirrorsIn(state, id).map((mirror) => mirrorInfoOf(mirror, Date.now()).lagMs);
+        return [id, Math.max(0, ...lags) / 1000] as const;
+      }),
+    ),
+  );
+  watchBy(
+    "vc",
+    "orrery_table_log_writes",
+    "The most writes that any keyed table of the virtual cluster has had since it was compacted.",
+    ofState(({ tables }) =>
+      Array.from(tables.vcs.values(), ({ id }) => {
+        const own = tables.catalogs.get(id)?.tables ?? [];
+        return [id, own.reduce((most, { log }) => Math.max(most, log?.writes ?? 0), 0)] as const;
+      }),
+    ),
+  );
+  watchBy(
+    "grace",
+    "orrery_erasures_purging",
+    "Erasures whose old copies are not all gone, by whether their grace period is running or over.",
+    ofState(({ tables }) => {
+      const all = [...tables.erasures.values()].filter(({ isListOnly }) => !isListOnly);
+      const over = all.filter(({ deadline }) => deadline <= Date.now()).length;
+      return Object.entries({ running: all.length - over, over });
+    }),
   );
   watch(
     "orrery_store_collection_held",

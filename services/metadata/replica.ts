@@ -10,7 +10,7 @@ import { storeDamaged, storeTooNew } from "#lib/errors/codes/store.ts";
 import type { LogEntry, SnapshotLog } from "#lib/log/log.ts";
 
 /** Of records and snapshots. It must rise with any field that an older reader would be wrong to ignore. */
-const formatVersion = 3;
+const formatVersion = 4;
 
 const recordsPerSnapshot = 32;
 

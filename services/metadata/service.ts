@@ -14,10 +14,14 @@ import { repeat } from "#lib/time/repeat.ts";
 import { backupHandlers } from "./api/backups.ts";
 import { historyHandlers } from "./api/history.ts";
 import { jobHandlers, membersForJobs } from "./api/jobs.ts";
+import { mirrorHandlers } from "./api/mirrors.ts";
 import { operatingHandlers } from "./api/operating.ts";
+import { rowHandlers } from "./api/rows.ts";
 import { schedulingHandlers } from "./api/scheduling.ts";
 import { type Handlers, type Running, Session } from "./api/session.ts";
+import { signInHandlers } from "./api/sign-in.ts";
 import { streamHandlers } from "./api/streams.ts";
+import type { IdentityProvider } from "./identity-provider.ts";
 import { Members } from "./members.ts";
 import { Nodes, type StorePolicy } from "./nodes.ts";
 import { isPodUrl } from "./pod-url.ts";
@@ -37,6 +41,7 @@ export interface ServiceParts {
   readonly shared: SoftState;
   readonly link: NodeLink;
   readonly tokens: Tokens;
+  readonly provider?: IdentityProvider | undefined;
   readonly storageKey: string;
   readonly policy: StorePolicy;
 }
@@ -50,9 +55,12 @@ const special = {
   ...streamHandlers,
   ...jobHandlers,
   ...historyHandlers,
+  ...rowHandlers,
   ...schedulingHandlers,
   ...operatingHandlers,
   ...backupHandlers,
+  ...mirrorHandlers,
+  ...signInHandlers,
 };
 /** The operations that are just their command. */
 type Plain = Exclude<keyof MetadataApi, keyof typeof special | "heartbeat" | "recover">;
@@ -144,7 +152,14 @@ export class MetadataService {
       this.log ??= await this.parts.openLog();
       const replica = await openReplica(this.log, nodes, this.highestPosition);
       const upkeep = new Upkeep(replica, nodes, () => this.isLeading && this.members.isSettled);
-      this.running = { replica, upkeep, nodes, tokens: this.parts.tokens, stopper: new AbortController() };
+      this.running = {
+        replica,
+        upkeep,
+        nodes,
+        tokens: this.parts.tokens,
+        provider: this.parts.provider,
+        stopper: new AbortController(),
+      };
       this.haltedSince = undefined;
       upkeep.start(this.running.stopper.signal);
     } catch (error) {
@@ -185,7 +200,12 @@ export class MetadataService {
       const job = tables.jobs.get(id);
       return job ? hasEnded(job.state) || job.epoch > epoch : Boolean(isCurrent);
     };
-    return { members, endedJobs: jobs.filter(isOver).map(({ id }) => id), unshared };
+    return {
+      members,
+      endedJobs: jobs.filter(isOver).map(({ id }) => id),
+      unshared,
+      lastErased: replica.state.settings.lastErased,
+    };
   }
 
   private recover(force: boolean, claims: Claims): Promise<Output<"recover">> {

@@ -1,5 +1,5 @@
 // Tokens are JWTs. Only the metadata service holds the cluster's secret, from which every key comes.
-import { hkdfSync } from "node:crypto";
+import { hkdfSync, webcrypto } from "node:crypto";
 import { errors, jwtVerify, SignJWT } from "jose";
 import QuickLru from "quick-lru";
 import { unauthenticated } from "#lib/errors/codes/cluster.ts";
@@ -29,21 +29,32 @@ export interface Tokens {
 
 export function tokensFrom(secret: string): Tokens {
   const verified = new QuickLru<string, Claims & { exp?: number }>({ maxSize: 10_000 });
-  const bytesOf = ({ salt }: SigningKey): Uint8Array => derive(secret, "tokens", salt);
+  // Each job takes four signatures, and importing a key costs more than one.
+  const imported = new QuickLru<string, Promise<webcrypto.CryptoKey>>({ maxSize: 16 });
+  const secretOf = ({ salt }: SigningKey): Promise<webcrypto.CryptoKey> => {
+    const algorithm = { name: "HMAC", hash: "SHA-256" };
+    const key =
+      imported.get(salt) ??
+      webcrypto.subtle.importKey("raw", derive(secret, "tokens", salt), algorithm, false, ["sign", "verify"]);
+    imported.set(salt, key);
+    return key;
+  };
   return {
     async sign(claims, { key = rootKey, expires } = {}) {
       const payload = { ...claims, exp: expires === undefined ? undefined : Math.ceil(expires / 1000) };
-      const token = await new SignJWT(payload).setProtectedHeader({ alg: "HS256", kid: key.id }).sign(bytesOf(key));
+      const token = await new SignJWT(payload)
+        .setProtectedHeader({ alg: "HS256", kid: key.id })
+        .sign(await secretOf(key));
       verified.set(token, payload);
       return token;
     },
     async verify(token, findKey) {
       const known = verified.get(token);
       if (known && (known.exp ?? Infinity) * 1000 > Date.now()) return known;
-      const keyOf = async ({ kid }: { kid?: unknown }): Promise<Uint8Array> => {
+      const keyOf = async ({ kid }: { kid?: unknown }): Promise<webcrypto.CryptoKey> => {
         const key = kid === rootKey.id ? rootKey : await findKey(String(kid));
         if (!key) throw unauthenticated("its token is not one of this cluster's");
-        return bytesOf(key);
+        return secretOf(key);
       };
       try {
         const { payload, protectedHeader } = await jwtVerify<Claims>(token, keyOf, { algorithms: ["HS256"] });

@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import type { MetadataClient } from "#lib/cluster/metadata-api.ts";
 import { edited, type VcEdit } from "#lib/cluster/scheduler-api.ts";
 import { mostTokensOf, podSettings, type VcSettings } from "#lib/cluster/virtual-cluster.ts";
+import { type SecretReader, secretFiles } from "#lib/connectors/secrets.ts";
 import { badRequest, notFound } from "#lib/errors/codes/cluster.ts";
 import type { Obstacle } from "./core/queue.ts";
 import type { Quota, Quotas } from "./core/quota.ts";
@@ -25,6 +26,8 @@ export class LocalPlatform implements Platform {
   constructor(
     private readonly ledger: Ledger,
     private readonly metadata: MetadataClient,
+    /** Where a secret with a relative path lies. */
+    private readonly folder = ".",
   ) {}
 
   /** Those without a quota share equally what the busy ones with a quota leave. */
@@ -54,6 +57,10 @@ export class LocalPlatform implements Platform {
 
   retiringIn(): readonly string[] {
     return [];
+  }
+
+  secretsOf(): SecretReader {
+    return secretFiles(this.folder);
   }
 
   async recurrenceOf(): Promise<never> {

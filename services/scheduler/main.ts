@@ -1,4 +1,5 @@
 // The scheduler of `orrery up`. That of Kubernetes starts in kubernetes/main.ts.
+import { dirname } from "node:path";
 import type { ServiceConfig } from "#lib/cluster/members.ts";
 import { metadataAt } from "#lib/cluster/metadata-api.ts";
 import { log } from "#lib/telemetry/log.ts";
@@ -11,7 +12,7 @@ export async function start(config: ServiceConfig): Promise<void> {
   const endpoint = metadataAt(config.metadata);
   const metadata = endpoint.as({ token: config.token });
   const ledger = new Ledger(metadata);
-  const scheduler = new Scheduler(ledger, new LocalPlatform(ledger, metadata), metadata);
+  const scheduler = new Scheduler(ledger, new LocalPlatform(ledger, metadata, dirname(config.dir)), metadata);
   // A cluster whose metadata has halted must still start, so that it can be recovered.
   ledger
     .follow()

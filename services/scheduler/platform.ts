@@ -1,6 +1,7 @@
 import type { JobSummary } from "#lib/cluster/job.ts";
 import type { Recurrence, VcEdit } from "#lib/cluster/scheduler-api.ts";
 import type { VcSettings } from "#lib/cluster/virtual-cluster.ts";
+import type { SecretReader } from "#lib/connectors/secrets.ts";
 import type { Obstacle } from "./core/queue.ts";
 import type { Quotas } from "./core/quota.ts";
 
@@ -14,6 +15,7 @@ export interface Platform {
   retiringIn(crewPrefix: string): readonly string[];
   createVc(edit: VcEdit): Promise<void>;
   editVc(edit: VcEdit): Promise<VcSettings>;
+  secretsOf(vc: string): SecretReader;
   /** Throws unless that RecurringJob may run in this virtual cluster. */
   recurrenceOf(vc: string, namespace: string, name: string): Promise<Recurrence>;
 }

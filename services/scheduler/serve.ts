@@ -1,4 +1,5 @@
 // The scheduler's door, the same on every platform.
+
 import QuickLru from "quick-lru";
 import { userRoles } from "#lib/cluster/access.ts";
 import type { Crew } from "#lib/cluster/crew.ts";
@@ -6,6 +7,7 @@ import { startHeartbeat } from "#lib/cluster/heartbeat.ts";
 import type { ServiceConfig } from "#lib/cluster/members.ts";
 import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
 import { schedulerApi } from "#lib/cluster/scheduler-api.ts";
+import { opened } from "#lib/connectors/secrets.ts";
 import { forbidden } from "#lib/errors/codes/cluster.ts";
 import { createServer, type RpcCall, serveRpc } from "#lib/http/server.ts";
 import { watchLoad } from "./load.ts";
@@ -46,6 +48,18 @@ export async function serve(scheduler: Scheduler, metadata: MetadataEndpoint, co
     async showLoad(_, { token, vc }) {
       const visible = await metadata.as({ token, vc }).listVcs({});
       return loadOf(visible.map(({ name }) => name));
+    },
+    async openConnections(served, { token }) {
+      const [{ service = "", crew }, { role, vc }] = await Promise.all([
+        metadata.as({ token }).identify({}),
+        metadata.as(served).identify({}),
+      ]);
+      // User code can have a vertex's tokens, and those of its author.
+      const mayAsk =
+        ["compiler", "job-manager", "frontend"].includes(service) && role !== "vertex" && role !== "results";
+      if (!mayAsk || !vc || (crew?.vc ?? vc) !== vc) throw forbidden("open connections");
+      const [found] = (await metadata.as(config).listVcs({})).filter(({ name }) => name === vc);
+      return opened(found?.settings?.connections ?? [], vc, platform.secretsOf(vc));
     },
     async showRecurringJob({ namespace, name }, call) {
       const { role, vc } = await metadata.as({ token: call.token, vc: call.vc }).identify({});

@@ -36,7 +36,7 @@ export class InProcessLauncher implements Launcher {
       partPaths.push(path);
       return path;
     };
-    const { inputs } = present(this.plan.stages[task.stage], "the task's stage");
+    const { inputs, code } = present(this.plan.stages[task.stage], "the task's stage");
     const site: VertexSite = {
       workspace: this.workspace,
       temporaryFolder,
@@ -45,7 +45,8 @@ export class InProcessLauncher implements Launcher {
         findShuffleFiles(this.shuffleFolder(producer), partitionsRead(task, present(inputs[input]))),
       partPath,
     };
-    mkdirSync(temporaryFolder, { recursive: true });
+    // Most attempts need no folder of their own, and making one costs a small query a tenth of its time.
+    mkdirSync(code ? temporaryFolder : this.folders.scratch, { recursive: true });
     try {
       return await this.hosts.run(this.plan, task, site, control);
     } finally {

@@ -43,7 +43,7 @@ async function writeParts(
   if (describesParts(columns)) return [await writeEnding(select, place, io)];
   if (isSplit(output)) return writeSplit(select, columns, place, io);
   if (output.clustering) return writePartitions(select, columns, place, io);
-  if (["analysis", "removal", "count"].includes(output.target.kind)) {
+  if (["analysis", "removal", "claim", "count", "progress"].includes(output.target.kind)) {
     const counts = (await io.kernel.query(select)).rows.flat().map(Number);
     return [{ output: index, location: "", rows: Number(output.target.kind === "analysis"), bytes: 0, counts }];
   }

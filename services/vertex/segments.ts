@@ -20,7 +20,13 @@ async function segmentsOf(
 ): Promise<OutputPart[]> {
   const { fields, indexes, internal } = present(output.indexed);
   const file = { path: shown, size: (await stat(local)).size, version: randomUUID(), virtualValues: [] };
-  const own: FileIo = { ...io, pathOf: () => local, fetch: async () => undefined, nameOf: () => shown };
+  const own: FileIo = {
+    ...io,
+    decoded: undefined,
+    pathOf: () => local,
+    fetch: async () => undefined,
+    nameOf: () => shown,
+  };
   if (present((await footersOf([file], own))[0]).rows < leastIndexedRows) return [];
   const parts: OutputPart[] = [];
   for (const { id, keys } of indexes) {

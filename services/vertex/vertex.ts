@@ -11,7 +11,7 @@ import type { OutputPart } from "#lib/plan/output.ts";
 import { rowsChangedBy } from "#lib/plan/output.ts";
 import { omittedIn } from "#lib/plan/report.ts";
 import { resultDigestOf } from "#lib/plan/result-digest.ts";
-import { type Split, shareOf } from "#lib/plan/scan.ts";
+import { keyRangeSql, type Split, shareOf } from "#lib/plan/scan.ts";
 import { findHeavyKey } from "./heavy-key.ts";
 import { type JoinLimit, joinGuard } from "./join-guard.ts";
 import { writeOutput } from "./output.ts";
@@ -21,7 +21,7 @@ import { Brake, keepChecking, watchSpill } from "./usage.ts";
 /** Where an attempt finds and leaves its local files. Its kernel must be allowed all of them. */
 export interface VertexSite {
   readonly workspace: Workspace;
-  /** Exists, and is removed after the attempt. */
+  /** It is removed after the attempt. For user code it must exist. */
   readonly temporaryFolder: string;
   /** For the attempt's own shuffle output. */
   readonly shuffleFolder: string;
@@ -52,12 +52,14 @@ interface BoundInput {
   diagnose?(): Promise<Error | undefined>;
 }
 
+type FileInput = StageInput & { readonly kind: "files"; readonly splits: Split[] };
+
 const progressIntervalMs = 100;
 
 /** One attempt at one vertex: its stage's steps, in turn, on one kernel. */
 export class VertexAttempt {
   private readonly stage: Stage;
-  private readonly scans: (StageInput & { readonly kind: "files"; readonly splits: Split[] })[];
+  private readonly scans: FileInput[];
   private readonly inputs = new Map<string, BoundInput>();
   private readonly parts: OutputPart[] = [];
   private readonly strains: Pick<VertexMetrics, "bytesSpilled" | "heavyKey"> = {};
@@ -128,8 +130,7 @@ export class VertexAttempt {
   }
 
   private async runSteps(io: FileIo, brake: Brake | undefined): Promise<void> {
-    for (const { name, scan, splits, chosenBy } of this.scans)
-      if (!chosenBy) this.inputs.set(name, await openScan(scan, splits, io));
+    for (const input of this.scans) if (!input.chosenBy) await this.open(input, input.splits, io);
     await this.site.userCode?.prepare(io);
     const { steps, name } = this.stage;
     const { joinLimit, temporaryFolder, shuffleFolder } = this.site;
@@ -164,6 +165,12 @@ export class VertexAttempt {
     }
   }
 
+  private async open({ name, scan }: FileInput, splits: readonly Split[], io: FileIo): Promise<void> {
+    const opened = await openScan(scan, splits, { ...io, isJoined: this.stage.joins });
+    const range = keyRangeSql(scan, this.task.vertex, this.stage.vertices);
+    this.inputs.set(name, range ? { ...opened, sql: `SELECT * FROM (${opened.sql}) WHERE ${range}` } : opened);
+  }
+
   private selectOf({ sql, reads }: Pick<Step, "sql" | "reads">): string {
     // Left to itself the kernel may materialise a named query, and then pushes no filter into its scan.
     const bindings = reads.map(
@@ -174,13 +181,14 @@ export class VertexAttempt {
 
   /** The scans whose files depend on what earlier steps have found. */
   private async openChosen({ reads }: Step, io: FileIo): Promise<void> {
-    for (const { name, scan, splits, chosenBy } of this.scans) {
+    for (const input of this.scans) {
+      const { name, splits, chosenBy } = input;
       if (!chosenBy || !reads.includes(name)) continue;
       const values = new Set<string | null | undefined>(
         (await io.kernel.query(this.selectOf(chosenBy))).rows.flat().map(String),
       );
       const chosen = splits.filter(({ file }) => values.has(file.virtualValues[chosenBy.virtualField]));
-      this.inputs.set(name, await openScan(scan, chosen, io));
+      await this.open(input, chosen, io);
     }
   }
 

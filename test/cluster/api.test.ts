@@ -251,7 +251,11 @@ describe("the client", () => {
 
 describe("tenants", () => {
   const samples = {
+    ...{ step: "dry-run", summary: "", tables: [], paths: [], jobs: [], graceMs: 0 },
     backup: "b",
+    ...{ mark: "m", source: "s", digest: "d", version: "v", start: 0, end: 1, position: 0, ageMs: 0 },
+    removed: { paths: [], tables: [], objects: [] },
+    ...{ table: "t", keys: [], rows: [] },
     entries: [],
     catalog: { tables: [], objects: [] },
     ...{ path: "/f", from: "/f", to: "b", sources: ["/f"], target: "/g", entry: "/f", script: "SELECT 1", name: "a" },
@@ -273,7 +277,10 @@ describe("tenants", () => {
   async function everyRoute(token, headers = {}) {
     const answers = new Set();
     for (const { method, path, input, body } of Object.values(routes)) {
-      const fields = Object.entries(samples).filter(([name]) => name in input.shape && !path.includes(`:${name}`));
+      const scopes = path.includes("/mirror") && { from: {}, to: {} };
+      const bounds = path === routes.scanRows.path && { from: ["1"] };
+      const own = path === routes.listAudit.path ? { kind: "access" } : { ...samples, ...scopes, ...bounds };
+      const fields = Object.entries(own).filter(([name]) => name in input.shape && !path.includes(`:${name}`));
       const url =
         path.replace(/:(\w+)/g, (_, name) => samples[name]) +
         (body === "json" ? "" : `?${new URLSearchParams(fields)}`);

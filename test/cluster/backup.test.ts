@@ -12,6 +12,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { localWriter } from "#cli/backup/local-archive.ts";
 import { saveBackup } from "#cli/backup/save.ts";
 import { backup, restore } from "#cli/commands/backup.ts";
 import { openFiles } from "#cli/place.ts";
@@ -185,7 +186,8 @@ describe.each(["folder", "cluster"])("a %s", (kind) => {
       await place.sql("DROP TABLE t PURGE");
       return moment;
     };
-    await saveBackup(async () => ({ take }), late, new AbortController().signal);
+    const archive = localWriter(late);
+    await saveBackup({ take }, archive, new AbortController().signal).finally(archive.close);
     for (const folder of [...backups, late]) {
       const copy = await places.folder();
       await copy.restore(folder);

@@ -4,48 +4,22 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stepsBelow } from "#cli/commands/fs/get.ts";
 import { contentsOf, temporaryFolder, writeFiles } from "#lib/volume/testing/folders.ts";
-import { start } from "#lib/volume/testing/processes.ts";
+import { failure, shell } from "../testing/shell.ts";
 import { endlessQuery, newTenant, numbers, sharedCluster } from "../testing/tenant.ts";
 
 const cluster = sharedCluster();
 
-/** Runs commands in a local folder of their own. A string is split at its spaces. */
-function shell(env, placeFlags = [], files = {}) {
-  const [cwd, scratch] = [temporaryFolder(files), temporaryFolder()];
-  const launch = (args) => {
-    const words = typeof args === "string" ? args.split(" ") : args;
-    return start(process.execPath, [cluster.program, ...words, ...placeFlags], {
-      cwd,
-      env: { TMPDIR: scratch, ...env },
-    });
-  };
-  const orrery = (args, input = "") => {
-    const { child, ended } = launch(args);
-    child.stdin.on("error", () => {}).end(input);
-    return ended;
-  };
-  const ok = async (args, input = "") => {
-    const ended = await orrery(args, input);
-    expect(ended.status, `${args}: ${ended.stderr}`).toBe(0);
-    return ended;
-  };
-  const json = async (args, input = "") => JSON.parse((await ok(`${args} --json`, input)).stdout);
-  return { cwd, scratch, launch, orrery, ok, json };
-}
-
 async function onCluster(files = {}) {
   const tenant = await newTenant(cluster);
   const env = { ORRERY_SERVER: cluster.server, ORRERY_TOKEN: tenant.token };
-  return { ...tenant, ...shell(env, [], files), top: `orrery://${tenant.vc}` };
+  return { ...tenant, ...shell(cluster.program, env, [], files), top: `orrery://${tenant.vc}` };
 }
 
 function inFolder(files = {}) {
   const top = temporaryFolder();
   // The variable is set, and --root beats it.
-  return { ...shell({ ORRERY_SERVER: cluster.server }, ["--root", top], files), top };
+  return { ...shell(cluster.program, { ORRERY_SERVER: cluster.server }, ["--root", top], files), top };
 }
-
-const failure = (status, text) => ({ status, stderr: expect.stringContaining(text) });
 
 describe.each([
   ["on a cluster", onCluster],
@@ -194,7 +168,7 @@ test("a job with a key runs once, and can be looked into", async () => {
 });
 
 test("an operator makes a tenant, shares a path with it and takes both back", async () => {
-  const operator = shell({ ORRERY_TOKEN: cluster.token }, ["--server", cluster.server]);
+  const operator = shell(cluster.program, { ORRERY_TOKEN: cluster.token }, ["--server", cluster.server]);
   await operator.ok("vc create guests");
   const { stdout: token } = await operator.ok("token create --vc guests --role reader --expires 2h");
   const [{ issued, expires }] = await operator.json("token list --vc guests");
@@ -205,14 +179,16 @@ test("an operator makes a tenant, shares a path with it and takes both back", as
   ]);
   await operator.ok("grant /shared --to guests");
 
-  const guest = shell({ ORRERY_SERVER: cluster.server, ORRERY_TOKEN: token });
+  const guest = shell(cluster.program, { ORRERY_SERVER: cluster.server, ORRERY_TOKEN: token });
   expect((await guest.ok("grant --list")).stdout).toMatch(/default +guests +path +\/shared\n$/);
   expect((await guest.ok("fs cat /vc/default/shared/a")).stdout).toBe("text");
   await operator.ok("revoke /shared --from guests");
   expect(await guest.orrery("fs cat /vc/default/shared/a")).toMatchObject(failure(1, "NOT_FOUND"));
   await operator.ok(`token revoke ${token.trim()}`);
   expect(await guest.orrery("fs ls")).toMatchObject(failure(1, "revoked"));
-  expect(await shell({ ORRERY_SERVER: cluster.server }).orrery("fs ls")).toMatchObject(failure(1, "ORRERY_TOKEN"));
+  expect(await shell(cluster.program, { ORRERY_SERVER: cluster.server }).orrery("fs ls")).toMatchObject(
+    failure(1, "ORRERY_TOKEN"),
+  );
 
   await operator.ok("admin gc hold");
   expect((await operator.ok("admin status")).stdout).toMatch(/\nfrontend +\S+ +live\n.*garbage collection +held\n$/s);
@@ -220,8 +196,10 @@ test("an operator makes a tenant, shares a path with it and takes both back", as
 
 test("a virtual cluster's settings hold jobs up, and each command says why", async () => {
   const files = { "endless.sql": endlessQuery, "small.sql": "SELECT 1" };
-  const { ok, json, orrery, launch } = shell(cluster.env, ["--vc", "narrow"], files);
-  await shell(cluster.env).ok("vc create narrow --tokens 1 --max-tokens 2 --storage-quota 2GB --queue-timeout 10m");
+  const { ok, json, orrery, launch } = shell(cluster.program, cluster.env, ["--vc", "narrow"], files);
+  await shell(cluster.program, cluster.env).ok(
+    "vc create narrow --tokens 1 --max-tokens 2 --storage-quota 2GB --queue-timeout 10m",
+  );
   expect((await ok("vc list")).stdout).toMatch(/^narrow +1 \(up to 2\) +0 +0 +0 B +2 GB /m);
   expect(await json("vc set narrow --unset max-tokens --unset storageQuota --max-join-growth 0")).toEqual({
     name: "narrow",

@@ -308,6 +308,9 @@ test("binary values are PostgreSQL's, in both directions", async () => {
     interval: ["-1 year 2 days -30:00:00.25", "0"],
     "text[]": ['{"a \\"b\\\\",NULL,"NULL"}', "{}"],
     "int4[]": ["{1,2}"],
+    int8range: ["empty", "(,5]", "[1,)"],
+    numrange: ["(0.5,1.25]"],
+    tstzrange: ["[2027-01-03 00:00+05:45,infinity)"],
   };
   const casts = Object.entries(samples).flatMap(([type, texts]) =>
     texts.map((text) => ({ type, sql: `'${text}'::${type}` })),
@@ -320,7 +323,7 @@ test("binary values are PostgreSQL's, in both directions", async () => {
       ? "array_send"
       : /^(?:bool|int|float|bytea)\d?$/.test(type)
         ? `${type}send`
-        : `${type.replace(/\(.*/, "")}_send`;
+        : `${type.replace(/\(.*|.*(?=range)/, "")}_send`;
     const [[hex]] = await rowsOf(theirs, `SELECT encode(${send}(${sql}), 'hex')`);
     expect(toBinary(rows[0][at], fields[at].type).toString("hex"), sql).toBe(hex);
     again.push(`'${fromBinary(Buffer.from(hex, "hex"), postgresTypeOf(fields[at].type).oid)}'::${type}`);

@@ -92,8 +92,8 @@ test("check and explain see the tables of earlier statements, and write nothing"
     expect(stdout).toContain(text);
   }
   expect(jsonLines((await orrery("explain", "a.sql", "--json")).stdout)).toMatchObject([
-    { version: 2 },
-    { version: 2 },
+    { version: 3 },
+    { version: 3 },
   ]);
   expect(readdirSync(root).sort()).toEqual(["a.sql", "in.csv"]);
 });

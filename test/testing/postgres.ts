@@ -25,17 +25,34 @@ function programsFor(dir: string, isRoot: boolean) {
   return { bin: resolve(home, target), env: { LD_LIBRARY_PATH: libraries.join(":") } };
 }
 
-/** With the C locale and UTC, as Orrery has. */
-export async function startPostgres() {
+/** With the C locale and UTC, as Orrery has. Given a port, it also listens on loopback, and wants passwords there. */
+export async function startPostgres({ port = undefined, more = [] } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "orrery-postgres-"));
   const isRoot = process.getuid() === 0;
   if (isRoot) chownSync(dir, nobody, nobody);
   const { bin, env } = programsFor(dir, isRoot);
   const options = { cwd: dir, env, ...(isRoot && { uid: nobody, gid: nobody }) };
-  const creation = ["-D", "data", "-U", "postgres", "--auth=trust", "--locale=C", "--encoding=UTF8", "--no-sync"];
+  const creation = [
+    "-D",
+    "data",
+    "-U",
+    "postgres",
+    "--auth-local=trust",
+    "--auth-host=scram-sha-256",
+    "--locale=C",
+    "--encoding=UTF8",
+    "--no-sync",
+  ];
   await promisify(execFile)(join(bin, "initdb"), creation, options);
 
-  const settings = ["listen_addresses=", "fsync=off", "jit=off", "TimeZone=UTC", "dynamic_shared_memory_type=mmap"];
+  const settings = [
+    ...(port ? ["listen_addresses=127.0.0.1", `port=${port}`] : ["listen_addresses="]),
+    "fsync=off",
+    "jit=off",
+    "TimeZone=UTC",
+    "dynamic_shared_memory_type=mmap",
+    ...more,
+  ];
   const args = ["-D", "data", "-k", dir, ...settings.flatMap((setting) => ["-c", setting])];
   const child = spawn(join(bin, "postgres"), args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(child, "exit");
@@ -48,7 +65,7 @@ export async function startPostgres() {
     exited.then(() => failed(new Error(`PostgreSQL did not start: ${log}`)), failed);
   });
 
-  const address = { host: dir, port: 5432, user: "postgres", database: "postgres" };
+  const address = { host: dir, port: port ?? 5432, user: "postgres", database: "postgres" };
   const clients: pg.Client[] = [];
   return {
     address,

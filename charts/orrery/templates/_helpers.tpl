@@ -75,8 +75,11 @@ capabilities: { drop: [ALL] }
 {{/* Where the metadata service is, from any namespace. */}}
 {{- define "orrery.metadataConfig" -}}
 {{- $name := include "orrery.name" (list . "metadata") -}}
-metadata: ["http://{{ $name }}.{{ .Release.Namespace }}.svc:7070"]
-metadataReplicas: http://{{ $name }}-replicas.{{ .Release.Namespace }}.svc:7070
+metadata: ["{{ include "orrery.scheme" . }}://{{ $name }}.{{ .Release.Namespace }}.svc:7070"]
+metadataReplicas: {{ include "orrery.scheme" . }}://{{ $name }}-replicas.{{ .Release.Namespace }}.svc:7070
+{{- if .Values.tls.enabled }}
+tls: /etc/orrery/pki
+{{- end }}
 {{- end -}}
 
 {{- define "orrery.extentNodeSet" -}}

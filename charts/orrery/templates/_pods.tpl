@@ -69,6 +69,7 @@ lifecycle: { preStop: { sleep: { seconds: 5 } } }
 {{- end }}
 volumeMounts:
   - { name: data, mountPath: /var/lib/orrery }
+  {{- include "orrery.tlsMount" .root | nindent 2 }}
   {{- range .mounts }}
   - {{ toJson . }}
   {{- end }}
@@ -95,6 +96,7 @@ spec:
       {{- end }}
       volumes:
         - { name: data, emptyDir: {} }
+        {{- include "orrery.tlsVolume" .root | nindent 8 }}
         {{- range .volumes }}
         - {{ toJson . }}
         {{- end }}

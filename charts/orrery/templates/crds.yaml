@@ -125,6 +125,11 @@ spec:
                   minimum: 0
                   maximum: 1000000000
                   default: 1000
+                reuseSeconds:
+                  description: How long the result of a costly part that its jobs share is kept for reuse. Unset or 0, none is.
+                  type: integer
+                  minimum: 0
+                  maximum: 315360000
                 storageQuota:
                   description: The most that its files, tables and trash hold, before replication.
                   x-kubernetes-int-or-string: true
@@ -135,6 +140,79 @@ spec:
                   minimum: 0
                   maximum: 315360000
                   default: 2592000
+                connections:
+                  description: Its ways to S3, HDFS, PostgreSQL and Hive metastores.
+                  maxItems: 256
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z][a-z0-9_]*$
+                      url:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: s3://BUCKET[/PREFIX], hdfs://NAMENODE[/FOLDER], postgres://HOST[:PORT]/DATABASE or thrift://HOST[:PORT].
+                      endpoint:
+                        description: The HTTP URL of an S3 server other than AWS, or of WebHDFS. Commas separate name nodes.
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      region:
+                        description: Of the bucket. Unset, us-east-1.
+                        type: string
+                        maxLength: 64
+                        pattern: ^[\w-]+$
+                      secret:
+                        description: The Secret with its credentials, in the virtual cluster's namespace.
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      hosts:
+                        description: "What it may reach besides its own server, such as data nodes: HOST, *.DOMAIN or a CIDR, with or without :PORT."
+                        maxItems: 256
+                        type: array
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                          pattern: ^(?:(?:\*\.)?[\w.-]+|\[[\da-f:]+\]|[\da-f.:]+\/\d{1,3})(?::\d{1,5})?$
+                      readOnly:
+                        description: Nothing is written through it.
+                        type: boolean
+                      instanceCredentials:
+                        description: Asks the cloud's metadata service for S3's credentials.
+                        type: boolean
+                    required:
+                      - name
+                      - url
+                readers:
+                  description: The groups of the identity provider whose members sign in as readers.
+                  maxItems: 256
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 512
+                writers:
+                  description: Those whose members sign in as writers.
+                  maxItems: 256
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 512
+                admins:
+                  description: Those whose members sign in as admins.
+                  maxItems: 256
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 512
                 namespaces:
                   description: The namespaces whose ScopeJobs it accepts.
                   maxItems: 1000
@@ -176,6 +254,35 @@ spec:
                   minimum: 0
                   maximum: 315360000
                   default: 604800
+                mirrorSources:
+                  description: The clusters that its Mirrors may copy from.
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      url:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: The other cluster's frontend.
+                      secret:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                        description: A Secret in the virtual cluster's namespace, with ORRERY_TOKEN and perhaps CA_CERT.
+                      virtualCluster:
+                        description: The one to read there. Unset, the token's own.
+                        type: string
+                        maxLength: 40
+                    required:
+                      - name
+                      - url
+                      - secret
               description: Its quota and limits.
               x-kubernetes-validations:
                 - rule: "!has(self.maxTokens) || self.maxTokens >= self.tokens"
@@ -397,6 +504,26 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 256
+                mode:
+                  description: A continuous job processes what is added to its input until it is cancelled. Its progress is kept under the ScopeJob's name. Unset is batch.
+                  type: string
+                  enum:
+                    - batch
+                    - continuous
+                lookups:
+                  description: "For a continuous job: paths and external tables that each step reads whole."
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 4096
+                until:
+                  description: A continuous job then processes what is there and ends. With closed it also writes all open windows, and ends for good.
+                  type: string
+                  enum:
+                    - drained
+                    - closed
                 cancel:
                   description: Set it to stop the job. It is the only field that may change.
                   type: boolean
@@ -427,8 +554,16 @@ spec:
                   message: "ttlSecondsAfterFinished cannot change: only cancel may. Delete the job, or give the new one another name"
                 - rule: "has(self.key) ? has(oldSelf.key) && self.key == oldSelf.key : !has(oldSelf.key)"
                   message: "key cannot change: only cancel may. Delete the job, or give the new one another name"
+                - rule: "has(self.mode) ? has(oldSelf.mode) && self.mode == oldSelf.mode : !has(oldSelf.mode)"
+                  message: "mode cannot change: only cancel may. Delete the job, or give the new one another name"
+                - rule: "has(self.lookups) ? has(oldSelf.lookups) && self.lookups == oldSelf.lookups : !has(oldSelf.lookups)"
+                  message: "lookups cannot change: only cancel may. Delete the job, or give the new one another name"
+                - rule: "has(self.until) ? has(oldSelf.until) && self.until == oldSelf.until : !has(oldSelf.until)"
+                  message: "until cannot change: only cancel may. Delete the job, or give the new one another name"
                 - rule: self.cancel || !oldSelf.cancel
                   message: a cancellation cannot be undone
+                - rule: has(self.mode) && self.mode == 'continuous' || !has(self.lookups) && !has(self.until)
+                  message: "lookups and until need mode: continuous"
             status:
               type: object
               properties:
@@ -474,6 +609,18 @@ spec:
                   type: array
                   items:
                     type: string
+                steps:
+                  description: "Of a continuous job: how many it has committed under its name."
+                  type: integer
+                rows:
+                  description: "Of a continuous job: how many it has written."
+                  type: integer
+                lateRows:
+                  description: "Of a continuous job: how many came after their window was written."
+                  type: integer
+                watermark:
+                  description: "Of a continuous job: the windows that end by this time are written."
+                  type: string
                 conditions:
                   description: Admitted, and at the end Complete or Failed. A cancelled job has Failed.
                   type: array
@@ -823,4 +970,165 @@ spec:
                   x-kubernetes-list-map-keys:
                     - type
               description: What it has run.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: mirrors.orrery.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: orrery.dev
+  scope: Namespaced
+  names:
+    kind: Mirror
+    plural: mirrors
+    singular: mirror
+    shortNames:
+      - mir
+    categories:
+      - orrery
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Source
+          type: string
+          jsonPath: .spec.source
+        - name: State
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Lag
+          type: integer
+          jsonPath: .status.lagSeconds
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Keeps a read-only copy of another cluster's folder or database in this one. Deleting it keeps the copy.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+            spec:
+              type: object
+              properties:
+                virtualCluster:
+                  description: The one that gets the copy. It must list this namespace.
+                  type: string
+                  minLength: 1
+                  maxLength: 40
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: virtualCluster cannot change
+                  default: default
+                source:
+                  type: string
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  description: One of that virtual cluster's mirrorSources.
+                folder:
+                  description: The source's folder to copy.
+                  type: string
+                  minLength: 1
+                  maxLength: 4096
+                into:
+                  description: Where the folder's copy lies. Unset, at the same path.
+                  type: string
+                  minLength: 1
+                  maxLength: 4096
+                database:
+                  description: The source's database to copy, in the same commits as the folder.
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                all:
+                  description: Copies every file and database, in place of one folder and one database.
+                  type: boolean
+                bytesPerSecond:
+                  description: The most that it sends, such as 20Mi. At least 64Ki. Unset, there is no limit.
+                  x-kubernetes-int-or-string: true
+                  pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                intervalSeconds:
+                  description: How often it looks for changes.
+                  type: integer
+                  minimum: 1
+                  maximum: 86400
+                  default: 1
+                suspend:
+                  description: Copies nothing for now. The copy stays as it is, and read-only.
+                  type: boolean
+                  default: false
+              required:
+                - source
+              description: What to copy, and from where.
+            status:
+              type: object
+              properties:
+                mirror:
+                  description: Its name for `orrery mirror list` and `orrery mirror stop`.
+                  type: string
+                lagSeconds:
+                  description: The time since asOf, or since it began if it has not committed yet.
+                  type: integer
+                asOf:
+                  description: When the source is last known to have held what the copy shows.
+                  type: string
+                  format: date-time
+                commits:
+                  description: How many moments of the source it has shown.
+                  type: integer
+                receivedBytes:
+                  description: All that it has brought over.
+                  type: integer
+                conditions:
+                  description: Ready says whether it has a copy and follows the source, and if not, why.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+              description: How far it has come, as of a few seconds ago.
 {{- end }}

@@ -18,6 +18,7 @@ spec:
       serviceAccountName: {{ $name }}
       volumes:
         - { name: site, emptyDir: { medium: Memory, sizeLimit: 1Mi } }
+        {{- include "orrery.tlsVolume" . | nindent 8 }}
         - name: api-access
           projected:
             sources:

@@ -3,13 +3,14 @@
 {{- $postgres := .Values.frontend.postgres -}}
 {{- $deployment := dict "root" . "component" "frontend" "values" .Values.frontend "behindService" true -}}
 {{- $_ := set $deployment "ports" (list (dict "name" "postgres" "containerPort" 5432)) -}}
+{{- $_ := set $deployment "config" (dict "hasSignIn" (not (empty .Values.oidc.issuer))) -}}
 {{- with $postgres.tlsSecret -}}
-{{- $_ := set $deployment "config" (dict "postgresTls" (dict "cert" "/etc/orrery/tls/tls.crt" "key" "/etc/orrery/tls/tls.key")) -}}
+{{- $_ := set $deployment.config "postgresTls" (dict "cert" "/etc/orrery/tls/tls.crt" "key" "/etc/orrery/tls/tls.key") -}}
 {{- $_ := set $deployment "volumes" (list (dict "name" "tls" "secret" (dict "secretName" .))) -}}
 {{- $_ := set $deployment "mounts" (list (dict "name" "tls" "mountPath" "/etc/orrery/tls" "readOnly" true)) -}}
 {{- end -}}
-{{- if and (ne $postgres.service.type "ClusterIP") (not $postgres.tlsSecret) -}}
-{{- fail "frontend.postgres.service.type needs frontend.postgres.tlsSecret, since clients send their token as a password" -}}
+{{- if and (ne $postgres.service.type "ClusterIP") (not $postgres.tlsSecret) (not .Values.tls.enabled) -}}
+{{- fail "frontend.postgres.service.type needs frontend.postgres.tlsSecret or tls.enabled, since clients send their token as a password" -}}
 {{- end -}}
 {{ include "orrery.deployment" $deployment }}
 ---
@@ -22,7 +23,7 @@ metadata: {{- include "orrery.metadata" $self | nindent 2 }}
 spec:
   type: {{ $service.type }}
   selector: {{- include "orrery.selector" $self | nindent 4 }}
-  ports: [{ name: http, port: {{ $service.port }}, targetPort: http }]
+  ports: [{ name: http, port: {{ $service.port }}, targetPort: http, appProtocol: {{ include "orrery.scheme" . }} }]
 ---
 apiVersion: v1
 kind: Service
@@ -42,7 +43,7 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {{- include "orrery.metadata" $self | nindent 2 }}
-  {{- with .annotations }}
+  {{- with merge (deepCopy .annotations) (ternary (dict "nginx.ingress.kubernetes.io/backend-protocol" "HTTPS") dict $.Values.tls.enabled) }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:

@@ -5,6 +5,10 @@ http_port: 8222
 authorization { user: orrery, password: $QUOTED_PASSWORD }
 # By default a write is acknowledged up to two minutes before it is synced.
 jetstream { store_dir: /data, sync_interval: always, max_memory_store: 0 }
+{{- $tls := `tls { cert_file: "/etc/orrery/pki/tls.crt", key_file: "/etc/orrery/pki/tls.key", ca_file: "/etc/orrery/pki/ca.crt" }` }}
+{{- if .Values.tls.enabled }}
+{{ $tls }}
+{{- end }}
 {{- if gt (int .Values.nats.replicas) 1 }}
 cluster {
   name: orrery
@@ -13,6 +17,9 @@ cluster {
   routes: $ROUTES
   # Clients come back through the Service, since a pod's address does not last.
   no_advertise: true
+  {{- if .Values.tls.enabled }}
+  {{ $tls }}
+  {{- end }}
 }
 {{- end }}
 {{- end -}}
@@ -41,10 +48,20 @@ spec:
   template: {{- include "orrery.pod" (dict "root" . "component" "nats" "values" .Values.nats "keepsData" true "annotations" $annotations) | nindent 4 }}
       volumes:
         - { name: config, configMap: { name: {{ $name }} } }
+        {{- include "orrery.tlsVolume" . | nindent 8 }}
       containers:
         - name: nats
           image: {{ quote .Values.nats.image }}
-          args: [--config, /etc/orrery/nats.conf]
+          {{- if .Values.tls.enabled }}
+          command:
+            - sh
+            - -c
+            - |
+              {{- include "orrery.onRenewal" "kill -HUP 1" | nindent 14 }}
+              exec nats-server --config /etc/orrery/config/nats.conf
+          {{- else }}
+          args: [--config, /etc/orrery/config/nats.conf]
+          {{- end }}
           securityContext: {{- include "orrery.containerSecurity" . | nindent 12 }}
           resources: {{- toYaml .Values.nats.resources | nindent 12 }}
           env:
@@ -77,7 +94,8 @@ spec:
             failureThreshold: 6
           volumeMounts:
             - { name: data, mountPath: /data }
-            - { name: config, mountPath: /etc/orrery, readOnly: true }
+            - { name: config, mountPath: /etc/orrery/config, readOnly: true }
+            {{- include "orrery.tlsMount" . | nindent 12 }}
 ---
 apiVersion: v1
 kind: Service

@@ -3,12 +3,13 @@ cluster:
   - apiGroups: [orrery.dev]
     resources: [virtualclusters, scopejobs, recurringjobs]
     verbs: [get, list, watch, create, patch, delete]
+  - { apiGroups: [orrery.dev], resources: [mirrors], verbs: [list, watch] }
   - apiGroups: [orrery.dev]
-    resources: [virtualclusters/status, scopejobs/status, recurringjobs/status]
+    resources: [virtualclusters/status, scopejobs/status, recurringjobs/status, mirrors/status]
     verbs: [update]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    resourceNames: [virtualclusters.orrery.dev, scopejobs.orrery.dev, recurringjobs.orrery.dev]
+    resourceNames: [virtualclusters.orrery.dev, scopejobs.orrery.dev, recurringjobs.orrery.dev, mirrors.orrery.dev]
     verbs: [get]
   # A job's script may be in a ConfigMap beside it.
   - { apiGroups: [""], resources: [configmaps], verbs: [get] }
@@ -27,6 +28,9 @@ release:
     resources: [leases]
     resourceNames: [{{ include "orrery.name" (list . "scheduler") }}]
     verbs: [get, patch]
+  {{- if .Values.tls.enabled }}
+  - { apiGroups: [""], resources: [secrets], resourceNames: [{{ include "orrery.jobsTlsSecret" . | quote }}], verbs: [get] }
+  {{- end }}
   {{- with .Values.image.pullSecrets }}
   - { apiGroups: [""], resources: [secrets], resourceNames: {{ toJson . }}, verbs: [get] }
   {{- end }}
@@ -51,7 +55,7 @@ metadata:
   labels: {{- include "orrery.labels" $self | nindent 4 }}
 rules:
   - { apiGroups: [""], resources: [pods], verbs: [create, delete] }
-  - { apiGroups: [""], resources: [secrets], verbs: [create, patch, delete, list] }
+  - { apiGroups: [""], resources: [secrets], verbs: [get, create, patch, delete, list] }
   - { apiGroups: [""], resources: [resourcequotas], verbs: [create, patch] }
   - { apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create, patch] }
 {{- if .Values.admissionPolicy.enabled }}

@@ -3,6 +3,7 @@
 {{- $jobs := .Values.jobs -}}
 namespace: {{ quote .Release.Namespace }}
 instance: {{ quote .Release.Name }}
+frontend: {{ include "orrery.scheme" . }}://{{ include "orrery.name" (list . "frontend") }}.{{ .Release.Namespace }}.svc:{{ .Values.frontend.service.port }}
 lease: {{ $name }}
 serviceAccount: {{ $name }}
 crewRole: {{ include "orrery.clusterName" . }}-crews
@@ -13,6 +14,9 @@ crews:
   imagePullPolicy: {{ .Values.image.pullPolicy }}
   imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
   config: {{- include "orrery.metadataConfig" . | nindent 4 }}
+  {{- if .Values.tls.enabled }}
+  tlsSecret: {{ include "orrery.jobsTlsSecret" . | quote }}
+  {{- end }}
   networkPolicy: {{ .Values.networkPolicy.enabled }}
   scrapers: {{- include "orrery.scrapers" . | nindent 4 }}
   {{- omit $jobs "namespacePrefix" | toYaml | nindent 2 }}

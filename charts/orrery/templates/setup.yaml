@@ -2,7 +2,7 @@
 namespace: {{ quote .Release.Namespace }}
 {{- /* Without the instance label, which would make Argo CD prune the Secrets. */}}
 labels: { app.kubernetes.io/name: orrery, orrery.dev/release: {{ quote .Release.Name }} }
-frontend: http://{{ include "orrery.name" (list . "frontend") }}:{{ .Values.frontend.service.port }}
+frontend: {{ include "orrery.scheme" . }}://{{ include "orrery.name" (list . "frontend") }}:{{ .Values.frontend.service.port }}
 extentNodes: {{- include "orrery.extentNodeSet" . | nindent 2 }}
 root:
   name: {{ include "orrery.rootSecret" . | quote }}
@@ -16,6 +16,9 @@ root:
     {{- end }}
     {{- end }}
 tokens: {{ include "orrery.name" (list . "tokens") }}
+{{- if .Values.tls.enabled }}
+tls: {{- include "orrery.tlsConfig" . | nindent 2 }}
+{{- end }}
 {{- if .Values.samples }}
 samples: /opt/orrery/examples/log-cooking
 {{- end }}
@@ -28,6 +31,12 @@ rules:
     resources: [secrets]
     resourceNames: [{{ .tokens }}{{ if not .root.isGiven }}, {{ .root.name }}{{ end }}]
     verbs: [get, create, patch]
+  {{- with .tls }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ range .secrets }}{{ quote .name }}, {{ end }}]
+    verbs: [get{{ if not .isGiven }}, create, patch{{ end }}]
+  {{- end }}
   - { apiGroups: [apps], resources: [statefulsets], resourceNames: [{{ .extentNodes.name }}], verbs: [get] }
 {{- end -}}
 
@@ -66,8 +75,14 @@ spec:
       {{- if $part.callsApi }}
       serviceAccountName: {{ include "orrery.name" $self }}
       {{- end }}
+      {{- if $.Values.tls.enabled }}
+      volumes: {{- include "orrery.tlsVolume" $ | nindent 8 }}
+      {{- end }}
       containers:
         - name: {{ $task }}
+          {{- if $.Values.tls.enabled }}
+          volumeMounts: {{- include "orrery.tlsMount" $ | nindent 12 }}
+          {{- end }}
           {{- include "orrery.container" $part | nindent 10 }}
             {{- if not $part.callsApi }}
             - {{ include "orrery.fromTokens" (list $ "ORRERY_TOKEN" "operator") }}

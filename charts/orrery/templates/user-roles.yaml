@@ -8,5 +8,5 @@ metadata:
   labels: {{- include "orrery.labels" (list $ "scheduler") | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-{{ $role }}: "true"
 rules:
-  - { apiGroups: [orrery.dev], resources: [scopejobs, recurringjobs], verbs: [{{ $verbs }}] }
+  - { apiGroups: [orrery.dev], resources: [scopejobs, recurringjobs, mirrors], verbs: [{{ $verbs }}] }
 {{- end }}

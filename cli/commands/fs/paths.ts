@@ -1,12 +1,12 @@
 import { posix } from "node:path";
+import { isRemote, pathOf } from "#lib/connectors/paths.ts";
 import { notFound } from "#lib/errors/codes/cluster.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
 import type { FileInfo, Files } from "#lib/volume/files.ts";
-import { normalizePath } from "#lib/volume/path.ts";
 
 export async function existing(files: Files, path: string): Promise<FileInfo> {
   const info = await files.stat(path);
-  if (!info) throw notFound(`file or folder ${files.describe(normalizePath(path))}`);
+  if (!info) throw notFound(`file or folder ${files.describe(pathOf(path))}`);
   return info;
 }
 
@@ -27,7 +27,7 @@ export function destinations(names: readonly string[], target: string, isFolder:
   for (const name of names) {
     if (seen.size === seen.add(name).size) throw badUsage(`two sources would both become ${posix.join(target, name)}`);
   }
-  return names.map((name) => posix.join(target, name));
+  return names.map((name) => (target.includes("://") ? `${target}/${name}` : posix.join(target, name)));
 }
 
 /** As with `cp`, `folder/.` stands for what is in the folder. */
@@ -37,5 +37,16 @@ export function nameOf(source: string): string {
 }
 
 export function replacing(files: Files, path: string): string {
-  return `replacing ${files.describe(path)}; the old file goes to the trash`;
+  return `replacing ${files.describe(path)}${isRemote(path) ? "" : "; the old file goes to the trash"}`;
+}
+
+/** Those of `paths` that are files now. All lie at or under one of `tops`. */
+export async function filesAmong(files: Files, tops: readonly string[], paths: ReadonlySet<string>): Promise<string[]> {
+  const found: string[] = [];
+  for (const top of tops) {
+    if (!(await files.stat(top))) continue;
+    for await (const { kind, path } of files.list(top, { recursive: true }))
+      if (kind === "file" && paths.has(path)) found.push(path);
+  }
+  return found;
 }

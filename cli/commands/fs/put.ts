@@ -2,15 +2,16 @@ import { createReadStream, readdirSync, type Stats, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, posix, resolve } from "node:path";
 import { rereadable } from "#lib/client/upload.ts";
+import { pathOf } from "#lib/connectors/paths.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
 import { cannotRead } from "#lib/errors/codes/store.ts";
 import { reasonOf } from "#lib/errors/system.ts";
 import type { Bytes } from "#lib/http/request.ts";
-import { isReservedName, normalizePath } from "#lib/volume/path.ts";
+import { isReservedName } from "#lib/volume/path.ts";
 import type { ReportFlags } from "../../output/report.ts";
 import { note } from "../../output/streams.ts";
 import { openFiles } from "../../place.ts";
-import { destinations, nameOf, replacing, sourcesAndTarget } from "./paths.ts";
+import { destinations, filesAmong, nameOf, replacing, sourcesAndTarget } from "./paths.ts";
 import { announce, type Copy, smallFileBytes, transfer } from "./transfer.ts";
 
 /** A stream is standard input or a pipe: its size is unknown, and it can be read only once. */
@@ -72,22 +73,15 @@ export async function put(paths: string[], flags: ReportFlags & { expire?: numbe
   const { sources, target } = sourcesAndTarget(paths);
   const files = await openFiles(flags);
   const found = await files.stat(target);
-  const tops = destinations(sources.map(nameOf), target, found?.kind === "folder").map(normalizePath);
-  if (sources.includes(standardInput) && tops[0] !== normalizePath(target)) {
+  const tops = destinations(sources.map(nameOf), target, found?.kind === "folder").map(pathOf);
+  if (sources.includes(standardInput) && tops[0] !== pathOf(target)) {
     throw badUsage("standard input has no name, so give the whole path of the file");
   }
   // All sources are found first, so that a mistake among them copies nothing.
   const items = sources.flatMap((local, at) => [...walk(local, tops[at] ?? target)]);
 
-  const wanted = new Set(items.map(({ path }) => path));
-  const replaced: string[] = [];
-  for (const top of found ? tops : []) {
-    if (!(await files.stat(top))) continue;
-    for await (const { kind, path } of files.list(top, { recursive: true })) {
-      if (kind === "file" && wanted.has(path)) replaced.push(replacing(files, path));
-    }
-  }
-  announce(replaced);
+  const replaced = await filesAmong(files, found ? tops : [], new Set(items.map(({ path }) => path)));
+  announce(replaced.map((path) => replacing(files, path)));
 
   for (const { kind, path } of items) if (kind === "empty folder") await files.makeFolder(path);
   const copyOf = (item: Item): Copy => ({

@@ -1,4 +1,5 @@
 // The file commands that change nothing.
+import { shownPath } from "#lib/connectors/paths.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
 import type { FileInfo } from "#lib/volume/files.ts";
 import { exitStatus } from "../../exit-status.ts";
@@ -25,7 +26,9 @@ export async function ls(path: string | undefined, flags: ReportFlags & { recurs
       ? print(separator + batch.map(jsonText).join(","))
       : printColumns(
           batch.map(({ kind, size, modified, path }) =>
-            kind === "file" ? [size, moment(modified), path] : ["-", moment(modified), `${path}/`],
+            kind === "file"
+              ? [size, moment(modified), shownPath(path)]
+              : ["-", modified ? moment(modified) : "-", `${shownPath(path)}/`],
           ),
         ));
     if (!isRead) return;

@@ -25,10 +25,14 @@ export interface Copy<Result = FileInfo> {
 }
 
 /** After a failure no copy begins, and those under way are stopped and have tidied up before it is thrown. */
-export async function copyAll<Result>(copies: readonly Copy<Result>[], stop?: AbortSignal): Promise<Result[]> {
+export async function copyAll<Result>(
+  copies: readonly Copy<Result>[],
+  stop?: AbortSignal,
+  { isQuiet = false } = {},
+): Promise<Result[]> {
   expectBulkBytes();
   const total = copies.reduce((sum, copy) => sum + copy.size + fileWeight, 0);
-  const bar = progressBar("starting");
+  const bar = isQuiet ? undefined : progressBar("starting");
   const failure = new AbortController();
   const { signal } = failure;
   setMaxListeners(0, signal);
@@ -79,8 +83,9 @@ export async function copyAll<Result>(copies: readonly Copy<Result>[], stop?: Ab
     ),
   ]);
   bar?.stop();
+  stop?.removeEventListener("abort", cancel);
   if (signal.aborted) {
-    if (copies.length > 1) note(`copied ${done.length} of ${counted(copies.length, "file")}`);
+    if (copies.length > 1 && !isQuiet) note(`copied ${done.length} of ${counted(copies.length, "file")}`);
     throw signal.reason;
   }
   return done;

@@ -1,11 +1,14 @@
 // Secrets are made in the cluster, so that the chart renders the same every time and no release record holds them.
-import { randomBytes } from "node:crypto";
+import { randomBytes, X509Certificate } from "node:crypto";
+import { isIP } from "node:net";
 import type { ServiceRole } from "#lib/cluster/members.ts";
+import { present } from "#lib/errors/assert.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { storageKeyOf, tokensFrom } from "#services/metadata/tokens.ts";
 import type { KubeClient } from "#services/scheduler/kubernetes/client.ts";
 import { kinds, type Secret } from "#services/scheduler/kubernetes/kinds.ts";
+import { newCertificates } from "./certificates.ts";
 import type { RootKey, SetupConfig } from "./setup.ts";
 
 const standingRoles: readonly ServiceRole[] = ["metadata", "extent-node", "compiler", "frontend", "scheduler"];
@@ -57,4 +60,35 @@ export async function ensureSecrets(kube: KubeClient, config: SetupConfig): Prom
     ...(await Promise.all(standingRoles.map(async (role) => [role, await sign({ use: "service", role })] as const))),
   ]);
   await kube.apply(kinds.secret, { metadata: { namespace, name: config.tokens, labels }, data });
+}
+
+function lackOf(secret: Secret | undefined, names: readonly string[]): string | undefined {
+  if (["tls.crt", "tls.key", "ca.crt"].some((key) => !textIn(secret, key))) return "tls.crt, tls.key and ca.crt";
+  const certificate = new X509Certificate(textIn(secret, "tls.crt"));
+  const missing = names.filter(
+    (name) =>
+      !(isIP(name) ? certificate.checkIP(name) : certificate.subjectAltName?.split(", ").includes(`DNS:${name}`)),
+  );
+  if (missing.length > 0) return `a certificate for ${missing.join(", ")}`;
+  return Date.parse(certificate.validTo) < Date.now() ? "a certificate that has not expired" : undefined;
+}
+
+export async function ensureCertificates(kube: KubeClient, { namespace, labels, tls }: SetupConfig): Promise<void> {
+  const { secrets = [], isGiven } = tls ?? {};
+  const found = await Promise.all(secrets.map(({ name }) => kube.get(kinds.secret, { namespace, name })));
+  const lacks = secrets.flatMap(({ name, names }, at) => {
+    const lack = lackOf(found[at], names);
+    return lack ? `the Secret ${name} needs ${lack}` : [];
+  });
+  if (isGiven && lacks[0]) throw badUsage(lacks[0]);
+  const authorities = [...new Set(found.map((secret) => textIn(secret, "ca.crt")))];
+  if (isGiven || (lacks.length === 0 && authorities.length <= 1)) return;
+  log.info("making certificates");
+  const made = await newCertificates(secrets.map(({ names }) => names));
+  for (const [at, { name }] of secrets.entries()) {
+    // Running pods get the new files one by one, and meanwhile still show the old certificate.
+    const own = present(made[at]);
+    const data = dataOf(Object.entries({ ...own, "ca.crt": own["ca.crt"] + (authorities[0] ?? "") }));
+    await kube.apply(kinds.secret, { metadata: { namespace, name, labels }, type: "kubernetes.io/tls", data });
+  }
 }

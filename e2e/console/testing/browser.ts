@@ -1,8 +1,7 @@
-// A real Chromium: the one that CHROMIUM names, or else the one on the PATH.
-import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { type Browser, chromium } from "playwright-core";
+import type { Browser } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
+import { launchChromium } from "./chromium.ts";
 
 export const laptop = { width: 1366, height: 800 };
 const phone = { width: 390, height: 800 };
@@ -10,16 +9,9 @@ const phone = { width: 390, height: 800 };
 let launched: Promise<Browser> | undefined;
 afterAll(async () => (await launched)?.close());
 
-function launch() {
-  const executablePath =
-    process.env.CHROMIUM ??
-    execFileSync("sh", ["-c", "command -v chromium || command -v chromium-browser"], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
-}
-
 /** A new tab at a view such as `/jobs`, signed in unless `token` is unset. A script error, a dialog or a request to elsewhere fails the test. */
 export async function openConsole({ server, token }: { server: string; token?: string }, view = "/") {
-  launched ??= launch();
+  launched ??= launchChromium();
   const context = await (await launched).newContext({ viewport: laptop, timezoneId: "UTC" });
   context.setDefaultTimeout(60_000);
   const [page, faults] = [await context.newPage(), []];

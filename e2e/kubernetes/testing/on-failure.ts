@@ -11,7 +11,7 @@ async function dump() {
   const pods = await list("pods", "-A", "-l", "app.kubernetes.io/name=orrery");
   const parts = [
     await shown("get", "pods", "-A", "-o", "wide"),
-    await shown("get", "virtualclusters,scopejobs,recurringjobs", "-A"),
+    await shown("get", "virtualclusters,scopejobs,recurringjobs,mirrors", "-A"),
     await shown(
       "get",
       "events",

@@ -1,5 +1,8 @@
+import { X509Certificate } from "node:crypto";
+import { Agent } from "node:https";
 import { join } from "node:path";
 import { OrreryClient } from "#lib/client/index.ts";
+import { sendThrough } from "#lib/http/request.ts";
 import { attempt, checkout, get, helm, kubectl, list, restrictedNamespace, run } from "./commands.ts";
 import { portForward } from "./port-forward.ts";
 
@@ -53,11 +56,22 @@ export class Release {
     return Buffer.from(data.operator, "base64").toString();
   }
 
+  /** Makes this process trust the release's authority. Returns the services' certificate. */
+  async trust() {
+    const { data } = await get(`secret/${this.name}-services-tls`, "-n", this.namespace);
+    sendThrough(new Agent({ ca: Buffer.from(data["ca.crt"], "base64") }));
+    return new X509Certificate(Buffer.from(data["tls.crt"], "base64"));
+  }
+
   /** Reaches the frontend as the operator. Call `close` when done. */
   async connect() {
     const token = await this.token();
-    const { url: server, close } = await portForward(this.namespace, `service/${this.name}-frontend`, "http");
+    const service = `service/${this.name}-frontend`;
+    const [{ appProtocol }] = (await get(service, "-n", this.namespace)).spec.ports;
+    const { url, close } = await portForward(this.namespace, service, "http");
+    const server = url.replace("http", appProtocol);
     const env = { ORRERY_SERVER: server, ORRERY_TOKEN: token };
+    if (appProtocol === "https") await this.trust();
     const program = join(checkout, "bin/orrery");
     return {
       server,

@@ -17,3 +17,9 @@ export const needsCluster = defineError({
   fault: "user",
   message: (what: string) => `${what} needs a cluster`,
 });
+
+export const tooBusy = defineError({
+  code: "TOO_BUSY",
+  fault: "user",
+  message: (whose: string) => `too many requests for rows ${whose} are waiting; send fewer at once`,
+});

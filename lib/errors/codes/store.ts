@@ -39,7 +39,8 @@ export const transactionFailed = defineError({
 export const transactionExpired = defineError({
   code: "TRANSACTION_EXPIRED",
   fault: "user",
-  message: (hours: number) => `the transaction changed nothing for ${hours} hours, and has been rolled back`,
+  message: (hours: number) =>
+    `the transaction has been rolled back: it changed nothing for ${hours} hours, or held rows that were erased`,
 });
 
 export const noTransaction = defineError({

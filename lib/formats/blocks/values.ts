@@ -54,7 +54,7 @@ function rebuilt(sql: string, from: DataType, to: DataType, part: Part): string 
 
 /** The types that the binary formats lack, and hold as text. */
 function isHeldAsText({ kind }: DataType): boolean {
-  return /^(?:uuid|time|interval|jsonb?|bignumeric|bit|varbit)$/.test(kind);
+  return /^(?:uuid|time|interval|jsonb?|bignumeric|bit|varbit|\w+range)$/.test(kind);
 }
 
 /** `refuse` makes an error of SQL for a problem's text. */

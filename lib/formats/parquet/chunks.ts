@@ -53,3 +53,18 @@ export function neededRanges(
   }
   return [...ranges, { start, end: size }];
 }
+
+/** What it takes to read some leaf columns of the rows `from` up to `to`. */
+export function rangesOf(
+  { chunks, rowGroups }: { readonly chunks: ChunkMap; readonly rowGroups: readonly number[] },
+  size: number,
+  { from, to }: { readonly from: number; readonly to: number },
+  leaves: ReadonlySet<number>,
+): ByteRange[] {
+  let end = 0;
+  const isRead = rowGroups.map((rows) => {
+    end += rows;
+    return end > from && end - rows < to;
+  });
+  return neededRanges(chunks, size, (group, leaf) => isRead[group] === true && leaves.has(leaf));
+}

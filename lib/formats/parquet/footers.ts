@@ -56,6 +56,11 @@ export function readParquet(paths: readonly string[]): string {
   return `read_parquet(${textList(paths)}, hive_partitioning = false)`;
 }
 
+/** Renaming every column keeps a user's own `file_row_number` from hiding the kernel's. */
+export function renamedParquet(paths: readonly string[], { columns }: Footer): string {
+  return `${readParquet(paths)} AS stored(${columns.map((_, position) => `p${position}`).join(", ")})`;
+}
+
 /** The files' footers. Borrows a kernel only if some are new. */
 export async function loadFooters(
   workspace: Workspace,

@@ -10,9 +10,10 @@ import { fromStored } from "../../types/stored.ts";
 import { checkedConversion, type Matched, matchColumn, widens } from "../conversion.ts";
 import { concurrentFetches, type FileIo } from "../file-io.ts";
 import { faultOf, neededFields, probe, runsOf, type ScanReader, selectList, unionOf } from "../scan-sql.ts";
-import { neededRanges } from "./chunks.ts";
+import { rangesOf } from "./chunks.ts";
+import { type DecodedRows, heldInMemory, preferringCopies } from "./decoded/reading.ts";
 import { excerptOf } from "./excerpt.ts";
-import { type Footer, footersOf, type ParquetColumn, readParquet, unreadable } from "./footers.ts";
+import { type Footer, footersOf, type ParquetColumn, renamedParquet, unreadable } from "./footers.ts";
 
 /** Rows `from` up to `to` of a file. */
 interface Piece {
@@ -22,6 +23,7 @@ interface Piece {
   readonly to: number;
   /** A local file that holds all the rows that are read of this one, and no others. */
   readonly excerpt?: string;
+  readonly decoded?: DecodedRows;
 }
 
 /** A field's value, and the condition under which the row has none that is valid. */
@@ -72,14 +74,18 @@ export class ParquetReader implements ScanReader {
       const [from, to] = [rowAt(split.start, split, footer), rowAt(split.end, split, footer)];
       return from < to ? [{ file: split.file, footer, from, to }] : [];
     });
-    await this.fetch(all);
+    const { parts, fetched } = await preferringCopies(all, (piece) => this.positionsIn(piece), this.io);
+    await this.fetch(fetched);
+    const [only, second] = parts;
+    const decoded = only && !second && this.io.isJoined && (await heldInMemory(only, this.positionsIn(only), this.io));
+    if (decoded) return this.selectRun([{ ...only, decoded }]);
     // An excerpt numbers its rows anew.
     const isNumbered = this.scan.columns.some(({ field }) => field === this.scan.position);
     const pieces =
-      isNumbered || all.every(isWhole)
-        ? all
-        : runsOf(all, ({ file }) => file.path).flatMap((own) => this.excerpted(own));
-    if (!pieces.every(isWhole)) await this.io.kernel.allowRowRanges();
+      isNumbered || parts.every(isWhole)
+        ? parts
+        : runsOf(parts, ({ file }) => file.path).flatMap((own) => this.excerpted(own));
+    if (pieces.some((piece) => !piece.decoded && !isWhole(piece))) await this.io.kernel.allowRowRanges();
     // The kernel would force all files of one scan into the first one's types.
     const runs = runsOf(pieces, (piece) =>
       isWhole(piece) ? String(schemaIds.get(piece.footer.columns)) : `${piece.file.path}\0${piece.from}`,
@@ -91,6 +97,7 @@ export class ParquetReader implements ScanReader {
   }
 
   async explain(file: ScanFile): Promise<OrreryError | undefined> {
+    this.io.decoded?.distrust(file);
     const [loaded] = await footersOf([file], this.io);
     const footer = present(loaded);
     const piece = { file, footer, from: 0, to: footer.rows };
@@ -115,6 +122,12 @@ export class ParquetReader implements ScanReader {
     return damage && unreadable(file, damage, this.io);
   }
 
+  private positionsIn({ file, footer }: Piece): number[] {
+    return neededFields(this.scan)
+      .map((field) => this.columnFor(present(this.scan.fields[field]), file, footer).position)
+      .filter((position) => position >= 0);
+  }
+
   private leavesIn({ file, footer }: Piece): Set<number> {
     const leavesOf = (field: number): readonly number[] =>
       this.columnFor(present(this.scan.fields[field]), file, footer).leaves;
@@ -126,21 +139,14 @@ export class ParquetReader implements ScanReader {
   /** The pieces of one file. */
   private excerpted(pieces: readonly [Piece, ...Piece[]]): readonly Piece[] {
     const [first] = pieces;
+    if (pieces.some(({ decoded }) => decoded)) return pieces;
     const excerpt = !isWhole(first) && excerptOf(first.file, first.footer, pieces, this.leavesIn(first), this.io);
     return excerpt ? [{ ...first, excerpt }] : pieces;
   }
 
   private async fetch(pieces: readonly Piece[]): Promise<void> {
-    const fetchOne = (piece: Piece): Promise<void> => {
-      const [{ file, footer, from, to }, leaves] = [piece, this.leavesIn(piece)];
-      let end = 0;
-      const inPiece = footer.rowGroups.map((rows) => {
-        end += rows;
-        return end > from && end - rows < to;
-      });
-      const wanted = (group: number, leaf: number): boolean => inPiece[group] === true && leaves.has(leaf);
-      return this.io.fetch(file, neededRanges(footer.chunks, file.size, wanted));
-    };
+    const fetchOne = (piece: Piece): Promise<void> =>
+      this.io.fetch(piece.file, rangesOf(piece.footer, piece.file.size, piece, this.leavesIn(piece)));
     await pMap(pieces, fetchOne, { concurrency: concurrentFetches });
   }
 
@@ -152,14 +158,16 @@ export class ParquetReader implements ScanReader {
       return invalid ? `CASE WHEN ${invalid} THEN ${raise(badField, message)} ELSE ${value} END` : value;
     });
     const [first] = run;
+    if (first.decoded) return `SELECT ${items} FROM ${first.decoded.source}`;
     const range = isWhole(first) ? "" : ` WHERE file_row_number >= ${first.from} AND file_row_number < ${first.to}`;
     return `SELECT ${items} FROM ${this.source(run)}${range}`;
   }
 
-  /** Renaming every column keeps a user's own `file_row_number` from hiding the kernel's. */
   private source(run: readonly [Piece, ...Piece[]]): string {
-    const names = run[0].footer.columns.map((_, position) => `p${position}`);
-    return `${readParquet(run.map(({ file, excerpt }) => excerpt ?? this.io.pathOf(file)))} AS stored(${names.join(", ")})`;
+    return renamedParquet(
+      run.map(({ file, excerpt }) => excerpt ?? this.io.pathOf(file)),
+      run[0].footer,
+    );
   }
 
   private columnFor(field: Field, file: ScanFile, { columns }: Footer): Matched<ParquetColumn> {
@@ -172,7 +180,8 @@ export class ParquetReader implements ScanReader {
   }
 
   private reading(field: Field, run: readonly [Piece, ...Piece[]]): Reading {
-    if (field === this.scan.fields[this.scan.position ?? -1]) return { value: "file_row_number" };
+    if (field === this.scan.fields[this.scan.position ?? -1])
+      return { value: run[0].decoded?.rowNumber ?? "file_row_number" };
     const { position, type, kernelName, required } = this.columnFor(field, run[0].file, run[0].footer);
     const raw = `p${position}`;
     if (this.internal) return { value: position < 0 ? `CAST(NULL AS ${kernelType(type)})` : fromStored(raw, type) };
@@ -188,8 +197,9 @@ export class ParquetReader implements ScanReader {
   }
 }
 
-function isWhole({ from, to, footer, excerpt }: Piece): boolean {
-  return excerpt !== undefined || (from === 0 && to === footer.rows);
+/** Whether all of a Parquet file is read. */
+function isWhole({ from, to, footer, excerpt, decoded }: Piece): boolean {
+  return excerpt !== undefined || (!decoded && from === 0 && to === footer.rows);
 }
 
 function invalidValue(place: string, field: Field, value: unknown): OrreryError {

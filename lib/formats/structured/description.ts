@@ -38,16 +38,25 @@ function parseJson(text: string): { version?: unknown } | undefined {
   }
 }
 
-/** `name` is for messages. */
-export function readDescription(footer: Footer, name: string): StreamDescription & { sections: Section[] } {
-  const damaged = (detail: string): ReturnType<typeof damagedFile> => damagedFile(name, "a structured stream", detail);
-  if (footer.own === undefined) throw damaged("it is a plain Parquet file").hinting("read it as Parquet");
-  const json = parseJson(footer.own);
+function damaged(name: string, detail: string): ReturnType<typeof damagedFile> {
+  return damagedFile(name, "a structured stream", detail);
+}
+
+/** `own` is what the footer has under Orrery's key. `name` is for messages. */
+export function parseDescription(own: string | undefined, name: string): StreamDescription {
+  if (own === undefined) throw damaged(name, "it is a plain Parquet file").hinting("read it as Parquet");
+  const json = parseJson(own);
   if (typeof json?.version === "number" && json.version > streamVersion) {
     throw storeTooNew(name, json.version, streamVersion).hinting("upgrade Orrery");
   }
   const description = descriptionSchema.safeParse(json).data;
-  if (description?.fields.length !== footer.columns.length) throw damaged("its description is damaged");
+  if (!description) throw damaged(name, "its description is damaged");
+  return description;
+}
+
+export function readDescription(footer: Footer, name: string): StreamDescription & { sections: Section[] } {
+  const description = parseDescription(footer.own, name);
+  if (description.fields.length !== footer.columns.length) throw damaged(name, "its description is damaged");
   const sections: Section[] = [];
   let [to, end] = [0, 0];
   for (const { partition, rows, bytes } of description.parts) {
@@ -55,7 +64,7 @@ export function readDescription(footer: Footer, name: string): StreamDescription
     [to, end] = [to + rows, end + bytes];
   }
   if (to !== footer.rows || end + magic.length !== footer.dataEnd) {
-    throw damaged("its size is not the one that it describes").hinting(
+    throw damaged(name, "its size is not the one that it describes").hinting(
       "streams cannot be joined end to end or rewritten by other tools; read several with a pattern",
     );
   }

@@ -149,7 +149,7 @@ function valueHint({ first, text }: RowFacts, field: Field, value: string, forma
     const fix = option(format, "decimalSeparator: ','", "'decimal.separator' = ','");
     return `if the comma is the decimal mark, use ${fix}; if it parts thousands, give '.' there`;
   }
-  if (/^(?:date|timestamp)/.test(type.kind) && /^(?:1[3-9]|[23]\d)[-/.]\d\d?[-/.]\d{4}/.test(value))
+  if (/^(?:date$|timestamp)/.test(type.kind) && /^(?:1[3-9]|[23]\d)[-/.]\d\d?[-/.]\d{4}/.test(value))
     return `if the day comes before the month, use ${option(format, 'dateOrder: "DMY"', "'date.order' = 'DMY'")}`;
   if (first && format.skipRows > 0 && !format.header && format.spelling === "scope")
     return "fields are read by position: check the columns' order, or declare this one as string and convert it";

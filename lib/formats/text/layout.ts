@@ -142,7 +142,7 @@ function refuseDataAsHeader(
   const isValue = (cell: string, index: number): boolean => {
     const [field, kind] = [declared?.[index], kindOf(cell)];
     if (!kind || cell === field?.name) return false;
-    if (field && (isNumeric(field.type) || /^(?:date|timestamp)/.test(field.type.kind))) return true;
+    if (field && (isNumeric(field.type) || /^(?:date$|timestamp)/.test(field.type.kind))) return true;
     const below = data.flatMap((row) => row.cells[index]?.trim() || []);
     return below.length > 0 && below.every((each) => kindOf(each) === kind && (!isYear(cell) || isYear(each)));
   };

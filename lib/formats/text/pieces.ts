@@ -76,7 +76,8 @@ export async function pieceOf(
   const piece = { layout, parallel, hasQuotedNull, counted: false };
   const prelude = file.preludeBreaks;
   const plainPrelude = prelude?.length === skip && prelude.every((each) => each === (lineBreak || prelude[0]));
-  if (plainPrelude && range.from === file.dataStart && end === file.size) return { ...piece, path: file.path };
+  if (plainPrelude && range.from === file.dataStart && end === file.size && !file.grows)
+    return { ...piece, path: file.path };
   const path = io.temporaryPath();
   writeFileSync(path, opening(skip, lineBreak || "\n"), "latin1");
   await pipeline(

@@ -127,7 +127,11 @@ export class TextReader implements ScanReader {
     if (known) return known;
     const [source, name] = [await decodedSource(file, this.format, io), io.nameOf(file)];
     const format = await settleLayout(source, name, this.format, this.format.headerNames ? undefined : scan.fields);
-    const text = await openTextFile({ ...source, syntax: syntaxOf(format) }, name, format);
+    const text = await openTextFile(
+      { ...source, syntax: syntaxOf(format), grows: file.start !== undefined },
+      name,
+      format,
+    );
     this.checkHeader(text);
     const trailing = format.trailingDelimiter && (await endsRowsWithDelimiter(text, scan.fields.length));
     const opened = {

@@ -10,6 +10,8 @@ export interface TextSource {
   readonly path: string;
   readonly version: string;
   readonly size: number;
+  /** The file at `path` may be longer than `size`. */
+  readonly grows?: boolean;
   readonly syntax: Syntax;
   readonly signal: AbortSignal | undefined;
   /** Makes sure that the file at `path` holds these bytes. */

@@ -31,7 +31,7 @@ export function readField(
     const value = parseText(unescaped, type, format.spelling);
     return nullable && !type.maxLength ? { value } : { value, mayBeNull: nullable ? `${text} IS NULL` : "false" };
   }
-  const stated = isNumeric(type) ? format.decimalMark : /^(?:date|timestamp)/.test(type.kind) && format.dateOrder;
+  const stated = isNumeric(type) ? format.decimalMark : /^(?:date$|timestamp)/.test(type.kind) && format.dateOrder;
   const notation = format.notations?.[position] ?? stated;
   return {
     value: notation

@@ -36,9 +36,9 @@ export function sortKey(json: Json): string {
 
 function holds(outer: Json, inner: Json): boolean {
   if (outer.kind === "object" && inner.kind === "object") {
-    const values = new Map(outer.entries);
+    const values = inner.entries.length > 4 ? new Map(outer.entries) : undefined;
     return inner.entries.every(([key, part]) => {
-      const value = values.get(key);
+      const value = values ? values.get(key) : outer.entries.findLast(([name]) => name === key)?.[1];
       return value !== undefined && holds(value, part);
     });
   }
@@ -48,7 +48,8 @@ function holds(outer: Json, inner: Json): boolean {
       "text" in part ? scalars.has(keyOf(part)) : outer.items.some((item) => holds(item, part)),
     );
   }
-  return "text" in outer && "text" in inner && keyOf(outer) === keyOf(inner);
+  if (!("text" in outer && "text" in inner) || outer.kind !== inner.kind) return false;
+  return outer.text === inner.text || (outer.kind === "number" && keyOf(outer) === keyOf(inner));
 }
 
 /** Only at the top does an array contain a bare scalar. */

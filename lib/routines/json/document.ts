@@ -52,7 +52,8 @@ export function readJson(text: string): Json {
       for (at++; peek() !== "}"; ) entries.push([string(), value(depth + 1)]);
       return { kind: "object", entries, source: text.slice(start, ++at) };
     }
-    while (/[\w.+-]/.test(text.charAt(at))) at++;
+    for (let code = text.charCodeAt(at); code > 32 && code !== 44 && code !== 93 && code !== 125; )
+      code = text.charCodeAt(++at);
     if (at === start) throw notA("JSON", text);
     const source = text.slice(start, at);
     return {
@@ -85,19 +86,22 @@ export function plainNumber(written: string): string {
 }
 
 /** Shorter keys first, then by their bytes. Of a repeated key, the last value. */
-function normalEntries(entries: readonly Entry[]): Entry[] {
-  const bytes = (key: string): string => (/[^\0-~]/.test(key) ? Buffer.from(key).toString("latin1") : key);
-  return [...new Map(entries)]
-    .map((entry) => ({ entry, order: bytes(entry[0]) }))
-    .sort((a, b) => a.order.length - b.order.length || (a.order < b.order ? -1 : 1))
-    .map(({ entry }) => entry);
+function normalEntries(entries: readonly Entry[]): readonly Entry[] {
+  if (entries.length < 2) return entries;
+  const keyed = entries.map((entry) => ({ entry, order: bytesOf(entry[0]) }));
+  keyed.sort((a, b) => a.order.length - b.order.length || (a.order < b.order ? -1 : Number(a.order > b.order)));
+  return keyed.filter(({ order }, at) => order !== keyed[at + 1]?.order).map(({ entry }) => entry);
 }
+
+const bytesOf = (key: string): string => (/[^\0-~]/.test(key) ? Buffer.from(key).toString("latin1") : key);
 
 /** The one text of a jsonb value, which tables store. With a margin, each item has a line of its own. */
 export function printJsonb(json: Json, margin?: string): string {
   if ("text" in json)
     return json.kind === "string"
-      ? JSON.stringify(json.text)
+      ? json.source?.length === json.text.length + 2
+        ? json.source
+        : JSON.stringify(json.text)
       : json.kind === "number"
         ? plainNumber(json.text)
         : json.text;

@@ -1,5 +1,7 @@
 // A part of a jsonb value's text is the text of that part, so json and jsonb share the routines that only read.
+
 import { invalidValue, nullValue } from "../../errors/codes/evaluation.ts";
+import { remembering } from "../shared.ts";
 import { contains, hasKey, sortKey } from "./compare.ts";
 import { checkJson, type Entry, type Json, jsonNull, printCompact, printJsonb, readJson } from "./document.ts";
 import { concatenated, type Edit, edited, indexOf, withoutKeys, withoutNulls } from "./edit.ts";
@@ -11,6 +13,9 @@ export type Step = string | number | null | readonly [string | null];
 
 /** `text` gives a string without its quotes, and JSON's null as null. */
 type Form = "json" | "text";
+
+const stepsOf = remembering((steps): Step[] => JSON.parse(steps));
+const soughtOf = remembering(readJson);
 
 function shown(json: Json | undefined, form: Form): string | undefined {
   if (form === "text" && json?.kind === "null") return undefined;
@@ -78,7 +83,7 @@ export const jsonRoutines = {
   jsonb: (text: string): string => printJsonb(readJson(checkJson(text))),
   jsonString: (text: string): string => JSON.stringify(text),
   jsonAt: (text: string, steps: string, form: Form): string | undefined =>
-    shown((JSON.parse(steps) as Step[]).reduce(child, readJson(text)), form),
+    shown(stepsOf(steps).reduce(child, readJson(text)), form),
   jsonObject: (text: string): string => entriesOf(text) && text,
   jsonLength: (text: string): number => itemsOf(text).length,
   jsonItems: (text: string, form: Form): string => JSON.stringify(itemsOf(text).map((item) => shown(item, form))),
@@ -91,7 +96,7 @@ export const jsonRoutines = {
   jsonbTrimmed: (text: string): string =>
     text.replace(/"(?:[^"\\]|\\.)*"|\.\d+/g, (token) => (token.startsWith(".") ? token.replace(/\.?0*$/, "") : token)),
   jsonbPretty: (text: string): string => printJsonb(readJson(text), ""),
-  jsonbContains: (outer: string, inner: string): boolean => contains(readJson(outer), readJson(inner)),
+  jsonbContains: (outer: string, inner: string): boolean => contains(readJson(outer), soughtOf(inner)),
   jsonbHas: (text: string, key: string): boolean => hasKey(readJson(text), key),
   jsonbHasAny: (text: string, keys: string): boolean => keysAmong(text, keys).includes(true),
   jsonbHasAll: (text: string, keys: string): boolean => !keysAmong(text, keys).includes(false),

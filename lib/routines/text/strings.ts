@@ -49,7 +49,7 @@ function unistr(text: string): string {
 }
 
 function parseIdent(text: string, strict: string): string {
-  const pattern = /\s*(?:"((?:[^"]|"")+)"|([\p{L}_][\p{L}\d_$]*))\s*(\.?)/uy;
+  const pattern = /\s*(?:"((?:[^"]|"")+)"|([a-zA-Z_\P{ASCII}][\w$\P{ASCII}]*))\s*(\.?)/uy;
   const names: string[] = [];
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     const [, quoted, plain = "", dot] = match;
@@ -65,6 +65,7 @@ export const stringRoutines = {
   digest: (hex: string, algorithm: string): string => createHash(algorithm).update(hex, "hex").digest("hex"),
   escapeBytes,
   escapedBytea: (hex: string): string => escapeBytes(hex, 32, 126),
+  encodedLength: (hex: string, name: string): number => [...fromEncoding(hex, name)].length,
   fromEncoding,
   normalize,
   parseIdent,

@@ -48,12 +48,17 @@ class IntervalReader {
     throw notA("interval", this.text);
   }
 
+  private claim(unit: string): void {
+    if (this.seen.has(unit)) this.fail();
+    this.seen.add(unit);
+  }
+
   /** A fraction spills into the smaller units, with 30 days to a month. */
   private add(amount: string, unit: string): void {
     const [, sign = "", digits, decimals = ""] = /^([+-]?)(?=\.?\d)(\d*)(\.\d*)?$/.exec(amount) ?? this.fail();
-    if (this.seen.has(unit)) this.fail();
-    this.seen.add(unit);
+    this.claim(unit);
     const [whole, fraction] = [BigInt(`${sign}0${digits}`), Number(`${sign}0${decimals}`)];
+    if (unit === "second" && fraction !== 0) for (const part of ["millisecond", "microsecond"]) this.claim(part);
     const [months, days, micros] = [monthsIn[unit], daysIn[unit], microsIn[unit]];
     if (micros) this.micros += whole * BigInt(micros) + BigInt(roundHalfEven(fraction * micros));
     else if (days) this.days += whole * BigInt(days);
@@ -68,9 +73,9 @@ class IntervalReader {
 
   private clock(word: string, qualifier: string): void {
     const [, sign, first, second, third] =
-      /^([+-]?)(\d+):(\d*(?:\.\d*)?)(?::(\d+(?:\.\d*)?))?$/.exec(word) ?? this.fail();
+      /^([+-]?)(\d+):(\d*(?:\.\d*)?)(?::(\d*(?:\.\d*)?))?$/.exec(word) ?? this.fail();
     const short = !third && (second?.includes(".") || qualifier === "minute to second");
-    const [hours, minutes, seconds = "0"] = short ? ["0", first, second] : [first, second || "0", third];
+    const [hours, minutes, seconds] = short ? ["0", first, second] : [first, second || "0", third || "0"];
     if (Number(minutes) > 59 || Number(seconds) >= 61) this.fail();
     this.add(`${sign}${hours}`, "hour");
     this.add(`${sign}${minutes}`, "minute");
@@ -79,11 +84,12 @@ class IntervalReader {
 
   /** From the right, since a number without a unit is days before a time, and at the end has the qualifier's unit. */
   private words(text: string, qualifier: string): void {
-    const words = text.match(/[+-]?\s*(?:\d+-\d+(?![\d:.])|[\d.][\d:.]*)|[a-z]+|[^\s@,]/g) ?? [];
+    const words =
+      text.match(/[+-]?\s*(?:\d+-\d*(?![\w:.])|\d+-\d+(?![\d:.])|[\d.][\d:.]*)|[a-z]+|[+-]|[^\s!-~]/g) ?? [];
     let unit: string | undefined = qualifier.split(" ").at(-1) || "second";
     let ago = false;
     for (const word of words.reverse().map((each) => each.replace(/\s/g, ""))) {
-      const [, sign, years, months] = /^([+-]?)(\d+)-(\d+)$/.exec(word) ?? [];
+      const [, sign, years, months] = /^([+-]?)(\d+)-(\d*)$/.exec(word) ?? [];
       if (word === "ago") ago = true;
       else if (/^[a-z]/.test(word)) unit = unitNamed(word) ?? this.fail();
       else if (word.includes(":")) {

@@ -21,12 +21,12 @@ export const failsWith = (promise, code) => expect(promise).rejects.toMatchObjec
 const pathsIn = async (files, path, options = { recursive: true }) =>
   (await collect(files.list(path, options))).map((entry) => entry.path);
 
-async function* breaking(bytes: number) {
+export async function* breaking(bytes: number) {
   yield Buffer.alloc(bytes, "x");
   throw new Error("the source broke");
 }
 
-const oddNames = [
+export const oddNames = [
   "a b",
   " lead and trail ",
   "100%25 %2e%2e%2f",

@@ -3,15 +3,17 @@ import type { Home } from "#lib/catalog/names.ts";
 import type { Bound } from "#lib/catalog/object.ts";
 import type { JobFacts } from "#lib/cluster/compiler-api.ts";
 import type { Argument } from "#lib/cluster/job.ts";
+import { Connectors } from "#lib/connectors/connectors.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { Source, Span } from "#lib/errors/source.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import type { Settings } from "#lib/session/settings.ts";
 import type { DataType } from "#lib/types/data-type.ts";
+import type { Evaluator } from "../emit/evaluate.ts";
 import type { CallContext, Library, SessionFacts } from "../functions/library.ts";
 import type { JobModules } from "../modules/job-modules.ts";
 import type { Expr } from "../plan/expr.ts";
-import type { Scan } from "../plan/plan.ts";
+import type { Plan, Scan } from "../plan/plan.ts";
 import type { Ids, SharedRowset } from "../plan/program.ts";
 import type { Declare, Expression, Name, Node } from "../syntax/ast.ts";
 import type { ModuleReference } from "../syntax/user-code.ts";
@@ -23,11 +25,17 @@ import type { Found } from "./script/definitions.ts";
 /** What a job is compiled against. */
 export interface Surroundings {
   readonly catalog: CatalogSnapshot;
+  /** Without the open transaction's own changes. Unset, there are none. */
+  readonly committed?: CatalogSnapshot | undefined;
   readonly workspace: Workspace;
+  readonly connectors?: Connectors | undefined;
   readonly job?: JobFacts | undefined;
   readonly settings?: Settings | undefined;
   readonly arguments?: readonly Argument[] | undefined;
   readonly signal?: AbortSignal | undefined;
+  readonly onFleeting?: Evaluator["onFleeting"];
+  /** Set to learn which part of the script each plan comes from. */
+  readonly places?: Map<Plan, Span> | undefined;
 }
 
 /** A common table or rowset variable. */
@@ -38,7 +46,8 @@ export interface NamedRowset {
 }
 
 /** Files to scan, with the names that the script sees their columns by. */
-export interface ResolvedSource extends Pick<Scan, "name" | "source" | "clustering" | "runs" | "analysis" | "indexes"> {
+export interface ResolvedSource
+  extends Pick<Scan, "name" | "source" | "clustering" | "runs" | "analysis" | "indexes" | "feed"> {
   readonly columns: readonly { readonly name: string; readonly field: number }[];
 }
 
@@ -119,8 +128,22 @@ export interface QueryContext {
   readonly commonTables: readonly NamedRowset[];
 }
 
+export function connectorsOf({ surroundings }: Binding): Connectors {
+  return surroundings.connectors ?? new Connectors(async () => []);
+}
+
 export function rootContext(binding: Binding): QueryContext {
   return { binding, outer: undefined, commonTables: [] };
+}
+
+/** Notes where a relation was written, unless that is in the text of a view or routine. */
+export function writtenAt(
+  span: Span,
+  relation: Relation,
+  { surroundings: { places }, depth, openViews }: Binding,
+): Relation {
+  if (places && depth === 0 && openViews.length === 0 && !places.has(relation.plan)) places.set(relation.plan, span);
+  return relation;
 }
 
 function pointed(error: unknown, span: Span): unknown {

@@ -1,7 +1,8 @@
 // COPY, and INSERT INTO LOCATION.
 
+import { pathOf } from "#lib/connectors/paths.ts";
 import { describeFiles } from "../files/describe.ts";
-import { localPath, matchLocation, outputTarget } from "../files/file-set.ts";
+import { matchLocation, outputTarget } from "../files/file-set.ts";
 import { namedWriteFormat } from "../files/write-formats.ts";
 import type { Export, Import } from "../syntax/ast.ts";
 import { optionValues } from "./catalog/external/definition.ts";
@@ -27,7 +28,7 @@ export async function bindExported(
 export async function bindExport(node: Export, binding: Binding): Promise<void> {
   const { mode, using, location } = node;
   const relation = await bindExported(node, binding);
-  const [fields, path] = [fieldsOf(relation), localPath(location.location)];
+  const [fields, path] = [fieldsOf(relation), pathOf(location.location)];
   const options = [...optionValues(node)].map(([name, value]) => ({ name, value }));
   const format =
     namedOutputter(using, optionValues(node), path, fields, binding) ??

@@ -5,6 +5,7 @@ import type { Span } from "#lib/errors/source.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { arrayOf, isInteger, types } from "#lib/types/data-type.ts";
 import { functionOf } from "../functions/core/lambda.ts";
+import { windowCall, windowFunctions } from "../functions/core/time-windows.ts";
 import { written } from "../functions/core/written-instants.ts";
 import { parameterNames } from "../functions/scope/parameter-names.ts";
 import { systemName } from "../functions/scope/types.ts";
@@ -211,8 +212,10 @@ function bindCall(node: CallExpression, context: ExprContext): Expr {
   const result = blaming(node.name.span, () =>
     own
       ? bindUserFunction(own, args, library)
-      : (context.binding.system.functions?.call(name, args) ??
-        library.call(node.variadic ? `variadic ${name}` : name, args, context.binding)),
+      : windowFunctions.test(name)
+        ? windowCall(name, args, library)
+        : (context.binding.system.functions?.call(name, args) ??
+          library.call(node.variadic ? `variadic ${name}` : name, args, context.binding)),
   );
   refuseAggregateClauses(node);
   return result;

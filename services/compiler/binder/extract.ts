@@ -1,16 +1,10 @@
+import { pathOf } from "#lib/connectors/paths.ts";
 import { duplicateName, invalidQuery } from "#lib/errors/codes/compile.ts";
 import { isDecoded, type ReadFormat } from "#lib/formats/format.ts";
 import type { ScanFile } from "#lib/plan/scan.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import { describeAs, describeFiles, impliedFormat } from "../files/describe.ts";
-import {
-  fieldsNamedIn,
-  localPath,
-  matchFileSet,
-  matchLocation,
-  matchStreams,
-  type WrittenPath,
-} from "../files/file-set.ts";
+import { fieldsNamedIn, matchFileSet, matchLocation, matchStreams, type WrittenPath } from "../files/file-set.ts";
 import { impliedPartitions } from "../files/hive-layout.ts";
 import type { OptionValues } from "../files/option-values.ts";
 import { extractorFormat } from "../files/options.ts";
@@ -74,7 +68,7 @@ export async function resolveLocation(location: string, binding: Binding): Promi
   if (files.length > 0 && files.every(({ path }) => isStreamPath(path)))
     return resolveStreams(location, files, [], binding);
   const { format, fields } = await describeFiles(workspace, files, { options: new Map() }, signal);
-  const path = localPath(location);
+  const path = pathOf(location);
   const virtualFields = impliedPartitions(files, path, fields);
   const placed = virtualFields.length > 0 ? await inFolders(files, path, virtualFields, binding) : files;
   const source = { format, fields, virtualFields, files: placed };

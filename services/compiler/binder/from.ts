@@ -8,7 +8,7 @@ import { coalesce } from "../plan/operations.ts";
 import { compute, type JoinType, join } from "../plan/plan.ts";
 import type * as syntax from "../syntax/ast.ts";
 import type { Reshaping } from "../syntax/nodes/reshaping.ts";
-import { type Binding, blaming, type QueryContext } from "./context.ts";
+import { type Binding, blaming, type QueryContext, writtenAt } from "./context.ts";
 import { bindExplode, bindUnpivot } from "./explode.ts";
 import { bindCondition } from "./expression.ts";
 import { bindFunctionSource } from "./from-function.ts";
@@ -39,6 +39,7 @@ export function bindFrom(node: syntax.FromItem, context: QueryContext, beside = 
     "left" in source
       ? bindFrom(source, context, beside)
       : bindBody(source, node.lateral ? { ...context, outer: beside } : context);
+  writtenAt(node.span, relation, context.binding);
   const columns = renamed(relation.columns, node.columnAliases);
   const plan = node.sample ? bindTableSample(node.sample, relation, context) : relation.plan;
   const names = source.kind === "table" ? relation.primaryKey : undefined;
@@ -142,6 +143,7 @@ function bindJoin(node: syntax.JoinItem, context: QueryContext, beside: Scope | 
 
   const [kept, other] = swapped ? [right, left] : [left, right];
   const plan = join(type, kept.plan, other.plan, conditions);
+  writtenAt(node.span, { ...kept, plan }, context.binding);
   if (type === "semi" || type === "anti") return { ...kept, plan, order: [], arrival: undefined };
 
   const projection = new Projection(ids, outputOf(plan));

@@ -34,19 +34,27 @@ export function emptyScope(): Names {
   };
 }
 
-const reading = (time: Date): string => time.toISOString().replace("T", " ").replace("Z", "");
-
 export function startBinding(
   library: Library,
   surroundings: Surroundings,
   { began, now }: { began: Date; now: Date },
   script: Source,
 ): Binding {
+  const read = (time: Date): string => {
+    surroundings.onFleeting?.();
+    return time.toISOString().replace("T", " ").replace("Z", "");
+  };
   const binding: Binding = {
     library: inSessionOf(library, () => binding),
     surroundings,
-    now: reading(began),
-    statementNow: reading(now),
+    clock: {
+      get now() {
+        return read(began);
+      },
+      get statementNow() {
+        return read(now);
+      },
+    },
     timeZone: "UTC",
     ids: new Ids(),
     jobName: script.name,

@@ -17,7 +17,7 @@ async function expiring(target: JobOutput["target"], node: Expression, binding: 
   if (target.kind !== "file") throw notSupported("EXPIRATION on an output of several files");
   const { value } = await evaluateConstant(node, "EXPIRATION", types.timestamp, binding);
   if (value === null) return target;
-  const lifetimeMs = Date.parse(`${value}Z`) - Date.parse(`${binding.now}Z`);
+  const lifetimeMs = Date.parse(`${value}Z`) - Date.parse(`${binding.clock.now}Z`);
   if (lifetimeMs > 0) return { ...target, lifetimeMs };
   throw badOption(`EXPIRATION must lie in the future, and ${value} UTC does not`);
 }

@@ -7,7 +7,14 @@ import { useShared } from "../plan/program.ts";
 import type { Name, OrderItem, Query, QueryBody } from "../syntax/ast.ts";
 import { unknownTable } from "./catalog/lookup.ts";
 import { withCommonTables } from "./common-tables.ts";
-import { type Binding, blaming, type NamedRowset, type QueryContext, type ResolvedSource } from "./context.ts";
+import {
+  type Binding,
+  blaming,
+  type NamedRowset,
+  type QueryContext,
+  type ResolvedSource,
+  writtenAt,
+} from "./context.ts";
 import { bindExpr } from "./expression.ts";
 import { limited } from "./limit.ts";
 import { Projection } from "./projection.ts";
@@ -27,7 +34,8 @@ export function bindQuery(node: Query, outerContext: QueryContext): Relation {
     body.kind === "select"
       ? blaming(body.span, () => bindSelect(body, orderBy, context))
       : sorted(bindBody(body, context), orderBy, context);
-  return limited(relation, node, context);
+  writtenAt(body.span, relation, context.binding);
+  return writtenAt(node.span, limited(relation, node, context), context.binding);
 }
 
 export function bindBody(node: QueryBody, context: QueryContext): Relation {

@@ -119,7 +119,7 @@ export function bindGroupForm(node: CallExpression, context: ExprContext): Expr 
     .map((item) => ordering(item, bindExpr(item.expr, inner), inner))
     .map((key) => ({ ...key, expr: sortedValue(key.expr) }));
   if (order.some(({ expr }) => sortable(expr) !== expr && expr.type.kind !== "bignumeric" && !enumerationOf(expr.type)))
-    throw notSupported("WITHIN GROUP ordered by jsonb, or by arrays or records of enumerations,");
+    throw notSupported("WITHIN GROUP ordered by jsonb, ranges, or arrays or records of enumerations,");
   const collector = aggregatesFor([...direct, ...order.map(({ expr }) => expr), ...(filter ? [filter] : [])], context);
   return build({
     direct,

@@ -13,6 +13,7 @@ import {
   type TableReference,
   walkSyntax,
 } from "../syntax/ast.ts";
+import { attachTable } from "./catalog/attached/attach.ts";
 import { counterOf } from "./catalog/counters.ts";
 import { findObject, findTable } from "./catalog/lookup.ts";
 import { findSequence, sequenceRowset } from "./catalog/sequences.ts";
@@ -73,6 +74,15 @@ function isOfPostgresCatalog(node: QueryBody | Expression): boolean {
   );
 }
 
+function fedTable(name: TableReference["name"], binding: Binding): Table | undefined {
+  const suffix = /\$changes$/;
+  if (!suffix.test(name.text)) return undefined;
+  const parts = name.parts?.map((part, at, all) =>
+    at < all.length - 1 ? part : { ...part, text: part.text.replace(suffix, "") },
+  );
+  return findTable({ ...name, text: name.text.replace(suffix, ""), parts }, binding);
+}
+
 async function resolveName(
   node: TableReference,
   wantsOid: boolean,
@@ -81,10 +91,11 @@ async function resolveName(
   const { name } = node;
   if (binding.rowsets.has(name.text)) return undefined;
   const renamed = binding.renamed && Object.hasOwn(binding.renamed, name.text) ? binding.renamed[name.text] : undefined;
-  const { tables, objects } = binding.catalog;
+  const { tables, objects, attachedTables } = binding.catalog;
+  if (name.parts?.length === 3) await attachTable(name, binding);
   const table = renamed ? tables.get(renamed.name) : name.parts && findTable(name, binding);
   const asKnown = (key: string, rowset: NamedRowset): NamedRowset =>
-    noting(key, underOldNames(rowset, renamed?.columns), binding);
+    noting(attachedTables.has(key) ? undefined : key, underOldNames(rowset, renamed?.columns), binding);
   if (table?.sequence) return asKnown(table.name, sequenceRowset(counterOf(table), name, binding));
   if (table) {
     const hasOid =
@@ -99,6 +110,12 @@ async function resolveName(
     ? objects.get(objectKey({ kind: "view", name: renamed.name }))
     : name.parts && findObject("view", name, binding);
   if (object?.bound) return asKnown(object.name, await sqlViewRowset(object, name, binding));
+  const fed = !object && name.parts && fedTable(name, binding);
+  if (fed) {
+    const { feedRowset } = await import("./catalog/keyed/feed.ts");
+    // A view that followed a rename by this spelling would come to read the table itself.
+    return noting(fed.name, feedRowset(fed, name, binding), { ...binding, spellings: undefined });
+  }
   const serial = !object && name.text.endsWith("_seq") && findSequence(name, binding);
   if (serial) return noting(serial.table.name, sequenceRowset(serial, name, binding), binding);
   const view = await findDefinition("view", name, binding);

@@ -2,6 +2,7 @@ import { types } from "#lib/types/data-type.ts";
 import { literal } from "../plan/expr.ts";
 import type { Explain, SqlStatement } from "../syntax/ast.ts";
 import { withSettingsShown } from "../syntax/sql/statements/set-config.ts";
+import { attachTargets } from "./catalog/attached/attach.ts";
 import { withNamesShown } from "./catalog/describe/registered.ts";
 import { settleForeignKeys } from "./catalog/foreign-keys.ts";
 import { bindInsert } from "./catalog/insert.ts";
@@ -19,6 +20,7 @@ import { bindModule } from "./user-code/declarations.ts";
 type Bindable = Exclude<SqlStatement, Explain>;
 
 export async function bindStatement(statement: Bindable, binding: Binding): Promise<void> {
+  await attachTargets(statement, binding);
   switch (statement.kind) {
     case "query":
       return returnRows(withNamesShown(await bindRootQuery(withSettingsShown(statement), binding), binding), binding);

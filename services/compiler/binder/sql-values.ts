@@ -29,12 +29,17 @@ export function bindNullTest(operand: Expression, ofAnyField: boolean, context: 
   return letValue(value, (record) => test(type.fields.map(({ name }) => recordField(record, name))));
 }
 
+/** An array without elements has no dimensions either, however many brackets it was written with. */
+function holdsNothing(node: Expression): boolean {
+  return node.kind === "array" && node.items.every(holdsNothing);
+}
+
 /** In `ARRAY['1', 2]::text[]` the cast applies to each item, so they need not have one type. */
 export function bindCastOperand(node: Expression, type: DataType, context: ExprContext): Expr {
   if (type.kind === "text") return printed(bindExpr(node, context));
   if (node.kind !== "array" || type.kind !== "array") return bindExpr(node, context);
   const { binding } = context;
-  const items = node.items.map((each) => {
+  const items = (holdsNothing(node) ? [] : node.items).map((each) => {
     const item = bindCastOperand(each, type, context);
     return binding.library.cast(item, item.type.kind === "array" ? type : innermost(type), true);
   });

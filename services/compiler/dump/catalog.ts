@@ -45,7 +45,7 @@ export function dumpCatalog({ tables, objects }: SavedCatalog): string {
   const dump = new ObjectDump(catalog);
   const ofKinds = (...kinds: ObjectKind[]): CatalogObject[] =>
     kinds.flatMap((kind) => byName(objects.filter((object) => object.kind === kind)));
-  const ofSort = (sort: string): Table[] => byName(tables.filter((table) => sortOf(table) === sort));
+  const ofSort = (sort: string): Table[] => byName(tables.filter((table) => sortOf(table) === sort && !table.progress));
   const [views, seen] = [[] as string[][], new Set<CatalogEntry>()];
   const visit = (view: CatalogObject | Table | undefined): void => {
     if (!view || seen.has(view) || !("kind" in view || view.view)) return;

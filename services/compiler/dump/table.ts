@@ -23,7 +23,7 @@ type Accounted =
   | keyof CatalogEntry
   | ("columns" | "external" | "indexes" | "constraints" | "foreignKeys" | "comment" | "clustered" | "index")
   | ("partitionedBy" | "statistics" | "type" | "nullable" | "default" | "counter" | "divided" | "generated" | "source")
-  | ("revision" | "nextColumnId" | "added" | "view" | "sequence" | "declared");
+  | ("revision" | "nextColumnId" | "added" | "view" | "sequence" | "declared" | "changeFeed");
 true satisfies keyof TableDefinition | keyof TableColumn extends Accounted ? true : false;
 
 const partitionsPerStatement = 500;
@@ -84,9 +84,10 @@ function* clauses(
   }
   if (comment !== undefined) yield `COMMENT ${text(comment)}`;
   if (!external) return;
-  const { using, inferred } = splitFormat(external);
+  const { using, inferred } = external.format.kind === "postgres" ? { using: "postgres" } : splitFormat(external);
   const options = Object.entries(external.options ?? {}).map(([name, value]) => `${text(name)} = ${text(value)}`);
   yield `USING ${quoteName(using)}${options.length > 0 ? ` WITH (${options.join(", ")})` : ""}`;
+  if (!inferred) return;
   yield `LOCATION ${text(external.location)}`;
   yield `INFERRED ${text(JSON.stringify(inferred))}`;
 }
@@ -210,6 +211,7 @@ export function tableStatements(table: Table): string[] {
       return [...renames(now, then), `ADD ${constraintText(constraint, then)}`, ...renames(then, now)];
     }),
     ...partitionChanges(table, now),
+    ...(table.changeFeed ? ["SET (change_feed = on)"] : []),
   ];
   const head = `CREATE ${isTemporary(home) ? "TEMP " : ""}${external ? "EXTERNAL " : ""}TABLE ${whole}`;
   return [

@@ -1,8 +1,10 @@
 // The one place that writes relational SQL for the kernel. Aliases are unique in a job, so none needs qualifying.
 
 import { present } from "#lib/errors/assert.ts";
+import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { kernelType } from "#lib/types/forms.ts";
 import type { Expr } from "../plan/expr.ts";
+import { compare } from "../plan/operations.ts";
 import type {
   Aggregate,
   FrameBound,
@@ -17,11 +19,12 @@ import type {
   Window,
   Working,
 } from "../plan/plan.ts";
+import { filter } from "../plan/plan.ts";
 import { partsOf } from "../plan/recursion.ts";
 import { inputsOf } from "../plan/traverse.ts";
 import { aliasOf, conditionSql, exprSql } from "./expr-sql.ts";
 
-/** The name under which the vertex supplies a scan, an exchange or a shared rowset. */
+/** The name under which the vertex supplies a scan, an exchange, a shared rowset or the rows of an earlier step. */
 export type InputNames = ReadonlyMap<Plan, string>;
 
 /** Stands in for the columns of a relation that has none. */
@@ -80,10 +83,12 @@ function limited({ input, order, count, offset, ties }: Limit, inputs: InputName
 /** An operand of FROM or JOIN. The kernel drops the columns that `*` passes on in vain. */
 function relationOf(plan: Plan, inputs: InputNames): string {
   const subquery = (input: Plan, selected: readonly string[]): string => `(${selectSql(input, { selected, inputs })})`;
+  const table = plan.kind !== "shared" && plan.kind !== "user" && inputs.get(plan);
+  if (table) return table;
   switch (plan.kind) {
     case "scan":
     case "exchange":
-      return present(inputs.get(plan), "an input's name");
+      throw internalError(`a ${plan.kind} has no name`);
     case "shared": {
       const selected = plan.reads.map(({ column, source }) => `${aliasOf(source)} AS ${aliasOf(column)}`);
       return `(SELECT ${selected.join(", ") || `true AS ${placeholderAlias}`} FROM ${present(inputs.get(plan), "a rowset's name")})`;
@@ -134,7 +139,15 @@ function reductionSql({ column, reducer, args, distinct, filter, order = [] }: R
   return `${reducer.emit(args.map(exprSql), apply, column.type)} AS ${aliasOf(column)}`;
 }
 
-function aggregateSql({ input, keys, reductions }: Aggregate, inputs: InputNames): string {
+function aggregateSql({ slices, ...plan }: Aggregate, inputs: InputNames): string {
+  const { input, keys, reductions } = plan;
+  if (slices) {
+    const { key, lowest } = slices;
+    const bound = (symbol: "<" | ">=", at: number): Expr[] => (lowest[at] ? [compare(symbol, key, lowest[at])] : []);
+    const slice = (at: number): string =>
+      aggregateSql({ ...plan, input: filter(input, [...bound(">=", at - 1), ...bound("<", at)]) }, inputs);
+    return `(${Array.from({ length: lowest.length + 1 }, (_, at) => slice(at)).join(" UNION ALL ")})`;
+  }
   const selected = [...keys.map(aliasOf), ...reductions.map((reduction) => reductionSql(reduction))];
   return `(SELECT ${selected.join(", ")} FROM ${reducedRows(input, inputs)}${keys.length > 0 ? ` GROUP BY ${keys.map(aliasOf).join(", ")}` : ""})`;
 }

@@ -1,4 +1,5 @@
 // From the paths in a script to the files that they name.
+import { pathOf } from "#lib/connectors/paths.ts";
 import { present } from "#lib/errors/assert.ts";
 import { notSupported } from "#lib/errors/codes/compile.ts";
 import { badFileSet, fileNotFound, noFilesMatch, shown } from "#lib/errors/codes/data.ts";
@@ -7,7 +8,7 @@ import type { JobOutput } from "#lib/plan/output.ts";
 import type { ScanFile } from "#lib/plan/scan.ts";
 import { type Field, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
-import { isHidden, normalizePath } from "#lib/volume/path.ts";
+import { isHidden } from "#lib/volume/path.ts";
 import type { FileVersion, VolumeReader } from "#lib/volume/volume.ts";
 import { anyCharacter, anyText, matchName, type NamePart } from "./name-pattern.ts";
 import { matchStreamPattern, parseQueryForm, type StreamPattern } from "./stream-set.ts";
@@ -34,13 +35,7 @@ export interface FileSet {
 
 const stepsOf = (path: string): string[] => path.split("/").filter((step) => step !== "");
 
-export function localPath(path: string): string {
-  const scheme = /^[a-z][a-z\d+.-]+:\/\//i.exec(path)?.[0];
-  if (scheme) throw notSupported(`a path that starts with ${scheme}`).hinting("paths start at the root folder");
-  return normalizePath(path);
-}
-
-const scopePath = (path: string): string => localPath(path.replaceAll("%20", " "));
+const scopePath = (path: string): string => pathOf(path.replaceAll("%20", " "));
 
 /** A path as a script gives it: a file set's pattern, or a stream set. */
 export type WrittenPath = string | StreamPattern;
@@ -225,7 +220,7 @@ export async function filesUnder(volume: VolumeReader, folder: string): Promise<
 
 /** The files of a SQL path: a file, everything under a folder, or what a glob matches. A folder may be empty. */
 export async function matchLocation(volume: VolumeReader, location: string): Promise<ScanFile[]> {
-  const path = localPath(location);
+  const path = pathOf(location);
   const written = stepsOf(path);
   const exact = await volume.stat(path);
   const steps = exact ? written : written.map(globStep);

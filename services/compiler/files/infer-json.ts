@@ -6,7 +6,7 @@ import { limitExceeded } from "#lib/errors/codes/compile.ts";
 import { damagedFile } from "#lib/errors/codes/data.ts";
 import type { FileIo } from "#lib/formats/file-io.ts";
 import { openScan } from "#lib/formats/read.ts";
-import { type FileScan, wholeFile } from "#lib/plan/scan.ts";
+import { type FileScan, type Split, wholeFile } from "#lib/plan/scan.ts";
 import { arrayOf, type DataType, type Field, types } from "#lib/types/data-type.ts";
 import type { FileVersion } from "#lib/volume/volume.ts";
 
@@ -14,6 +14,8 @@ const maxColumns = 10_000;
 /** An object with more keys than this uses them as data. */
 const maxRecordFields = 200;
 const maxDepth = 30;
+/** So little is read by one thread. */
+const headBytes = 2 ** 20;
 const known = new QuickLru<string, Field[]>({ maxSize: 200 });
 
 const scalars: Readonly<Record<string, DataType>> = {
@@ -58,19 +60,26 @@ async function readFields(versions: readonly FileVersion[], io: FileIo): Promise
     files: versions.map((file) => ({ ...file, virtualValues: [] })),
     columns: [{ alias: "document", field: 0 }],
   };
-  const { sql } = await openScan(scan, scan.files.map(wholeFile), io);
+  const whole = scan.files.map(wholeFile);
+  let before = 0;
+  const head = whole.flatMap((split) => {
+    const end = Math.min(split.end, headBytes - before);
+    before += split.end;
+    return end > 0 ? { ...split, end } : [];
+  });
   // Threads finish in any order, so that of the columns comes from the first rows alone.
-  const shapeOf = async (rows: string): Promise<[string, unknown][]> => {
+  const shapeOf = async (splits: readonly Split[]): Promise<[string, unknown][]> => {
+    const { sql } = await openScan(scan, splits, io);
     const {
       rows: [[text] = []],
-    } = await io.kernel.query(`SELECT CAST(json_group_structure(CAST(document AS JSON)) AS VARCHAR) FROM (${rows})`);
+    } = await io.kernel.query(`SELECT CAST(json_group_structure(CAST(document AS JSON)) AS VARCHAR) FROM (${sql})`);
     const marked = String(text).replace(/"((?:[^"\\]|\\.)*)"(:?)/g, (whole, name, colon) =>
       colon ? `"k${name}":` : whole,
     );
     const shape = JSON.parse(marked);
     return typeof shape === "object" && shape !== null ? membersOf(shape) : [];
   };
-  const [early, all] = [await shapeOf(`FROM (${sql}) LIMIT 1000`), new Map(await shapeOf(sql))];
+  const [early, all] = [await shapeOf(head), new Map(await shapeOf(whole))];
   const name = io.nameOf(present(versions[0]));
   if (all.size === 0) throw damagedFile(name, "a table", "it has no keys").hinting("declare its columns");
   if (all.size > maxColumns) throw limitExceeded(`the number of keys in ${name}`, maxColumns);

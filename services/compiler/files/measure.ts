@@ -1,10 +1,12 @@
 // Statistics of files for the optimiser, from their footers or a small sample.
+
 import { constants, gunzipSync } from "node:zlib";
 import { codecOfPath } from "#lib/formats/codecs/names.ts";
 import type { Workspace } from "#lib/formats/file-io.ts";
 import type { ReadFormat, TextReadFormat } from "#lib/formats/format.ts";
 import { readBytes } from "#lib/formats/local-bytes.ts";
 import { type Footer, loadFooters, mergeStated, nothingStated } from "#lib/formats/parquet/footers.ts";
+import type { ScanFile } from "#lib/plan/scan.ts";
 import type { ColumnStatistics, Statistics } from "#lib/plan/statistics.ts";
 import { type Field, isInteger } from "#lib/types/data-type.ts";
 import { typicalWidth } from "#lib/types/forms.ts";
@@ -24,6 +26,7 @@ export async function measureFiles(
   signal?: AbortSignal,
 ): Promise<Statistics> {
   if (format.kind === "file-list") return { rows: files.length, columns: [] };
+  if (format.kind === "postgres") return { rows: format.rows ?? 0, columns: fields.map(() => ({})) };
   if (format.kind === "orc")
     return (await import("./measure-blocks.ts")).measureBlocks(workspace, format, fields, files, signal);
   if (format.kind !== "parquet") {
@@ -70,7 +73,7 @@ function measureColumn(field: Field, footers: readonly Footer[], rows: number, g
 async function estimateRows(
   { volume }: Workspace,
   format: Pick<TextReadFormat, "rowDelimiter" | "skipRows" | "header">,
-  files: readonly FileVersion[],
+  files: readonly Pick<ScanFile, keyof FileVersion | "start">[],
   signal: AbortSignal | undefined,
 ): Promise<number> {
   let rows = 0;
@@ -86,7 +89,8 @@ async function estimateRows(
     const lines = isOpaque
       ? head.length / compressedRowBytes
       : text.split(format.rowDelimiter ?? /\r\n?|\n/).filter(Boolean).length;
-    rows += (Math.max(lines, 1) / head.length) * alike.reduce((bytes, file) => bytes + file.size, 0);
+    rows +=
+      (Math.max(lines, 1) / head.length) * alike.reduce((bytes, file) => bytes + file.size - (file.start ?? 0), 0);
   }
   const skipped = (format.skipRows + (format.header ? 1 : 0)) * files.length;
   return Math.max(Math.round(rows) - skipped, Math.min(files.length, 1));

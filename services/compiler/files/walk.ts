@@ -1,5 +1,7 @@
 // Finds files on a volume, and says what is near when there are none.
 
+import pMap from "p-map";
+import { isRemote } from "#lib/connectors/paths.ts";
 import { limitExceeded } from "#lib/errors/codes/compile.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import { isHidden } from "#lib/volume/path.ts";
@@ -18,29 +20,37 @@ export function nameOf(path: string): string {
 }
 
 export async function findEntries(volume: VolumeReader, steps: readonly PathStep[]): Promise<Entry[]> {
-  const found: Entry[] = [];
-  const visit = async (entry: Entry, index: number, depth: number): Promise<void> => {
+  const visit = async (entry: Entry, index: number, depth: number): Promise<Entry[]> => {
     const step = steps[index];
-    if (step === undefined) found.push(entry);
-    if (step === undefined || entry.kind === "file") return;
+    if (step === undefined || entry.kind === "file") return step === undefined ? [entry] : [];
     if (typeof step === "string") {
-      const child = await volume.stat(`${entry.path.replace(/\/$/, "")}/${step}`);
-      if (child) await visit(child, index + 1, depth);
-      return;
+      const open = steps.findIndex((each, at) => at > index && typeof each !== "string");
+      const names = steps.slice(index, open < 0 ? undefined : open);
+      const child = await volume.stat(`${entry.path.replace(/\/$/, "")}/${names.join("/")}`);
+      return child ? visit(child, index + names.length, depth) : [];
     }
     if (depth > maxFolderDepth) {
       throw limitExceeded(`the depth of folders at ${volume.describe(entry.path)}`, maxFolderDepth);
     }
-    if (step === anyFolders) await visit(entry, index + 1, depth);
-    for (const child of await volume.list(entry.path)) {
+    const here = step === anyFolders ? await visit(entry, index + 1, depth) : [];
+    const enter = (child: Entry): Promise<Entry[]> | Entry[] => {
       const name = nameOf(child.path);
-      if (step !== anyFolders) {
-        if (step.matches(name)) await visit(child, index + 1, depth);
-      } else if (child.kind === "folder" && !isHidden(name)) await visit(child, index, depth + 1);
-    }
+      if (step !== anyFolders) return step.matches(name) ? visit(child, index + 1, depth) : [];
+      return child.kind === "folder" && !isHidden(name) ? visit(child, index, depth + 1) : [];
+    };
+    // In a circle of links, only going deep first soon meets the limit.
+    return [
+      here,
+      ...(await pMap(await listed(entry.path), enter, { concurrency: isRemote(entry.path) ? 16 : 1 })),
+    ].flat();
   };
-  await visit({ kind: "folder", path: "/" }, 0, 0);
-  return found;
+  const listings = new Map<string, Promise<Entry[]>>();
+  const listed = (folder: string): Promise<Entry[]> => {
+    const entries = listings.get(folder) ?? volume.list(folder);
+    listings.set(folder, entries);
+    return entries;
+  };
+  return visit({ kind: "folder", path: "/" }, 0, 0);
 }
 
 export function filesAmong(entries: readonly Entry[]): FileVersion[] {

@@ -10,6 +10,7 @@ import { checkCodec, withCodecOfPath, writable } from "./writable.ts";
 /** Writes what `format` reads back. */
 export function writeFormatOf(format: ReadFormat, fields: readonly Field[]): WriteFormat {
   if (format.kind === "file-list") throw notSupported("writing what your own extractor reads");
+  if (format.kind === "postgres") throw notSupported("writing files as a table of PostgreSQL's");
   return format.kind === "text" ? textWriteFormat(format, fields) : writable(format, fields);
 }
 

@@ -61,13 +61,13 @@ async function compute(text, x, y, wanted) {
 }
 
 test.each(Object.keys(exactly))(
-  "%s is exact, or rounded half away from zero, whenever the result fits and no quotient vanishes",
+  "%s is exact, or rounded half away from zero, whenever the result fits and no product or quotient vanishes",
   async (text) => {
     for (const [x, y] of pairs) {
       await compute(text, x, y, (m, n, { scale }) => {
         const [top, bottom] = exactly[text](m, ten(x.scale), n, ten(y.scale));
         const result = bottom === 0n ? undefined : rounded(top * ten(scale), bottom);
-        if (text === "a / b" && result === 0n && m !== 0n) return undefined;
+        if (/[*/]/.test(text) && result === 0n && top !== 0n) return undefined;
         const operands =
           text === "a + b" ? [m * ten(scale - x.scale), n * ten(scale - y.scale)] : text === "a / b" ? [n * 6n] : [];
         return result !== undefined && [result, ...operands].every((each) => abs(each) < ten(38)) ? result : undefined;

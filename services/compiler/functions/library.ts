@@ -15,10 +15,13 @@ export interface SessionFacts {
 export interface CallContext {
   /** Unset in SCOPE. */
   readonly session?: SessionFacts;
-  /** The job's one reading of the clock, in UTC: `2024-03-01 08:30:00.000`. */
-  readonly now: string;
-  /** Later than `now` in a transaction, where that is the transaction's start. */
-  readonly statementNow?: string;
+  /** A plan that has read it is not cached. */
+  readonly clock: {
+    /** The job's one reading of the clock, in UTC: `2024-03-01 08:30:00.000`. */
+    readonly now: string;
+    /** Later than `now` in a transaction, where that is the transaction's start. */
+    readonly statementNow?: string;
+  };
   /** The session's, by its name in the IANA database. */
   readonly timeZone: string;
 }

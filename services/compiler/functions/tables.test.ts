@@ -20,7 +20,7 @@ import { bind, column, libraries } from "./testing/expressions.ts";
 import { decimals, mixesOf, sampleTypes } from "./testing/samples.ts";
 
 const query = useKernel();
-const context = { now: "2024-03-01 08:30:00.000", timeZone: "UTC" };
+const context = { clock: { now: "2024-03-01 08:30:00.000" }, timeZone: "UTC" };
 
 function attempt(build) {
   try {

@@ -1,11 +1,13 @@
 import { present } from "#lib/errors/assert.ts";
+import type { RowCounts } from "#lib/plan/row-counts.ts";
 import type { ColumnStatistics } from "#lib/plan/statistics.ts";
 import { isInteger } from "#lib/types/data-type.ts";
 import { typicalWidth } from "#lib/types/forms.ts";
 import { type ColumnSet, columnsIn, outputOf } from "../plan/columns.ts";
 import type { Column, Expr } from "../plan/expr.ts";
 import { conjuncts } from "../plan/operations.ts";
-import type { Join, Plan, Scan, SetOperation } from "../plan/plan.ts";
+import { bytesUnder, partName } from "../plan/part-names.ts";
+import type { Aggregate, Join, Plan, Scan, SetOperation, Window } from "../plan/plan.ts";
 import type { SharedRowset } from "../plan/program.ts";
 import { partsOf } from "../plan/recursion.ts";
 import { inputsOf } from "../plan/traverse.ts";
@@ -16,6 +18,8 @@ import { type ColumnEstimate, type Estimate, filtered } from "./selectivity.ts";
 export class Estimator {
   private readonly known = new WeakMap<Plan, Estimate>();
   private readonly shared = new Map<number, Estimate>();
+
+  constructor(private readonly learned?: RowCounts) {}
 
   /** Must hear of a rowset before any use of it. */
   define({ id, plan }: SharedRowset): void {
@@ -30,14 +34,30 @@ export class Estimator {
     return this.rows(plan) * [...columns.values()].reduce((width, column) => width + typicalWidth(column.type), 1);
   }
 
+  /** The groups of an aggregate, were its computed keys to have few values, as they mostly do. */
+  fewestGroups(plan: Aggregate): number {
+    const input = this.estimate(plan.input);
+    const known = plan.keys
+      .map((key) => valuesOf(key, input))
+      .filter(({ guessed, origin }) => !guessed || origin !== undefined);
+    return this.counted(plan) ?? groupsOf(known, input.rows);
+  }
+
   private estimate(plan: Plan): Estimate {
     let estimate = this.known.get(plan);
     if (!estimate) {
-      const { rows, columns } = this.derive(plan);
+      const { rows: guessed, columns } = this.derive(plan);
+      const rows = this.counted(plan) ?? guessed;
       estimate = { rows: Math.min(Math.max(rows, 1), Number.MAX_SAFE_INTEGER), columns };
       this.known.set(plan, estimate);
     }
     return estimate;
+  }
+
+  /** By the last run. Inputs that have grown since are taken to give more rows, but smaller ones not fewer. */
+  private counted(plan: Plan): number | undefined {
+    const count = this.learned?.[partName(plan) ?? ""];
+    return count && Math.max(1, count.rows) * Math.max(1, bytesUnder(plan) / Math.max(1, count.bytes));
   }
 
   private derive(plan: Plan): Estimate {
@@ -75,7 +95,7 @@ export class Estimator {
       case "aggregate": {
         const input = this.estimate(plan.input);
         const columns = new Map(plan.keys.map((key) => [key.id, valuesOf(key, input)]));
-        return { rows: combinations([...columns.values()].map(remaining), input.rows), columns };
+        return { rows: groupsOf([...columns.values()], input.rows), columns };
       }
       case "join":
         return ofJoin(plan, this.estimate(plan.left), this.estimate(plan.right));
@@ -102,6 +122,7 @@ export class Estimator {
         return { ...this.estimate(plan.input), ...(bytes !== undefined && { rows: bytes / extractedRowBytes }) };
       }
       case "window":
+        return ofWindow(plan, this.estimate(plan.input));
       case "exchange":
         return this.estimate(plan.input);
     }
@@ -177,6 +198,16 @@ function combinations(counts: readonly number[], most: number): number {
   );
 }
 
+/** Columns of one table, which is known by its size, form no more groups than it has rows. */
+function groupsOf(keys: readonly ColumnEstimate[], most: number): number {
+  const tableOf = ({ origin, tableRows }: ColumnEstimate): number => (origin === undefined ? Infinity : tableRows);
+  const tables = [...new Set(keys.map(tableOf))];
+  return combinations(
+    tables.map((rows) => combinations(keys.filter((key) => tableOf(key) === rows).map(remaining), rows)),
+    most,
+  );
+}
+
 /** How many different keys one side of a join draws from. Columns of one table form no more than it has rows. */
 function domainOf(keys: readonly ColumnEstimate[]): number {
   return combinations(
@@ -190,8 +221,9 @@ function capped({ rows, columns }: Estimate): [Column["id"], ColumnEstimate][] {
   return [...columns].map(([id, column]) => [id, remaining(column) > rows ? { ...column, remaining: rows } : column]);
 }
 
+const spanOf = ({ min = 0, max = Number.NaN }: ColumnEstimate): number => max - min + 1;
+
 function spanAlike(a: ColumnEstimate, b: ColumnEstimate): boolean {
-  const spanOf = ({ min = 0, max = Number.NaN }: ColumnEstimate): number => max - min + 1;
   const ratio = spanOf(a) / spanOf(b);
   return Number.isNaN(ratio) || (ratio > 0.5 && ratio < 2);
 }
@@ -209,6 +241,12 @@ function ofJoin(join: Join, left: Estimate, right: Estimate): Estimate {
   let domain = pairs.every(([a, b]) => spanAlike(a, b))
     ? Math.min(...(unique.length > 0 ? unique : [leftKeys, rightKeys]).map(domainOf))
     : Math.max(domainOf(leftKeys), domainOf(rightKeys));
+  const [[leftKey, rightKey] = [], second] = pairs;
+  if (leftKey && rightKey && !second && !spanAlike(leftKey, rightKey)) {
+    // A calendar has many more days than the facts do. Whoever filters it mostly asks for days that have facts.
+    const [narrow, calendar] = spanOf(leftKey) < spanOf(rightKey) ? [leftKey, right] : [rightKey, left];
+    domain = Math.min(domain, Math.max(spanOf(narrow), calendar.rows));
+  }
   // Two uses of one rowset have the same values left, not independent samples of the domain.
   if (pairs.every(([a, b]) => a.origin !== undefined && a.origin === b.origin)) {
     domain = Math.max(
@@ -240,6 +278,20 @@ function ofJoin(join: Join, left: Estimate, right: Estimate): Estimate {
     case "anti":
       return { ...left, rows: left.rows * Math.max(1 - matchedShare, 0.2) };
   }
+}
+
+/** A filter on a row's number keeps a share that follows from the size of its partition. */
+function ofWindow({ partitionBy, reductions }: Window, input: Estimate): Estimate {
+  const { rows } = input;
+  const size =
+    rows /
+    combinations(
+      partitionBy.map((key) => remaining(valuesOf(key, input))),
+      rows,
+    );
+  const numbers = { distinct: size, guessed: false, nullShare: 0, tableRows: rows, min: 1, max: size };
+  const numbered = reductions.filter(({ reducer }) => /^(?:row_number|rank)$/.test(reducer.name));
+  return { rows, columns: new Map([...input.columns, ...numbered.map(({ column }) => [column.id, numbers] as const)]) };
 }
 
 function ofSet({ operator, columns, branches }: SetOperation, inputs: readonly Estimate[]): Estimate {

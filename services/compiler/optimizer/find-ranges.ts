@@ -1,126 +1,146 @@
-// Finds that Parquet files are sorted on a join's key, and so lie in ranges of it. Only the other side then has to move.
+// Finds that Parquet files are sorted on the key of a join or a grouping. Each vertex then reads one range of the key, of
+// every table that is so sorted, and only the other tables' rows have to move.
 
-import { randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import { present } from "#lib/errors/assert.ts";
 import type { Partitioning } from "#lib/plan/clustering.ts";
-import { joinSections, type ScanFile, scannedBytes } from "#lib/plan/scan.ts";
-import { isInteger } from "#lib/types/data-type.ts";
+import { joinSections, type ScanFile, vertexOf } from "#lib/plan/scan.ts";
 import { type Ordinal, printOrdinal } from "#lib/types/ordinal.ts";
-import { hashVersion, rangeKeySql } from "#lib/types/partition-keys.ts";
+import { hashVersion, keyClass, rangeKeySql } from "#lib/types/partition-keys.ts";
 import { askKernel } from "../emit/evaluate.ts";
 import { outputOf } from "../plan/columns.ts";
 import type { Column } from "../plan/expr.ts";
+import { bytesUnder } from "../plan/part-names.ts";
 import { withoutWidening } from "../plan/partitions.ts";
-import type { Scan } from "../plan/plan.ts";
+import type { Plan, Scan } from "../plan/plan.ts";
 import { type Program, plansOf, rewriteNodes } from "../plan/program.ts";
 import { visitPlan } from "../plan/traverse.ts";
 import { defaultBytesPerVertex } from "../stages/distribute.ts";
+import {
+  type BoundedGroup,
+  boundedOn,
+  boundLiteral,
+  canRange,
+  evenBounds,
+  groupsRead,
+  liesIn,
+  rangeOf,
+} from "./key-ranges.ts";
 import type { Pass, PassContext } from "./pass.ts";
 import { joinKeys } from "./predicates.ts";
-import { bySection, type RowGroup, rowGroupsOf } from "./row-groups.ts";
+import type { RowGroup } from "./row-groups.ts";
 
 /** Enough to deal evenly. Each doubling adds a step to the search for a row's range. */
 const rangesPerVertex = 8;
-/** Past it lies infinity. */
-const lastDay = 10 ** 8;
 
-function joinedColumns(program: Program): Set<Column["id"]> {
-  const ids = new Set<Column["id"]>();
-  for (const plan of plansOf(program)) {
-    visitPlan(plan, (node) => {
-      const keys = node.kind === "join" ? joinKeys(node.condition, outputOf(node.left), outputOf(node.right)) : [];
-      for (const key of keys.flatMap(({ left, right }) => [left, right]).map(withoutWidening))
-        if (key.kind === "column") ids.add(key.id);
-    });
-  }
-  return ids;
+/** For each key, the set of all that it is joined with. */
+function keySets(program: Program): Map<Column["id"], Set<Column["id"]>> {
+  const sets = new Map<Column["id"], Set<Column["id"]>>();
+  const unite = (ids: readonly Column["id"][]): void => {
+    const all = new Set(ids.flatMap((id) => [...(sets.get(id) ?? [id])]));
+    for (const id of all) sets.set(id, all);
+  };
+  const visit = (node: Plan): void => {
+    for (const { id } of node.kind === "aggregate" ? node.keys : node.kind === "window" ? node.partitionBy : [])
+      unite([id]);
+    if (node.kind !== "join") return;
+    for (const { left, right } of joinKeys(node.condition, outputOf(node.left), outputOf(node.right)))
+      unite([left, right].map(withoutWidening).flatMap((key) => (key.kind === "column" ? key.id : [])));
+  };
+  for (const plan of plansOf(program)) visitPlan(plan, visit);
+  return sets;
+}
+
+interface Ranges {
+  readonly key: Scan["reads"][number];
+  readonly groups: readonly BoundedGroup[];
+  /** The lowest key of each but the first. */
+  readonly bounds: readonly Ordinal[];
 }
 
 export const findRanges: Pass = {
   name: "find-ranges",
-  run(program, context) {
+  async run(program, context) {
     const { workers, partitions, bytesPerVertex = defaultBytesPerVertex } = context.layout;
-    if ((partitions ?? workers) === 1) return program;
-    const joined = joinedColumns(program);
-    return rewriteNodes(program, (scan) => {
-      if (scan.kind !== "scan" || scan.source.format.kind !== "parquet" || scan.clustering?.partitioning) return;
-      const keys = scan.reads.filter(({ column }) => joined.has(column.id) && isCounted(column));
-      const bytes = scan.source.files.reduce((sum, file) => sum + scannedBytes(file), 0);
-      if (keys.length === 0 || (!partitions && bytes <= bytesPerVertex)) return undefined;
-      return async () => (await inRanges(scan, keys, partitions ?? workers, context)) ?? scan;
-    });
+    const vertices = partitions ?? workers;
+    if (vertices === 1) return program;
+    const sets = keySets(program);
+    const scans: Scan[] = [];
+    for (const plan of plansOf(program)) {
+      visitPlan(plan, (scan) => {
+        if (scan.kind !== "scan" || scan.source.format.kind !== "parquet" || scan.clustering?.partitioning) return;
+        if (partitions || bytesUnder(scan) > bytesPerVertex) scans.push(scan);
+      });
+    }
+
+    // The largest table of those that are joined on a key sets the bounds for all.
+    const chosen = new Map<Set<Column["id"]> | undefined, Ranges>();
+    const ranged = new Map<Plan, () => Promise<Scan>>();
+    for (const scan of scans.sort((a, b) => bytesUnder(b) - bytesUnder(a))) {
+      const keys = scan.reads.filter(({ column }) => sets.has(column.id) && canRange(column));
+      const read = keys.length > 0 && (await groupsRead(scan, context));
+      if (!read) continue;
+      const fitting = (boundsFor: (key: Column, groups: BoundedGroup[]) => readonly Ordinal[] | undefined): Ranges[] =>
+        keys.flatMap((key) => {
+          const groups = boundedOn(key.column, read.flat());
+          const bounds = groups && boundsFor(key.column, groups);
+          if (!groups || !bounds || bounds.length + 1 < vertices) return [];
+          const readerOf = (range: number): number => vertexOf(range, bounds.length + 1, vertices);
+          const isSound = bounds.every((bound) => boundLiteral(bound, key.column));
+          return isSound && liesIn(groups, bounds, readerOf) ? { key, groups, bounds } : [];
+        });
+      const [adopted] = fitting((key) => {
+        const earlier = chosen.get(sets.get(key.id));
+        return earlier && keyClass(earlier.key.column.type) === keyClass(key.type) ? earlier.bounds : undefined;
+      });
+      const ranges =
+        adopted ??
+        fitting((_, groups) => evenBounds(groups, rangesPerVertex * vertices)).sort(
+          (a, b) => b.bounds.length - a.bounds.length,
+        )[0];
+      if (!ranges) continue;
+      const set = sets.get(ranges.key.column.id);
+      if (!chosen.has(set)) chosen.set(set, ranges);
+      ranged.set(scan, () => inRanges(scan, read, ranges, context));
+    }
+    return rewriteNodes(program, (node) => ranged.get(node));
   },
 };
 
-function isCounted({ type }: Column): boolean {
-  return isInteger(type) || type.kind === "date";
-}
-
-interface Ranges {
-  readonly partitionOf: Map<RowGroup, number>;
-  /** The lowest key of each but the first. */
-  readonly bounds: Ordinal[];
-}
-
-/** A range ends only where no key lies on both sides. Undefined if a group may hold any key, or null. */
-function rangesOn(key: Column, groups: readonly RowGroup[], wanted: number): Ranges | undefined {
-  const bounded = groups.flatMap((group) => {
-    const { min, max, nulls } = group.boundsOf(key);
-    return min !== undefined && max !== undefined && nulls === 0 ? { group, min, max } : [];
-  });
-  if (bounded.length < groups.length) return undefined;
-  bounded.sort((a, b) => (a.min < b.min ? -1 : Number(a.min > b.min)));
-  const share = groups.reduce((sum, { rows }) => sum + rows, 0) / wanted;
-  const ranges: Ranges = { partitionOf: new Map(), bounds: [] };
-  let [rows, highest] = [0, bounded[0]?.max];
-  for (const { group, min, max } of bounded) {
-    if (present(highest) < min && rows >= share * (ranges.bounds.length + 1)) ranges.bounds.push(min);
-    ranges.partitionOf.set(group, ranges.bounds.length);
-    rows += group.rows;
-    if (present(highest) < max) highest = max;
-  }
-  return ranges;
-}
-
 async function inRanges(
   scan: Scan,
-  keys: Scan["reads"],
-  vertices: number,
+  read: readonly RowGroup[][],
+  { key, groups, bounds }: Ranges,
   context: PassContext,
-): Promise<Scan | undefined> {
+): Promise<Scan> {
   const { source } = scan;
-  const all = await rowGroupsOf(source.files, scan, context);
-  if (all.includes(undefined)) return undefined;
-  const read = source.files.map((file, at) => bySection(file, present(all[at])).flatMap(([, groups]) => groups));
-  const [best] = keys
-    .flatMap((key) => {
-      const ranges = rangesOn(key.column, read.flat(), rangesPerVertex * vertices);
-      return ranges && ranges.bounds.length + 1 >= vertices ? { ...key, ...ranges } : [];
-    })
-    .sort((a, b) => b.bounds.length - a.bounds.length);
-  if (!best) return undefined;
-
-  const { type } = best.column;
-  const steps = best.bounds.map((bound) => printOrdinal(bound, type));
-  if (type.kind === "date" && steps.some((days) => Math.abs(Number(days)) > lastDay)) return undefined;
+  const { type } = key.column;
+  const steps = bounds.map((bound) => printOrdinal(bound, type));
   const origin = type.kind === "date" ? "DATE '1970-01-01' + " : "";
   const texts = steps.map((step) => `hex(${rangeKeySql([{ sql: origin + step, type }])})`);
-  const bounds = (await askKernel(`SELECT ${texts.join(", ")}`, context)).flat().map((bound) => present(bound));
+  const sortKeys = (await askKernel(`SELECT ${texts.join(", ")}`, context)).flat().map((bound) => present(bound));
+  const spans = new Map(groups.map(({ group, min, max }) => [group, [rangeOf(min, bounds), rangeOf(max, bounds)]]));
   const files = source.files.map((file, at): ScanFile => {
-    const sections = present(read[at]).map((group) => ({
-      ...present(joinSections([group])[0]),
-      partition: best.partitionOf.get(group),
-    }));
+    const sections = present(read[at]).map((group) => {
+      const [partition, lastPartition] = present(spans.get(group));
+      return { ...present(joinSections([group])[0]), partition, ...(lastPartition !== partition && { lastPartition }) };
+    });
     return { ...file, sections };
   });
-  const partitions = bounds.length + 1;
   const partitioning: Partitioning = {
     kind: "range",
     hashVersion,
-    keys: [best.field],
-    partitions,
-    group: randomUUID(),
-    bounds,
+    keys: [key.field],
+    partitions: bounds.length + 1,
+    group: createHash("sha1")
+      .update(`${keyClass(type)} ${steps}`)
+      .digest("hex"),
+    bounds: sortKeys,
   };
-  return { ...scan, source: { ...source, files }, clustering: { sortedBy: [], partitioning } };
+  const lowest = bounds.map((bound) => present(boundLiteral(bound, key.column)?.value));
+  return {
+    ...scan,
+    source: { ...source, files, keyRanges: { field: key.field, lowest } },
+    clustering: { sortedBy: [], partitioning },
+  };
 }

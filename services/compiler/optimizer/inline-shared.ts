@@ -1,5 +1,5 @@
 import { compute, type Plan } from "../plan/plan.ts";
-import type { Program, SharedRowset } from "../plan/program.ts";
+import type { Ids, Program, SharedRowset } from "../plan/program.ts";
 import { inputsOf, transformUp, visitPlan } from "../plan/traverse.ts";
 import type { Pass } from "./pass.ts";
 
@@ -27,39 +27,41 @@ function heightOf(plan: Plan): number {
 }
 
 /** Drops the rowsets that nothing uses and puts those used once in their place. The rest are computed once. */
+export function withSingleUsesInlined(program: Program, ids: Ids): Program {
+  const uses = countUses(program);
+  const inlined = new Map<number, Plan>();
+  const expand = (plan: Plan): Plan =>
+    transformUp(plan, (node) => {
+      const definition = node.kind === "shared" && inlined.get(node.id);
+      if (!definition) return node;
+      const renamed = node.reads.filter(({ column, source }) => column.id !== source.id);
+      if (definition.kind !== "scan")
+        return compute(
+          definition,
+          renamed.map(({ column, source }) => ({ column, expr: source })),
+        );
+      const own = new Map(node.reads.map(({ column, source }) => [source.id, column]));
+      return {
+        ...definition,
+        reads: definition.reads.map(({ column, field }) => ({
+          column: own.get(column.id) ?? ids.like(column),
+          field,
+        })),
+      };
+    });
+
+  const shared: SharedRowset[] = [];
+  for (const rowset of program.shared.filter(({ id }) => uses.has(id))) {
+    const plan = expand(rowset.plan);
+    // A Parquet file is already what computing it once would write.
+    const isStored = plan.kind === "scan" && plan.source.format.kind === "parquet";
+    if (isStored || (uses.get(rowset.id) === 1 && heightOf(plan) <= tallestInlined)) inlined.set(rowset.id, plan);
+    else shared.push({ ...rowset, plan });
+  }
+  return { shared, sinks: program.sinks.map((sink) => ({ ...sink, plan: expand(sink.plan) })) };
+}
+
 export const inlineShared: Pass = {
   name: "inline-shared",
-  run(program, { ids }) {
-    const uses = countUses(program);
-    const inlined = new Map<number, Plan>();
-    const expand = (plan: Plan): Plan =>
-      transformUp(plan, (node) => {
-        const definition = node.kind === "shared" && inlined.get(node.id);
-        if (!definition) return node;
-        const renamed = node.reads.filter(({ column, source }) => column.id !== source.id);
-        if (definition.kind !== "scan")
-          return compute(
-            definition,
-            renamed.map(({ column, source }) => ({ column, expr: source })),
-          );
-        const own = new Map(node.reads.map(({ column, source }) => [source.id, column]));
-        return {
-          ...definition,
-          reads: definition.reads.map(({ column, field }) => ({
-            column: own.get(column.id) ?? ids.like(column),
-            field,
-          })),
-        };
-      });
-
-    const shared: SharedRowset[] = [];
-    for (const rowset of program.shared.filter(({ id }) => uses.has(id))) {
-      const plan = expand(rowset.plan);
-      // A Parquet file is already what computing it once would write.
-      const isStored = plan.kind === "scan" && plan.source.format.kind === "parquet";
-      if (isStored || (uses.get(rowset.id) === 1 && heightOf(plan) <= tallestInlined)) inlined.set(rowset.id, plan);
-      else shared.push({ ...rowset, plan });
-    }
-    return { shared, sinks: program.sinks.map((sink) => ({ ...sink, plan: expand(sink.plan) })) };
-  },
+  run: (program, { ids }) => withSingleUsesInlined(program, ids),
 };

@@ -22,13 +22,13 @@ export interface Stretch {
 /** False only if no row of the stretch can pass. */
 export type StretchTest = (stretch: Stretch) => boolean;
 
-function withLiteral(expr: Expr): (Compared & { readonly right: Literal }) | undefined {
+export function withLiteral(expr: Expr): (Compared & { readonly right: Literal }) | undefined {
   const compared = asComparison(expr);
   const pair = compared?.left.kind === "literal" ? mirrored(compared) : compared;
   return pair?.right.kind === "literal" ? { ...pair, right: pair.right } : undefined;
 }
 
-function columnUnder(expr: Expr | undefined): Column | undefined {
+export function columnUnder(expr: Expr | undefined): Column | undefined {
   return expr === undefined || expr.kind === "column" ? expr : columnUnder(argsOf(expr, widenOperation)?.[0]);
 }
 

@@ -1,19 +1,25 @@
 import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { outerColumnsOf, outputOf } from "../plan/columns.ts";
 import { type Program, plansOf } from "../plan/program.ts";
+import { aggregateEarly } from "./aggregate-early.ts";
 import { decorrelate } from "./decorrelate/decorrelate.ts";
 import { encloseRecursion } from "./enclose-recursion.ts";
 import { findRanges } from "./find-ranges.ts";
 import { foldConstants } from "./fold-constants.ts";
 import { hoistUserKeys } from "./hoist-user-keys.ts";
 import { inlineShared } from "./inline-shared.ts";
+import { limitScans } from "./limit-scans.ts";
 import { measureScans } from "./measure-scans.ts";
+import { narrowDecimals } from "./narrow-decimals.ts";
 import { orderJoins } from "./order-joins.ts";
 import type { Pass, PassContext } from "./pass.ts";
 import { pruneColumns } from "./prune-columns.ts";
 import { pruneFiles } from "./prune-files.ts";
 import { pruneStored } from "./prune-stored.ts";
 import { pushFilters } from "./push-filters.ts";
+import { pushToPostgres } from "./push-to-postgres.ts";
+import { reuseResults } from "./reuse.ts";
+import { sliceGroups } from "./slice-groups.ts";
 import { testEmptiness } from "./test-emptiness.ts";
 import { useIndexes } from "./use-indexes.ts";
 
@@ -28,10 +34,16 @@ const passes: readonly Pass[] = [
   testEmptiness,
   pruneFiles,
   pruneColumns,
+  pushToPostgres,
   pruneStored,
   useIndexes,
+  limitScans,
   measureScans,
   orderJoins,
+  reuseResults,
+  aggregateEarly,
+  narrowDecimals,
+  sliceGroups,
   findRanges,
   encloseRecursion,
 ];

@@ -22,11 +22,14 @@ interface JoinGraph {
 /** Past this many inputs the search would take longer than most jobs, and the script's order stands. */
 const mostReordered = 64;
 
-/** Greedily takes the join with the fewest estimated rows next. */
+/** In bytes carried: what a row costs however narrow it is. */
+const rowCost = 64;
+
+/** Greedily takes the join with the smallest estimated result next, so that wide rows are joined late. */
 export const orderJoins: Pass = {
   name: "order-joins",
-  run(program) {
-    const estimator = new Estimator();
+  run(program, { rowCounts }) {
+    const estimator = new Estimator(rowCounts);
     const reorder = (plan: Plan): Plan => {
       const size = inputCount(plan);
       if (!isReorderable(plan) || size > mostReordered) return mapInputs(plan, reorder);
@@ -105,7 +108,8 @@ function assemble({ inputs, equalColumns, conditions, tests }: JoinGraph, estima
   ];
   // A cross join is the last resort, however small it looks.
   const cost = ({ plan }: { plan: Join }): number =>
-    estimator.rows(plan) * (plan.type === "inner" && conjuncts(plan.condition).length === 0 ? 1e30 : 1);
+    (estimator.rows(plan) * rowCost + estimator.bytes(plan, outputOf(plan))) *
+    (plan.type === "inner" && conjuncts(plan.condition).length === 0 ? 1e30 : 1);
 
   let steps = parts.flatMap((part, index) => stepsWith(part, parts.slice(0, index)));
   while (steps.length > 0) {

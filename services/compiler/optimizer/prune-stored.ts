@@ -1,3 +1,4 @@
+import { isRemote } from "#lib/connectors/paths.ts";
 import { present } from "#lib/errors/assert.ts";
 import { isDecoded } from "#lib/formats/format.ts";
 import type { Bounds } from "#lib/formats/parquet/bounds.ts";
@@ -30,7 +31,8 @@ export const pruneStored: Pass = {
       if (node.kind !== "filter" || node.input.kind !== "scan") return undefined;
       const scan = node.input;
       const { kind } = scan.source.format;
-      if (!scan.clustering && kind !== "orc" && !(kind === "parquet" && context.workspace.volume.cached)) return;
+      const isFetched = context.workspace.volume.cached || isRemote(scan.source.files[0]?.path ?? "");
+      if (!scan.clustering && kind !== "orc" && !(kind === "parquet" && isFetched)) return;
       return async () => ({ ...node, input: await prune(scan, node.predicate, context) });
     }),
 };

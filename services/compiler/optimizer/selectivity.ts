@@ -37,7 +37,7 @@ const millisecondsPerDay = 86_400_000;
 function positionOf({ value, type }: Literal): number {
   if (value === null) return Number.NaN;
   if (isNumeric(type)) return Number(value);
-  return /^(?:date|timestamp)/.test(type.kind) ? Date.parse(value.slice(0, 10)) / millisecondsPerDay : Number.NaN;
+  return /^(?:date$|timestamp)/.test(type.kind) ? Date.parse(value.slice(0, 10)) / millisecondsPerDay : Number.NaN;
 }
 
 function columnOf(expr: Expr | undefined): Column | undefined {
@@ -51,6 +51,16 @@ function equalityShare(values: ColumnEstimate | undefined): number {
     : 1 / values.distinct;
 }
 
+/** For `column = constant` and `column IN (...)`. */
+function listedValues(condition: Expr): { column: Column; count: number } | undefined {
+  const compared = asComparison(condition);
+  const [tested, ...listed] = compared?.symbol.startsWith("=")
+    ? [compared.left, compared.right]
+    : (argsOf(condition, inListOperation) ?? []);
+  const column = columnOf(tested);
+  return column && listed.every(({ kind }) => kind === "literal") ? { column, count: listed.length } : undefined;
+}
+
 /** The estimate after a condition. Ranges narrow, so that the two halves of a BETWEEN are not taken as independent. */
 export function filtered(input: Estimate, condition: Expr): Estimate {
   const scaled = (share: number): Estimate => ({ ...input, rows: input.rows * Math.min(1, Math.max(0, share)) });
@@ -59,6 +69,14 @@ export function filtered(input: Estimate, condition: Expr): Estimate {
     return scaled(condition.kind === "literal" ? Number(isLiteral(condition, true)) : guesses.other);
 
   const { args, operation } = condition;
+  const amongFew = (estimate: Estimate): Estimate => {
+    const [first, ...others] = (operation.name === orOperation.name ? args : [condition]).map(listedValues);
+    const values = first && input.columns.get(first.column.id);
+    if (!values || others.some((other) => other?.column.id !== first.column.id)) return estimate;
+    const count = others.reduce((sum, other) => sum + (other?.count ?? 0), first.count);
+    const remaining = Math.min(count, values.remaining ?? count);
+    return { ...estimate, columns: new Map(input.columns).set(first.column.id, { ...values, remaining }) };
+  };
   const tested = columnOf(args[0]);
   const values = tested && input.columns.get(tested.id);
   const compared = asComparison(condition);
@@ -67,11 +85,11 @@ export function filtered(input: Estimate, condition: Expr): Estimate {
     case andOperation.name:
       return args.reduce(filtered, input);
     case orOperation.name:
-      return scaled(1 - args.reduce((none, part) => none * (1 - shareOf(part)), 1));
+      return amongFew(scaled(1 - args.reduce((none, part) => none * (1 - shareOf(part)), 1)));
     case notOperation.name:
       return scaled(1 - args.reduce((share, part) => share * shareOf(part), 1));
     case inListOperation.name:
-      return scaled((args.length - 1) * equalityShare(values));
+      return amongFew(scaled((args.length - 1) * equalityShare(values)));
     case isNullOperation.name:
       return scaled(values?.nullShare || guesses.equality);
     default:

@@ -74,7 +74,7 @@ export function describeNode(plan: Plan): string {
       const share = plan.prunedFiles ? `, ${files} of ${files + plan.prunedFiles} files` : "";
       const kept = Object.entries(plan.kept ?? {}).map(([what, [read, of]]) => `, ${read} of ${of} ${what}`);
       const dealt = plan.pinned ? `, whole partitions of ${plan.clustering?.partitioning?.partitions}` : "";
-      return `scan ${plan.name} [${names(plan.reads.map((read) => read.column))}]${plan.index ? ` by the index ${plan.index}` : ""}${share}${kept.join("")}${dealt}`;
+      return `scan ${plan.name} [${names(plan.reads.map((read) => read.column))}]${plan.index ? ` by the index ${plan.index}` : ""}${share}${kept.join("")}${plan.source.whole ? ", on every vertex" : plan.source.windows ? ", a sample" : dealt}`;
     }
     case "values":
       return `values [${names(plan.columns)}]`;
@@ -87,7 +87,7 @@ export function describeNode(plan: Plan): string {
     case "compute":
       return `compute ${plan.items.map(({ column, expr }) => (column.name === labelOf(expr) ? "" : `${column.name} = `) + describeExpr(expr)).join(", ")}`;
     case "aggregate":
-      return `${plan.phase ? `${plan.phase} ` : ""}aggregate${clause(" ", describeReductions(plan.reductions))}${clause(" by ", names(plan.keys))}`;
+      return `${plan.phase ? `${plan.phase} ` : ""}aggregate${clause(" ", describeReductions(plan.reductions))}${clause(" by ", names(plan.keys))}${plan.slices ? ` in ${plan.slices.lowest.length + 1} ranges` : ""}`;
     case "window":
       return `window ${describeReductions(plan.reductions)}${clause(" by ", names(plan.partitionBy))}${clause(" order by ", describeOrder(plan.order))}`;
     case "join":

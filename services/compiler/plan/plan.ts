@@ -39,6 +39,8 @@ export interface Scan {
     | { readonly rows: number; readonly distinct: Readonly<Record<number, number | undefined>> }
     | undefined;
   readonly indexes?: readonly ScanIndex[] | undefined;
+  /** Set for a change feed. Each file's one virtual value is its position. */
+  readonly feed?: { readonly tableId: string; readonly lostUpTo: number } | undefined;
   /** The one that has chosen the row groups. */
   readonly index?: string;
   /** Known once files are pruned. */
@@ -106,6 +108,8 @@ export interface Aggregate {
   readonly reductions: readonly Reduction[];
   /** Set on the two halves of one that is split around an exchange. */
   readonly phase?: "partial" | "final";
+  /** Set to group one range of a key at a time. The key is never null. */
+  readonly slices?: { readonly key: Column; readonly lowest: readonly Expr[] } | undefined;
 }
 
 export interface FrameBound {

@@ -16,7 +16,7 @@ export function freedomOf(
   steps: readonly Step[],
   { sinks }: DistributedProgram,
 ): Freedom | undefined {
-  const routes = inputs.map((input) => (input.kind === "stage" ? input.route : "files"));
+  const routes = inputs.map((input) => (input.kind === "stage" ? input.route : input.scan.whole ? "all" : "files"));
   if (!fragment || others.length > 0 || !routes.includes("partition")) return undefined;
   if (routes.includes("files") || routes.includes("pointwise")) return undefined;
   if (nodesOf(fragment.plan).some(({ node }) => node.kind === "exchange" && node.pinned)) return undefined;

@@ -1,3 +1,4 @@
+import { outputOf } from "../plan/columns.ts";
 import { type Column, exprKey } from "../plan/expr.ts";
 import { halved, isMergeable } from "../plan/merging.ts";
 import { type Aggregate, aggregate, type Reduction } from "../plan/plan.ts";
@@ -17,14 +18,19 @@ export function placeAggregate(node: Aggregate, input: Placed, placer: Placer): 
   const { estimator, forced, width } = placer;
   const whole = { ...node, input: input.plan };
   const reduces =
-    forced || node.keys.length === 0 || estimator.rows(whole) * width < estimator.rows(input.plan) * usefulReduction;
-  if (!reduces || !node.reductions.every(isMergeable)) return above(node, broughtTogether(input, node.keys, placer));
+    forced ||
+    node.keys.length === 0 ||
+    estimator.fewestGroups(whole) * width < estimator.rows(input.plan) * usefulReduction;
+  if (!reduces || !node.reductions.every(isMergeable))
+    return above({ ...node, slices: undefined }, broughtTogether(input, node.keys, placer));
 
   const halves = node.reductions.map((reduction) => halved(reduction, placer.ids));
   const partial = above({ ...node, phase: "partial", reductions: halves.map(({ part }) => part) }, input);
+  // A few groups are not worth a stage of many vertices, which another would then have to gather.
+  const isFew = !forced && estimator.bytes(whole, outputOf(whole)) * width <= placer.bytesPerVertex / 4;
   return above(
-    { ...node, phase: "final", reductions: halves.map(({ merge }) => merge) },
-    broughtTogether(partial, node.keys, placer),
+    { ...node, phase: "final", slices: undefined, reductions: halves.map(({ merge }) => merge) },
+    broughtTogether(partial, isFew ? [] : node.keys, placer),
   );
 }
 

@@ -13,6 +13,7 @@ import { type ColumnSet, columnSet, isOver, neededOfInputs } from "../plan/colum
 import { describeOrder, describeRouting, labelOf } from "../plan/describe.ts";
 import type { Column } from "../plan/expr.ts";
 import { trueLiteral } from "../plan/expr.ts";
+import { bytesUnder, partName } from "../plan/part-names.ts";
 import {
   type Exchange,
   type Join,
@@ -53,8 +54,8 @@ interface Work {
   readonly partitionSql?: string | undefined;
 }
 
-export function cutIntoStages(program: DistributedProgram): Stage[] {
-  return new StageCutter(program).cut();
+export function cutIntoStages(program: DistributedProgram, showsValues: boolean): Stage[] {
+  return new StageCutter(program, showsValues).cut();
 }
 
 function draftOf(vertices: number): Draft {
@@ -91,7 +92,11 @@ class StageCutter {
     { readonly name: string } & ({ readonly stage: number } | { readonly table: string })
   >();
 
-  constructor(private readonly program: DistributedProgram) {}
+  constructor(
+    private readonly program: DistributedProgram,
+    /** Whether a vertex may report the value of a skewed key. */
+    private readonly showsValues: boolean,
+  ) {}
 
   cut(): Stage[] {
     const { shared, sinks, width } = this.program;
@@ -140,10 +145,11 @@ class StageCutter {
   private addStage(vertices: number, work: Work): number {
     const draft = draftOf(vertices);
     this.addStep(draft, work);
-    return this.finish(draft);
+    const name = partName(work.plan);
+    return this.finish(draft, name === undefined ? undefined : { name, bytes: bytesUnder(work.plan) });
   }
 
-  private finish({ vertices, inputs, steps, fragments, rows, bytes }: Draft): number {
+  private finish({ vertices, inputs, steps, fragments, rows, bytes }: Draft, counts?: Stage["counts"]): number {
     const called = fragments.flatMap(({ plan }) => nodesOf(plan).flatMap(({ node }) => functionsOf(node)));
     const functions = [...new Map<string, UserFunction>(called.map((each) => [each.kernelName, each])).values()];
     const callsOperator = ({ into }: Step): boolean =>
@@ -159,6 +165,7 @@ class StageCutter {
       joins: fragments.some(multipliesRows) || undefined,
       freedom: freedomOf(fragments, inputs, steps, this.program),
       estimate: { rows: Math.round(rows), bytes: Math.round(bytes) },
+      ...(counts && { counts }),
       operators: fragments.flatMap((fragment) => fragmentLines(fragment, this.program.estimator)),
     };
     return this.stages.push(stage) - 1;
@@ -200,10 +207,22 @@ class StageCutter {
       unread = others;
       return operated;
     };
+    /** The kernel overestimates a sliced grouping many times, and would plan the join badly. A table it counts. */
+    const connectSide = (side: Plan, wanted: ColumnSet): Plan => {
+      if (!isSliced(side)) return connect(side, wanted);
+      const others = unread;
+      unread = [];
+      const [rows, name] = [connect(side, wanted), `side${draft.steps.length}`];
+      const sql = selectSql(rows, { selected: [...wanted.values()].map(aliasOf), inputs: names });
+      draft.steps.push({ sql, reads: unread, columns: [], into: { kind: "table", name } });
+      names.set(rows, name);
+      unread = others;
+      return rows;
+    };
     const connectJoin = (node: Join, needs: readonly ColumnSet[]): Plan => {
-      const left = connect(node.left, present(needs[0]));
+      const left = connectSide(node.left, present(needs[0]));
       const before = unread.length;
-      const joined = { ...node, left, right: connect(node.right, present(needs[1])) };
+      const joined = { ...node, left, right: connectSide(node.right, present(needs[1])) };
       const choice = choiceIn(joined);
       const input = choice && draft.inputs.find(({ name }) => name === names.get(choice.scan));
       if (choice && input?.kind === "files") {
@@ -263,7 +282,7 @@ class StageCutter {
   private addProducer(node: Exchange, needed: ColumnSet): number {
     const { input, routing, producers } = node;
     const { width } = this.program;
-    const keys = keysOf(routing, needed);
+    const keys = keysOf(routing, needed).map((key) => (this.showsValues ? key : { name: key.name }));
     return this.addStage(producers, {
       title: `send ${describeRouting(routing)}`,
       plan: input,
@@ -277,4 +296,9 @@ class StageCutter {
 
 function partitions({ routing }: Exchange): boolean {
   return routing.kind !== "gather" && routing.kind !== "broadcast";
+}
+
+function isSliced(plan: Plan): boolean {
+  if (plan.kind === "filter" || plan.kind === "compute") return isSliced(plan.input);
+  return plan.kind === "aggregate" && plan.slices !== undefined;
 }

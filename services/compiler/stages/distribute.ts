@@ -4,27 +4,21 @@ import { present } from "#lib/errors/assert.ts";
 import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { canConcatenate } from "#lib/formats/format.ts";
 import { isSplit, type JobOutput } from "#lib/plan/output.ts";
-import { scannedBytes } from "#lib/plan/scan.ts";
 import { Estimator } from "../optimizer/estimate.ts";
+import type { PassContext } from "../optimizer/pass.ts";
 import { type ColumnSet, isOver, neededOfInputs } from "../plan/columns.ts";
 import type { Column } from "../plan/expr.ts";
-import type { Plan, Scan, SetOperation, Shared } from "../plan/plan.ts";
-import {
-  type Ids,
-  neededBySink,
-  neededOfShared,
-  type Program,
-  plansOf,
-  type SharedRowset,
-  type Sink,
-} from "../plan/program.ts";
+import { bytesUnder } from "../plan/part-names.ts";
+import type { Plan, SetOperation, Shared } from "../plan/plan.ts";
+import { neededBySink, neededOfShared, type Program, plansOf, type SharedRowset, type Sink } from "../plan/program.ts";
 import { openRecursions } from "../plan/recursion.ts";
-import { inputsOf, mapInputs, substitute, visitPlan } from "../plan/traverse.ts";
+import { inputsOf, mapInputs, somePlan, substitute, visitPlan } from "../plan/traverse.ts";
 import { placeAggregate } from "./aggregate.ts";
 import { placeJoin } from "./join.ts";
 import { placeLimit, sortedAcrossVertices } from "./order.ts";
 import { partitionedSink } from "./partitioned-sink.ts";
 import { above, broughtTogether, gathered, hashed, type Placed, type Placer } from "./placement.ts";
+import { shareRead } from "./scan-size.ts";
 import { storedOf } from "./stored.ts";
 import { functionsOf, placeUserOperator, runsUserCode } from "./user-code.ts";
 
@@ -39,6 +33,8 @@ export interface Layout {
   readonly bytesPerVertex?: number | undefined;
   /** A larger scan gets more vertices than there are workers, so that the input of each fits a cache. */
   readonly maxBytesPerVertex?: number | undefined;
+  /** What an attempt gets, where that is known. */
+  readonly memoryBytes?: number | undefined;
 }
 
 export interface DistributedProgram extends Program {
@@ -53,25 +49,27 @@ export const defaultBytesPerVertex = 32 * 2 ** 20;
 const userCodeBytesPerVertex = 2 ** 22;
 /** The arguments of a user's aggregate wait in memory until their vertex has read them all. */
 const maxFoldedBytes = 2 ** 28;
+/** Of an attempt's memory. A sort of more input than this would spill. */
+const sortedShare = 0.25;
 const maxWidening = 4;
 
-function bytesOf({ source }: Scan): number {
-  return source.files.reduce((total, file) => total + scannedBytes(file), 0);
-}
-
 function widthOf(program: Program, { workers, maxBytesPerVertex = Infinity }: Layout, bytesPerVertex: number): number {
-  let [largest, stored] = [0, 0];
+  let [largest, stored, fetched] = [0, 0, 0];
   for (const plan of plansOf(program)) {
     visitPlan(plan, (node) => {
-      if (node.kind !== "scan" || bytesOf(node) <= largest) return;
-      [largest, stored] = [bytesOf(node), node.kept?.partitions ? 0 : (storedOf(node)?.dealt ?? 0)];
+      if (node.kind !== "scan") return;
+      fetched = Math.max(fetched, bytesUnder(node) * shareRead(node));
+      if (bytesUnder(node) <= largest) return;
+      const isFixed = !node.kept?.partitions && !node.source.keyRanges;
+      [largest, stored] = [bytesUnder(node), isFixed ? (storedOf(node)?.dealt ?? 0) : 0];
     });
   }
-  const width = Math.max(
-    1,
-    Math.min(workers, Math.ceil(largest / bytesPerVertex)),
-    Math.ceil(largest / maxBytesPerVertex),
-  );
+  const least = Math.ceil(fetched / maxBytesPerVertex);
+  // Whole rounds keep every worker busy to the end.
+  const width =
+    least > workers
+      ? workers * Math.ceil(least / workers)
+      : Math.max(1, least, Math.min(workers, Math.ceil(largest / bytesPerVertex)));
   // A vertex for each stored partition is even, and can run beside its data.
   return width > 1 && stored > width && stored <= maxWidening * width ? stored : width;
 }
@@ -79,23 +77,28 @@ function widthOf(program: Program, { workers, maxBytesPerVertex = Infinity }: La
 export function distribute(
   program: Program,
   outputs: readonly JobOutput[],
-  layout: Layout,
-  ids: Ids,
+  { layout, ids, rowCounts }: Pick<PassContext, "layout" | "ids" | "rowCounts">,
 ): DistributedProgram {
   const { partitions } = layout;
   let [hasUserCode, folds] = [false, false];
+  const keepsRows = (plan: Plan): boolean => !somePlan(plan, ({ kind }) => kind === "aggregate" || kind === "limit");
+  const sorts = program.sinks.some(({ plan, order }) => order.length > 0 && keepsRows(plan));
   for (const plan of plansOf(program)) {
     visitPlan(plan, (node) => {
       hasUserCode ||= runsUserCode(node);
       folds ||= functionsOf(node).some(({ role }) => role === "fold");
     });
   }
-  const maxBytesPerVertex = Math.min(layout.maxBytesPerVertex ?? Infinity, folds ? maxFoldedBytes : Infinity);
+  const maxBytesPerVertex = Math.min(
+    layout.maxBytesPerVertex ?? Infinity,
+    folds ? maxFoldedBytes : Infinity,
+    sorts ? sortedShare * (layout.memoryBytes ?? Infinity) : Infinity,
+  );
   const usual = hasUserCode ? userCodeBytesPerVertex : defaultBytesPerVertex;
   const bytesPerVertex = Math.min(layout.bytesPerVertex ?? usual, maxBytesPerVertex);
   const workers = (hasUserCode && layout.cores) || layout.workers;
   const width = partitions ?? widthOf(program, { workers, maxBytesPerVertex }, bytesPerVertex);
-  const estimator = new Estimator();
+  const estimator = new Estimator(rowCounts);
   const shared: DistributedProgram["shared"][number][] = [];
   const definitions = new Map<number, Placed>();
   const verticesOf = ({ spread }: Pick<Placed, "spread">): number => (spread ? width : 1);
@@ -149,7 +152,7 @@ function place(plan: Plan, needed: ColumnSet, definitions: ReadonlyMap<number, P
     case "scan":
       return {
         plan,
-        spread: placer.width > 1 && (placer.forced || bytesOf(plan) > placer.bytesPerVertex),
+        spread: placer.width > 1 && (placer.forced || bytesUnder(plan) > placer.bytesPerVertex),
         stored: storedOf(plan),
       };
     case "values":

@@ -1,8 +1,9 @@
 import { present } from "#lib/errors/assert.ts";
 import { type Compared, joinKeys } from "../optimizer/predicates.ts";
 import { type ColumnSet, outputOf } from "../plan/columns.ts";
-import type { Join } from "../plan/plan.ts";
+import type { Join, Plan } from "../plan/plan.ts";
 import { exchange, gathered, hashed, hashPositions, type Placed, type Placer } from "./placement.ts";
+import { costs, everywhere, stageCost, workOf } from "./recompute.ts";
 import { commonDealing, pinned, sentToStored, storedPositions } from "./stored.ts";
 
 export interface JoinSide {
@@ -11,7 +12,7 @@ export interface JoinSide {
 }
 
 interface Strategy {
-  /** Estimated bytes that it moves. */
+  /** In the time of shuffled bytes. */
   readonly cost: number;
   readonly placed: Placed;
 }
@@ -19,7 +20,7 @@ interface Strategy {
 /** Every vertex must hold a broadcast side, so it is ruled out past this size whatever it would save. */
 const largestBroadcast = 256 * 2 ** 20;
 
-/** Takes the way of bringing matching rows together that moves the fewest bytes. */
+/** Takes the way of bringing matching rows together that costs least. `node` has its inputs as they were before they were placed. */
 export function placeJoin(node: Join, leftSide: JoinSide, rightSide: JoinSide, placer: Placer): Placed {
   const [left, right] = [leftSide.placed, rightSide.placed];
   const joined = (a: Placed["plan"], b: Placed["plan"]): Join => ({ ...node, left: a, right: b });
@@ -45,7 +46,7 @@ export function placeJoin(node: Join, leftSide: JoinSide, rightSide: JoinSide, p
       node.type === "inner" ? [...equals, ...present(b.hashedOn?.[index])] : equals,
     );
     return {
-      cost: (a === left ? 0 : leftBytes) + (b === right ? 0 : rightBytes),
+      cost: (a === left ? 0 : leftBytes + stageCost(placer)) + (b === right ? 0 : rightBytes + stageCost(placer)),
       placed: { plan: joined(a.plan, b.plan), spread: true, hashedOn: node.type === "full" ? undefined : hashedOn },
     };
   };
@@ -68,15 +69,22 @@ export function placeJoin(node: Join, leftSide: JoinSide, rightSide: JoinSide, p
     ...(keys.length > 0 ? [...keySets, keys].map(repartition) : []),
   ];
 
-  const mayBroadcast = (bytes: number): boolean => keys.length === 0 || (!forced && bytes <= largestBroadcast);
-  const copied = (placed: Placed): Placed["plan"] => exchange(placed, { kind: "broadcast" }, placer);
+  const copies = (side: JoinSide, undivided: Plan, bytes: number): { cost: number; plan: Plan }[] => {
+    if (keys.length > 0 && (forced || bytes > largestBroadcast)) return [];
+    const building = costs.build * bytes * (width - 1);
+    const sent = exchange(side.placed, { kind: "broadcast" }, placer);
+    const own = forced ? undefined : everywhere(undivided, placer);
+    const once = workOf(side.placed.plan, side.needed, placer);
+    return [
+      { plan: sent, cost: (bytes * (width + 1)) / 2 + building + stageCost(placer) },
+      ...(own ? [{ plan: own, cost: workOf(own, side.needed, placer, width) - once + building }] : []),
+    ];
+  };
   // A side whose unmatched rows count must not be copied: each vertex would judge them by its own share of the other.
-  if (left.spread && node.type !== "full" && mayBroadcast(rightBytes)) {
-    strategies.push({ cost: rightBytes * width, placed: { ...left, plan: joined(left.plan, copied(right)) } });
-  }
-  if (right.spread && node.type === "inner" && mayBroadcast(leftBytes)) {
-    strategies.push({ cost: leftBytes * width, placed: { ...right, plan: joined(copied(left), right.plan) } });
-  }
+  for (const { cost, plan } of left.spread && node.type !== "full" ? copies(rightSide, node.right, rightBytes) : [])
+    strategies.push({ cost, placed: { ...left, plan: joined(left.plan, plan) } });
+  for (const { cost, plan } of right.spread && node.type === "inner" ? copies(leftSide, node.left, leftBytes) : [])
+    strategies.push({ cost, placed: { ...right, plan: joined(plan, right.plan) } });
   if (strategies.length === 0)
     return { plan: joined(gathered(left, placer).plan, gathered(right, placer).plan), spread: false };
   return strategies.reduce((best, strategy) => (strategy.cost < best.cost ? strategy : best)).placed;
@@ -108,5 +116,7 @@ function inStoredPartitions(
   const [a, b] = common ? [own, other.placed].map((placed) => pinned(placed, common, placer)) : [];
   if (a && b) return strategy(0, a, b);
   const stays = pinned(own, own.stored.dealt, placer);
-  return stays ? strategy(other.bytes, stays, sentToStored(other.placed, otherKeys, own.stored, placer)) : [];
+  return stays
+    ? strategy(other.bytes + stageCost(placer), stays, sentToStored(other.placed, otherKeys, own.stored, placer))
+    : [];
 }

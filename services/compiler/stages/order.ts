@@ -11,6 +11,7 @@ import { caseWhen, compare, random } from "../plan/operations.ts";
 import { aggregate, compute, join, type Limit, largestRowCount, type Plan, type SortKey } from "../plan/plan.ts";
 import { useShared } from "../plan/program.ts";
 import { above, exchange, gathered, type Placed, type Placer } from "./placement.ts";
+import { keySource } from "./sort-sample.ts";
 
 /** Each vertex keeps as many rows as could matter; one picks among those. */
 export function placeLimit(node: Limit, input: Placed, placer: Placer): Placed {
@@ -22,7 +23,7 @@ export function placeLimit(node: Limit, input: Placed, placer: Placer): Placed {
   return above(node, gathered(candidates, placer));
 }
 
-const samplesPerPartition = 200;
+const [samplesPerPartition, leastSamples] = [200, 5000];
 
 const sortedList: Reducer = { name: "sorted_list", emit: (args, apply) => `list_sort(${apply("list", args)})` };
 
@@ -70,7 +71,12 @@ export function sortedAcrossVertices(
   const keyOf = (columns: readonly Column[]): Expr =>
     sortKeyOf(order.map((key, index) => ({ ...key, column: present(columns[index]) })));
   const columns = order.map(({ column }) => column);
-  const { plan, partition } = inRanges(input, { columns, keyOf, ranges: width }, needed, placer);
+  const { plan, partition } = inRanges(
+    input,
+    { columns, keyOf, ranges: width, sample: forced ? undefined : keySource(input.plan, columns, placer) },
+    needed,
+    placer,
+  );
   return { plan: exchange({ plan, spread: true }, { kind: "range", order, partition }, placer), spread: true };
 }
 
@@ -79,32 +85,43 @@ interface RangeRequest {
   /** Bytes that compare as the rows do. */
   keyOf(columns: readonly Column[]): Expr;
   readonly ranges: number;
+  /** Rows with the same `columns` to take the bounds from, in place of the input itself. */
+  readonly sample?: Placed | undefined;
+}
+
+/** The rows are written where they are, and read once for the sample and once more to be sent. */
+function keptWaiting(
+  input: Placed,
+  columns: readonly Column[],
+  needed: ColumnSet,
+  { ids, define }: Placer,
+): { waiting: Plan; source: Placed; sampled: readonly Column[] } {
+  const id = ids.rowset();
+  define({ id, name: "unsorted rows" }, input);
+  const plan = useShared(id, columns, (column) => ids.like(column));
+  const sampled = plan.reads.map(({ column }) => column);
+  return { waiting: useShared(id, [...needed.values()]), source: { plan, spread: input.spread }, sampled };
 }
 
 /** The rows, where they are, and an expression that divides them into ranges of about the same size. */
 export function inRanges(
   input: Placed,
-  { columns, keyOf, ranges }: RangeRequest,
+  { columns, keyOf, ranges, sample: standIn }: RangeRequest,
   needed: ColumnSet,
   placer: Placer,
 ): { plan: Plan; partition: Expr } {
   const { ids } = placer;
-  // The rows wait where they are while a uniform sample of them, those with the lowest random numbers, gives the bounds.
-  const id = ids.rowset();
-  placer.define({ id, name: "unsorted rows" }, input);
+  const { waiting, source, sampled } = standIn
+    ? { waiting: input.plan, source: standIn, sampled: columns }
+    : keptWaiting(input, columns, needed, placer);
   const [key, sampledKey, draw] = [
     ids.column("sort key", types.bytes),
     ids.column("sort key", types.bytes),
     ids.column("draw", types.float64),
   ];
 
-  const sampled = columns.map((column) => ids.like(column));
-  const source: Plan = {
-    kind: "shared",
-    id,
-    reads: sampled.map((column, index) => ({ column, source: present(columns[index]) })),
-  };
-  const drawn = compute(source, [
+  // A uniform sample, the rows with the lowest random numbers, gives the bounds.
+  const drawn = compute(source.plan, [
     { column: sampledKey, expr: keyOf(sampled) },
     { column: draw, expr: call(random, [], types.float64) },
   ]);
@@ -113,10 +130,10 @@ export function inRanges(
     kind: "limit",
     input: drawn,
     order: byDraw,
-    count: BigInt(samplesPerPartition * ranges),
+    count: BigInt(Math.max(leastSamples, samplesPerPartition * ranges)),
     offset: 0n,
   };
-  const sample = placeLimit(lowest, { plan: drawn, spread: input.spread }, placer);
+  const sample = placeLimit(lowest, { plan: drawn, spread: source.spread }, placer);
 
   const sorted = ids.column("sample", arrayOf(types.bytes));
   const quantiles = Array.from({ length: ranges - 1 }, (_, index) => ({
@@ -128,7 +145,7 @@ export function inRanges(
     quantiles,
   );
 
-  const rows = compute(useShared(id, [...needed.values()]), [{ column: key, expr: keyOf(columns) }]);
+  const rows = compute(waiting, [{ column: key, expr: keyOf(columns) }]);
   const copied = input.spread ? exchange({ plan: bounds, spread: false }, { kind: "broadcast" }, placer) : bounds;
   const partition = partitionOf(
     key,

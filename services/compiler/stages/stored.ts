@@ -1,12 +1,14 @@
 // Rows that lie in stored partitions. A scan is cut by bytes until an operator counts on its partitions and pins it.
+
 import { present } from "#lib/errors/assert.ts";
 import type { Partitioning } from "#lib/plan/clustering.ts";
-import { vertexOf } from "#lib/plan/scan.ts";
+import { readersOf } from "#lib/plan/scan.ts";
 import { type Expr, exprKey } from "../plan/expr.ts";
 import { keyColumnsOf, storedPartitionOf, withoutWidening } from "../plan/partitions.ts";
 import type { Exchange, Plan, Scan } from "../plan/plan.ts";
 import { inputsOf, mapInputs } from "../plan/traverse.ts";
 import type { Placed, Placer } from "./placement.ts";
+import { shareRead } from "./scan-size.ts";
 
 export interface StoredPlacement {
   readonly partitioning: Partitioning;
@@ -64,15 +66,18 @@ export function commonDealing(
 
 function scansOfStage(plan: Plan): Scan[] {
   if (plan.kind === "exchange") return [];
-  return plan.kind === "scan" ? [plan] : inputsOf(plan).flatMap(scansOfStage);
+  if (plan.kind === "scan") return plan.source.whole ? [] : [plan];
+  return inputsOf(plan).flatMap(scansOfStage);
 }
 
 function isEven({ plan }: Placed, dealt: number, { width, bytesPerVertex, maxBytesPerVertex }: Placer): boolean {
   const loads = new Array<number>(width).fill(0);
-  for (const { source } of scansOfStage(plan)) {
-    for (const { partition, start, end } of source.files.flatMap(({ sections }) => present(sections))) {
-      const vertex = vertexOf(present(partition), dealt, width);
-      loads[vertex] = present(loads[vertex]) + end - start;
+  for (const scan of scansOfStage(plan)) {
+    const [{ source }, share] = [scan, shareRead(scan)];
+    for (const section of source.files.flatMap(({ sections }) => present(sections))) {
+      const [first, last] = readersOf(section, dealt, width);
+      for (let vertex = first; vertex <= last; vertex++)
+        loads[vertex] = present(loads[vertex]) + (section.end - section.start) * share;
     }
   }
   const fair = loads.reduce((total, load) => total + load) / width;
@@ -84,7 +89,8 @@ function isEven({ plan }: Placed, dealt: number, { width, bytesPerVertex, maxByt
 export function pinned(placed: Placed, dealt: number, placer: Placer): Placed | undefined {
   if (!placer.forced && !isEven(placed, dealt, placer)) return undefined;
   const pin = (node: Plan): Plan => {
-    if (node.kind === "scan") return { ...node, source: { ...node.source, dealt }, pinned: true };
+    if (node.kind === "scan")
+      return node.source.whole ? node : { ...node, source: { ...node.source, dealt }, pinned: true };
     if (node.kind !== "exchange") return mapInputs(node, pin);
     return node.routing.kind === "stored" ? { ...node, routing: { ...node.routing, dealt } } : node;
   };

@@ -1,12 +1,14 @@
 // The binary forms of values, to and from the text that PostgreSQL prints.
+
 import { parse as parseArray } from "postgres-array";
 import { present } from "#lib/errors/assert.ts";
 import { notSupported } from "#lib/errors/codes/compile.ts";
 import { invalidValue } from "#lib/errors/codes/evaluation.ts";
-import type { DataType } from "#lib/types/data-type.ts";
+import { type DataType, firstSubscript, rangeElements, rangeKinds, types } from "#lib/types/data-type.ts";
 import { type PostgresTypeName, postgresTypeOf, typeOfOid } from "#lib/types/postgres-types.ts";
 import { int16, int32, Message, sized, utf8 } from "./messages.ts";
 import { numeric } from "./numeric.ts";
+import { rangeCodec } from "./ranges.ts";
 import { type Codec, fixed, int64, timeCodecs } from "./times.ts";
 
 const text: Codec = { encode: (value) => Buffer.from(value), decode: utf8 };
@@ -61,12 +63,16 @@ const codecs: Partial<Record<PostgresTypeName, Codec>> = {
   jsonb: { encode: (value) => Buffer.from(`\x01${value}`), decode: (value) => utf8(value.subarray(1)) },
 };
 
+for (const kind of rangeKinds)
+  codecs[kind] = rangeCodec(present(codecs[postgresTypeOf(types[rangeElements[kind]]).name as PostgresTypeName]));
+
 type Nested = string | null | Nested[];
 
 function encodeArray(value: string, type: DataType): Buffer {
   let element = type;
   while (element.kind === "array") element = element.element;
-  let items: Nested[] = parseArray(value);
+  const first = firstSubscript(type);
+  let items: Nested[] = first === 0 ? value.split(" ") : parseArray(value);
   const lengths = items.length > 0 ? [items.length] : [];
   for (; Array.isArray(items[0]); items = items.flat(1) as Nested[]) lengths.push(items[0].length);
   const values = (items as (string | null)[]).map((item) => sized(item === null ? null : toBinary(item, element)));
@@ -74,7 +80,7 @@ function encodeArray(value: string, type: DataType): Buffer {
     lengths.length,
     Number(items.includes(null)),
     postgresTypeOf(element).oid,
-    ...lengths.flatMap((length) => [length, 1]),
+    ...lengths.flatMap((length) => [length, first]),
   ];
   return Buffer.concat([...head.map(int32), ...values]);
 }

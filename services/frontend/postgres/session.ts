@@ -33,6 +33,7 @@ export const queryName = "<query>";
 
 const counted: Readonly<Record<string, string>> = {
   INSERT: "INSERT 0",
+  UPSERT: "INSERT 0",
   COPY: "COPY",
   UPDATE: "UPDATE",
   DELETE: "DELETE",

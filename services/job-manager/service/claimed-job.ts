@@ -5,6 +5,7 @@ import { type JobInfo, type JobRequest, scriptSchema } from "#lib/cluster/job.ts
 import type { MetadataApi, MetadataClient, MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
 import { mostTokensOf, planWidth, withVcDefaults } from "#lib/cluster/virtual-cluster.ts";
 import { firstAttemptOf } from "#lib/cluster/worker-api.ts";
+import { postgresTablesOf, type Reading } from "#lib/connectors/reading.ts";
 import { present } from "#lib/errors/assert.ts";
 import { jobEnded } from "#lib/errors/codes/cluster.ts";
 import { outOfMemory } from "#lib/errors/codes/evaluation.ts";
@@ -15,22 +16,26 @@ import type { SentTrace } from "#lib/history/packed.ts";
 import type { StoredTrace } from "#lib/history/record.ts";
 import { Tracer } from "#lib/history/tracer.ts";
 import type { CallOptions, OutputOf } from "#lib/http/rpc.ts";
-import { filesScannedBy, type OutputParts } from "#lib/plan/commit.ts";
+import { changesStore, filesScannedBy, type OutputParts } from "#lib/plan/commit.ts";
 import type { WorkerId } from "#lib/plan/launcher.ts";
 import { analysisLines, planField } from "#lib/plan/plan-lines.ts";
 import type { JobProgress, StageReport } from "#lib/plan/report.ts";
 import { retryingConflicts } from "#lib/plan/retry.ts";
+import { ofStatement, rowCountsOf } from "#lib/plan/row-counts.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { delay } from "#lib/time/delay.ts";
 import { JobMachine } from "../machine.ts";
 import { failureLimits, JobRun, traceOf } from "../run-job.ts";
+import { attemptsAtOnce } from "../slot-pool.ts";
 import { attemptsIn, type GraphSnapshot } from "../snapshot.ts";
 import { type Checkpoint, readCheckpoint, type Statement, writeCheckpoint } from "./checkpoint.ts";
 import { ClusterLauncher } from "./cluster-launcher.ts";
 import { type Changes, changesOf } from "./commit.ts";
 import { compileSomewhere } from "./compilers.ts";
 import type { ReadHistory } from "./locality.ts";
+import { Outside } from "./outside.ts";
 import type { Roster } from "./roster.ts";
+import { Steps } from "./steps.ts";
 import { handIn } from "./trace.ts";
 
 export type Claim = NonNullable<OutputOf<MetadataApi["claimJob"]>["job"]>;
@@ -41,6 +46,8 @@ export interface ManagerParts {
   readonly roster: Roster;
   readonly history: ReadHistory;
   readonly crew: Crew | undefined;
+  /** The service's own. */
+  readonly token: string;
 }
 
 const tickMs = 200;
@@ -48,9 +55,6 @@ const checkpointMs = 1000;
 const widening = 8;
 const maxWidened = 1000;
 const maxEventsPerStatement = 500;
-/** More attempts than slots wait in the pool, so that a worker which comes free can take one that suits it. */
-const leastTokens = 256;
-const tokensPerSlot = 4;
 
 /** One epoch of one job: its statements in turn, each compiled, run and committed. */
 export class ClaimedJob {
@@ -126,14 +130,24 @@ export class ClaimedJob {
   }
 
   private async runStatements(): Promise<void> {
+    const { publication } = this.claim;
+    if (publication && (await new Outside(this.manager, this.claim, this.ended).finish(publication))) return;
     let saved = await this.readCheckpoint();
+    const { follow, interactive } = this.request;
+    const steps = follow && new Steps(!interactive && !follow.until, this.ended, (message) => this.note(message));
+    // It waits for input, not for a plan.
+    if (steps) this.progress = { share: 0, finishedVertices: 0, vertices: 0 };
     for (let index = this.info.statements, count = index + 1; index < count; index++) {
-      count = await retryingConflicts(async (compiled) => {
-        const [statement, inherited] = [saved ?? (await this.compile(index)), saved];
-        saved = undefined;
-        if (statement) compiled(statement.plan);
-        return this.runStatement(index, statement, inherited);
-      }, this.ended);
+      const compile = (): Promise<Statement | undefined> => this.compile(index);
+      const run = (): Promise<number> =>
+        retryingConflicts(async (compiled) => {
+          const [statement, inherited] = [saved ?? (await (steps?.next(compile) ?? compile())), saved];
+          saved = undefined;
+          if (statement) compiled(statement.plan);
+          return this.runStatement(index, statement, inherited);
+        }, this.ended);
+      // A query's caller tries again itself.
+      count = await (steps && !interactive ? steps.persisting(run) : run());
     }
   }
 
@@ -151,7 +165,7 @@ export class ClaimedJob {
   }
 
   /** The last remedy for a lack of memory or disk, which also helps a job of one vertex: the statement in many partitions. */
-  private async widen({ statement, plan }: Statement, error: unknown): Promise<void> {
+  private async widen({ statement, statements, plan }: Statement, error: unknown): Promise<void> {
     const readsFiles = plan.stages.some((stage) => filesScannedBy(stage).length > 0);
     const isChosen = this.request.partitions !== undefined;
     const lacking = { [outOfMemory.code]: "memory", [vertexTooLarge.code]: "disk" }[toOrreryError(error).code];
@@ -160,7 +174,7 @@ export class ClaimedJob {
     const partitions = Math.min(maxWidened, widening * widest);
     if (partitions <= widest) throw error;
     this.note(`the statement ran out of ${lacking}, and starts over in ${partitions} partitions`);
-    await this.execute(present(await this.compile(statement, partitions), "the statement's plan"));
+    await this.execute({ ...present(await this.compile(statement, partitions), "the statement's plan"), statements });
   }
 
   private async readCheckpoint(): Promise<Checkpoint | undefined> {
@@ -169,7 +183,9 @@ export class ClaimedJob {
       const saved = await readCheckpoint(this.asManager, this.claim.checkpoint, this.ended);
       if (saved.statement !== this.info.statements) return undefined;
       this.events = saved.events;
-      return saved;
+      if (postgresTablesOf(saved.plan).length === 0) return saved;
+      this.note("the statement starts over, since its snapshot of PostgreSQL ended with its job manager");
+      return undefined;
     } catch (error) {
       this.note(`the statement starts over, since its checkpoint cannot be read: ${(error as Error).message}`);
       return undefined;
@@ -182,14 +198,43 @@ export class ClaimedJob {
     const [now, workers] = [Date.now(), planWidth(standing, this.claim.settings, this.request.tokens)];
     const { id, priority, tokens, submitted } = this.info;
     const job = { id, priority, tokens, submitted };
-    const input = { ...scriptSchema.parse(this.request), partitions, workers, statement, now, job };
+    const { rowCounts: learned, mayWrite, settings } = this.claim;
+    const rowCounts = learned && ofStatement(learned, statement);
+    const reuse = settings.reuseSeconds ? { lifetimeMs: 1000 * settings.reuseSeconds, mayWrite } : undefined;
+    const memoryBytes = roster.live[0]?.member.slotBytes;
+    const input = {
+      memoryBytes,
+      ...scriptSchema.parse(this.request),
+      partitions,
+      workers,
+      statement,
+      now,
+      job,
+      rowCounts,
+      reuse,
+    };
     const credentials = { token: this.tokens.compiler, vc: this.info.vc };
     const { plan, statements } = await compileSomewhere(roster, input, credentials, this.ended, (m) => this.note(m));
+    if (plan?.awaitsSnapshot) {
+      await this.asManager.takeSnapshot(plan.awaitsSnapshot, this.untilAnswered);
+      return this.compile(statement, partitions);
+    }
     for (const warning of plan?.warnings ?? []) this.note(warning, true);
     return plan && { statement, statements, now, plan };
   }
 
-  private async execute({ statement, statements, now, plan }: Statement, inherited?: Checkpoint): Promise<void> {
+  private async execute(statement: Statement, inherited?: Checkpoint): Promise<void> {
+    const outside = new Outside(this.manager, this.claim, this.ended);
+    const reading = await outside.read(statement.plan);
+    await this.runGraph(statement, inherited, outside, reading).finally(reading.release);
+  }
+
+  private async runGraph(
+    { statement, statements, now, plan }: Statement,
+    inherited: Checkpoint | undefined,
+    outside: Outside,
+    { connections, release }: Reading,
+  ): Promise<void> {
     const { snapshot, trace: earlier } = inherited ?? {};
     const { roster } = this.manager;
     const { epoch } = this.info;
@@ -197,15 +242,12 @@ export class ClaimedJob {
     const answers = last && this.request.interactive === true;
     const keepsResults = answers && !plan.analyzed;
     const { maxJoinGrowth } = withVcDefaults(this.claim.settings);
-    const order = { epoch, serial: this.nextAttempt, statement, plan, keepsResults, maxJoinGrowth };
+    const order = { epoch, serial: this.nextAttempt, statement, plan, keepsResults, maxJoinGrowth, connections };
     const launcher = new ClusterLauncher(this, order);
     this.launcher = launcher;
     const isSuccessor = epoch > 1 && statement === this.info.statements;
     const missing = isSuccessor ? await launcher.takeOver(attemptsIn(snapshot ?? [])) : new Set<number>();
-    const tokens = Math.max(
-      leastTokens,
-      tokensPerSlot * Math.max(roster.pool.slots, mostTokensOf(this.claim.settings) ?? 0),
-    );
+    const tokens = attemptsAtOnce(Math.max(roster.pool.slots, mostTokensOf(this.claim.settings) ?? 0));
     const limits = { ...failureLimits, tokens, canEnlarge: true, firstAttempt: this.nextAttempt };
     const machine = new JobMachine(plan, limits, snapshot && { snapshot, missing });
     const tracer = new Tracer(undefined, earlier?.attempts);
@@ -221,7 +263,13 @@ export class ClaimedJob {
       const changes = changesOf(plan, parts, holderOf);
       const listed = answers && plan.analyzed && analysisLines(plan, this.stages, performance.now() - started);
       if (listed) changes.results.push({ fields: [planField], parts: [], listed });
-      await this.commit(statement, last, changes);
+      // A query is planned from a cache instead, and no step is like the last. Neither must make the metadata grow.
+      const rowCounts =
+        plan.step || (keepsResults && !changesStore(plan)) ? undefined : rowCountsOf(plan, this.stages, statement);
+      release();
+      await outside.commit(plan, parts, (publication) =>
+        this.commit(statement, last, { ...changes, rowCounts, publication }),
+      );
     };
     const run = new JobRun(machine, {
       launcher,

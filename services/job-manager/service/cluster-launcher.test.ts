@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { workerApi } from "#lib/cluster/worker-api.ts";
 import { createServer, serveRpc } from "#lib/http/server.ts";
+import { RunningAttempt } from "../running-attempt.ts";
 import { planOf, success } from "../testing/shapes.ts";
 import { ClusterLauncher } from "./cluster-launcher.ts";
 import { ReadHistory } from "./locality.ts";
@@ -38,7 +39,12 @@ async function setUp() {
   const launcher = new ClusterLauncher(job, { epoch: 1, serial: 0, statement: 0, plan, keepsResults: false });
   const run = (vertex, wishes = {}) => {
     const task = { attempt: launcher.nextAttempt, stage: 0, vertex, producers: [[]] };
-    return launcher.run(task, new AbortController(), { near: [], avoid: [], spare: false, ...wishes });
+    return launcher.run(task, new RunningAttempt(task.attempt, { placed() {} }), {
+      near: [],
+      avoid: [],
+      spare: false,
+      ...wishes,
+    });
   };
   return { calls, servers, members, roster, launcher, run };
 }

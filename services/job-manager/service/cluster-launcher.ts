@@ -4,19 +4,22 @@ import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { isUnavailable } from "#lib/http/request.ts";
 import type { InputOf } from "#lib/http/rpc.ts";
 import type { AttemptId, AttemptResult, VertexTask } from "#lib/plan/attempt.ts";
-import type { AttemptControl, Launcher, Preference, WorkerId } from "#lib/plan/launcher.ts";
+import type { LaunchControl, Launcher, Preference, WorkerId } from "#lib/plan/launcher.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
 import { delay } from "#lib/time/delay.ts";
 import { type StreamOpener, streamOpener } from "#lib/volume/cache-reader.ts";
 import type { SlotRequest } from "../slot-pool.ts";
 import type { ClaimedJob } from "./claimed-job.ts";
-import { hostsOf, mainSplitOf } from "./locality.ts";
+import { bytesScannedBy, hostsOf, likesOf, mainSplitOf, usualWorkerOf } from "./locality.ts";
+import { Peers } from "./peers.ts";
 import type { LiveWorker } from "./roster.ts";
 import { Spreading } from "./spreading.ts";
 import { WorkerLink } from "./worker-link.ts";
 
-const likings = { holdsInput: 4, hasCached: 2, hasReplica: 1 };
 const outagePauseMs = 1000;
+const preempted: AttemptResult = { kind: "abandoned", cause: "preempted", reason: "its token is needed elsewhere" };
+/** A query of one vertex that reads no more than this may take a worker's express slot. */
+const briefBytes = 2 ** 25;
 const anywhere: Preference = { near: [], avoid: [], spare: false };
 
 /** Runs one statement's attempts on the cluster's workers. */
@@ -32,6 +35,10 @@ export class ClusterLauncher implements Launcher {
   private readonly spreading = new Spreading(
     ({ id, lost }) => lost.aborted || this.job.manager.roster.pool.retiring.has(id),
   );
+  private readonly peers = new Peers((attempt) => this.places.get(attempt)?.worker);
+  private readonly isBrief: boolean;
+  private workersInOrder: readonly WorkerId[] | undefined;
+  private losses = 0;
   private heldReleases: AttemptId[] | undefined;
 
   constructor(
@@ -39,6 +46,9 @@ export class ClusterLauncher implements Launcher {
     private readonly order: InputOf<WorkerApi["load"]>,
   ) {
     this.open = streamOpener(job.asVertex, job.ended);
+    const [stage, second] = order.plan.stages;
+    const isOneVertex = stage?.vertices === 1 && !second && !stage.code;
+    this.isBrief = order.keepsResults && isOneVertex && bytesScannedBy(stage) <= briefBytes;
   }
 
   /** The name of the worker that has a part of a result. */
@@ -73,37 +83,42 @@ export class ClusterLauncher implements Launcher {
     return missing;
   }
 
-  async run(task: VertexTask, control: AttemptControl, preference = anywhere): Promise<AttemptResult> {
+  async run(task: VertexTask, control: LaunchControl, preference = anywhere): Promise<AttemptResult> {
     const { roster, history } = this.job.manager;
     const { epoch, serial, plan } = this.order;
     this.nextAttempt = Math.max(this.nextAttempt, task.attempt + 1);
     const stage = present(plan.stages[task.stage]);
     const split = mainSplitOf(stage, task.vertex);
-    const hostsDiffer = split && new Set(roster.live.map(({ member }) => member.host)).size > 1;
-    const hosts = hostsDiffer ? await hostsOf(split, this.open) : [];
+    const hosts = split && roster.hosts.size > 1 ? await hostsOf(split, this.open) : [];
     const lastReader = split && history.readerOf(split);
-    const liking = (worker: WorkerId): number =>
-      (preference.near.includes(worker) ? likings.holdsInput : 0) +
-      (worker === lastReader ? likings.hasCached : 0) +
-      (hosts.includes(roster.find(worker)?.member.host ?? "") ? likings.hasReplica : 0);
+    this.workersInOrder ??= roster.live.map(({ id }) => id).sort();
+    const likes = likesOf({
+      holdsInput: preference.near,
+      hasCached: lastReader ? [lastReader] : [],
+      hasReplica: hosts.flatMap((host) => roster.hosts.get(host) ?? []),
+      isUsual: split ? usualWorkerOf(stage, task.vertex, this.workersInOrder) : [],
+    });
 
-    return this.holdingSlot({ ...preference, alone: task.alone ?? false, liking }, control, undefined, async (link) => {
-      const producers = [...new Set(task.producers.flat())];
-      const lost = producers.filter((producer) => this.places.get(producer)?.worker.lost.aborted ?? true);
-      if (lost.length > 0) return { kind: "input-lost", producers: lost, unreachable: true };
+    const { avoid, spare } = preference;
+    const wishes = { avoid, spare, alone: task.alone ?? false, likes, isBrief: this.isBrief && !task.alone };
+    return this.holdingSlot(wishes, control, undefined, (link, isExpress) => {
+      if (this.losses !== roster.losses) this.peers.forget();
+      this.losses = roster.losses;
+      const { lost, peers } = this.peers.of(task);
+      if (lost.length > 0) return Promise.resolve({ kind: "input-lost", producers: lost, unreachable: true });
       this.places.set(task.attempt, link);
       control.onPlaced?.(link.worker.id);
       if (split) history.record(split, link.worker.id);
       const load = plan.stages.length === 1 && plan.stages[0]?.vertices === 1 ? this.order : undefined;
-      const peers = this.peersOf(producers, link);
+      const own = link.worker.member.url;
       const spreads = this.spreading.spreadsOf(task, stage, link.worker);
-      return this.follow(task.attempt, link, control, { epoch, serial, task, peers, spreads, load });
+      return this.follow(task.attempt, link, control, { epoch, serial, task, peers, own, spreads, load, isExpress });
     });
   }
 
-  adopt(attempt: AttemptId, control: AttemptControl): Promise<AttemptResult> {
+  adopt(attempt: AttemptId, control: LaunchControl): Promise<AttemptResult> {
     const link = present(this.places.get(attempt), "an adopted attempt's worker");
-    const wishes = { ...anywhere, alone: false, liking: () => 0 };
+    const wishes = { ...anywhere, alone: false, likes: [], isBrief: false };
     return this.holdingSlot(wishes, control, link.worker, () => this.follow(attempt, link, control, undefined));
   }
 
@@ -129,6 +144,7 @@ export class ClusterLauncher implements Launcher {
     if (!this.job.ended.aborted) this.places.get(attempt)?.drop("discard", attempt);
     this.letGo(attempt);
     this.places.delete(attempt);
+    this.peers.forget();
   }
 
   private releaseNow(attempt: AttemptId): void {
@@ -137,7 +153,7 @@ export class ClusterLauncher implements Launcher {
   }
 
   private hold(attempt: AttemptId, worker: LiveWorker): void {
-    this.holdings.set(worker, (this.holdings.get(worker) ?? new Set()).add(attempt));
+    if (!this.holdings.get(worker)?.add(attempt)) this.holdings.set(worker, new Set([attempt]));
   }
 
   private letGo(attempt: AttemptId): void {
@@ -152,62 +168,71 @@ export class ClusterLauncher implements Launcher {
   /** Fails as soon as the attempt is stopped. What it may still write is its own, and nobody will name it. */
   private holdingSlot(
     wishes: Omit<SlotRequest, "job" | "grant" | "preempt">,
-    { signal }: AttemptControl,
+    control: LaunchControl,
     known: LiveWorker | undefined,
-    work: (link: WorkerLink) => Promise<AttemptResult>,
+    work: (link: WorkerLink, isExpress: boolean) => Promise<AttemptResult>,
   ): Promise<AttemptResult> {
     const { roster } = this.job.manager;
-    let request: SlotRequest | undefined;
     return new Promise<AttemptResult>((resolve, reject) => {
-      if (signal.aborted) throw cancelled();
-      signal.addEventListener("abort", () => reject(cancelled()));
-      const begin = (worker: LiveWorker): void => {
-        roster.used.add(worker.member.name);
-        if (!signal.aborted) work(this.linkTo(worker)).then(resolve, reject);
+      if (control.isStopped) throw cancelled();
+      const end = (result: AttemptResult): void => {
+        control.onStop = undefined;
+        roster.pool.cancel(request);
+        roster.dispatch();
+        resolve(result);
       };
-      request = {
-        ...wishes,
-        job: this.job.id,
-        grant: (worker) => begin(present(roster.find(worker))),
-        preempt: () => resolve({ kind: "abandoned", cause: "preempted", reason: "its token is needed elsewhere" }),
+      const fail = (error: unknown): void => {
+        reject(error);
+        end(preempted);
       };
+      const grant = (id: WorkerId, isExpress = false): void => {
+        try {
+          const worker = known ?? present(roster.find(id));
+          roster.used.add(worker.member.name);
+          work(this.linkTo(worker), isExpress).then(end, fail);
+        } catch (error) {
+          fail(error);
+        }
+      };
+      const { avoid, spare, alone, likes, isBrief } = wishes;
+      const request = { job: this.job.id, avoid, spare, alone, likes, isBrief, grant, preempt: () => end(preempted) };
+      control.onStop = () => fail(cancelled());
       if (known) {
         roster.pool.occupy(request, known.id);
-        begin(known);
+        grant(known.id);
       } else {
         roster.pool.request(request);
         roster.dispatch();
       }
-    }).finally(() => {
-      if (request) roster.pool.cancel(request);
-      roster.dispatch();
     });
   }
 
   private async follow(
     attempt: AttemptId,
     link: WorkerLink,
-    { signal, onProgress }: AttemptControl,
+    control: LaunchControl,
     start: InputOf<WorkerApi["run"]> | undefined,
   ): Promise<AttemptResult> {
     const { worker } = link;
     let mayHaveStarted = !start;
     try {
-      if (start && !start.load) await link.loaded();
+      if (start && !start.load && !link.isLoaded) await link.loaded();
       mayHaveStarted = true;
       let state: AttemptState = start ? await link.client.run(start, link.options) : { share: 0 };
       while (!state.result) {
-        if (signal.aborted || !this.places.has(attempt)) throw cancelled();
-        onProgress?.(state.share);
+        if (control.isStopped || !this.places.has(attempt)) throw cancelled();
+        control.onProgress?.(state.share);
         state = await link.client.watch({ epoch: this.order.epoch, attempt }, link.options);
       }
       // A worker knows nothing of an attempt that was preempted and discarded, and is not to blame for that.
-      if (worker.lost.aborted || signal.aborted || !this.places.has(attempt)) throw cancelled();
+      if (worker.lost.aborted || control.isStopped || !this.places.has(attempt)) throw cancelled();
       if (state.result.kind === "succeeded" && this.leavesFiles(state.result)) {
         this.hold(attempt, worker);
         this.spreading.noteOutput(attempt, state.result.metrics.bytesShuffled);
       }
-      return await this.settled(state.result, worker, signal);
+      if (state.result.kind === "succeeded") this.noteParts(state.result.parts, worker);
+      else await this.settle(state.result, worker, control.signal);
+      return state.result;
     } catch (error) {
       if (!worker.lost.aborted && !isUnavailable(error)) throw error;
       this.job.manager.roster.bench(worker);
@@ -216,15 +241,13 @@ export class ClusterLauncher implements Launcher {
     }
   }
 
-  private async settled(result: AttemptResult, worker: LiveWorker, signal: AbortSignal): Promise<AttemptResult> {
-    if (result.kind === "succeeded") this.noteParts(result.parts, worker);
+  private async settle(result: AttemptResult, worker: LiveWorker, signal: AbortSignal): Promise<void> {
     if (result.kind === "abandoned" && result.cause === "outage") {
       await delay(outagePauseMs, signal);
       await this.job.asVertex.identify({}, { signal, persistMs: Number.POSITIVE_INFINITY });
     }
     // A worker that knows nothing of the attempt has restarted, sooner than a heartbeat could tell.
     if (result.kind === "abandoned" && result.cause === "died") this.job.manager.roster.bench(worker);
-    return result;
   }
 
   private leavesFiles({ partitionBytes = [], parts }: Extract<AttemptResult, { kind: "succeeded" }>): boolean {
@@ -237,15 +260,6 @@ export class ClusterLauncher implements Launcher {
 
   private noteParts(parts: readonly OutputPart[], worker: LiveWorker): void {
     for (const { location } of parts.filter((part) => this.isResult(part))) this.partPlaces.set(location, worker);
-  }
-
-  private peersOf(producers: readonly AttemptId[], own: WorkerLink): InputOf<WorkerApi["run"]>["peers"] {
-    const peers = new Map<WorkerLink, AttemptId[]>();
-    for (const producer of producers) {
-      const link = present(this.places.get(producer));
-      if (link !== own && !peers.get(link)?.push(producer)) peers.set(link, [producer]);
-    }
-    return [...peers].map(([{ worker }, attempts]) => ({ url: worker.member.url, attempts }));
   }
 
   private linkTo(worker: LiveWorker): WorkerLink {

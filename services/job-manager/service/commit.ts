@@ -1,21 +1,21 @@
 import type { JobCommit } from "#lib/cluster/job.ts";
 import { piecesOf } from "#lib/cluster/worker-api.ts";
+import { isRemote } from "#lib/connectors/paths.ts";
 import { present } from "#lib/errors/assert.ts";
 import {
   analysisWriteOf,
+  claimOf,
   filesScannedBy,
   indexWriteOf,
   isMemberOf,
-  memberOf,
   type OutputParts,
   removalOf,
-  splitFiles,
   tableWriteOf,
 } from "#lib/plan/commit.ts";
-import { folderWriteOf } from "#lib/plan/folder-write.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import type { OutputPart } from "#lib/plan/output.ts";
-import { normalizePath } from "#lib/volume/path.ts";
+import { progressWriteOf } from "#lib/plan/step.ts";
+import { userFilesOf } from "#lib/plan/user-files.ts";
 
 export type Changes = Omit<JobCommit, "statement" | "last" | "stages" | "events">;
 
@@ -25,12 +25,14 @@ export function changesOf(
   allParts: OutputParts,
   holderOf: ((part: OutputPart) => string) | undefined,
 ): Changes {
+  const { files, fileSets, replaced, tableWrites } = userFilesOf(outputs, allParts, (path) => !isRemote(path));
   const changes: Changes = {
-    files: [],
-    fileSets: [],
+    files: files.map(({ parts, ...file }) => ({ ...file, pieces: parts.flatMap(piecesOf) })),
+    fileSets,
+    replaced,
     inputs: [],
     catalogChanges,
-    tableWrites: [],
+    tableWrites,
     tableFiles: {},
     results: [],
   };
@@ -53,38 +55,17 @@ export function changesOf(
         changes.results.push({ fields, parts: held });
         break;
       }
-      case "file":
-        changes.files.push({
-          path: normalizePath(target.path),
-          pieces: parts.flatMap(piecesOf),
-          lifetimeMs: target.lifetimeMs,
-        });
-        break;
-      case "file-set": {
-        const pattern = normalizePath(target.pattern);
-        changes.fileSets.push(pattern);
-        for (const [at, part] of parts.entries())
-          changes.files.push({ path: memberOf(pattern, at), pieces: piecesOf(part) });
-        break;
-      }
-      case "split":
-        for (const part of splitFiles(target.pattern, parts))
-          changes.files.push({ path: part.path, pieces: piecesOf(part) });
-        break;
-      case "folder": {
-        const { files, replaced, tableWrites } = folderWriteOf(target, parts);
-        for (const part of files) changes.files.push({ path: part.path, pieces: piecesOf(part) });
-        changes.replaced = [...(changes.replaced ?? []), ...replaced];
-        changes.tableWrites.push(...tableWrites);
-        break;
-      }
       case "analysis":
         changes.tableWrites.push(analysisWriteOf(target, parts));
         break;
+      case "progress":
+        changes.tableWrites.push(progressWriteOf(target, parts, allParts));
+        break;
+      case "claim":
+        changes.tableWrites.push(claimOf(target, parts));
+        break;
       case "removal":
         changes.tableWrites.push(removalOf(target, parts));
-        break;
-      case "count":
         break;
       case "table":
         changes.tableWrites.push(tableWriteOf(target, parts, tableFile));
@@ -97,7 +78,7 @@ export function changesOf(
   const written = new Set(changes.files.map(({ path }) => path));
   const isReplaced = (path: string): boolean =>
     written.has(path) || changes.fileSets.some((set) => isMemberOf(set, path));
-  const replaced = stages.flatMap(filesScannedBy).filter(({ path }) => isReplaced(path));
-  changes.inputs = replaced.map(({ path, size, version }) => ({ path, size, version }));
+  const overwritten = stages.flatMap(filesScannedBy).filter(({ path }) => isReplaced(path));
+  changes.inputs = overwritten.map(({ path, size, version }) => ({ path, size, version }));
   return changes;
 }

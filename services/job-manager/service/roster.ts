@@ -29,6 +29,10 @@ export class Roster extends EventEmitter<{ "worker-lost": [WorkerId]; heard: [];
   /** By name: those that have had an attempt since somebody asked, and when each last made rows for a caller. */
   readonly used = new Set<string>();
   readonly resultTimes = new Map<string, number>();
+  /** The workers on each. */
+  readonly hosts = new Map<string, WorkerId[]>();
+  /** How many workers have been lost so far. */
+  losses = 0;
   private readonly workers = new Map<WorkerId, LiveWorker & { readonly loss: AbortController }>();
   /** Workers that did not answer, though they may still send heartbeats. */
   private readonly benched = new Map<WorkerId, { readonly until: number; readonly ms: number }>();
@@ -59,7 +63,8 @@ export class Roster extends EventEmitter<{ "worker-lost": [WorkerId]; heard: [];
       const loss = new AbortController();
       setMaxListeners(0, loss.signal);
       this.workers.set(id, { id, member, endpoint: new Endpoint(workerApi, [member.url]), lost: loss.signal, loss });
-      this.pool.addWorker(id, member.slots ?? 1);
+      this.pool.addWorker(id, member.slots ?? 1, member.hasExpressSlot);
+      this.hosts.set(member.host, [...(this.hosts.get(member.host) ?? []), id]);
     }
     this.dispatch();
     this.emit("heard");
@@ -105,6 +110,11 @@ export class Roster extends EventEmitter<{ "worker-lost": [WorkerId]; heard: [];
     const worker = this.workers.get(id);
     this.workers.delete(id);
     this.pool.removeWorker(id);
+    this.losses++;
+    const host = worker?.member.host ?? "";
+    const others = this.hosts.get(host)?.filter((other) => other !== id) ?? [];
+    if (others.length > 0) this.hosts.set(host, others);
+    else this.hosts.delete(host);
     worker?.loss.abort();
     this.emit("worker-lost", id);
   }

@@ -17,7 +17,7 @@ test("only a broadcast input spreads, and its copies are let go with it", () => 
     producers: [[1], [2], [3 + at]],
   }));
   expect(routes).toEqual([...Array(4).fill("1<"), ...Array(4).fill("1<w0")]);
-  expect([1, 2, 3, 2].map((attempt) => spreading.forget(attempt).size)).toEqual([0, 8, 0, 0]);
+  expect([1, 2, 3, 2].map((attempt) => [...spreading.forget(attempt)].length)).toEqual([0, 8, 0, 0]);
 });
 
 test("in a stage that has switched to broadcast, the copied input spreads and the divided one does not", () => {

@@ -24,6 +24,8 @@ export class Spreading {
   }
 
   spreadsOf(task: VertexTask, { inputs, vertices, resources }: Stage, worker: LiveWorker): Spread[] {
+    if (!resources && !task.partitions && !inputs.some((input) => input.kind === "stage" && input.route === "all"))
+      return [];
     const spread = (tree: Tree, sizes: readonly number[], input?: number): Spread => ({
       input,
       relays: tree.relaysOf(worker).map(({ member }) => member.url),
@@ -57,11 +59,11 @@ export class Spreading {
   }
 
   /** Returns the workers that may have a copy of its output. */
-  forget(attempt: AttemptId): Set<LiveWorker> {
-    const trees = [...(this.treesByProducer.get(attempt) ?? [])];
+  forget(attempt: AttemptId): Iterable<LiveWorker> {
+    const trees = this.treesByProducer.get(attempt);
     this.treesByProducer.delete(attempt);
     this.sizes.delete(attempt);
-    return new Set(trees.flatMap(({ members }) => [...members]));
+    return trees ? new Set([...trees].flatMap(({ members }) => [...members])) : [];
   }
 
   private treeFor(key: string, isShared: boolean, producers: readonly AttemptId[]): Tree | undefined {

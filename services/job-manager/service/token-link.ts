@@ -30,6 +30,7 @@ export class TokenLink {
   private told = new Map<string, Demand>();
   private retiring: readonly string[] = [];
   private readonly keeps = new WeakMap<ClaimedJob, number | undefined>();
+  private readonly preemptions = new WeakMap<ClaimedJob, NodeJS.Timeout>();
   private readonly usage = new Map<string, Usage>();
   private counted = { time: performance.now(), running: [] as { vc: string; count: number }[] };
 
@@ -126,11 +127,12 @@ export class TokenLink {
     if (!job) return;
     const { pool } = this.roster;
     pool.setLimit(id, limit);
-    if (keep !== undefined && keep !== this.keeps.get(job)) {
+    if (keep === undefined) clearTimeout(this.preemptions.get(job));
+    else if (keep !== this.keeps.get(job)) {
       const preempt = (): void => {
         this.usageOf(job.info.vc).preempted += pool.preempt(id, this.keeps.get(job) ?? Infinity);
       };
-      setTimeout(preempt, preemptionGraceMs);
+      this.preemptions.set(job, setTimeout(preempt, preemptionGraceMs));
     }
     this.keeps.set(job, keep);
   }

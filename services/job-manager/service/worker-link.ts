@@ -13,6 +13,7 @@ const dropPersistMs = 30_000;
 export class WorkerLink {
   readonly client: RpcClient<WorkerApi>;
   readonly options: CallOptions;
+  isLoaded = false;
   private loading: Promise<unknown> | undefined;
   private drops: { release: AttemptId[]; discard: AttemptId[] } | undefined;
 
@@ -26,10 +27,15 @@ export class WorkerLink {
   }
 
   loaded(): Promise<unknown> {
-    this.loading ??= this.client.load(this.order, this.options).catch((error) => {
-      this.loading = undefined;
-      throw error;
-    });
+    this.loading ??= this.client.load(this.order, this.options).then(
+      () => {
+        this.isLoaded = true;
+      },
+      (error) => {
+        this.loading = undefined;
+        throw error;
+      },
+    );
     return this.loading;
   }
 

@@ -5,7 +5,7 @@
 export function planOf(...stages) {
   const targetOf = ({ returnsRows }) => (returnsRows ? { kind: "result" } : { kind: "file", path: "/out" });
   return {
-    version: 2,
+    version: 3,
     catalogChanges: [],
     outputs: stages.map((stage) => ({ format: { kind: "result" }, fields: [], target: targetOf(stage) })),
     stages: stages.map(({ vertices, reads = [], repeatable = true, divisible }, index) => ({

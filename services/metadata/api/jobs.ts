@@ -7,6 +7,7 @@ import { badRequest, forbidden, resultLost, unavailable } from "#lib/errors/code
 import { deadAfterMs, type Members } from "../members.ts";
 import type { JobPart } from "../state/authority.ts";
 import { jobIn, jobInfoOf } from "../state/jobs.ts";
+import { rowCountsFor } from "../state/row-counts.ts";
 import type { Job } from "../state/rows.ts";
 import { historyOf, openGroupOf, type State } from "../state/state.ts";
 import type { Handlers, Running } from "./session.ts";
@@ -155,7 +156,10 @@ export const jobHandlers: Handlers<Names> = {
           info: jobInfoOf(job),
           settings: replica.state.tables.vcs.get(job.vc)?.settings ?? {},
           firstTokens: firstTokensOf(replica.state, job),
+          mayWrite: job.mayWrite,
+          rowCounts: rowCountsFor(replica.state, job),
           checkpoint: job.checkpoint,
+          publication: job.publishing?.publication,
           tokens: { manager, compiler, vertex },
         };
         return { job: claimed, members: membersForJobs(nodes.members, crew) };

@@ -1,3 +1,4 @@
+import type { TokenInfo } from "#lib/cluster/access.ts";
 import { prefixIn } from "#lib/cluster/crew.ts";
 import { present } from "#lib/errors/assert.ts";
 import { badRequest, notFound } from "#lib/errors/codes/cluster.ts";
@@ -8,10 +9,18 @@ import { vcInfoOf } from "./scheduling.ts";
 import type { Handlers, Session } from "./session.ts";
 
 /** What takes access away must also hold after a recovery. */
-async function lasting<T>(change: Promise<T>, session: Session): Promise<T> {
+export async function lasting<T>(change: Promise<T>, session: Session): Promise<T> {
   const result = await change;
   await session.running.upkeep.backedUp();
   return result;
+}
+
+export async function signed(
+  info: TokenInfo,
+  { running: { tokens, replica } }: Session,
+): Promise<TokenInfo & { token: string }> {
+  const key = present(replica.state.tables.keys.get(info.key));
+  return { ...info, token: await tokens.sign({ use: "user", id: info.id }, { key, expires: info.expires }) };
 }
 
 type Names =
@@ -28,10 +37,22 @@ type Names =
 
 export const operatingHandlers: Handlers<Names> = {
   async identify(_, session) {
-    const { role, vc, job } = (await session.read("identify")).caller;
+    const { state, caller } = await session.read("identify");
+    const { role, vc, job, id } = caller;
+    const [user, hasConnections] = [
+      state.tables.tokens.get(id)?.user,
+      state.tables.vcs.get(vc)?.settings?.connections?.length ? true : undefined,
+    ];
     const { claims } = session.actor;
     const asService = claims.use === "service" && { service: claims.role, crew: claims.crew };
-    return { role: role as Exclude<Role, "upkeep">, vc: vc || undefined, job: job?.id, ...asService };
+    return {
+      role: role as Exclude<Role, "upkeep">,
+      vc: vc || undefined,
+      job: job?.id,
+      user,
+      hasConnections,
+      ...asService,
+    };
   },
 
   async listVcs(_, session) {
@@ -40,12 +61,7 @@ export const operatingHandlers: Handlers<Names> = {
     return visible.map((vc) => vcInfoOf(state, vc));
   },
 
-  async createToken(input, session) {
-    const info = await session.change("createToken", input);
-    const { tokens, replica } = session.running;
-    const key = present(replica.state.tables.keys.get(info.key));
-    return { ...info, token: await tokens.sign({ use: "user", id: info.id }, { key, expires: info.expires }) };
-  },
+  createToken: async (input, session) => signed(await session.change("createToken", input), session),
 
   async listTokens(_, session) {
     const { state, caller } = await session.read("administer");

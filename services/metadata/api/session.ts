@@ -1,6 +1,7 @@
 import type { MetadataApi } from "#lib/cluster/metadata-api.ts";
 import { unavailable } from "#lib/errors/codes/cluster.ts";
 import type { RpcCall, RpcHandlers } from "#lib/http/server.ts";
+import type { IdentityProvider } from "../identity-provider.ts";
 import type { Nodes } from "../nodes.ts";
 import type { Replica } from "../replication/replica.ts";
 import { type Actor, authorize, type Caller, type Need } from "../state/authority.ts";
@@ -15,6 +16,7 @@ export interface Running {
   readonly upkeep: Upkeep;
   readonly nodes: Nodes;
   readonly tokens: Tokens;
+  readonly provider?: IdentityProvider | undefined;
 }
 
 export type Handlers<Names extends keyof MetadataApi> = {

@@ -1,4 +1,5 @@
 import { present } from "#lib/errors/assert.ts";
+import { extentSealed } from "#lib/errors/codes/cluster.ts";
 import { readerRenewalMs } from "#lib/store/reader.ts";
 import type { FileInfo } from "#lib/volume/files.ts";
 import type { Entry } from "../state/rows.ts";
@@ -30,6 +31,7 @@ type Names =
   | "list"
   | "lookUp"
   | "open"
+  | "locate"
   | "allocate"
   | "renew"
   | "suspect"
@@ -100,6 +102,15 @@ export const streamHandlers: Handlers<Names> = {
     });
     if (fading.length > 0) await replica.propose("keep", fading);
     return located;
+  },
+
+  async locate({ pieces }, session) {
+    const { state, caller } = await session.read("manage");
+    return pieces.map((piece) => {
+      const extent = state.tables.extents.get(piece.extent);
+      if (extent?.owner !== caller.id) throw extentSealed(piece.extent);
+      return { ...piece, ...session.running.nodes.access(extent, "read") };
+    });
   },
 
   async allocate(wish, session) {

@@ -24,7 +24,7 @@ import type {
 } from "#lib/volume/files.ts";
 import type { FolderVolume } from "#lib/volume/folder-volume.ts";
 import { abandonedIn, ownedName } from "#lib/volume/owner.ts";
-import { isReservedName, normalizePath } from "#lib/volume/path.ts";
+import { isReservedName, isWithin, normalizePath } from "#lib/volume/path.ts";
 import { checkDestinations, type Destination } from "../folder/destination.ts";
 import { appendInPlace, holds, undoTornAppend } from "./append.ts";
 import { entriesIn, entryAt, existingAt, readAt } from "./entries.ts";
@@ -32,10 +32,6 @@ import { type Lock, lock, mayLock } from "./lock.ts";
 import { Trash } from "./trash.ts";
 
 const stagedPrefix = ".orrery-staged-file-";
-
-function isWithin(path: string, folder: string): boolean {
-  return folder === "/" || path === folder || path.startsWith(`${folder}/`);
-}
 
 /** A plain folder has nowhere to keep these. */
 function refuseUnkept({ lifetimeMs, key, requestId }: WriteOptions & AppendOptions): void {

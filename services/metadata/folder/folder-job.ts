@@ -1,7 +1,8 @@
 import { accessSync, chmodSync, realpathSync, rmSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { basename, join, posix } from "node:path";
-import type { Intent } from "#lib/catalog/transaction.ts";
+import type { Intent, TableWrite } from "#lib/catalog/transaction.ts";
+import { isRemote } from "#lib/connectors/paths.ts";
 import { present } from "#lib/errors/assert.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { type Committer, changesStore, filesScannedBy, type OutputParts } from "#lib/plan/commit.ts";
@@ -19,15 +20,16 @@ import { Staging } from "./staging.ts";
 export class FolderJob implements Committer {
   /** The users' files that the commit has written. */
   written: readonly string[] = [];
+  tableWrites: readonly TableWrite[] = [];
   private readonly staging: Staging | undefined;
-  private mayBeCommitted = false;
+  mayBeCommitted = false;
 
   constructor(
     private readonly store: FolderStore,
-    private readonly id: string,
+    readonly id: string,
     private readonly plan: JobPlan,
   ) {
-    const writesFiles = plan.outputs.some(({ target }) => target.kind !== "result");
+    const writesFiles = plan.registrations || plan.outputs.some(({ target }) => target.kind !== "result");
     this.staging = writesFiles ? new Staging(store.volume.root) : undefined;
   }
 
@@ -36,9 +38,10 @@ export class FolderJob implements Committer {
     return realpathSync.native(this.local(present(this.staging, "a staging folder").home));
   }
 
-  async commit(parts: OutputParts, signal: AbortSignal | undefined): Promise<void> {
+  /** `records` are files for the store's own folder, which appear with the commit. */
+  async commit(parts: OutputParts, signal: AbortSignal | undefined, records: readonly NewFile[] = []): Promise<void> {
     try {
-      if (changesStore(this.plan)) await this.publish(parts, signal);
+      if (changesStore(this.plan)) await this.publish(parts, signal, records);
       else await this.checkInputs();
     } catch (error) {
       throw signal?.aborted && !this.mayBeCommitted ? cancelled() : error;
@@ -54,16 +57,21 @@ export class FolderJob implements Committer {
     if (this.staging && !this.mayBeCommitted) this.store.removeIfUnused();
   }
 
-  private async publish(parts: OutputParts, signal: AbortSignal | undefined): Promise<void> {
+  private async publish(
+    parts: OutputParts,
+    signal: AbortSignal | undefined,
+    records: readonly NewFile[],
+  ): Promise<void> {
     const { store, plan } = this;
     const { userFiles, tableFiles, tableWrites, replaced } = await assembleOutputs(
       this.id,
       plan.outputs,
       parts,
       signal,
+      (path) => !isRemote(path),
     );
     const userPaths = userFiles.map(({ path }) => path);
-    const moves = await this.stage([...userFiles, ...tableFiles]);
+    const moves = await this.stage([...userFiles, ...tableFiles, ...records]);
     // Each round checks against a folder in which every earlier commit is whole, and counts only if none came between.
     while (!this.mayBeCommitted) {
       const base = await store.latest();
@@ -84,6 +92,7 @@ export class FolderJob implements Committer {
       this.mayBeCommitted = await store.propose(base, transaction);
     }
     this.written = userPaths;
+    this.tableWrites = tableWrites;
     await store.latest();
   }
 
@@ -120,7 +129,9 @@ export class FolderJob implements Committer {
     for (const { from } of moves) accessSync(this.local(from));
     const kept = new Set(written.map(({ realPath }) => realPath));
     const removals = this.plan.outputs
-      .flatMap(({ target }) => (target.kind === "file-set" ? membersOf(volume, normalizePath(target.pattern)) : []))
+      .flatMap(({ target }) =>
+        target.kind === "file-set" && !isRemote(target.pattern) ? membersOf(volume, normalizePath(target.pattern)) : [],
+      )
       .map((path) => destinationOf(volume, path))
       .filter(({ realPath }) => !kept.has(realPath))
       .map(({ path, folder }, index) => ({ from: path, to: posix.join(staging.near(folder), `removed-${index}`) }));
@@ -129,10 +140,11 @@ export class FolderJob implements Committer {
   }
 
   private async checkInputs(): Promise<void> {
-    for (const file of this.plan.stages.flatMap(filesScannedBy)) await this.store.volume.localPath(file);
+    for (const file of this.plan.stages.flatMap(filesScannedBy))
+      if (!isRemote(file.path)) await this.store.volume.localPath(file);
   }
 
-  private local(path: string): string {
+  local(path: string): string {
     return join(this.store.volume.root, path);
   }
 }

@@ -3,21 +3,22 @@
 import { createReadStream, createWriteStream, rmSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { TableWrite } from "#lib/catalog/transaction.ts";
+import { isRemote } from "#lib/connectors/paths.ts";
 import { present } from "#lib/errors/assert.ts";
-import { internalError } from "#lib/errors/codes/evaluation.ts";
 import { cannotWrite } from "#lib/errors/codes/store.ts";
-import { canConcatenate } from "#lib/formats/format.ts";
 import {
   analysisWriteOf,
+  claimOf,
   indexWriteOf,
   memberOf,
   type OutputParts,
   removalOf,
-  splitFiles,
   tableWriteOf,
 } from "#lib/plan/commit.ts";
-import { folderWriteOf } from "#lib/plan/folder-write.ts";
 import type { JobOutput, OutputPart, ReplacedFolder } from "#lib/plan/output.ts";
+import { pathOfTarget } from "#lib/plan/output.ts";
+import { progressWriteOf } from "#lib/plan/step.ts";
+import { userFilesOf } from "#lib/plan/user-files.ts";
 import { immutableVersion, tableFolder } from "#lib/volume/folder-volume.ts";
 import { normalizePath } from "#lib/volume/path.ts";
 
@@ -37,6 +38,7 @@ export interface AssembledOutputs {
 /** A path that each file or file set is sure to write, known before the job runs. Refuses an expiry. */
 export function firstPaths(outputs: readonly JobOutput[]): string[] {
   return outputs.flatMap(({ target }) => {
+    if (isRemote(pathOfTarget(target))) return [];
     if (target.kind === "file" && target.lifetimeMs !== undefined) {
       throw cannotWrite(target.path, "files in a plain folder do not expire").hinting(
         "leave out the expiry, or run the script on a cluster",
@@ -64,9 +66,12 @@ export async function assembleOutputs(
   outputs: readonly JobOutput[],
   allParts: OutputParts,
   signal: AbortSignal | undefined,
+  isWanted: (path: string) => boolean = () => true,
 ): Promise<AssembledOutputs> {
-  const assembled: AssembledOutputs = { userFiles: [], tableFiles: [], tableWrites: [], replaced: [] };
-  for (const [output, { target, format }] of outputs.entries()) {
+  const { files, tableWrites, replaced } = userFilesOf(outputs, allParts, isWanted);
+  const assembled: AssembledOutputs = { userFiles: [], tableFiles: [], tableWrites, replaced };
+  for (const { path, parts } of files) assembled.userFiles.push({ location: await concatenate(parts, signal), path });
+  for (const [output, { target }] of outputs.entries()) {
     const parts = present(allParts[output], "an output's parts");
     const tableFile = ({ location }: OutputPart, part: number): { path: string; version: string } => {
       const path = `${tableFolder}/${job}-${output}-${part}.parquet`;
@@ -74,34 +79,17 @@ export async function assembleOutputs(
       return { path, version: immutableVersion };
     };
     switch (target.kind) {
-      case "result":
-        break;
-      case "file":
-        if (parts.length > 1 && !canConcatenate(format)) throw internalError(`${target.path} has several writers`);
-        assembled.userFiles.push({ location: await concatenate(parts, signal), path: normalizePath(target.path) });
-        break;
-      case "file-set":
-        for (const [part, { location }] of parts.entries()) {
-          assembled.userFiles.push({ location, path: memberOf(normalizePath(target.pattern), part) });
-        }
-        break;
-      case "split":
-        assembled.userFiles.push(...splitFiles(target.pattern, parts));
-        break;
-      case "folder": {
-        const { files, replaced, tableWrites } = folderWriteOf(target, parts);
-        assembled.userFiles.push(...files);
-        assembled.replaced.push(...replaced);
-        assembled.tableWrites.push(...tableWrites);
-        break;
-      }
       case "analysis":
         assembled.tableWrites.push(analysisWriteOf(target, parts));
         break;
+      case "progress":
+        assembled.tableWrites.push(progressWriteOf(target, parts, allParts));
+        break;
+      case "claim":
+        assembled.tableWrites.push(claimOf(target, parts));
+        break;
       case "removal":
         assembled.tableWrites.push(removalOf(target, parts));
-        break;
-      case "count":
         break;
       case "table":
         assembled.tableWrites.push(tableWriteOf(target, parts, tableFile));

@@ -70,6 +70,9 @@ export class Backup {
   get isSnapshotDue(): boolean {
     const { state, recentLength } = this.replica;
     const length = state.settings.snapshots[0]?.length ?? 0;
+    const { lastErased = 0, snapshots } = state.settings;
+    // The log is trimmed to the snapshot before the last, and erased keys may lie in its records as bounds or partitions.
+    if ((snapshots[1]?.position ?? 0) < lastErased) return true;
     // A large state is worth writing less often.
     return (
       state.position - this.base > Math.max(maxRecords, length / 5000) ||

@@ -1,6 +1,8 @@
 // Virtual clusters, tokens, signing keys and grants.
-import { type Grant, vcNameSchema } from "#lib/cluster/access.ts";
+
+import { type Grant, type TokenInfo, userRoles, vcNameSchema } from "#lib/cluster/access.ts";
 import { alreadyExists, badRequest, notFound } from "#lib/errors/codes/cluster.ts";
+import { record } from "./audit.ts";
 import { checkVc } from "./authority.ts";
 import { type Context, command, type Input } from "./context.ts";
 import type { Rows } from "./rows.ts";
@@ -12,6 +14,24 @@ const defaultTokenLifeMs = 90 * 86_400_000;
 
 function newKey({ state, newId }: Context): Rows["keys"] {
   return state.tables.keys.set({ id: newId(), salt: newId() + newId() });
+}
+
+function issue(
+  context: Context,
+  holder: Pick<TokenInfo, "vc" | "role" | "note" | "user">,
+  lifetimeMs: number,
+): TokenInfo {
+  const { state, newId } = context;
+  const key = ([...state.tables.keys.values()].at(-1) ?? newKey(context)).id;
+  return state.tables.tokens.set({ id: newId(), ...holder, key, issued: state.time, expires: state.time + lifetimeMs });
+}
+
+export interface SignedIn {
+  /** For people. The provider's own name for them is `subject`. */
+  readonly user: string;
+  readonly subject: string;
+  readonly groups: readonly string[];
+  readonly lifetimeMs: number;
 }
 
 function normalized(vc: string, { kind, name, to }: Grant): Grant & { from: string } {
@@ -45,23 +65,53 @@ export const accessCommands = {
   createToken: command(
     "administer",
     ({ role, lifetimeMs = defaultTokenLifeMs, note }: Input<"createToken">, context) => {
-      const { state, caller, newId } = context;
+      const { state, caller } = context;
       const { vc } = caller;
       const problem = vcNameSchema.safeParse(vc).error?.issues[0];
       if (problem) throw badRequest(`"${vc}" cannot name a virtual cluster`).hinting(problem.message);
       if (!state.tables.vcs.get(vc)) state.addVc(vc);
-      const key = ([...state.tables.keys.values()].at(-1) ?? newKey(context)).id;
-      return state.tables.tokens.set({
-        id: newId(),
-        vc,
-        role,
-        note,
-        key,
-        issued: state.time,
-        expires: state.time + lifetimeMs,
-      });
+      const token = issue(context, { vc, role, note }, lifetimeMs);
+      record(context, { kind: "access", action: "create-token", target: `${token.id}, ${role}` });
+      return token;
     },
   ),
+
+  /** For one whom the identity provider has vouched for. A refusal is an empty list, so that its entry stays. */
+  signIn: command("serve", ({ user, subject, groups, lifetimeMs }: SignedIn, context) => {
+    const tokens = [...context.state.tables.vcs.values()].flatMap(({ id: vc, settings = {}, closed }) => {
+      const role = userRoles.findLast((each) => settings[`${each}s`]?.some((group) => groups.includes(group)));
+      return role && !closed ? issue(context, { vc, role, user }, lifetimeMs) : [];
+    });
+    for (const { id: token, vc, role } of tokens)
+      record(context, {
+        kind: "access",
+        action: "sign-in",
+        vc,
+        who: user,
+        token,
+        target: `${role}, as the subject ${subject}`,
+      });
+    if (tokens.length === 0)
+      record(context, {
+        kind: "access",
+        action: "refuse-sign-in",
+        vc: undefined,
+        who: user,
+        target: `the subject ${subject}`,
+      });
+    return tokens;
+  }),
+
+  signOut: command("query", (_: Input<"signOut">, context) => {
+    const { state, caller } = context;
+    const token = state.tables.tokens.get(caller.id);
+    if (!token?.user) return {};
+    state.tables.tokens.set({ ...token, revoked: state.time });
+    record(context, { kind: "access", action: "sign-out", target: "" });
+    return {};
+  }),
+
+  announceRemoteWrite: command("write", (_: Input<"announceRemoteWrite">) => ({})),
 
   revokeToken: command("administer", ({ id }: Input<"revokeToken">, { state, caller }) => {
     const token = state.tables.tokens.get(id);

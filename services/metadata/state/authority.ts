@@ -48,6 +48,7 @@ const needs = {
   upload: { roles: [...writers, "manager", "vertex"], action: "write: that takes the role writer" },
   write: { roles: writers, action: "write: that takes the role writer" },
   administer: { roles: ["admin", "operator"], action: "manage tokens and grants: that takes the role admin" },
+  erase: { roles: ["admin", "operator"], action: "erase: that takes the role admin" },
   operate: { roles: ["operator"], action: "operate the cluster: that takes the operator's token" },
   schedule: { roles: ["operator"], action: "submit a ScopeJob" },
   manage: { roles: ["manager"], action: "commit a job" },

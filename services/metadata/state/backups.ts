@@ -10,7 +10,7 @@ import { limitExceeded } from "#lib/errors/codes/compile.ts";
 import { lengthOf } from "#lib/store/layout.ts";
 import { tableFolder } from "#lib/volume/folder-volume.ts";
 import { changeCatalog } from "./commit.ts";
-import { command, type Input } from "./context.ts";
+import { type Context, command, type Input } from "./context.ts";
 import type { Entry } from "./rows.ts";
 import { rootOf, type State } from "./state.ts";
 import { attach, childOf, find, ownSteps, retire, stepsOf, versionOf } from "./tree.ts";
@@ -23,15 +23,15 @@ export function ownCatalog(state: State, vc: string): SavedCatalog {
   return lastingCatalog(tables, objects);
 }
 
+/** Nothing that leaves the virtual cluster after the position `pin` is collected. */
+export function beginHold({ state, caller: { vc, id: holder }, newId }: Context, pin: number): { id: string } {
+  if ([...state.tables.holds.values()].filter((hold) => hold.vc === vc && hold.holder === holder).length >= maxHolds)
+    throw limitExceeded("the number of one token's backups under way", maxHolds);
+  return { id: state.tables.holds.set({ id: newId(), vc, holder, pin, until: state.time + holdMs }).id };
+}
+
 export const backupCommands = {
-  /** From here on, nothing that leaves the virtual cluster is collected. */
-  beginBackup: command("back up", (_: Input<"beginBackup">, { state, caller: { vc, id: holder }, newId }) => {
-    if ([...state.tables.holds.values()].filter((hold) => hold.vc === vc && hold.holder === holder).length >= maxHolds)
-      throw limitExceeded("the number of one token's backups under way", maxHolds);
-    return {
-      id: state.tables.holds.set({ id: newId(), vc, holder, pin: state.position, until: state.time + holdMs }).id,
-    };
-  }),
+  beginBackup: command("back up", (_: Input<"beginBackup">, context) => beginHold(context, context.state.position)),
 
   renewBackup: command("back up", ({ id }: Input<"renewBackup">, { state, caller }) => {
     const hold = state.tables.holds.get(id);

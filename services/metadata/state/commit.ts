@@ -93,7 +93,10 @@ export function commitFiles(context: Context, { files, fileSets, inputs, replace
   return [...written];
 }
 
-export function commitTables(context: Context, { catalogChanges, tableWrites, tableFiles }: JobCommit): void {
+export function commitTables(
+  context: Context,
+  { catalogChanges, tableWrites, tableFiles }: Pick<JobCommit, "catalogChanges" | "tableWrites" | "tableFiles">,
+): void {
   const { state, caller } = context;
   if (catalogChanges.length + tableWrites.length === 0) return;
   const { tables } = catalogOf(state.tables.catalogs.get(caller.vc)?.tables);

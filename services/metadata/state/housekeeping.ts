@@ -6,6 +6,7 @@ import { hasEnded } from "#lib/cluster/job.ts";
 import { present } from "#lib/errors/assert.ts";
 import { changeCatalog } from "./commit.ts";
 import { command, type Input } from "./context.ts";
+import { completeErasure, hasNothingLeft, pastGrace } from "./erasures.ts";
 import { disown } from "./extents.ts";
 import { dropRecord, surplusRecords } from "./records.ts";
 import type { SnapshotPlace } from "./rows.ts";
@@ -76,17 +77,22 @@ const chores = {
   retired: {
     candidates: (state) => idsOf(state.tables.retired.values()),
     isDue(state, now) {
-      const pins = oldestPins(state);
+      const [pins, mustGo] = [oldestPins(state), pastGrace(state, now)];
       return (id) => {
         const retired = state.tables.retired.get(id);
         const pin = pins.get(state.tables.entries.get(id)?.vc ?? "") ?? Infinity;
-        return retired !== undefined && retired.until <= now && retired.position < pin;
+        return retired !== undefined && ((retired.until <= now && retired.position < pin) || mustGo(retired));
       };
     },
     run(state, id) {
       state.tables.retired.delete(id);
       destroy(state, present(state.tables.entries.get(id)));
     },
+  },
+  erasures: {
+    candidates: (state) => idsOf(state.tables.erasures.values()),
+    isDue: (state) => (id) => hasNothingLeft(state, id),
+    run: completeErasure,
   },
   holds: {
     candidates: (state) => idsOf(state.tables.holds.values()),

@@ -9,18 +9,24 @@ import {
   type ResourceRef,
 } from "#lib/cluster/job.ts";
 import { withVcDefaults } from "#lib/cluster/virtual-cluster.ts";
+import { shownPath } from "#lib/connectors/paths.ts";
 import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, badRequest, forbidden, notFound, unavailable } from "#lib/errors/codes/cluster.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { queueFull } from "#lib/errors/codes/job.ts";
+import { commitUnfinished } from "#lib/errors/codes/store.ts";
 import { placedInFile } from "#lib/history/origin.ts";
 import type { RecordBody } from "#lib/history/packed.ts";
 import { joinTouched } from "#lib/history/search.ts";
 import { jobRecordVersion } from "#lib/history/version.ts";
+import { isReused } from "#lib/plan/reuse.ts";
 import { commitFiles, commitTables, committedStream, rollBackScript } from "./commit.ts";
 import { type Context, command, type Input } from "./context.ts";
+import { afterStep } from "./continuous.ts";
 import { disown } from "./extents.ts";
+import { isIdleRollback, onlyEndsReading, takeSnapshot } from "./isolation.ts";
 import { addTrace, exempt, holdRecord, maxEvents, untouched, withTrace } from "./records.ts";
+import { learn } from "./row-counts.ts";
 import type { Job } from "./rows.ts";
 import { openGroupOf, type State } from "./state.ts";
 import { retire } from "./tree.ts";
@@ -33,7 +39,7 @@ const keptScriptLength = 2 ** 14;
 
 export function jobInfoOf(job: Job): JobInfo {
   const { request, submitter, mayWrite, dedicated, claimed, pin, checkpoint, events, results, ...rest } = job;
-  const { traces, touched, hasRecord, ...info } = rest;
+  const { traces, touched, hasRecord, publishing, ...info } = rest;
   return events.some(({ fromScript }) => fromScript) ? { ...info, hasNotes: true } : info;
 }
 
@@ -70,6 +76,13 @@ function withoutCheckpoint(state: State, job: Job): Job {
 }
 
 export function end(state: State, job: Job, phase: JobPhase, error?: JobInfo["error"]): Job {
+  if (job.publishing)
+    return end(
+      state,
+      { ...job, publishing: undefined },
+      "Failed",
+      commitUnfinished(job.id, error?.message ?? "").toFailure(),
+    );
   for (const extent of [...state.owned.get(job.id)]) disown(state, extent);
   rollBackScript(state, job);
   const request = {
@@ -106,6 +119,7 @@ export function submit(request: JobRequest, { state, caller }: Context, resource
     .sort()
     .map((other) => jobIn(state, vc, other));
   const mayWrite = caller.role !== "reader";
+  if (request.follow && !mayWrite) throw forbidden("run a continuous job: that takes the role writer");
   // A reader must not be able to keep a writer's job from running by taking its key.
   const standsIn = (job: Job): boolean =>
     (job.mayWrite || !mayWrite) && job.state !== "Failed" && job.state !== "Cancelled";
@@ -140,6 +154,7 @@ export function submit(request: JobRequest, { state, caller }: Context, resource
     stages: [],
     events: [],
     results: [],
+    ...(request.follow && !request.interactive && { continuous: { epoch: 0 } }),
   };
   return state.tables.jobs.set(noting(state, job, "submitted")).id;
 }
@@ -150,6 +165,11 @@ export const jobCommands = {
   cancelJob: command("query", ({ id }: Input<"cancelJob">, { state, caller }) => {
     const job = jobIn(state, caller.vc, id);
     if (caller.role === "reader" && job.submitter !== caller.id) throw forbidden("cancel another's job");
+    const { publishing } = job;
+    if (publishing) {
+      const next = publishing.next === "Running" ? "Cancelled" : publishing.next;
+      return jobInfoOf(state.tables.jobs.set({ ...job, publishing: { ...publishing, next } }));
+    }
     return jobInfoOf(hasEnded(job.state) ? job : end(state, job, "Cancelled", cancelled().toFailure()));
   }),
 
@@ -157,7 +177,7 @@ export const jobCommands = {
   claimJob: command("serve", ({ id, epoch }: { id: string; epoch: number }, { state }) => {
     const job = state.tables.jobs.get(id);
     if (!job || hasEnded(job.state) || job.epoch !== epoch) return false;
-    if (epoch >= maxEpochs) {
+    if (epoch - (job.continuous?.epoch ?? 0) >= maxEpochs) {
       end(state, job, "Failed", unavailable("a job manager", `${epoch} in turn have died with this job`).toFailure());
       return false;
     }
@@ -180,21 +200,45 @@ export const jobCommands = {
     const { state } = context;
     const job = present(context.caller.job);
     if (commit.statement !== job.statements) return {};
-    const { files, fileSets, replaced = [], catalogChanges, tableWrites, results } = commit;
-    const hasChanged = [files, fileSets, replaced, catalogChanges, tableWrites].some((changes) => changes.length > 0);
+    const { files, fileSets, replaced = [], tableWrites, results, publication } = commit;
+    const catalogChanges = isIdleRollback(state, job, commit.catalogChanges) ? [] : commit.catalogChanges;
+    const hasChanged =
+      publication !== undefined ||
+      [files, fileSets, replaced, tableWrites].some((changes) => changes.length > 0) ||
+      (catalogChanges.length > 0 && !onlyEndsReading(state, job, catalogChanges));
     if (hasChanged && !job.mayWrite) throw forbidden("write: that takes the role writer");
-    const outputs = [...new Set([...job.outputs, ...commitFiles(context, commit)])].slice(0, maxOutputs);
-    commitTables(context, commit);
-    const next = {
+    const written = commitFiles(context, commit).filter((path) => !isReused(path));
+    const outputs = [
+      ...new Set([...job.outputs, ...written, ...(publication?.files.map(({ path }) => shownPath(path)) ?? [])]),
+    ].slice(0, maxOutputs);
+    commitTables(context, { ...commit, catalogChanges });
+    learn(state, job, commit.rowCounts ?? {});
+    const committed = {
       ...accounted(withTrace(context, withoutCheckpoint(state, job), commit.trace), commit),
       outputs,
       results,
       statements: job.statements + 1,
       ...(hasChanged && { hasChanged }),
     };
-    if (commit.last) end(state, next, "Succeeded");
+    const next = afterStep(state, committed, commit.stages);
+    if (publication)
+      state.tables.jobs.set({ ...next, publishing: { publication, next: commit.last ? "Succeeded" : "Running" } });
+    else if (commit.last) end(state, next, "Succeeded");
     else state.tables.jobs.set(next);
     return {};
+  }),
+
+  takeSnapshot: command("manage", (wish: Input<"takeSnapshot">, { state, caller }) => {
+    takeSnapshot(state, present(caller.job), wish);
+    return {};
+  }),
+
+  notePublication: command("manage", ({ publication }: Input<"notePublication">, { state, caller }) => {
+    const { publishing, ...job } = present(caller.job);
+    const next = (!publication && publishing?.next) || "Running";
+    if (next !== "Running") end(state, job, next, next === "Cancelled" ? cancelled().toFailure() : undefined);
+    else state.tables.jobs.set({ ...job, publishing: publishing && publication && { ...publishing, publication } });
+    return { hasEnded: next !== "Running" };
   }),
 
   dedicateJob: command("manage", (_: Input<"dedicateJob">, { state, caller }) => {

@@ -6,30 +6,42 @@ import { storeTooNew } from "#lib/errors/codes/store.ts";
 import type { OrreryError } from "#lib/errors/error.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { accessCommands } from "./access.ts";
+import { audited } from "./audit.ts";
 import { type Actor, authorize } from "./authority.ts";
 import { backupCommands } from "./backups.ts";
+import { compactionCommands } from "./compactions.ts";
 import { type Command, once } from "./context.ts";
+import { erasureCommands } from "./erasures.ts";
 import { extentCommands } from "./extents.ts";
 import { housekeepingCommands } from "./housekeeping.ts";
 import { jobCommands } from "./jobs.ts";
+import { farSideCommands } from "./mirrors/far-side.ts";
+import { sparingMirrors } from "./mirrors/guard.ts";
+import { sourceCommands } from "./mirrors/source.ts";
 import { withinQuota } from "./quota.ts";
 import { recordCommands } from "./records.ts";
+import { rowCommands } from "./row-commits.ts";
 import { schedulingCommands } from "./scheduling.ts";
 import type { State } from "./state.ts";
 import { streamCommands } from "./streams.ts";
 import type { RowTable } from "./table.ts";
 
 /** Of records and snapshots. It must rise whenever a command comes to mean something else. */
-export const formatVersion = 4;
+export const formatVersion = 7;
 
 export const commands = {
   ...streamCommands,
   ...extentCommands,
   ...jobCommands,
   ...recordCommands,
+  ...rowCommands,
   ...schedulingCommands,
   ...accessCommands,
   ...backupCommands,
+  ...sourceCommands,
+  ...farSideCommands,
+  ...erasureCommands,
+  ...compactionCommands,
   ...housekeepingCommands,
 };
 export type CommandName = keyof typeof commands;
@@ -89,7 +101,10 @@ export function applyRecord(state: State, position: number, record: LogRecord): 
       if (record.time - received > requestMemoryMs / 2)
         throw unavailable("the metadata service", "the request waited too long");
       const caller = authorize(state, actor, need, state.time);
-      return withinQuota(state, caller.vc, () => run(input, { state, caller, newId }));
+      const context = { state, caller, newId };
+      const ownMirror = name in farSideCommands ? (input as { name: string }).name : undefined;
+      const change = (): unknown => sparingMirrors(state, caller.vc, ownMirror, () => run(input, context));
+      return audited(name, input, context, () => withinQuota(state, caller.vc, change));
     };
     try {
       return { result: once(state, request, () => state.journal.atomically(execute)) };

@@ -88,6 +88,10 @@ export function* surplusRecords(state: State, now: number): Iterable<string> {
 
 export interface Filing {
   readonly pieces: readonly Piece[];
+  /** Where they lie now, if they are filed again. */
+  readonly from?: string | undefined;
+  /** Set to file none if one has gone meanwhile, as its bytes would stay among the others'. */
+  readonly isWhole?: boolean;
   readonly records: readonly { readonly id: string; readonly start: number; readonly end: number }[];
 }
 
@@ -110,14 +114,17 @@ export const recordCommands = {
     return {};
   }),
 
-  fileRecords: command("file", ({ pieces, records }: Filing, context) => {
+  fileRecords: command("file", ({ pieces, from, isWhole, records }: Filing, context) => {
     const { state, caller } = context;
     const stream = recordStream(context, pieces);
-    for (const { id, start, end } of records) {
+    const hasLost = isWhole && records.some(({ id }) => !state.tables.records.get(id));
+    const hadRecords = from !== undefined && state.recordsByStream.get(from).size > 0;
+    for (const { id, start, end } of hasLost ? [] : records) {
       const record: JobRecordRow | undefined = state.tables.records.get(id);
-      if (!record?.held || record.vc !== caller.vc) continue;
+      if (record?.vc !== caller.vc || record.filed?.stream !== from) continue;
       state.tables.records.set({ ...record, held: undefined, filed: { stream, start, end } });
     }
     if (state.recordsByStream.get(stream).size === 0) retire(state, stream);
+    if (hadRecords && state.recordsByStream.get(from).size === 0) retire(state, from);
   }),
 };

@@ -6,11 +6,16 @@ import type { Pending } from "#lib/catalog/pending.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import type { TrashedRows } from "#lib/catalog/trash.ts";
 import type { Grant, TokenInfo } from "#lib/cluster/access.ts";
-import type { JobCommit, JobInfo, JobRequest } from "#lib/cluster/job.ts";
+import type { AuditEntry } from "#lib/cluster/audit.ts";
+import type { ErasureNotice } from "#lib/cluster/erasure.ts";
+import type { JobCommit, JobInfo, JobPhase, JobRequest } from "#lib/cluster/job.ts";
 import type { VcSettings } from "#lib/cluster/virtual-cluster.ts";
+import type { Publication } from "#lib/connectors/publication.ts";
 import type { KeptTrace, RecordBody } from "#lib/history/packed.ts";
 import type { Touched } from "#lib/history/record.ts";
 import type { IndexLine } from "#lib/history/search.ts";
+import type { MirrorInfo, OutgoingMirror } from "#lib/mirror/api.ts";
+import type { RowCounts } from "#lib/plan/row-counts.ts";
 import type { Piece } from "#lib/store/layout.ts";
 import type { Appended, TrashEntry } from "#lib/volume/files.ts";
 
@@ -27,6 +32,30 @@ export interface Entry {
   readonly expires?: number | undefined;
   /** It holds job records, which count against no quota. */
   readonly isExempt?: true;
+  /** Set while a mirror writes it. */
+  readonly copy?:
+    | {
+        readonly mirror: string;
+        /** A stream's at the source. Its expiry holds here only once the mirror has stopped. */
+        readonly version?: string;
+        readonly expires?: number | undefined;
+        /** Set where it is not shown yet, and holds that version's bytes from this offset on. */
+        readonly stagedAt?: number;
+      }
+    | undefined;
+}
+
+/** In the virtual cluster that it writes. */
+export interface Mirror extends Omit<MirrorInfo, "lagMs"> {
+  readonly id: string;
+  readonly vc: string;
+  /** The `identity` of what it reads. */
+  readonly source: string;
+  readonly mark: string;
+  /** Of the source's contents that it shows. */
+  readonly digest?: string;
+  /** The ids of the source's latest erasures, for which it has purged. */
+  readonly erasures?: readonly string[] | undefined;
 }
 
 export interface Extent {
@@ -61,6 +90,8 @@ export interface Job extends JobInfo {
   readonly checkpoint?: string | undefined;
   readonly events: JobCommit["events"];
   readonly results: JobCommit["results"];
+  /** Set from a commit until its writes to other systems are in place. Then the job ends as `next` says, if it does. */
+  readonly publishing?: { readonly publication: Publication; readonly next: JobPhase } | undefined;
   /** These two pass to its record when it ends. */
   readonly traces?: readonly KeptTrace[] | undefined;
   readonly touched?: Touched | undefined;
@@ -93,6 +124,8 @@ export interface Settings {
   readonly recoveries: number;
   readonly collectionHeld: boolean;
   readonly draining: readonly string[];
+  /** Where an erasure's last old file was destroyed. Caches and snapshots from before then must go. */
+  readonly lastErased?: number;
   /** The latest, then the one before it. */
   readonly snapshots: readonly SnapshotPlace[];
 }
@@ -123,6 +156,28 @@ export interface Rows {
     readonly pin: number;
     readonly until: number;
   };
+  /** By `VC/TABLE-ID`, the job that last set out to compact it. */
+  compactions: { readonly id: string; readonly job: string };
+  mirrors: Mirror;
+  /** By the virtual cluster that mirrors read. */
+  mirrorSources: {
+    readonly id: string;
+    readonly identity: string;
+    readonly outgoing: readonly (OutgoingMirror & { readonly token: string })[];
+    readonly erasures?: ErasureNotice[];
+  };
+  /** Those whose old files are not all gone. What was retired up to `position` goes at `deadline`, even if it is being read. */
+  erasures: {
+    readonly id: string;
+    readonly name: string;
+    readonly vc: string;
+    readonly position: number;
+    readonly deadline: number;
+    /** Streams that hold the bytes of deleted job records. The upkeep files the others in them again. */
+    readonly recordStreams?: readonly string[];
+    readonly isListOnly?: boolean;
+    readonly isLastRound?: boolean;
+  };
   /** By virtual cluster. */
   catalogs: {
     readonly id: string;
@@ -134,9 +189,13 @@ export interface Rows {
   };
   jobs: Job;
   records: JobRecordRow;
+  /** By virtual cluster and script. The one that ran longest ago comes first. */
+  rowCounts: { readonly id: string; readonly counts: RowCounts };
   /** The last is the one that signs. A key is its salt together with the cluster's secret. */
   keys: { readonly id: string; readonly salt: string; readonly until?: number };
   tokens: TokenInfo;
+  /** Oldest first. */
+  audit: AuditEntry;
   /** By the virtual cluster that has received them. */
   grants: { readonly id: string; readonly grants: readonly (Grant & { readonly from: string })[] };
   /** Oldest first, like the next. */

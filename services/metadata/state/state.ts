@@ -2,8 +2,10 @@ import { defaultVc } from "#lib/cluster/access.ts";
 import { hasEnded, type JobPhase } from "#lib/cluster/job.ts";
 import { Groups } from "#lib/collections/groups.ts";
 import { present } from "#lib/errors/assert.ts";
+import { reuseFolder } from "#lib/plan/reuse.ts";
 import { lengthOf } from "#lib/store/layout.ts";
 import { RecentChanges } from "./changes.ts";
+import { Copies } from "./mirrors/copies.ts";
 import type { Entry, Extent, Job, JobRecordRow, Rows, Settings } from "./rows.ts";
 import { Journal, RowTable, Totals } from "./table.ts";
 
@@ -41,11 +43,20 @@ export class State {
   readonly recordGroups = new Groups();
   readonly heldRecords = new Groups();
   readonly recordsByStream = new Groups();
+  /** Entries by their kind and virtual cluster, oldest first. */
+  readonly auditGroups = new Groups();
   /** Of jobs and of virtual clusters. */
   readonly changes = new RecentChanges();
   /** By virtual cluster: files, tables and trash, before replication. */
   readonly storedBytes = new Totals();
   readonly uncommittedBytes = new Totals();
+  /** By virtual cluster, a position after which nothing that a mirror reads has changed. */
+  readonly lastChanges = new Map<string, number>();
+  readonly mirrorsByVc = new Groups();
+  readonly shownCopies = new Copies();
+  readonly stagedCopies = new Copies();
+  /** The mirrors whose entries the current command has changed, or added to. */
+  readonly touchedMirrors = new Set<string>();
 
   readonly tables: { readonly [Name in keyof Rows]: RowTable<Rows[Name]> } = {
     settings: new RowTable(this.journal),
@@ -58,11 +69,19 @@ export class State {
       ({ freed }, change) => freed && this.storedBytes.add(freed.vc, -change * freed.bytes),
     ),
     holds: new RowTable(this.journal),
-    catalogs: new RowTable(this.journal),
+    mirrors: new RowTable(this.journal, ({ id, vc }, change) => this.mirrorsByVc.update(vc, id, change)),
+    mirrorSources: new RowTable(this.journal, ({ id }) => this.lastChanges.set(id, this.position)),
+    catalogs: new RowTable(this.journal, ({ id }) => this.lastChanges.set(id, this.position)),
+    compactions: new RowTable(this.journal),
+    erasures: new RowTable(this.journal),
     jobs: new RowTable(this.journal, (row, change) => this.indexJob(row, change)),
     records: new RowTable(this.journal, (row, change) => this.indexRecord(row, change)),
+    rowCounts: new RowTable(this.journal),
     keys: new RowTable(this.journal),
     tokens: new RowTable(this.journal),
+    audit: new RowTable(this.journal, ({ id, vc, kind }, change) =>
+      this.auditGroups.update(`${kind}/${vc ?? ""}`, id, change),
+    ),
     grants: new RowTable(this.journal),
     appendKeys: new RowTable(this.journal),
     requests: new RowTable(this.journal),
@@ -111,9 +130,21 @@ export class State {
     return [...this.jobGroups.get(unfinished)].map((id) => present(this.tables.jobs.get(id)));
   }
 
-  private indexEntry({ id, vc, parent, name, expires, pieces, isExempt }: Entry, change: 1 | -1): void {
+  private indexCopy(entry: Entry, change: 1 | -1): void {
+    const { vc, parent = "", name, copy } = entry;
+    (copy?.stagedAt === undefined ? this.shownCopies : this.stagedCopies).update(entry, change);
+    // Queries keep their shared results there, also where a mirror writes the root.
+    const isCache = parent === rootOf(vc) && `/${name}` === reuseFolder;
+    const mirror = (copy ?? this.tables.entries.get(parent)?.copy)?.mirror;
+    if (mirror !== undefined && !isCache) this.touchedMirrors.add(mirror);
+  }
+
+  private indexEntry(entry: Entry, change: 1 | -1): void {
+    const { id, vc, parent, name, expires, pieces, isExempt } = entry;
+    if (entry.copy || this.tables.mirrors.size > 0) this.indexCopy(entry, change);
     if (pieces && !isExempt) this.storedBytes.add(vc, change * lengthOf(pieces));
     if (parent === undefined) return;
+    this.lastChanges.set(vc, this.position);
     const siblings = this.children.get(parent) ?? new Map<string, string>();
     if (change > 0) siblings.set(name, id);
     else siblings.delete(name);

@@ -1,4 +1,5 @@
 // The commands that change a virtual cluster's files.
+
 import { describePath } from "#lib/cluster/access.ts";
 import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, appendConflict, extentSealed, notFound } from "#lib/errors/codes/cluster.ts";
@@ -6,6 +7,7 @@ import { cannotRead, cannotWrite } from "#lib/errors/codes/store.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { joinPieces, lengthOf } from "#lib/store/layout.ts";
 import type { Appended, FileInfo, TrashEntry } from "#lib/volume/files.ts";
+import { isWithin } from "#lib/volume/path.ts";
 import { type Context, command, type Input, type Output, once } from "./context.ts";
 import { accept, countUses, disown } from "./extents.ts";
 import type { Entry } from "./rows.ts";
@@ -18,7 +20,6 @@ import {
   find,
   graceMs,
   infoOf,
-  isWithin,
   makeFolders,
   newStream,
   ownSteps,

@@ -31,10 +31,6 @@ export function pathOf(steps: readonly string[]): string {
   return `/${steps.join("/")}`;
 }
 
-export function isWithin(path: string, folder: string): boolean {
-  return folder === "/" || path === folder || path.startsWith(`${folder}/`);
-}
-
 /** A path that the caller may change. */
 export function ownSteps(vc: string, path: string): string[] {
   const steps = stepsOf(path);

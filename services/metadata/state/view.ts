@@ -8,10 +8,12 @@ import type { Table } from "#lib/catalog/table.ts";
 import type { TrashedRows } from "#lib/catalog/trash.ts";
 import { describePath, type Grant } from "#lib/cluster/access.ts";
 import { notFound } from "#lib/errors/codes/cluster.ts";
+import { isReused } from "#lib/plan/reuse.ts";
 import type { FileInfo } from "#lib/volume/files.ts";
+import { isWithin } from "#lib/volume/path.ts";
 import type { Entry, Rows } from "./rows.ts";
 import type { State } from "./state.ts";
-import { childOf, find, foreignFolder, infoOf, isWithin, originOf, pathOf, stepsOf } from "./tree.ts";
+import { childOf, find, foreignFolder, infoOf, originOf, pathOf, stepsOf } from "./tree.ts";
 
 /** What a table's files have in place of a path. */
 export function tableOrigin(tableId: string): string {
@@ -73,6 +75,8 @@ export class View {
   mayRead(entry: Entry): boolean {
     if (entry.vc === this.vc) return true;
     const origin = originOf(this.state, entry);
+    // A reused result may come from any of its owner's tables.
+    if (isReused(origin)) return false;
     return (
       this.grantedPaths(entry.vc).some((path) => origin.startsWith("/") && isWithin(origin, path)) ||
       this.grantedTables(entry.vc).some(({ id }) => origin === tableOrigin(id))
@@ -145,6 +149,6 @@ export class View {
     const [entry, path] = [find(this.state, owner, rest), pathOf(rest)];
     // A folder above a grant shows only the way to it.
     const shows = (granted: string): boolean => isWithin(path, granted) || (!entry?.pieces && isWithin(granted, path));
-    return this.grantedPaths(owner).some(shows) ? entry : undefined;
+    return !isReused(path) && this.grantedPaths(owner).some(shows) ? entry : undefined;
   }
 }

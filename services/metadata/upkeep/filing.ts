@@ -2,6 +2,8 @@
 import { present } from "#lib/errors/assert.ts";
 import { pack, type RecordBody } from "#lib/history/packed.ts";
 import { batchesOf } from "#lib/store/batches.ts";
+import { bytesOfBlock } from "#lib/store/blocks.ts";
+import { readBlocks } from "#lib/store/extent-reader.ts";
 import { ExtentWriter, type WriterMetadata } from "#lib/store/writer.ts";
 import type { Nodes } from "../nodes.ts";
 import type { Replica } from "../replication/replica.ts";
@@ -36,6 +38,17 @@ function dueRecords(state: State, vc: string, now: number): JobRecordRow[] {
   return records.length >= due.records || bytes >= due.bytes || ageMs >= due.ageMs ? records : [];
 }
 
+async function readStream(id: string, { tables }: State, nodes: Nodes): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  for (const { extent, start, length } of present(tables.entries.get(id)?.pieces)) {
+    const [access, end] = [nodes.access(present(tables.extents.get(extent)), "read"), start + length];
+    for await (const block of readBlocks(access, { start, end }, { link: nodes.link }))
+      chunks.push(...bytesOfBlock(block, start, end));
+  }
+  return Buffer.concat(chunks);
+}
+
+/** The rows are all held, or all filed in one stream. */
 async function file(vc: string, rows: readonly JobRecordRow[], replica: Replica, nodes: Nodes): Promise<void> {
   const actor = { claims: { use: "operator" }, vc } as const;
   const metadata: WriterMetadata = {
@@ -46,8 +59,10 @@ async function file(vc: string, rows: readonly JobRecordRow[], replica: Replica,
     renew: async () => ({}),
   };
   const bodies: Buffer[] = [];
-  for (const { held } of rows) {
-    bodies.push(await pack(held));
+  const from = rows[0]?.filed?.stream;
+  const earlier = from === undefined ? undefined : await readStream(from, replica.state, nodes);
+  for (const { held, filed } of rows) {
+    bodies.push(filed ? present(earlier).subarray(filed.start, filed.end) : await pack(held));
     await new Promise(setImmediate);
   }
   let end = 0;
@@ -58,7 +73,11 @@ async function file(vc: string, rows: readonly JobRecordRow[], replica: Replica,
   });
   const writer = new ExtentWriter(metadata, { target: "job records", link: nodes.link });
   try {
-    await replica.propose("fileRecords", { pieces: await writer.writeAll(batchesOf(bodies)), records }, actor);
+    await replica.propose(
+      "fileRecords",
+      { pieces: await writer.writeAll(batchesOf(bodies)), from, isWhole: true, records },
+      actor,
+    );
     writer.close();
   } catch (error) {
     await writer.abandon();
@@ -72,6 +91,13 @@ export async function fileRecords(replica: Replica, nodes: Nodes): Promise<void>
   for (const vc of [...replica.state.heldRecords.keys()]) {
     const rows = dueRecords(replica.state, vc, Date.now());
     if (rows.length > 0) await file(vc, rows, replica, nodes).catch((error) => failures.push(error));
+  }
+  const { tables, recordsByStream } = replica.state;
+  for (const { vc, recordStreams = [] } of [...tables.erasures.values()]) {
+    for (const stream of recordStreams) {
+      const rows = Array.from(recordsByStream.get(stream), (id) => present(tables.records.get(id)));
+      if (rows.length > 0) await file(vc, rows, replica, nodes).catch((error) => failures.push(error));
+    }
   }
   if (failures.length > 0) throw failures[0];
 }

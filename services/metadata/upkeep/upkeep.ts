@@ -1,12 +1,16 @@
 // The store's background work. One replica does it at a time to save effort; it is safe if several do.
 
+import { randomUUID } from "node:crypto";
 import pMap from "p-map";
+import { queueFull } from "#lib/errors/codes/job.ts";
+import type { OrreryError } from "#lib/errors/error.ts";
 import { log } from "#lib/telemetry/log.ts";
 import { delay } from "#lib/time/delay.ts";
 import { repeat } from "#lib/time/repeat.ts";
 import type { Nodes } from "../nodes.ts";
 import { Backup } from "../replication/backup.ts";
 import type { Replica } from "../replication/replica.ts";
+import { dueCompactions } from "../state/compactions.ts";
 import { dueIn } from "../state/housekeeping.ts";
 import { takeCensus } from "./census.ts";
 import { carryOut } from "./copy.ts";
@@ -15,11 +19,18 @@ import { batchesOfExtents, inspect } from "./inspection.ts";
 import { countMove, scrubbedBytes } from "./metrics.ts";
 import { type Conditions, type Move, planBalance, planRepairs } from "./plan-copies.ts";
 
+/** That must not hold up the other virtual clusters' tables. */
+function unlessQueueIsFull(error: OrreryError): void {
+  if (error.code !== queueFull.code) throw error;
+}
+
 const tickMs = 250;
 const tailMs = 50;
 const movesPerRound = 500;
 const copiesAtOnce = 6;
 const scrubBytesPerMs = 32_000;
+/** While jobs run, which need the nodes' disks and cores. */
+const scrubSlowing = 8;
 const extentsSearchedPerMs = 2000;
 /** Work that goes over everything then rests at least this long, and this many times what it costs. */
 const rest = { leastMs: 10_000, factor: 20, mostMs: 7 * 86_400_000 };
@@ -82,6 +93,11 @@ export class Upkeep {
     every("housekeeping", tickMs, async () => {
       const due = tidy.search(() => dueIn(state, Date.now()));
       if (due.length > 0) await replica.propose("tidy", due);
+    });
+    const compaction = new Pace(tickMs);
+    every("compaction", tickMs, async () => {
+      for (const table of compaction.search(() => dueCompactions(state, Date.now())))
+        await replica.propose("startCompaction", { ...table, id: randomUUID() }).catch(unlessQueueIsFull);
     });
     every("filing job records", 4 * tickMs, () => fileRecords(replica, this.nodes));
     every("repair", tickMs, async () => {
@@ -165,6 +181,7 @@ export class Upkeep {
       const batchMs = batch.reduce((ms, { length }) => ms + Math.max(0.5, length / scrubBytesPerMs), 0);
       costMs += batchMs;
       await delay(batchMs);
+      for (let pause = 1; pause < scrubSlowing && this.replica.state.admitted.size > 0; pause++) await delay(batchMs);
     }
     return costMs;
   }

@@ -9,6 +9,8 @@ export interface OperatorConfig extends ServiceConfig {
   readonly namespace: string;
   /** The `app.kubernetes.io/instance` of the release's pods, and of all that the operator makes. */
   readonly instance: string;
+  /** Its URL, as a pod in another namespace reaches it. */
+  readonly frontend: string;
   readonly lease: string;
   readonly serviceAccount: string;
   /** The ClusterRole that it binds to itself in each namespace that it makes. It owns those, so they go with it. */
@@ -26,6 +28,8 @@ export interface CrewSettings {
   readonly imagePullPolicy: string;
   /** Secrets in the release's namespace, which are copied to each virtual cluster's. */
   readonly imagePullSecrets: readonly string[];
+  /** Copied likewise. It has the certificate of their pods. */
+  readonly tlsSecret?: string;
   /** Goes into each pod's ORRERY_CONFIG, such as where the metadata service is. */
   readonly config: Readonly<Record<string, unknown>>;
   readonly tokenSize: { readonly cpu: Quantity; readonly memory: Quantity; readonly disk: Quantity };

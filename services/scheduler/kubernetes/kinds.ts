@@ -8,6 +8,7 @@ export interface Pod extends KubeObject {
 }
 
 export interface Secret extends KubeObject {
+  readonly type?: string;
   /** In base64. */
   readonly data?: Readonly<Record<string, string>>;
   readonly stringData?: Readonly<Record<string, string>>;

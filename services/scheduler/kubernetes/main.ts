@@ -15,10 +15,13 @@ import { measurePods } from "./crews/usage.ts";
 import { Mirrors } from "./jobs/mirrors.ts";
 import { ScopeJobs } from "./jobs/scope-jobs.ts";
 import { kinds } from "./kinds.ts";
+import { mirrorSelector } from "./mirroring/manifests.ts";
+import { Mirroring } from "./mirroring/reconciler.ts";
 import { KubernetesPlatform } from "./platform.ts";
 import { RecurringJobs } from "./recurring/reconciler.ts";
 import { resources } from "./resources/all.ts";
 import { definitionOf, fieldsOf } from "./resources/definition.ts";
+import { mirrors } from "./resources/mirror.ts";
 import { recurringJobs } from "./resources/recurring-job.ts";
 import { scopeJobs } from "./resources/scope-job.ts";
 import { virtualClusters } from "./resources/virtual-cluster.ts";
@@ -53,6 +56,7 @@ async function lead(config: OperatorConfig, kube: KubeClient): Promise<void> {
   const namespaces = new Informer(kube, kinds.namespace, ownSelector(config));
   const pods = new Informer(kube, kinds.pod, ownSelector(config));
   const recurring = new Informer(kube, recurringJobs);
+  const mirroring = [new Informer(kube, mirrors), new Informer(kube, kinds.pod, mirrorSelector(config))] as const;
   const { scheduler, tenants, crews } = new KubernetesPlatform(context, namespaces, pods);
   const reconcilers = [
     tenants,
@@ -60,8 +64,9 @@ async function lead(config: OperatorConfig, kube: KubeClient): Promise<void> {
     new ScopeJobs(context, scheduler),
     new Mirrors(context, tenants),
     new RecurringJobs(context, recurring),
+    new Mirroring(context, tenants, ...mirroring),
   ];
-  const caches = [context.jobs, context.vcs, namespaces, pods, recurring];
+  const caches = [context.jobs, context.vcs, namespaces, pods, recurring, ...mirroring];
   await Promise.all([context.ledger.follow(), ...caches.map((cache) => cache.start())]);
   for (const reconciler of reconcilers) reconciler.start();
   measurePods(scheduler, crews);

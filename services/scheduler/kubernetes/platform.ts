@@ -4,6 +4,7 @@ import type { JobSummary } from "#lib/cluster/job.ts";
 import { amountOf } from "#lib/cluster/quantity.ts";
 import { edited, type Recurrence, type VcEdit } from "#lib/cluster/scheduler-api.ts";
 import { mostTokensOf, type VcSettings } from "#lib/cluster/virtual-cluster.ts";
+import type { SecretReader } from "#lib/connectors/secrets.ts";
 import { alreadyExists, badRequest, notFound, unavailable } from "#lib/errors/codes/cluster.ts";
 import type { Obstacle } from "../core/queue.ts";
 import type { Quota, Quotas } from "../core/quota.ts";
@@ -16,10 +17,11 @@ import { Crews } from "./crews/crews.ts";
 import { templateOf, versionAnnotation } from "./crews/manifests.ts";
 import { Obstacles } from "./crews/obstacles.ts";
 import { usageOf } from "./crews/usage.ts";
-import type { Pod } from "./kinds.ts";
+import { kinds, type Pod } from "./kinds.ts";
 import { recurrenceOf } from "./recurring/recurrence.ts";
 import { recurringJobs } from "./resources/recurring-job.ts";
 import { defaultTokens, virtualClusters } from "./resources/virtual-cluster.ts";
+import { namespaceOf } from "./tenants/namespace.ts";
 import { Tenants } from "./tenants/tenants.ts";
 
 /** A conflict counts as passing, so that the frontend tries again. */
@@ -76,6 +78,17 @@ export class KubernetesPlatform implements Platform {
 
   retiringIn(crewPrefix: string): readonly string[] {
     return this.crews.muster.retiringIn(crewPrefix);
+  }
+
+  secretsOf(vc: string): SecretReader {
+    const namespace = namespaceOf(this.context.config, vc);
+    return async (name) => {
+      const secret = await this.context.kube.get(kinds.secret, { namespace, name });
+      if (!secret) throw new Error(`the namespace ${namespace} has no such Secret`);
+      return Object.fromEntries(
+        Object.entries(secret.data ?? {}).map(([key, value]) => [key, Buffer.from(value, "base64").toString()]),
+      );
+    };
   }
 
   async recurrenceOf(vc: string, namespace: string, name: string): Promise<Recurrence> {

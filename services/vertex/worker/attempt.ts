@@ -4,9 +4,13 @@ import pMap from "p-map";
 import { describePath } from "#lib/cluster/access.ts";
 import type { MetadataClient } from "#lib/cluster/metadata-api.ts";
 import { locationOf } from "#lib/cluster/worker-api.ts";
+import type { OpenConnection } from "#lib/connectors/connection.ts";
+import { Connectors } from "#lib/connectors/connectors.ts";
+import { withRemotes } from "#lib/connectors/volume.ts";
 import { present } from "#lib/errors/assert.ts";
 import { unavailable } from "#lib/errors/codes/cluster.ts";
 import { toOrreryError } from "#lib/errors/unexpected.ts";
+import type { DecodedCopies } from "#lib/formats/parquet/decoded/copies.ts";
 import type { KernelPool } from "#lib/kernel/pool.ts";
 import type { AttemptResult, Span } from "#lib/plan/attempt.ts";
 import type { JobPlan, Stage } from "#lib/plan/job-plan.ts";
@@ -22,7 +26,7 @@ import { Brake } from "../usage.ts";
 import type { UserHosts } from "../user-code/hosts.ts";
 import type { VertexSite } from "../vertex.ts";
 import type { Disk } from "./disk.ts";
-import { type CheckedFile, checksumOf, chunksOf } from "./local-files.ts";
+import { bytesToStore, type CheckedFile, checksumOf } from "./local-files.ts";
 import { InputPull, type PullSite } from "./pull.ts";
 import type { ResultShelf } from "./results.ts";
 import type { Slots } from "./slots.ts";
@@ -31,6 +35,7 @@ import type { Slots } from "./slots.ts";
 export interface WorkerParts {
   readonly slots: Slots;
   readonly cache: FileCache;
+  readonly decoded?: DecodedCopies | undefined;
   readonly results: ResultShelf;
   readonly disk: Disk;
   readonly joinFloorBytes: number;
@@ -45,8 +50,10 @@ export interface Assignment extends Omit<PullSite, "folder" | "signal"> {
   readonly vc: string;
   readonly metadata: MetadataClient;
   readonly plan: JobPlan;
+  readonly connections?: readonly OpenConnection[] | undefined;
   readonly hosts: UserHosts;
   readonly keepsResults: boolean;
+  readonly isExpress?: boolean | undefined;
   readonly maxJoinGrowth?: number | undefined;
   /** A name that no other attempt has had. */
   readonly folder: string;
@@ -69,7 +76,7 @@ export class WorkerAttempt {
     private readonly assignment: Assignment,
   ) {
     const observe = observeAttempt(assignment.job, assignment.task);
-    this.ended = this.run()
+    this.ended = (parts.decoded?.chores.yieldingTo(() => this.run()) ?? this.run())
       .catch((error): AttemptResult => ({ kind: "failed", failure: toOrreryError(error).toFailure() }))
       .then((result) => {
         const isOutage = result.kind === "failed" && result.failure.code === unavailable.code;
@@ -102,11 +109,12 @@ export class WorkerAttempt {
     const { slots, disk } = this.parts;
     const stage = present(plan.stages[task.stage], "the task's stage");
     const brake = new Brake(this.stopper.signal);
-    const result = await slots
-      .use(task.alone ?? false, brake.signal, (kernels) =>
-        disk.watching(folder, brake, () => this.runInSlot(stage, kernels, brake.signal)),
-      )
-      .finally(() => brake.throwIfPulled());
+    const work = (kernels: KernelPool): Promise<AttemptResult> =>
+      disk.watching(folder, brake, () => this.runInSlot(stage, kernels, brake.signal));
+    const running = this.assignment.isExpress
+      ? slots.useExpress(work)
+      : slots.use(task.alone ?? false, brake.signal, work);
+    const result = await running.finally(() => brake.throwIfPulled());
     // It may have been too quick to be watched.
     if (this.shuffle) disk.keep(folder);
     return result;
@@ -118,9 +126,16 @@ export class WorkerAttempt {
     const describe = (path: string): string => describePath(vc, path);
     const reader = new CacheReader(this.parts.cache, streamOpener(metadata, signal), describe, signal);
     const pull = new InputPull({ ...this.assignment, folder: temporaryFolder, signal });
+    const connectors = new Connectors(async () => this.assignment.connections ?? []);
+    const volume = withRemotes(volumeOf(reader, pull), {
+      connectors,
+      cache: () => this.parts.cache,
+      folder: temporaryFolder,
+      signal,
+    });
     let partCount = 0;
     const site: VertexSite = {
-      workspace: { volume: volumeOf(reader, pull), kernels, scratch: temporaryFolder },
+      workspace: { volume, kernels, scratch: temporaryFolder, decoded: this.parts.decoded },
       temporaryFolder,
       shuffleFolder,
       findShuffle: (input, producer) => pull.filesOf(input, producer),
@@ -140,8 +155,10 @@ export class WorkerAttempt {
       const published = await pMap(result.parts, (part) => this.publish(part), { concurrency: concurrentUploads });
       return { ...result, parts: published.flat() };
     } finally {
+      volume.close();
       reader.close();
-      rmSync(this.shuffle ? temporaryFolder : folder, { recursive: true, force: true });
+      // After the answer, which a small query's caller is waiting for.
+      setImmediate(() => rmSync(this.shuffle ? temporaryFolder : folder, { recursive: true, force: true }));
     }
   }
 
@@ -165,8 +182,8 @@ export class WorkerAttempt {
       return [{ ...part, location: name }];
     }
     const options = { target: targetName(target), affinity: part.affinity, signal: this.stopper.signal };
-    const isUnused = part.bytes === 0 || (target.kind === "table" && part.rows === 0 && !part.segment);
-    const pieces = isUnused ? [] : await writeStream(metadata, chunksOf(part.location, part.bytes), options);
+    const bytes = bytesToStore(part, target);
+    const pieces = bytes ? await writeStream(metadata, bytes, options) : [];
     return [{ ...part, location: locationOf(pieces) }];
   }
 }

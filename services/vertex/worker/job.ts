@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { MetadataEndpoint } from "#lib/cluster/metadata-api.ts";
-import { type AttemptState, attemptWaitMs, epochOf, type WorkerApi } from "#lib/cluster/worker-api.ts";
+import { type AttemptState, attemptWaitMs, epochOf, type RunOrder, type WorkerApi } from "#lib/cluster/worker-api.ts";
 import { forbidden, jobEnded } from "#lib/errors/codes/cluster.ts";
 import type { InputOf } from "#lib/http/rpc.ts";
 import type { AttemptId, Span } from "#lib/plan/attempt.ts";
@@ -46,22 +46,31 @@ export class WorkerJob {
     if (order.serial < current.serial) return;
     if (order.statement > current.statement) {
       for (const attempt of this.attempts.keys()) this.discard(attempt);
+      // Their orders are for a statement that is over. A continuous job has statements without end.
+      for (const attempt of this.discarded) if (attempt < order.serial) this.discarded.delete(attempt);
       this.copies.close().catch((err) => log.error({ job: this.id, err }, "deleting copies"));
       this.copies = this.newCopies();
     }
     this.loaded = order;
   }
 
-  run({ serial, load, task, peers, spreads }: InputOf<WorkerApi["run"]>, token: string): Promise<AttemptState> {
+  run(
+    { serial, load, task, own, spreads, isExpress, ...order }: InputOf<WorkerApi["run"]>,
+    token: string,
+  ): Promise<AttemptState> {
     if (load) this.load(load);
     const { id: job, vc, loaded, copies, hosts } = this;
     if (loaded?.serial === serial && !this.attempts.has(task.attempt) && !this.discarded.has(task.attempt)) {
-      const { plan, keepsResults, maxJoinGrowth } = loaded;
+      const { plan, keepsResults, maxJoinGrowth, connections } = loaded;
       const metadata = this.metadata.as({ token });
       const folder = join(this.scratch, `attempt-${randomUUID()}`);
+      const peers = othersAmong(order.peers, own);
       const held = this.shuffleFiles.bind(this);
       const assignment = { job, vc, token, metadata, plan, keepsResults, maxJoinGrowth, task, folder, hosts };
-      this.attempts.set(task.attempt, new WorkerAttempt(this.parts, { ...assignment, peers, spreads, held, copies }));
+      this.attempts.set(
+        task.attempt,
+        new WorkerAttempt(this.parts, { ...assignment, connections, peers, spreads, isExpress, held, copies }),
+      );
     }
     return this.watch(task.attempt);
   }
@@ -118,4 +127,12 @@ export class WorkerJob {
       openerFor: (token, signal) => streamOpener(this.metadata.as({ token }), signal),
     });
   }
+}
+
+/** Each worker once, and each attempt once. */
+function othersAmong(peers: RunOrder["peers"], own: string | undefined): RunOrder["peers"] {
+  const held = new Map<string, Set<AttemptId>>();
+  for (const { url, attempts } of peers)
+    if (url !== own) held.set(url, new Set([...(held.get(url) ?? []), ...attempts]));
+  return [...held].map(([url, attempts]) => ({ url, attempts: [...attempts] }));
 }

@@ -2,6 +2,7 @@ import { closeSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { crc32 } from "@node-rs/crc32";
 import { isAbsent } from "#lib/errors/system.ts";
+import type { JobOutput, OutputPart } from "#lib/plan/output.ts";
 import type { ShuffleFile } from "../shuffle.ts";
 
 export interface CheckedFile extends ShuffleFile {
@@ -25,6 +26,12 @@ export async function* chunksOf(path: string, size: number): AsyncIterable<Buffe
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** Undefined for a part that no commit names. */
+export function bytesToStore(part: OutputPart, target: JobOutput["target"]): AsyncIterable<Buffer> | undefined {
+  const isUnused = part.bytes === 0 || (target.kind === "table" && part.rows === 0 && !part.segment);
+  return isUnused ? undefined : chunksOf(part.location, part.bytes);
 }
 
 export async function checksumOf({ path, bytes }: { readonly path: string; readonly bytes: number }): Promise<number> {

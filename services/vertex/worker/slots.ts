@@ -1,4 +1,5 @@
 import { statfsSync } from "node:fs";
+import pLimit from "p-limit";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
 import { KernelPool } from "#lib/kernel/pool.ts";
 import { usableShare } from "./disk.ts";
@@ -15,10 +16,20 @@ export interface WorkerBudget {
 /** A slot's share of everything; the same with all threads, on an idle worker; or the whole worker. */
 type AttemptSize = "share" | "all-threads" | "whole";
 
+/** It comes on top of the slots' shares, which leave their kernels only part of the memory. */
+const expressBudget = { memoryBytes: 2 ** 28, threads: 1, spillBytes: 2 ** 28 };
+
+/** For a small query that finds every slot taken. */
+export function hasExpressSlot({ memoryBytes }: WorkerBudget): boolean {
+  return memoryBytes >= 8 * expressBudget.memoryBytes;
+}
+
 /** Admits attempts in turn, however many job managers send them. */
 export class Slots {
   private free: number;
   private readonly waiting = new Set<{ readonly weight: number; admit(): void }>();
+  private readonly express: KernelPool;
+  private readonly inTurn = pLimit(1);
   private pools: Record<AttemptSize, KernelPool>;
 
   constructor(
@@ -27,6 +38,7 @@ export class Slots {
     private readonly cacheFolder: string,
   ) {
     this.free = budget.slots;
+    this.express = new KernelPool(expressBudget, scratch, [cacheFolder]);
     this.pools = this.openPools();
   }
 
@@ -37,12 +49,17 @@ export class Slots {
       // Idle kernels keep their buffers.
       if (alone) this.renewKernels();
       const size = alone ? "whole" : this.free === this.budget.slots - 1 ? "all-threads" : "share";
+      for (const pool of Object.values(this.pools)) if (pool !== this.pools[size]) pool.shed();
       return await work(this.pools[size]);
     } finally {
       if (alone) this.renewKernels();
       this.free += weight;
       this.admitNext();
     }
+  }
+
+  useExpress<T>(work: (kernels: KernelPool) => Promise<T>): Promise<T> {
+    return this.inTurn(() => work(this.express));
   }
 
   /** A kernel gives up its memory and its spill folder only when it closes. One that is in use closes afterwards. */

@@ -39,11 +39,12 @@ function server(name: string, port: number, args: string[]) {
   };
 }
 
-export async function startRedis() {
+/** `tls` is a folder with a certificate. */
+export async function startRedis(tls?: string) {
   const port = await freePort();
   const redis = server("redis-server", port, [
-    "--port",
-    String(port),
+    ...(tls ? ["--port", "0", "--tls-auth-clients", "no", "--tls-port", `${port}`] : ["--port", `${port}`]),
+    ...(tls ? ["--tls-cert-file", `${tls}/tls.crt`, "--tls-key-file", `${tls}/tls.key`] : []),
     "--bind",
     "127.0.0.1",
     "--protected-mode",
@@ -54,12 +55,15 @@ export async function startRedis() {
     tmpdir(),
   ]);
   await redis.start();
-  return Object.assign(redis, { url: `redis://127.0.0.1:${port}` });
+  return Object.assign(redis, { url: `${tls ? "rediss" : "redis"}://127.0.0.1:${port}` });
 }
 
 /** Whether the servers come to keep a stream together. */
-async function areOneGroup(ports: number[]) {
-  const connection = await connectToNats({ servers: ports.map((port) => `127.0.0.1:${port}`) });
+async function areOneGroup(ports: number[], tls?: string) {
+  const connection = await connectToNats({
+    servers: ports.map((port) => `127.0.0.1:${port}`),
+    ...(tls && { tls: { caFile: `${tls}/ca.crt` } }),
+  });
   const { streams } = await connection.jetstreamManager({ checkAPI: false, timeout: 1000 });
   try {
     await eventually(() => streams.add({ name: "probe", num_replicas: ports.length }), 15_000);
@@ -72,7 +76,7 @@ async function areOneGroup(ports: number[]) {
   }
 }
 
-export async function startNats(count: number) {
+export async function startNats(count: number, tls?: string) {
   const dir = mkdtempSync(join(tmpdir(), "orrery-nats-"));
   const ports = [];
   for (let index = 0; index < count; index++) ports.push({ client: await freePort(), route: await freePort() });
@@ -80,7 +84,8 @@ export async function startNats(count: number) {
   const servers = ports.map(({ client, route }, index) => {
     const cluster = count > 1 ? `cluster { name: test, listen: "127.0.0.1:${route}", routes: [${routes}] }` : "";
     const config = `server_name: n${index}\nlisten: "127.0.0.1:${client}"
-      jetstream { store_dir: "${join(dir, `volume-${index}`)}", sync_interval: always }\n${cluster}`;
+      jetstream { store_dir: "${join(dir, `volume-${index}`)}", sync_interval: always }\n${cluster}
+      ${tls ? `tls { cert_file: "${tls}/tls.crt", key_file: "${tls}/tls.key" }` : ""}`;
     writeFileSync(join(dir, `${index}.conf`), config);
     return server("nats-server", client, ["--config", join(dir, `${index}.conf`)]);
   });
@@ -90,14 +95,20 @@ export async function startNats(count: number) {
     await all("kill");
     for (const index of servers.keys()) rmSync(join(dir, `volume-${index}`), { recursive: true, force: true });
     await all("start");
-    if (await areOneGroup(ports.map(({ client }) => client))) return;
+    if (
+      await areOneGroup(
+        ports.map(({ client }) => client),
+        tls,
+      )
+    )
+      return;
     if (triesLeft === 0) throw new Error("the NATS servers did not form a group");
     await startEmpty(triesLeft - 1);
   }
   await startEmpty();
   return {
     servers,
-    url: ports.map(({ client }) => `nats://127.0.0.1:${client}`).join(),
+    url: ports.map(({ client }) => `${tls ? "tls" : "nats"}://127.0.0.1:${client}`).join(),
     loseEveryVolume: () => startEmpty(),
     async stop() {
       await all("kill");

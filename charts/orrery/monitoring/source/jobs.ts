@@ -1,9 +1,25 @@
 import type { Dashboard } from "./grafana.ts";
-import { bars, graph, inRange, jobs as jobsIn, of, ofVc, perMinute, spread, stacked, stat, total } from "./parts.ts";
+import {
+  bars,
+  graph,
+  inRange,
+  jobs as jobsIn,
+  of,
+  ofVc,
+  once,
+  perMinute,
+  spread,
+  stacked,
+  stat,
+  total,
+} from "./parts.ts";
 
 const finished = (...matchers: string[]): string => ofVc("orrery_jobs_finished_total", ...matchers);
 const runTimes = (kind: string): string => ofVc("orrery_job_run_seconds_bucket", `kind="${kind}"`);
 const endedAs = (state: string): string => inRange(finished('kind="job"', `state="${state}"`));
+
+/** Of a total that falls when a job's table is dropped, and so is no counter. */
+const growth = (metric: string): string => `60 * clamp_min(${total(`deriv(${ofVc(metric)}[$__rate_interval])`)}, 0)`;
 
 export const jobs: Dashboard = {
   title: "Jobs",
@@ -46,6 +62,27 @@ export const jobs: Dashboard = {
       graph("In the queue", "s", "From submission to the start.", spread(ofVc("orrery_job_queue_seconds_bucket"))),
       graph("Running a job", "s", "From its start to its end, with any wait for pods.", spread(runTimes("job"))),
       graph("Running a query", "s", "From its start to its end.", spread(runTimes("query"))),
+    ],
+    "Continuous jobs",
+    [
+      graph("Lag", "s", "From an input's last write to the commit of the step that read it, in the slowest job.", {
+        "{{vc}}": once(ofVc("orrery_continuous_lag_seconds"), "vc"),
+      }),
+      graph(
+        "Age of the watermark",
+        "s",
+        "Of the job with the oldest. It rises while a job or its input stands still.",
+        {
+          "{{vc}}": once(ofVc("orrery_continuous_watermark_age_seconds"), "vc"),
+        },
+      ),
+      graph("Steps a minute", "short", "A job that finds nothing new takes none.", {
+        steps: growth("orrery_continuous_steps"),
+      }),
+      graph("Rows a minute", "short", "A late row came after its window was written, and is left out.", {
+        written: growth("orrery_continuous_rows"),
+        late: growth("orrery_continuous_late_rows"),
+      }),
     ],
     "Failures",
     [

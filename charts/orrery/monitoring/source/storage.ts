@@ -91,6 +91,16 @@ export const storage: Dashboard = {
         "{{node}}": once(of("orrery_store_replicas"), "node"),
       }),
     ],
+    "Erasure",
+    [
+      graph(
+        "Erasures being purged",
+        "none",
+        "Their rows are deleted, and their old copies wait for running jobs. None should stay past its grace period.",
+        { "grace period {{grace}}": once(of("orrery_erasures_purging"), "grace") },
+        stacked,
+      ),
+    ],
     "Traffic",
     [
       graph(
@@ -109,6 +119,33 @@ export const storage: Dashboard = {
       }),
       graph("Disk sync, p99", "s", "A write waits for the slowest of its three disks.", {
         "{{instance}}": quantile(0.99, of("orrery_node_sync_seconds_bucket"), "instance"),
+      }),
+    ],
+    "Keyed tables",
+    [
+      graph(
+        "Longest log",
+        "short",
+        "The writes to a keyed table since its compaction, which begins at 32. If it keeps rising, look for that job in `orrery job list`.",
+        { "{{vc}}": once(ofVc("orrery_table_log_writes"), "vc") },
+      ),
+      graph("Rows by key", "short", "Rows a second that are read or changed by primary key, without a job.", {
+        "{{operation}}": perSecond(of("orrery_keyed_rows_total"), "operation"),
+      }),
+      graph("Time of a request for rows", "s", "The 99th percentile of those that succeeded.", {
+        "{{operation}}": quantile(0.99, of("orrery_keyed_request_seconds_bucket"), "operation"),
+      }),
+    ],
+    "Mirrors",
+    [
+      graph(
+        "Mirror lag",
+        "s",
+        "The age of the oldest copy that a mirror keeps in each virtual cluster. `orrery mirror list` says why one is behind.",
+        { "{{vc}}": once(ofVc("orrery_mirror_lag_seconds"), "vc") },
+      ),
+      graph("Mirrored", "Bps", "What mirrors bring into this cluster.", {
+        received: perSecond(of("orrery_mirror_bytes_total")),
       }),
     ],
     "Metadata",

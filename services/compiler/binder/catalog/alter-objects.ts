@@ -46,17 +46,19 @@ export function bindAlterObject(node: ObjectStatement & { action: "alter" }, bin
     );
   if ("comment" in change) replace({ ...object, ...change });
   else if ("traits" in change) replace({ ...object, routine: { ...present(object.routine), ...change.traits } });
-  else {
-    const place = placeAfter(object.routine ? { ...object, name: bareName(object) } : object, change.move, binding);
-    const moved = move(object, place, binding);
-    if (moved.routine) return;
-    spreadChange(typeNameOf(object), { name: typeNameOf(moved) }, undefined, binding);
-    // A function's key spells its parameters' types.
-    for (const each of allRoutines(binding).filter(
-      (own) => own.name !== bareName(own) + signatureOf(own.routine.parameters),
-    ))
-      move(each, { name: bareName(each), home: each.home }, binding);
-  }
+  else moveObject(object, change.move, binding);
+}
+
+export function moveObject(object: CatalogObject, to: Parameters<typeof placeAfter>[1], binding: Binding): void {
+  const place = placeAfter(object.routine ? { ...object, name: bareName(object) } : object, to, binding);
+  const moved = move(object, place, binding);
+  if (moved.routine) return;
+  spreadChange(typeNameOf(object), { name: typeNameOf(moved) }, undefined, binding);
+  // A function's key spells its parameters' types.
+  for (const each of allRoutines(binding).filter(
+    (own) => own.name !== bareName(own) + signatureOf(own.routine.parameters),
+  ))
+    move(each, { name: bareName(each), home: each.home }, binding);
 }
 
 function bareName({ home = defaultHome, routine }: CatalogObject): string {

@@ -1,6 +1,7 @@
 // ALTER TABLE, TRUNCATE, RENAME, CREATE CLUSTERED INDEX and statistics.
 
 import { filesOf, seenFiles } from "#lib/catalog/editor.ts";
+import { logKeyOf, strandsTombstones } from "#lib/catalog/keyed/key.ts";
 import { definitionOf, type Partition, type Table, type TableDefinition } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { alreadyExists, invalidQuery, unknownName } from "#lib/errors/codes/compile.ts";
@@ -17,11 +18,16 @@ import { discardNewRows, storedRows } from "./table-rows.ts";
 
 type Action<Name> = AlterTable & { readonly action: Name };
 
-export function redefine(table: Table, changes: Partial<TableDefinition>, { catalog }: Binding): void {
-  catalog.change({
-    kind: "alter-table",
-    table: { ...definitionOf(table), ...changes, revision: (table.revision ?? 0) + 1 },
-  });
+export function redefine(table: Table, changes: Partial<TableDefinition>, binding: Binding): void {
+  const { catalog } = binding;
+  const next = { ...definitionOf(table), ...changes, revision: (table.revision ?? 0) + 1 };
+  const stored = catalog.tables.get(table.name);
+  if (stored && strandsTombstones(stored, next)) rebuild(table, undefined, binding);
+  if (next.changeFeed && !logKeyOf(next))
+    throw invalidQuery(`the change feed of "${table.name}" needs its primary key`).hinting(
+      "SET (change_feed = off) first",
+    );
+  catalog.change({ kind: "alter-table", table: next });
 }
 
 export function nextColumnId({ columns, nextColumnId = 0 }: Table): number {
@@ -66,7 +72,8 @@ export function dropColumns(table: Table, names: readonly Name[], binding: Bindi
     return column;
   });
   const columns = table.columns.filter((column) => !dropped.includes(column));
-  if (columns.length === 0) throw invalidQuery("a table must keep a column");
+  if (columns.length === 0 && (table.external || binding.library.dialect === "scope"))
+    throw invalidQuery("a table must keep a column");
   redefine(table, { columns, nextColumnId: nextColumnId(table) }, binding);
 }
 

@@ -18,6 +18,7 @@ import { lineOf, treeOf } from "./divided/tree.ts";
 import { changeLocation } from "./external/definition.ts";
 import { addFoundPartitions, folderFor, refuseDiscovered } from "./external/partitions.ts";
 import { renameClashingIndexes } from "./indexes.ts";
+import { compact } from "./keyed/log-writes.ts";
 import {
   checkFreePlace,
   checkSort,
@@ -28,6 +29,7 @@ import {
   newPlace,
   partsOf,
   refuseGranted,
+  refuseProgress,
   unknownTable,
   writableTable,
 } from "./lookup.ts";
@@ -52,7 +54,7 @@ export function placeAfter(
   return placed(next, localName(entry));
 }
 
-async function changeView(view: CatalogObject, change: TableChange, binding: Binding): Promise<void> {
+export async function changeView(view: CatalogObject, change: TableChange, binding: Binding): Promise<void> {
   const { catalog } = binding;
   if (change.action === "comment" && !change.name)
     return catalog.change({ kind: "create", object: { ...view, comment: change.comment }, ifPresent: "replace" });
@@ -136,7 +138,9 @@ export async function changeTable(table: Table, change: TableChange, binding: Bi
       refuseExternal(table, "rebuilding");
       return rebuild(table, undefined, binding);
     case "vacuum":
-      return;
+      return compact(table, change.isFull, binding);
+    case "change feed":
+      return (await import("./keyed/feed.ts")).switchFeed(table, change.isOn, binding);
     case "analyze":
       return analyze(table, binding);
     case "add constraint":
@@ -177,7 +181,9 @@ async function truncateReferring(
 /** Partitions get their parent's constraints in the end, and these changes at once. */
 async function changeTree(table: Table, change: TableChange, binding: Binding): Promise<void> {
   const { tables } = binding.catalog;
-  const descends = /column|^(?:type|nullable|default|drop expression|truncate|rebuild|analyze)$/.test(change.action);
+  const descends = /column|^(?:type|nullable|default|drop expression|truncate|rebuild|analyze|vacuum)$/.test(
+    change.action,
+  );
   const tree = descends ? treeOf(table, tables) : [table];
   // Views can be bound only while the whole tree has the same columns.
   if (change.action === "rename column") {
@@ -209,6 +215,7 @@ async function changeNamed(
     if (table) refuseGranted("table", table);
     const stated = /^ALTER (SEQUENCE|MATERIALIZED VIEW)$/.exec(command)?.[1]?.toLowerCase();
     if (stated && !table) throw invalidQuery(`"${name.text}" is a view, not a ${stated}`).at(name.span);
+    if (table) refuseProgress(table, name);
     if (table && stated) checkSort(table, name, stated);
     if (table) checkSort(table, name, "table", ...sortsTaking(change));
     await blamingAsync(change.span, () =>
@@ -223,6 +230,6 @@ export async function bindChangeTables(node: ChangeTables, binding: Binding): Pr
   for (const table of binding.catalog.tables.values()) {
     const { owner, home = defaultHome } = table;
     if (!owner && !table.sequence && !isTemporary(home) && home.database === binding.home.database)
-      await analyze(table, binding);
+      for (const change of node.changes) await changeTable(table, change, binding);
   }
 }

@@ -3,6 +3,7 @@
 import { seenFiles } from "#lib/catalog/editor.ts";
 import { localName } from "#lib/catalog/names.ts";
 import type { Constraint, Enforcement, Table, TableDefinition } from "#lib/catalog/table.ts";
+import { hideValuesSetting } from "#lib/cluster/erasure.ts";
 import { present } from "#lib/errors/assert.ts";
 import { checkViolated, duplicateKey } from "#lib/errors/codes/catalog.ts";
 import { alreadyExists, invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
@@ -87,6 +88,8 @@ export async function withConstraint(
     throw invalidQuery("a key of a partitioned table must hold all of its partition columns").at(span);
   if (table.columns.some(({ id, type }) => ids.includes(id) && type.kind === "bignumeric" && !type.precision))
     throw notSupported("a key on a bignumeric").at(span).hinting("declare its scale, as in numeric(80, 2)");
+  if (table.columns.some(({ id, type }) => ids.includes(id) && type.kind === "numrange"))
+    throw notSupported("a key on a numrange").at(span);
   const isPrimary = kind === "primary key";
   if (isPrimary && constraints.some((other) => other.kind === kind))
     throw invalidQuery("a table can have only one primary key").at(span);
@@ -125,12 +128,14 @@ export function refusing(
   kind: { code: string },
   message: string,
   values: readonly Column[],
-  { ids }: Binding,
+  { ids, settings }: Binding,
 ): Plan {
   const column = ids.column("passes", types.boolean);
+  const [opening, shown] =
+    settings[hideValuesSetting] && values.length > 0 ? [`${message}(hidden)`, []] : [message, values];
   const expr = call(
     inPlace,
-    [caseWhen([[broken, failure(kind, message, values, column.type)]], trueLiteral)],
+    [caseWhen([[broken, failure(kind, opening, shown, column.type)]], trueLiteral)],
     column.type,
   );
   return filter(compute(plan, [{ column, expr }]), [column]);

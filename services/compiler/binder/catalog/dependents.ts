@@ -112,14 +112,8 @@ class Settling {
       const parts = dataType ? partsOfType(dataType) : routine ? [...routine.parameters, ...routine.results] : [];
       if (parts.some((part) => this.hasLostType(part, routine ? "function" : "type", name))) this.drop(object);
     }
-    for (const { name, id: tableId, columns } of this.tables.filter(({ view }) => !view)) {
+    for (const { name, columns } of this.tables.filter(({ view }) => !view)) {
       const going = columns.filter((column) => this.hasLostType(column, "column", `${name}.${column.name}`));
-      if (going.length === columns.length) {
-        // A table cannot be without columns.
-        binding.catalog.change({ kind: "drop-table", name, tableId, ifExists: true, toTrash: true });
-        dropDependents([name], true, binding);
-        continue;
-      }
       if (going.length > 0) await this.dropColumns(name, going);
     }
   }

@@ -2,6 +2,7 @@ import type { CatalogChange } from "#lib/catalog/change.ts";
 import { CatalogEditor, type CatalogSnapshot } from "#lib/catalog/editor.ts";
 import type { CatalogObject } from "#lib/catalog/object.ts";
 import type { Partition, Table, TableColumn } from "#lib/catalog/table.ts";
+import type { HiveTableName } from "#lib/connectors/hive/registration.ts";
 import type { NamedRowset } from "../context.ts";
 import type { Relation } from "../scope.ts";
 
@@ -39,6 +40,10 @@ export class CatalogDraft extends CatalogEditor {
   readonly changes: CatalogChange[] = [];
   /** By the table's id. */
   readonly newRows = new Map<string, NewRows[]>();
+  /** The connections that stand here as databases. */
+  readonly attached = new Map<string, "hive" | "postgres">();
+  /** By their names here, whether or not they exist. */
+  readonly attachedTables = new Map<string, HiveTableName & { readonly isBucketed: boolean | undefined }>();
   private readonly creations = new Map<string, { ifNotExists: boolean }>();
 
   constructor(base: CatalogSnapshot) {

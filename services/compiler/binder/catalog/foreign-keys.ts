@@ -1,19 +1,25 @@
 // Foreign keys: their definitions, and what may not be done to the tables that they refer to.
+
 import { seenFiles } from "#lib/catalog/editor.ts";
 import { isTemporary, localName } from "#lib/catalog/names.ts";
 import type { Enforcement, ForeignKey, Table, TableDefinition } from "#lib/catalog/table.ts";
+import { rowsIn } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { stillUsed } from "#lib/errors/codes/catalog.ts";
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { comparePair } from "../../functions/core/coercion.ts";
 import { sqlRules } from "../../functions/sql/types.ts";
 import type { Expr } from "../../plan/expr.ts";
+import { trueLiteral } from "../../plan/expr.ts";
 import type { ConstraintDefinition, ObjectName } from "../../syntax/ast.ts";
 import { type Binding, blaming } from "../context.ts";
 import { requireColumn } from "../scope.ts";
 import { redefine } from "./alter-table.ts";
+import { refusing } from "./constraints.ts";
 import { leavesOf } from "./divided/tree.ts";
 import { findTable, newPlace, partsOf, writableTable } from "./lookup.ts";
+import { storedRows } from "./table-rows.ts";
+import { writeCount } from "./validation.ts";
 
 export function tableWithId(id: string, tables: ReadonlyMap<string, Table>): Table | undefined {
   return [...tables.values()].find((table) => table.id === id);
@@ -96,8 +102,13 @@ function stillHolds(key: ForeignKey, child: Table, cascade: boolean, binding: Bi
     return false;
   }
   if (!parent || parent.id === child.id || parent.divided || !losesRows(parent, binding)) return true;
-  if (child.files.length > 0 || catalog.newRows.get(child.id)?.length)
+  if (rowsIn(child.files) > 0 || catalog.newRows.get(child.id)?.length)
     throw used(parent).hinting(`truncate "${child.name}" too`);
+  if (child.files.length > 0) {
+    // Only reading tells whether its tombstones have left a row.
+    const { plan } = storedRows(child, child.files, binding);
+    writeCount(refusing(plan, trueLiteral, stillUsed, used(parent).message, [], binding), binding);
+  }
   catalog.change({ kind: "expect", name: child.name, tableId: child.id, seen: seenFiles(child.files) });
   return true;
 }

@@ -101,7 +101,7 @@ async function build(name: string, indexes: readonly Index[], binding: Binding):
   const table = present(binding.catalog.tables.get(name));
   const found = table.external
     ? await filesSoFar(table, binding)
-    : table.files.filter(({ rows }) => rows >= leastIndexedRows);
+    : table.files.filter(({ rows, tombstones }) => rows >= leastIndexedRows && !tombstones);
   const versions = found.map(({ path, size, version }) => ({ path, size, version }));
   if (versions.length === 0 || indexes.every(({ written }) => written)) return;
   const files = versions.map((file) => ({ ...file, virtualValues: [] }));

@@ -15,6 +15,7 @@ import { bindQuery } from "../query.ts";
 import { type NamedColumn, type Relation, refuseDuplicates, requireColumn } from "../scope.ts";
 import { bindValues, heldValue } from "../set-operation.ts";
 import { resolveSources } from "../sources.ts";
+import { attachTable } from "./attached/attach.ts";
 import { Draws, drawnByRow } from "./counters.ts";
 import { refuseGiven, withGenerated } from "./generated.ts";
 import { findObject, findTable, managedTable, writableTable } from "./lookup.ts";
@@ -56,6 +57,8 @@ async function insertedValues(
     const target = targets[index];
     if (!target) return expr;
     const isIgnored = overriding === "user" && target.counter;
+    if (defaults?.has(span.start) && target.default === undefined && table.external?.format.kind === "postgres")
+      throw notSupported("DEFAULT for a column in PostgreSQL").at(span).hinting("leave the column out");
     if (index < given.length && !defaults?.has(span.start) && !isIgnored) return assign(expr, target, binding);
     return target.counter ? assign(draws.next(target), target, binding) : present(fallbacks[index]);
   });
@@ -89,6 +92,9 @@ async function insertedRows(
     const columns = targets.map((target) => present(relation.columns[all.indexOf(target)]));
     return { relation: { ...relation, columns }, targets };
   }
+  // DEFAULT VALUES is read as one DEFAULT, for which a table without columns has no place.
+  if (table.columns.length === 0 && values.rows.length === 1 && defaults?.has(query.span.start))
+    return { relation: { ...bindQuery(query, context), columns: [] }, targets: [] };
   const given = filled(present(values.rows[0]).items.length);
   const counted = table.columns.filter((each) => each.counter && !given.includes(each) && !fixed.includes(each));
   const relation = await insertedValues(node, values, given, counted, table, context);
@@ -98,6 +104,8 @@ async function insertedRows(
 interface Insertion {
   readonly targets: readonly TableColumn[];
   readonly overwrite?: boolean;
+  /** The statement also creates the table. */
+  readonly isNew?: boolean;
   readonly fixed?: PartialPartition;
 }
 
@@ -109,6 +117,16 @@ export async function insertRows(
   binding: Binding,
 ): Promise<void> {
   const { targets, overwrite = false, fixed = [] } = insertion;
+  const format = table.external?.format;
+  if (format?.kind === "postgres") {
+    const given = table.columns.filter((column) => targets.includes(column) || column.default !== undefined);
+    const rows = await asTableRows(relation, { ...table, columns: given }, targets, binding);
+    const how = insertion.isNew ? "create" : overwrite ? "overwrite" : "insert";
+    binding.writes.push(
+      await (await import("./external/postgres.ts")).postgresWrite(rows, given, format, how, binding),
+    );
+    return;
+  }
   const rows = await asTableRows(relation, table, targets, binding, fixed);
   if (table.divided) {
     if (overwrite) throw notSupported("INSERT OVERWRITE into a table that is partitioned by RANGE or LIST");
@@ -164,6 +182,9 @@ async function bindSqlInsert(node: Insert, binding: Binding): Promise<void> {
 
 export async function bindInsert(node: Insert, binding: Binding): Promise<void> {
   if (binding.library.dialect === "sql") return bindSqlInsert(node, binding);
+  await attachTable(node.table, binding);
+  const isInPostgres = findTable(node.table, binding)?.external?.format.kind === "postgres";
+  if (isInPostgres && !node.partition && !node.strays) return bindSqlInsert(node, binding);
   const { catalog } = binding;
   const table = managedTable(node.table, "INSERT into", binding);
   const keys = node.strays ? requirePartitions(table, node.table.span) : partitionColumns(table);

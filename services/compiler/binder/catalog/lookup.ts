@@ -218,6 +218,13 @@ export function refuseGranted(kind: string, { owner, name }: CatalogEntry): void
   if (owner !== undefined) throw forbidden(`change the ${kind} "${name}", which was granted for reading`);
 }
 
+export function refuseProgress(table: Table, { span }: Name): void {
+  if (!table.progress) return;
+  throw notSupported(`changing ${table.name}, which holds a continuous job's progress`)
+    .at(span)
+    .hinting("DROP TABLE starts the job over");
+}
+
 export function checkSort(table: Table, name: Name, ...sorts: string[]): void {
   if (!sorts.includes(sortOf(table)))
     throw invalidQuery(`"${name.text}" is a ${sortOf(table)}, not a ${sorts[0]}`).at(name.span);
@@ -229,6 +236,7 @@ export function writableTable(name: ObjectName, binding: Binding, ...others: str
   if (!table) throw unknownTable(name, binding);
   refuseGranted("table", table);
   checkSort(table, name, "table", ...others);
+  refuseProgress(table, name);
   return table;
 }
 

@@ -40,7 +40,7 @@ export async function bindCreateMaterialized(node: CreateView, binding: Binding)
     type: type.kind === "null" ? types.text : type,
     nullable: true,
   }));
-  const table = { id: randomUUID(), ...place, created: binding.now, columns, view };
+  const table = { id: randomUUID(), ...place, created: binding.clock.now, columns, view };
   binding.catalog.change({ kind: "create-table", table, ifNotExists });
   if (view.isPopulated) await fill(table, false, binding);
 }

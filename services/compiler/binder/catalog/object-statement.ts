@@ -9,6 +9,7 @@ import { bindAlterObject } from "./alter-objects.ts";
 import { renameIndex } from "./indexes.ts";
 import { checkSort, findObject, findTable, homeOf, partsOf, refuseGranted, unknownObject } from "./lookup.ts";
 import { bindRefresh } from "./materialized-views.ts";
+import { renameSchema } from "./rename-schema.ts";
 import { bindSequence, findSequence } from "./sequences.ts";
 import { bindAlterType, bindCreateType, namedType } from "./type-definition.ts";
 import { dropDependents } from "./views.ts";
@@ -72,6 +73,7 @@ export async function bindObjectStatement(node: ObjectStatement, binding: Bindin
     case "create function":
       return bindCreateFunction(node, binding);
     case "alter":
+      if (node.sort === "schema" && "move" in node.change) return renameSchema(node.name, node.change.move.to, binding);
       return bindAlterObject(node, binding);
     case "create schema":
       return createSchema(node, binding);

@@ -91,7 +91,13 @@ export async function bindCreate(node: CreateObject, binding: Binding): Promise<
     throw alreadyExists(kind, place.name).at(node.name.span);
   }
   const stored = await definitionOf(node, place.name, binding);
-  const object = { kind, id: randomUUID(), ...place, created: binding.now, ...(stored && { definition: stored }) };
+  const object = {
+    kind,
+    id: randomUUID(),
+    ...place,
+    created: binding.clock.now,
+    ...(stored && { definition: stored }),
+  };
   catalog.change({ kind: "create", object, ifPresent });
   if (kind === "view" && /^(?:off|false|no|0)$/i.test(binding.settings.check_function_bodies ?? "")) return;
   if (definition.sort !== "module" && definition.sort !== "database" && definition.sort !== "schema")

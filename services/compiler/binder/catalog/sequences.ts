@@ -140,7 +140,7 @@ export function bindSequence(node: ObjectStatement & { action: `${string} sequen
   const columns = [withOptions(plain, options, true, binding)];
   const sequence = ownerOf(options, { ...place, sequence: {} }, binding);
   if (isTemporary(place.home)) dropTemporary(false, binding);
-  const table = { id: randomUUID(), ...place, created: binding.now, columns, sequence };
+  const table = { id: randomUUID(), ...place, created: binding.clock.now, columns, sequence };
   binding.catalog.change({ kind: "create-table", table, ifNotExists: lenient && options.restart === undefined });
   if (options.restart)
     alterSequence(counterOf(present(binding.catalog.tables.get(place.name))), { restart: options.restart }, binding);

@@ -87,7 +87,7 @@ async function selectedColumns(node: CreateTable, selected: Relation, binding: B
 /** Undefined where the files must tell. */
 async function statedColumns(node: CreateTable, binding: Binding): Promise<Column[] | undefined> {
   const { columns, likes = [] } = node;
-  if (columns.length + likes.length === 0) return undefined;
+  if (columns.length + likes.length === 0 && !node.isBare) return undefined;
   const stated: Column[] = await Promise.all(columns.map((each) => declaredColumn(each, binding)));
   for (const like of likes.toReversed()) stated.splice(like.position, 0, ...copiedColumns(like, binding));
   return stated;
@@ -105,6 +105,11 @@ async function shapeOf(node: CreateTable, selected: Relation | undefined, bindin
   const further = selected
     ? []
     : await Promise.all(partitionColumns.filter(({ type }) => type).map((each) => declaredColumn(each, binding)));
+  if (using?.text === "postgres") {
+    if (stated?.some(({ counter }) => counter)) throw notSupported("a serial column in an external table");
+    const { external, fields } = await (await import("./external/postgres.ts")).shapeInPostgres(node, stated, binding);
+    return { external, columns: fields, keys };
+  }
   if (!location) {
     if (node.external) throw invalidQuery("an external table needs a LOCATION");
     if (!stated) throw invalidQuery("a table needs columns, or AS and a query");
@@ -180,7 +185,7 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
   );
   if (query && node.columns.some(({ counter }) => counter)) throw notSupported("a serial column in CREATE TABLE AS");
   const generations = generationsOf([...node.columns, ...(node.partitionColumns ?? [])]);
-  if (generations.size > 0 && (query || node.location))
+  if (generations.size > 0 && (query || node.location || node.using?.text === "postgres"))
     throw notSupported(`a generated column in ${query ? "CREATE TABLE AS" : "an external table"}`);
   const selected = query && (await bindRootQuery(query, binding));
   const { columns, keys, external } = await shapeOf(node, selected, binding);
@@ -192,7 +197,7 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
   const plain = {
     id: randomUUID(),
     ...place,
-    created: binding.now,
+    created: binding.clock.now,
     columns: await withGenerations(
       columns.map((column, id) => ({ ...column, id })),
       generations,
@@ -225,9 +230,11 @@ export async function bindCreateTable(node: CreateTable, binding: Binding): Prom
     ifNotExists: ifNotExists && !(external && (selected || keys.length > 0)),
   });
   const table = present(catalog.tables.get(place.name));
-  if (external && (selected || !node.inferred)) await checkFolder(table, selected !== undefined, binding);
+  if (node.location && (selected || !node.inferred)) await checkFolder(table, selected !== undefined, binding);
   if (keys.length > 0 && !node.inferred) await addFoundPartitions(table, binding);
-  if (selected && !node.empty) await insertRows(selected, table, { targets: table.columns }, binding);
+  if (node.empty && external?.format.kind === "postgres")
+    throw notSupported("WITH NO DATA with USING postgres").hinting("write LIMIT 0");
+  if (selected && !node.empty) await insertRows(selected, table, { targets: table.columns, isNew: true }, binding);
   if (node.partitionOf) await joinParent(place.name, node.partitionOf, binding);
   if (replaced) await checkDependents(place.name, binding);
 }

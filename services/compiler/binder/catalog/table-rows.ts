@@ -23,9 +23,10 @@ import type { Relation } from "../scope.ts";
 import { inOrderOf, leavesOf } from "./divided/tree.ts";
 import type { NewRows } from "./draft.ts";
 import { externalSource } from "./external/rows.ts";
+import { type Filed, liveRows, type Numbering, numberingOf } from "./keyed/live-rows.ts";
 import { isInPartition, partitionColumns, partitionKeysOf } from "./partitions.ts";
 
-function storedSource(table: Table, stored: readonly TableFile[]): ResolvedSource {
+export function storedSource(table: Table, stored: readonly TableFile[]): ResolvedSource {
   const clustering = clusteringOf(table);
   const files = stored.map(({ path, size, version, rows, run, partition = [] }) => ({
     path,
@@ -94,13 +95,31 @@ export function rowsOver(plan: Plan, values: readonly Expr[], table: Table, { id
   return { plan: projection.over(plan), columns, order: [] };
 }
 
-export function storedRows(table: Table, files: readonly TableFile[], binding: Binding): Relation {
+function rowsInFiles(table: Table, files: readonly TableFile[], binding: Binding): Relation {
   return filled(scan(informed(storedSource(table, files), table), binding), table, binding);
+}
+
+export function storedRows(table: Table, files: readonly TableFile[], binding: Binding): Relation {
+  const read = (some: readonly TableFile[], numberOf: Numbering | undefined): Filed => {
+    if (!numberOf) return rowsInFiles(table, some, binding);
+    const rows = locatedInFiles(table, some, numberOf, binding);
+    return { ...rows, columns: rows.columns.slice(0, -2) };
+  };
+  const { plan, columns, order } = liveRows(table, files, read, binding);
+  return { plan, columns, order };
 }
 
 /** With the number of each row's file among the table's, and its position in that. */
 export function locatedRows(table: Table, binding: Binding): Relation & { file: Column; position: Column } {
-  const { source, columns, ...known } = informed(storedSource(table, table.files), table);
+  const numberOf = numberingOf(table.files);
+  const rows = liveRows(table, table.files, (some) => locatedInFiles(table, some, numberOf, binding), binding);
+  const last = (at: number): Column => present(rows.columns.at(at)).column;
+  return { ...rows, columns: rows.columns.slice(0, -2), position: last(-2), file: last(-1) };
+}
+
+/** The position and the file are two more columns. */
+function locatedInFiles(table: Table, stored: readonly TableFile[], numberOf: Numbering, binding: Binding): Filed {
+  const { source, columns, ...known } = informed(storedSource(table, stored), table);
   const { fields, virtualFields, files } = source;
   const position = fields.length;
   const located = {
@@ -110,7 +129,7 @@ export function locatedRows(table: Table, binding: Binding): Relation & { file: 
       position,
       fields: [...fields, { name: "position", type: types.int64, nullable: true }],
       virtualFields: [...virtualFields, { name: "file", type: types.int64, nullable: false }],
-      files: files.map((file, at) => ({ ...file, virtualValues: [...file.virtualValues, String(at)] })),
+      files: files.map((file) => ({ ...file, virtualValues: [...file.virtualValues, String(numberOf(file))] })),
     },
     columns: [
       ...columns.map(({ name, field }) => ({ name, field: field < position ? field : field + 1 })),
@@ -119,12 +138,12 @@ export function locatedRows(table: Table, binding: Binding): Relation & { file: 
     ],
   };
   const rows = scan(located, binding);
-  const last = (at: number): Column => present(rows.columns.at(at)).column;
-  return { ...filled(rows, table, binding), position: last(-2), file: last(-1) };
+  const [whole, more] = [filled(rows, table, binding), rows.columns.slice(-2)];
+  return { ...whole, columns: [...whole.columns, ...more], file: present(more[1]).column };
 }
 
 /** Gives the columns that were added later their value in the older rows. */
-function filled({ plan, columns }: Relation, table: Table, binding: Binding): Relation {
+export function filled({ plan, columns }: Relation, table: Table, binding: Binding): Relation {
   const values = table.columns.map(({ added, type }, index) => {
     const { column } = present(columns[index]);
     return typeof added?.fill === "string" ? coalesce(column, literal(added.fill, type)) : column;
@@ -201,6 +220,8 @@ export async function tableRowset(table: Table, name: NamedRowset["name"], bindi
         ),
     };
   }
+  if (external?.format.kind === "postgres")
+    return (await import("./external/postgres.ts")).postgresRowset(table, external.format, name, binding);
   if (external) {
     const source = informed(await externalSource(table, binding), table);
     return { name, use: () => scan(source, binding) };

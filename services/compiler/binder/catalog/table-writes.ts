@@ -5,10 +5,14 @@ import { clusteringOf, partitionKey, storedFields, type Table } from "#lib/catal
 import type { Index } from "#lib/catalog/table-index.ts";
 import { present } from "#lib/errors/assert.ts";
 import type { JobOutput } from "#lib/plan/output.ts";
+import { outputOf } from "../../plan/columns.ts";
+import { trueLiteral } from "../../plan/expr.ts";
 import { storedPartitionOf } from "../../plan/partitions.ts";
 import { inLayout } from "../clustering.ts";
 import type { Binding } from "../context.ts";
 import { sinkOf, type Write } from "../job.ts";
+import { Projection } from "../projection.ts";
+import type { Relation } from "../scope.ts";
 import { constrained } from "./constraints.ts";
 import type { NewRows } from "./draft.ts";
 import { heldFields } from "./external/rows.ts";
@@ -33,6 +37,12 @@ export function indexedBy(indexes: readonly Index[], table: Table): JobOutput["i
   return { internal: !external, fields: external ? heldFields(table) : storedFields(table), indexes: keyed };
 }
 
+function withFiller({ plan }: Relation, { ids }: Binding): Relation {
+  const projection = new Projection(ids, outputOf(plan));
+  const column = projection.column(trueLiteral, "row");
+  return { plan: projection.over(plan), columns: [{ name: "row", column, nullable: false }], order: [] };
+}
+
 /** The rows have passed their tests. */
 export function tableWrite(
   { relation: rows, partitions, overwrites }: Omit<NewRows, "columns">,
@@ -48,7 +58,7 @@ export function tableWrite(
     addsPartitions: binding.library.dialect === "sql",
   };
   const target = { kind: "table", name, tableId, ...(revision && { revision }), ...placing } as const;
-  let sink = inLayout(sinkOf(rows), clustering);
+  let sink = inLayout(sinkOf(rows.columns.length > 0 ? rows : withFiller(rows, binding)), clustering);
   if (isSpread) {
     const { partitioning } = clustering ?? {};
     const bucket =

@@ -17,8 +17,8 @@ import { checkFreePlace, findTable, homeOf, missingHome, newPlace, partsOf } fro
 import { bindWholeSpec } from "./partition-spec.ts";
 import { checkDependents } from "./views.ts";
 
-export function trashOf({ catalog, now }: Binding): TrashedRows[] {
-  return catalog.trash.filter((entry) => !hasExpired(entry, Date.parse(`${now}Z`)));
+export function trashOf({ catalog, clock }: Binding): TrashedRows[] {
+  return catalog.trash.filter((entry) => !hasExpired(entry, Date.parse(`${clock.now}Z`)));
 }
 
 /** Oldest first. A table that was renamed keeps its entries. */

@@ -131,7 +131,12 @@ export function checkTypePlace(entry: CatalogEntry, binding: Binding): void {
 }
 
 export async function bindCreateType(node: Creation, binding: Binding): Promise<void> {
-  const entry = { kind: "data type", id: randomUUID(), ...newPlace(node.name, binding), created: binding.now } as const;
+  const entry = {
+    kind: "data type",
+    id: randomUUID(),
+    ...newPlace(node.name, binding),
+    created: binding.clock.now,
+  } as const;
   checkTypePlace(entry, binding);
   const dataType = await definitionOf(node, localName(entry), binding);
   binding.catalog.change({ kind: "create", object: { ...entry, dataType }, ifPresent: "fail" });

@@ -159,7 +159,7 @@ export async function bindCreateView(node: CreateView, binding: Binding): Promis
     kind: "view",
     id: randomUUID(),
     ...place,
-    created: binding.now,
+    created: binding.clock.now,
     definition: { ...definition, text },
     bound,
     ...(node.checkOption && { checkOption: node.checkOption }),
@@ -186,7 +186,7 @@ function dropView(entry: CatalogObject | Table, binding: Binding): void {
   dropDependents([name], true, binding);
 }
 
-function rebind(entry: CatalogObject | Table, bound: Bound, binding: Binding): void {
+export function rebind(entry: CatalogObject | Table, bound: Bound, binding: Binding): void {
   if ("kind" in entry) binding.catalog.change({ kind: "create", object: { ...entry, bound }, ifPresent: "replace" });
   else redefine(entry, { view: { ...present(entry.view), bound } }, binding);
 }

@@ -1,7 +1,8 @@
 // What a statement does to rows, in terms that say nothing of how a table stores it.
 import type { Table } from "#lib/catalog/table.ts";
 import type { Column } from "../../plan/expr.ts";
-import type { Plan } from "../../plan/plan.ts";
+import { compare } from "../../plan/operations.ts";
+import { join, type Plan } from "../../plan/plan.ts";
 import { leavesOf } from "../catalog/divided/tree.ts";
 import type { Binding } from "../context.ts";
 import { identifiedRows } from "./copy-on-write.ts";
@@ -24,7 +25,10 @@ export interface Alteration {
 /** No stored row is in two of the alterations. */
 export class TableChanges {
   readonly insertions: (() => Rows)[] = [];
+  /** Those of the insertions that take the place of any stored row with their key, unseen. */
+  readonly replacements: (() => Rows)[] = [];
   alterations: Alteration[] = [];
+  private mayAlterTwice = false;
 
   constructor(
     readonly table: Table,
@@ -42,6 +46,17 @@ export class TableChanges {
 
   altered(): Altered[] {
     return this.alterations.map(({ rows }) => rows());
+  }
+
+  /** The altered rows as they are stored. The `old` of one that is altered twice is only what it was in between. */
+  originals(): Rows[] {
+    if (!this.mayAlterTwice) return this.altered().map(({ plan, old }) => ({ plan, values: old }));
+    const stored = identifiedRows(this.table, this.binding);
+    const { plan, id } = unionOfIdentified(
+      this.altered().map((each) => ({ ...each, values: [] })),
+      this.binding,
+    );
+    return [{ plan: join("semi", stored.plan, plan, [compare("=", stored.id, id)]), values: stored.values }];
   }
 
   untouched(): Identified {
@@ -64,6 +79,7 @@ export class TableChanges {
 
   /** Takes back the updates of the rows that these alter again. */
   withdraw(later: readonly Alteration[]): void {
+    this.mayAlterTwice ||= later.length > 0 && this.alterations.some(({ kind }) => kind === "update");
     const less = (rows: Altered): Altered =>
       without(
         rows,
@@ -121,6 +137,11 @@ export class PendingChanges {
     const { all, parts } = await splitInsertion(rows(), table, this.binding);
     for (const { leaf, insertions } of parts) this.of(leaf).insertions.push(...insertions);
     if (parts.length === 0) this.refusals.push(all().plan);
+  }
+
+  replace(table: Table, rows: () => Rows): void {
+    this.of(table).insertions.push(rows);
+    this.of(table).replacements.push(rows);
   }
 
   /** Its rows are `untouched` ones or, if it `supersedes`, `surviving` ones. */

@@ -1,5 +1,6 @@
 // A statement that changes rows. All of its parts see the tables as they were, and the constraints are tested on the outcome.
 
+import { logKeyOf } from "#lib/catalog/keyed/key.ts";
 import type { Table } from "#lib/catalog/table.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { trueLiteral } from "../../plan/expr.ts";
@@ -25,6 +26,7 @@ import { resolveSources } from "../sources.ts";
 import { followForeignKeys } from "./actions.ts";
 import { outsideView } from "./check-option.ts";
 import { storeChanges } from "./copy-on-write.ts";
+import { logChanges } from "./log-structured.ts";
 import { bindMerge } from "./merge.ts";
 import { PendingChanges, type TableChanges } from "./pending.ts";
 import { computed, kept, type Rows, relationOf, rowsOf, unionOf } from "./rows.ts";
@@ -127,7 +129,13 @@ async function testedRows(changes: TableChanges, pending: PendingChanges, bindin
     rows = await uniquelyBy(index, rows, table, relationOf(changes.untouched(), table), binding);
   for (const key of table.constraints ?? []) {
     if (!key.check && changes.writes(key.columns) && !isDeferred(key, binding))
-      rows = uniquely(rows, table, key, relationOf(changes.untouched(), table), binding);
+      rows = uniquely(
+        rows,
+        table,
+        key,
+        changes.replacements.length > 0 ? undefined : relationOf(changes.untouched(), table),
+        binding,
+      );
   }
   for (const key of table.foreignKeys?.filter((each) => changes.writes(each.columns) && !isDeferred(each, binding)) ??
     []) {
@@ -145,8 +153,10 @@ async function settle(pending: PendingChanges, affected: readonly (() => Rows)[]
   const counted = plans.map((plan) => computed(plan, [trueLiteral], binding));
   if (counted.length > 0) writeCount(unionOf(counted, binding).plan, binding);
   for (const changes of [...pending.tables.values()]) {
+    const [key, written] = [logKeyOf(changes.table), await testedRows(changes, pending, binding)];
     const gone = changes.alterations.length > 0 ? () => changes.altered() : undefined;
-    storeChanges(changes.table, gone, await testedRows(changes, pending, binding), binding);
+    if (key) logChanges(changes, key, written, binding);
+    else storeChanges(changes.table, gone, written, binding);
   }
 }
 

@@ -7,7 +7,15 @@ import { type Expr, falseLiteral } from "../../plan/expr.ts";
 import { type Plan, singleRow } from "../../plan/plan.ts";
 import type { ChangedTable, Name, Query, Select } from "../../syntax/ast.ts";
 import { parseStoredQuery } from "../../syntax/sql/statement.ts";
-import { checkSort, findObject, findTable, partsOf, refuseGranted, unknownTable } from "../catalog/lookup.ts";
+import {
+  checkSort,
+  findObject,
+  findTable,
+  partsOf,
+  refuseGranted,
+  refuseProgress,
+  unknownTable,
+} from "../catalog/lookup.ts";
 import { underOldNames } from "../catalog/views.ts";
 import { type Binding, rootContext } from "../context.ts";
 import { bindCondition } from "../expression.ts";
@@ -120,6 +128,7 @@ export async function targetOf(
   refuseGranted("table", table);
   if ("kind" in table) return viewTarget(table, node, binding);
   checkSort(table, node.table, "table");
+  refuseProgress(table, node.table);
   if (table.external)
     throw notSupported("changing or returning single rows of an external table")
       .at(node.table.span)

@@ -1,17 +1,19 @@
 // INSERT with ON CONFLICT or RETURNING, or beside other changes.
+import { logKeyOf, primaryKeyOf } from "#lib/catalog/keyed/key.ts";
 import { present } from "#lib/errors/assert.ts";
 import { changedTwice } from "#lib/errors/codes/catalog.ts";
-import { notSupported } from "#lib/errors/codes/compile.ts";
+import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import { filter, join, type Plan } from "../../plan/plan.ts";
 import type { Insert, OnConflict } from "../../syntax/ast.ts";
-import { checked, clashes, expectUnchanged, refusing, withCopies } from "../catalog/constraints.ts";
+import { checked, clashes, comparedKeys, expectUnchanged, refusing, withCopies } from "../catalog/constraints.ts";
 import { asTableRows, offeredRows } from "../catalog/insert.ts";
+import { uniqueIndexes } from "../catalog/written-indexes.ts";
 import { bindCondition } from "../expression.ts";
 import { type Relation, sequenceOf } from "../scope.ts";
 import { type Arbiter, arbiters } from "./arbiters.ts";
 import { firstComers } from "./first-comers.ts";
 import { asWholes, placeAsColumn } from "./insert-parts.ts";
-import { kept, type Rows, rowsOf } from "./rows.ts";
+import { kept, type Rows, rowsOf, valuesAt } from "./rows.ts";
 import { namedColumn, storedColumn } from "./target.ts";
 import { type Affected, alter, type ChangeContext, nothingBeside, scopeOf } from "./update.ts";
 
@@ -79,6 +81,30 @@ async function onConflict(rows: Relation, node: OnConflict, context: ChangeConte
   return [await insert(firstComers(offered, sequenceOf(rows), values, unclashed, binding), context)];
 }
 
+/** UPSERT. Where only the primary key must be unique, it need not read the table. */
+async function replaceRows(rows: Rows, context: ChangeContext): Promise<Affected[]> {
+  const { target, pending, binding } = context;
+  const { table } = target;
+  const [key, { constraints = [], columns }] = [primaryKeyOf(table), table];
+  if (!key) throw invalidQuery(`UPSERT needs a primary key that is not deferrable, and "${table.name}" has none`);
+  const offered = kept("offered rows", { ...rows, beside: nothingBeside }, binding);
+  if (logKeyOf(table) && constraints.filter(({ check }) => !check).length + uniqueIndexes(table).length === 1) {
+    pending.replace(table, offered);
+    return [offered];
+  }
+  const matched = (type: "inner" | "anti", own: Rows, stored: Rows): Plan => {
+    const keyed = ({ plan, values }: Rows): Rows => comparedKeys(plan, valuesAt(values, table, key), binding);
+    const [left, right] = [keyed(own), keyed(stored)];
+    return join(type, left.plan, right.plan, clashes(left.values, right.values, {}));
+  };
+  const [stored, known, fresh] = [pending.untouched(table), offered(), offered()];
+  const unmatched = { ...fresh, plan: matched("anti", fresh, pending.untouched(table)) };
+  const replaced = { ...known, plan: matched("inner", known, stored), id: stored.id, old: stored.values };
+  const updated = kept("updated rows", replaced, binding);
+  await pending.alter(table, { kind: "update", assigned: columns.map(({ id }) => id), rows: updated });
+  return [updated, await insert(unmatched, context)];
+}
+
 export async function bindUpsert(node: Insert, context: ChangeContext): Promise<Affected[]> {
   const [{ target, binding }, { places }] = [context, node];
   const { table } = target;
@@ -90,5 +116,6 @@ export async function bindUpsert(node: Insert, context: ChangeContext): Promise<
   );
   const { relation, targets } = places ? asWholes(offered.relation, offered.targets, places, context) : offered;
   const rows = await asTableRows(relation, table, targets, binding, offered.fixed);
+  if (node.replaces) return replaceRows(rowsOf(rows), context);
   return node.onConflict ? onConflict(rows, node.onConflict, context) : [await insert(rowsOf(rows), context)];
 }

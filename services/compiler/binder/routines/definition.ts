@@ -132,7 +132,7 @@ export async function bindCreateFunction(
     id: randomUUID(),
     ...place,
     name: place.name + signatureOf(parameters),
-    created: binding.now,
+    created: binding.clock.now,
     routine,
   } as const;
   const earlier = binding.catalog.objects.get(objectKey(object))?.routine;

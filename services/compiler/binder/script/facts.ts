@@ -26,7 +26,7 @@ function jobPath(node: Expression): string | undefined {
   return head !== undefined && node.kind === "member" ? `${head}.${node.name.text}` : undefined;
 }
 
-function jobFact(path: string, { surroundings: { job = {} }, now, jobName }: Binding): Expr {
+function jobFact(path: string, { surroundings: { job = {} }, clock, jobName }: Binding): Expr {
   const facts: Record<string, Expr> = {
     Id: literal(job.id ?? null, types.uuid),
     Name: literal(jobName, types.text),
@@ -34,7 +34,7 @@ function jobFact(path: string, { surroundings: { job = {} }, now, jobName }: Bin
     Allocation: literal(job.tokens ?? null, types.int32),
     "Account.Name": literal(job.account ?? null, types.text),
     "Submit.Alias": literal(job.submitter ?? job.account ?? null, types.text),
-    "Submit.Date": job.submitted === undefined ? literal(now, types.timestamp) : moment(job.submitted),
+    "Submit.Date": job.submitted === undefined ? literal(clock.now, types.timestamp) : moment(job.submitted),
   };
   const fact = Object.hasOwn(facts, path) && facts[path];
   if (fact) return fact;

@@ -40,9 +40,9 @@ export function enterSession(binding: Binding): void {
 /** The session's own, or else only those that others have left behind. */
 export function dropTemporary(own: boolean, binding: Binding): void {
   const { catalog } = binding;
-  const [session, now] = [sessionHome(binding), Date.parse(`${binding.now}Z`)];
+  const [session, now] = [sessionHome(binding), (): number => Date.parse(`${binding.clock.now}Z`)];
   const goes = ({ home, created }: { home?: Home | undefined; created?: string | undefined }): boolean =>
-    isSameHome(home, session) ? own : !own && isTemporary(home) && Date.parse(`${created}Z`) + temporaryMs < now;
+    isSameHome(home, session) ? own : !own && isTemporary(home) && Date.parse(`${created}Z`) + temporaryMs < now();
   for (const { kind, name, id } of [...catalog.objects.values()].filter(goes))
     catalog.change({ kind: "drop", object: { kind, name, id }, ifExists: true });
   for (const { name, id } of [...catalog.tables.values()].filter(goes))

@@ -19,7 +19,7 @@ export function isArithmetic(symbol: string): symbol is ArithmeticSymbol {
 /** Both operands are exact, and at least one is a decimal. */
 export function decimalArithmetic(symbol: ArithmeticSymbol, left: Expr, right: Expr, dialect: Dialect): Expr {
   const [a, b] = [asDecimal(left), asDecimal(right)];
-  if (symbol === "*") return multiplyDecimals(a, b);
+  if (symbol === "*") return multiplyDecimals(a, b, dialect === "scope");
   if (symbol === "/") return divideDecimals(a, b, dialect === "scope");
   return symbol === "%" ? decimalRemainder(a, b) : addDecimals(symbol, a, b);
 }
@@ -39,8 +39,10 @@ export function arithmetic(symbol: ArithmeticSymbol, a: Expr, b: Expr, dialect: 
   if (dialect === "scope") {
     return lowerPlain(`ieee ${symbol}`, [a, b], a.type, ([x, y]) => `(${x} ${symbol} ${y})`, total);
   }
-  const template: Template = (x, y) =>
-    withoutOverflow(`${x} ${symbol} ${y}`, [x, y], message`${x} ${`'${symbol}'`} ${y}`);
+  const template: Template = (x, y) => {
+    const factors = symbol === "*" ? [x, y] : symbol === "/" ? [x] : undefined;
+    return withinRange(`${x} ${symbol} ${y}`, [x, y], message`${x} ${`'${symbol}'`} ${y}`, factors);
+  };
   const checks = (dividend: string, divisor: string): Check[] => {
     const [isZero, ...error] = nonZero(divisor);
     return [[`${isZero} AND NOT isnan(${dividend})`, ...error]];
@@ -48,12 +50,15 @@ export function arithmetic(symbol: ArithmeticSymbol, a: Expr, b: Expr, dialect: 
   return lower(symbol, [a, b], a.type, template, divides ? { checks } : {});
 }
 
-/** PostgreSQL lets a float become infinite only from infinity. */
-export function withoutOverflow(result: string, operands: readonly string[], shown: string): string {
+/** PostgreSQL lets a float become infinite only from infinity. With `factors`, it becomes 0 only from that or their 0. */
+export function withinRange(result: string, operands: readonly string[], shown: string, factors?: string[]): string {
   const finite = operands.map((operand) => ` AND isfinite(${operand})`).join("");
-  return once(result, (value) =>
-    checked([[`isinf(${value})${finite}`, outOfRange, message`overflow in ${shown}`]], value),
-  );
+  const nonzero = factors?.map((factor) => ` AND ${factor} <> 0`).join("");
+  return once(result, (value) => {
+    const checks: Check[] = [[`isinf(${value})${finite}`, outOfRange, message`overflow in ${shown}`]];
+    if (factors) checks.push([`${value} = 0${nonzero}${finite}`, outOfRange, message`underflow in ${shown}`]);
+    return checked(checks, value);
+  });
 }
 
 export function negate(value: Expr): Expr {

@@ -65,7 +65,9 @@ export function computeBig(name: NumericOperation, args: readonly Expr[], trimme
   );
 }
 
-export const trimmedSql = (text: string): string => String.raw`regexp_replace(${text}, '(?:(\.\d*[1-9])|\.)0*$', '\1')`;
+/** Of a number, or of a range of them. */
+export const trimmedSql = (text: string): string =>
+  String.raw`regexp_replace(${text}, '(?:(\.\d*[1-9])|\.)0*($|[,)\]])', '\1\2', 'g')`;
 
 /** A text that sorts as the number does: its class, the count of its whole digits, and its digits. */
 export function orderSql(text: string): string {

@@ -24,7 +24,7 @@ import { type Comparison, compare } from "../../plan/operations.ts";
 import { isBig, isConstant } from "./big-numeric.ts";
 import { asDecimal, convert, isTextual, relabel } from "./conversions.ts";
 import { enumerationOf, enumerationsIn } from "./enumerations.ts";
-import { equatable, holdsBig, sortable } from "./keys.ts";
+import { comparesByKey, equatable, sortable } from "./keys.ts";
 import { convertLiteral, decimalLiteral, isUntyped, noteUse, numericLiteral } from "./literals.ts";
 import { castTo, lower, total } from "./lowering.ts";
 import { decimalOf, digitsOf, holds, isExact, standardDecimal } from "./numbers.ts";
@@ -169,7 +169,7 @@ export function comparable(exprs: readonly Expr[], rules: Rules, key = equatable
   const typed = withoutPadding(inContext(exprs, rules, incomparable));
   let type = commonOf(typed, rules, incomparable);
   if (isJson(type)) return typed.map((expr) => key(convert(expr, type, dialect)));
-  if (holdsBig(type) || enumerationsIn(type).length > 0)
+  if (comparesByKey(type) || enumerationsIn(type).length > 0)
     return typed.map((expr) => key(relabel(convert(expr, type, dialect), type)));
   const computed = typed.filter((expr) => expr.kind !== "literal");
   const own = computed[0]?.type;

@@ -2,7 +2,7 @@
 
 import { typeMismatch } from "#lib/errors/codes/compile.ts";
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
-import { lambdaName, quoteText, raise } from "#lib/kernel/sql.ts";
+import { lambdaName, once, quoteText, raise } from "#lib/kernel/sql.ts";
 import {
   type DataType,
   hasTimeLimits,
@@ -11,6 +11,7 @@ import {
   isInteger,
   isJson,
   isNumeric,
+  isRange,
   types,
 } from "#lib/types/data-type.ts";
 import { type Dialect, kernelType, sameKernelType, typeName } from "#lib/types/forms.ts";
@@ -32,6 +33,7 @@ import { bitsOf, decimalOf, digitsOf, holds, isExact, standardDecimal, tenTo, wh
 import { routine } from "./routine.ts";
 import { currentPrinting, currentZone, inZone, offsetNow } from "./session.ts";
 import { sqlInput } from "./sql-input.ts";
+import { isTimeType, withinLimits } from "./time-limits.ts";
 import { toStandardDecimal } from "./vanishing.ts";
 
 /** The same value under exactly this type, which the kernel holds like its present one. */
@@ -56,7 +58,7 @@ export function convert(expr: Expr, type: DataType, dialect: Dialect): Expr {
     return enumerationOf(from)?.labels === type.enumeration.labels ? expr : asLabel(expr, type.enumeration);
   if (type.kind === "text" && !type.enumeration) return limitLength(toText(expr, dialect), type);
   if (from.kind === "array" && type.kind === "array") {
-    return mapElements(expr, from.element, (element) => convert(element, type.element, dialect));
+    return mapElements(expr, from.element, (element) => convertPart(element, type.element, dialect));
   }
   if (isBig(type) && (isNumeric(from) || isBig(from) || from.kind === "text")) return toBig(expr, type);
   if (isBig(from) && isNumeric(type)) return fromBig(expr, type);
@@ -66,6 +68,8 @@ export function convert(expr: Expr, type: DataType, dialect: Dialect): Expr {
   if (isJson(from) || isJson(type)) return convertJson(expr, type);
   if (dialect === "sql" && from.kind === "record" && type.kind === "record")
     return convertRecord(expr, from.fields, type);
+  if (from.kind !== type.kind && (isRange(from) || isRange(type)))
+    throw typeMismatch(`cannot convert ${typeName(from)} to ${typeName(type)}`);
   if (sameKernelType(from, type)) return expr;
   if (isNumeric(from) && isNumeric(type)) return convertNumber(expr, type, dialect);
   if (from.kind === "char" && isNumeric(type)) {
@@ -131,6 +135,12 @@ function convertJson(expr: Expr, type: DataType): Expr {
   return convert(isInteger(type) ? convert(text, standardDecimal, "sql") : text, type, "sql");
 }
 
+/** An element or a field keeps no more of a time than its type declares. */
+function convertPart(part: Expr, type: DataType, dialect: Dialect): Expr {
+  const value = convert(part, type, dialect);
+  return isTimeType(type) ? withinLimits(value, type) : value;
+}
+
 /** By position, whatever the fields are called. */
 function convertRecord(expr: Expr, from: readonly { name: string }[], type: DataType & { kind: "record" }): Expr {
   if (typeName(expr.type) === typeName(type)) return expr;
@@ -138,7 +148,7 @@ function convertRecord(expr: Expr, from: readonly { name: string }[], type: Data
     throw typeMismatch(`cannot convert ${typeName(expr.type)} to ${typeName(type)}`);
   return letValue(expr, (record) => {
     const fields = type.fields.map(({ name, type }, at) => {
-      const value = convert(recordField(record, from[at]?.name ?? name), type, "sql");
+      const value = convertPart(recordField(record, from[at]?.name ?? name), type, "sql");
       return [name, relabel(value, type)] as const;
     });
     return unlessNull(record, recordOf(fields));
@@ -164,7 +174,7 @@ export function toText(expr: Expr, dialect: Dialect, printing = dialect === "sql
   if (isTextual(type)) return expr;
   if (isBig(type) || isBits(type)) return relabel(expr, types.text);
   if (expr.kind === "literal" && (expr.value === null || isInteger(type))) return literal(expr.value, types.text);
-  const zone = typeName(type).includes("timestamptz") ? currentZone() : 0;
+  const zone = /timestamptz|tstzrange/.test(typeName(type)) ? currentZone() : 0;
   const name = inZone(dialect === "sql" ? "text" : "Text", zone);
   const trimmed = type.kind === "decimal" && type.trimmed;
   return lower(
@@ -202,7 +212,11 @@ export function fromText(expr: Expr, type: DataType, dialect: Dialect): Expr {
   // Refuses now, rather than when code is generated, a type that has no text form.
   if (type.kind === "map" || type.kind === "record" || type.kind === "array") parseText("NULL", type, dialect);
   const name = dialect === "sql" ? "parse" : "Parse";
-  return lower(name, [expr], type, (text) => `COALESCE(${parseText(text, type, dialect)}, ${invalid(text)})`);
+  const parsed: Template = (text) =>
+    isFloat(type) && dialect === "sql"
+      ? unlessVanished(parseText(text, type, dialect), matches(text, /[^e]*[1-9].*/is))
+      : parseText(text, type, dialect);
+  return lower(name, [expr], type, (text) => `COALESCE(${parsed(text)}, ${invalid(text)})`);
 }
 
 /** A float's first 15 digits (6 or 7 of a single), which is all that both dialects carry into a decimal. */
@@ -226,6 +240,11 @@ function toFloat(expr: Expr, type: DataType): Expr {
   return lower("cast", [expr], type, template, total);
 }
 
+/** Null for a float that is 0 though it came from something else. */
+function unlessVanished(float: string, wasNonzero: string): string {
+  return once(float, (value) => `CASE WHEN ${value} = 0 AND ${wasNonzero} THEN NULL ELSE ${value} END`);
+}
+
 /** To an integer, SQL rounds and C# truncates. */
 function convertNumber(expr: Expr, type: DataType, dialect: Dialect): Expr {
   const from = expr.type;
@@ -240,7 +259,8 @@ function convertNumber(expr: Expr, type: DataType, dialect: Dialect): Expr {
     if (isFloat(from) && type.kind === "decimal") source = significantDigits(value, from, dialect);
     const [shown, name] = [printText(value, from, dialect), quoteText(typeName(type, dialect))];
     const overflow = raise(outOfRange, message`${shown} is out of range for type ${name}`);
-    return `COALESCE(${tryCast(source, kernelType(type))}, ${overflow})`;
+    const result = tryCast(source, kernelType(type));
+    return `COALESCE(${isFloat(type) && dialect === "sql" ? unlessVanished(result, `${value} <> 0`) : result}, ${overflow})`;
   };
   return lower(truncates ? "truncate" : "cast", [expr], type, template);
 }

@@ -1,10 +1,12 @@
 // Exact decimal arithmetic. The kernel computes in the width of its operands, so one is widened first where needed.
+
 import { once } from "#lib/kernel/sql.ts";
 import { type DecimalType, decimal, maxDecimalPrecision } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { convert } from "./conversions.ts";
-import { castTo, lower, type Template, total } from "./lowering.ts";
+import { castTo, checked, lower, message, type Template, total } from "./lowering.ts";
 import { commonDecimal, decimalOf, digitsOf, fittingScale, wholeDigits } from "./numbers.ts";
+import { guarding, vanishes } from "./vanishing.ts";
 
 /** The most digits that the kernel holds in 64 bits. */
 export const narrowPrecision = 18;
@@ -28,11 +30,11 @@ export function decimalRemainder(a: Expr, b: Expr): Expr {
   return lower("%", operands, common, (p, q) => `${p} % ${q}`);
 }
 
-export function multiplyDecimals(a: Expr, b: Expr): Expr {
+export function multiplyDecimals(a: Expr, b: Expr, vanishesQuietly = false): Expr {
   const [x, y] = [digitsOf(a.type), digitsOf(b.type)];
   const whole = wholeDigits(x) + wholeDigits(y);
   const type = decimalOf(whole, fittingScale(whole, x.scale + y.scale), x.trimmed || y.trimmed);
-  if (type.scale < x.scale + y.scale) return roundedProduct(a, b, type);
+  if (type.scale < x.scale + y.scale) return roundedProduct(a, b, type, vanishesQuietly);
   const widens = type.precision > narrowPrecision && Math.max(x.precision, y.precision) <= narrowPrecision;
   const left = (sql: string): string => (widens ? castTo(sql, decimal(narrowPrecision + 1, x.scale)) : sql);
   const fits = x.precision + y.precision <= maxDecimalPrecision;
@@ -40,7 +42,7 @@ export function multiplyDecimals(a: Expr, b: Expr): Expr {
 }
 
 /** A product with more places than 38 digits leave room for, put together from whole parts and fractions. */
-function roundedProduct(a: Expr, b: Expr, type: DecimalType): Expr {
+function roundedProduct(a: Expr, b: Expr, type: DecimalType, vanishesQuietly: boolean): Expr {
   const [x, y] = [digitsOf(a.type), digitsOf(b.type)];
   const yPlaces = Math.min(y.scale, type.scale, Math.max(narrowPrecision, maxDecimalPrecision - 1 - x.scale));
   const xPlaces = Math.min(x.scale, type.scale, maxDecimalPrecision - 1 - yPlaces);
@@ -57,7 +59,13 @@ function roundedProduct(a: Expr, b: Expr, type: DecimalType): Expr {
           .join(" + "),
       ),
     );
-  return lower("*", [a, b], type, template);
+  const plain = lower("*", [a, b], type, template);
+  if (vanishesQuietly) return plain;
+  const guarded: Template = (p, q) =>
+    once(template(p, q), (result) =>
+      checked([vanishes(`${result} = 0 AND ${p} <> 0 AND ${q} <> 0`, message`${p} * ${q}`)], result),
+    );
+  return guarding(plain, lower("nonzero *", [a, b], type, guarded));
 }
 
 export type Rounding = "round" | "round_even" | "trunc" | "floor" | "ceil";

@@ -1,12 +1,13 @@
-// The kernel holds JSON and big numerics as text, which it would compare by its bytes.
+// The kernel holds JSON, big numerics and ranges as text, which it would compare by its bytes.
 
 import { notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
 import { routineSql } from "#lib/kernel/sql.ts";
-import { type DataType, types } from "#lib/types/data-type.ts";
+import { type DataType, isRange, types } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { isBig, orderSql, trimmedSql } from "./big-numeric.ts";
 import { mapElements } from "./conversions.ts";
 import { enumerationOf, enumerationsIn, ranked, unranked } from "./enumerations.ts";
+import { textLiteral } from "./literals.ts";
 import { lower, total } from "./lowering.ts";
 import { routine } from "./routine.ts";
 
@@ -15,24 +16,31 @@ function isJsonb({ type }: Expr): boolean {
   return type.kind === "jsonb";
 }
 
-export function holdsBig(type: DataType): boolean {
-  if (type.kind === "record") return type.fields.some((field) => holdsBig(field.type));
-  return type.kind === "array" ? holdsBig(type.element) : isBig(type);
+export function comparesByKey(type: DataType): boolean {
+  if (type.kind === "record") return type.fields.some((field) => comparesByKey(field.type));
+  return type.kind === "array" ? comparesByKey(type.element) : isBig(type) || isRange(type);
 }
 
-function eachBig(expr: Expr, key: (big: Expr) => Expr): Expr {
+function eachKeyed(expr: Expr, key: (value: Expr) => Expr): Expr {
   const { type } = expr;
-  if (type.kind === "record") throw notSupported("comparing records with a bignumeric field");
-  return type.kind === "array" ? mapElements(expr, type.element, (item) => eachBig(item, key)) : key(expr);
+  if (type.kind === "record") throw notSupported("comparing records with a bignumeric or a range among their fields");
+  return type.kind === "array" ? mapElements(expr, type.element, (item) => eachKeyed(item, key)) : key(expr);
 }
 
-/** Those of a declared scale have one text each. */
-const withoutZeros = (big: Expr): Expr =>
-  "scale" in big.type ? big : lower("equatable", [big], big.type, trimmedSql, total);
+/** Those of a declared scale have one text each, and so have ranges of anything else. */
+function withoutZeros(expr: Expr): Expr {
+  const isFree = isBig(expr.type) ? !("scale" in expr.type) : expr.type.kind === "numrange";
+  return isFree ? lower("equatable", [expr], expr.type, trimmedSql, total) : expr;
+}
+
+function orderKey(expr: Expr): Expr {
+  if (isRange(expr.type)) return routine("rangeKey", [expr, textLiteral(expr.type.kind)], types.text);
+  return lower("numericKey", [expr], types.text, orderSql, total);
+}
 
 /** An equal value, in a form that all equal values share: in jsonb, 1.50 becomes 1.5. */
 export function equatable(expr: Expr): Expr {
-  if (holdsBig(expr.type)) return eachBig(expr, withoutZeros);
+  if (comparesByKey(expr.type)) return eachKeyed(expr, withoutZeros);
   if (!isJsonb(expr)) return expr;
   const template = (json: string): string =>
     String.raw`CASE WHEN regexp_matches(${json}, '\.\d*0\b') THEN ${routineSql("jsonbTrimmed", json)} ELSE ${json} END`;
@@ -42,13 +50,15 @@ export function equatable(expr: Expr): Expr {
 /** A value that the kernel orders as PostgreSQL orders this one. */
 export function sortable(expr: Expr): Expr {
   if (enumerationsIn(expr.type).length > 0) return sortable(ranked(expr));
-  if (holdsBig(expr.type)) return eachBig(expr, (big) => lower("numericKey", [big], types.text, orderSql, total));
+  if (comparesByKey(expr.type)) return eachKeyed(expr, orderKey);
   return isJsonb(expr) ? routine("jsonbKey", [expr], types.text) : expr;
 }
 
 /** What `sortable` was given. */
 export function sortedValue(key: Expr): Expr {
-  return (key.kind === "call" && /^(?:jsonb|numeric)Key$|^rank in /.test(key.operation.name) && key.args[0]) || key;
+  return (
+    (key.kind === "call" && /^(?:jsonb|numeric|range)Key$|^rank in /.test(key.operation.name) && key.args[0]) || key
+  );
 }
 
 /** Applies a function that takes the least or greatest of its arguments, which have one type. */
@@ -73,7 +83,8 @@ export function unkeyed(expr: Expr, type: DataType): Expr {
 function refuseUnordered(expr: Expr): Expr {
   if (enumerationsIn(expr.type).length > 0)
     throw notSupported("the least or greatest of arrays or records of enumerations");
-  if (holdsBig(expr.type)) throw notSupported("the least or greatest of arrays or records of bignumerics");
+  if (comparesByKey(expr.type))
+    throw notSupported("the least or greatest of ranges, or of arrays or records of bignumerics,");
   if (isJsonb(expr)) throw typeMismatch("jsonb values have no least or greatest").hinting("use ORDER BY and LIMIT");
   return expr;
 }

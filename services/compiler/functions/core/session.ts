@@ -35,7 +35,7 @@ export function inZone(name: string, zone: Zone): string {
   return zone === 0 ? name : `${name} in ${zone}`;
 }
 
-const jobStart = (): number => (active ? Date.parse(`${active.now}Z`) : Date.now());
+const jobStart = (): number => (active ? Date.parse(`${active.clock.now}Z`) : Date.now());
 
 /** Seconds east at the job's start. */
 export function offsetNow(zone = currentZone()): number {

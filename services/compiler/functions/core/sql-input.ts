@@ -2,9 +2,17 @@
 
 import { quoteText, routineSql } from "#lib/kernel/sql.ts";
 import { arrayFromText } from "#lib/routines/text/nested.ts";
-import { arrayOf, type DataType, dimensionsOf, innermost, types, withInnermost } from "#lib/types/data-type.ts";
+import {
+  arrayOf,
+  type DataType,
+  dimensionsOf,
+  innermost,
+  isRange,
+  types,
+  withInnermost,
+} from "#lib/types/data-type.ts";
 import { parseText } from "#lib/types/parse-text.ts";
-import { matches } from "#lib/types/text-sql.ts";
+import { isSurelyJson, matches } from "#lib/types/text-sql.ts";
 import { instantSql, type Zone } from "#lib/types/zones.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { convert, relabel, unlessNull } from "./conversions.ts";
@@ -12,6 +20,7 @@ import { letValue } from "./lambda.ts";
 import { textLiteral } from "./literals.ts";
 import { castTo, lower, lowerPlain, nullAware, total } from "./lowering.ts";
 import { recordOf } from "./nested.ts";
+import { rangeFromText } from "./ranges.ts";
 import { routine } from "./routine.ts";
 import { currentZone, inZone, localNow, offsetNow } from "./session.ts";
 import { readAsInstant } from "./written-instants.ts";
@@ -86,8 +95,15 @@ function moment(text: Expr, type: DataType): Expr {
 
 /** Undefined for a type that is read just as from a file. */
 export function sqlInput(text: Expr, type: DataType): Expr | undefined {
+  if (isRange(type)) return rangeFromText(type.kind, text);
   switch (type.kind) {
     case "json":
+      return lower(
+        "json",
+        [text],
+        type,
+        (sql) => `CASE WHEN ${isSurelyJson(sql)} THEN ${sql} ELSE ${routineSql("json", sql)} END`,
+      );
     case "jsonb":
       return routine(type.kind, [text], type);
     case "date":

@@ -76,7 +76,7 @@ export function formatted(value: Expr, format = "", culture: Culture = "en-US"):
       type.kind === "array" ? "use String.Join" : undefined,
     );
   }
-  if (/^(?:date|timestamp)/.test(type.kind)) {
+  if (/^(?:date$|timestamp)/.test(type.kind)) {
     const moment = convert(value, types.timestamp, "scope");
     const template: Template = (sql) => formatDateTime(sql, format, culture);
     // A bad format is a compile error.

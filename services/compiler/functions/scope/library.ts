@@ -104,7 +104,7 @@ function callStatic(written: string, args: readonly Expr[] | undefined, context:
   const name = systemName(written).replace(/^(?:object\.)?(?=Equals$)/, "Object.");
   const clock = clockMembers.get(name);
   if (clock && args) throw typeMismatch(`${name} is a property`).hinting(`use ${name}`);
-  if (clock) return literal(clock(context.now), types.timestamp);
+  if (clock) return literal(clock(context.clock.now), types.timestamp);
   const [source, ...rest] = args ?? [];
   const [, extension] = /^Enumerable\.(\w+)$/.exec(name) ?? [];
   if (!staticMembers.has(name)) {

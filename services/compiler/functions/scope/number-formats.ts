@@ -84,7 +84,7 @@ function customSections(format: string): Sections | undefined {
 }
 
 function hundredfold(value: Expr): Expr {
-  if (!isFloat(value.type)) return multiplyDecimals(asDecimal(value), scopeNumber("100m"));
+  if (!isFloat(value.type)) return multiplyDecimals(asDecimal(value), scopeNumber("100m"), true);
   return lower("percent", [value], value.type, (x) => `${x} * 100`, total);
 }
 

@@ -1,7 +1,7 @@
 import { notSupported } from "#lib/errors/codes/compile.ts";
 import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName } from "#lib/kernel/sql.ts";
-import { arrayOf, type DataType, dimensionsOf, types, withInnermost } from "#lib/types/data-type.ts";
+import { arrayOf, type DataType, dimensionsOf, firstSubscript, types, withInnermost } from "#lib/types/data-type.ts";
 import { eachOf, joined } from "#lib/types/text-sql.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { isBig, trimmedSql } from "../core/big-numeric.ts";
@@ -30,14 +30,18 @@ function arrayToString(written: Expr, ...rest: Expr[]): Expr {
 }
 
 /** A function of the lengths of an array's dimensions. An empty array has none, and gives null. */
-function ofLengths(signature: string, type: DataType, body: (lengths: string[], dimension: string) => string): Row {
+function ofLengths(
+  signature: string,
+  type: DataType,
+  body: (lengths: string[], dimension: string, first: number) => string,
+): Row {
   return rule(signature, (array, ...rest) => {
     const template: Template = (list, dimension) => {
       const lengths = Array.from(
         { length: dimensionsOf(array.type) },
         (_, depth) => `len(${list}${"[1]".repeat(depth)})`,
       );
-      return `CASE WHEN ${lengths.at(-1)} > 0 THEN ${body(lengths, dimension)} END`;
+      return `CASE WHEN ${lengths.at(-1)} > 0 THEN ${body(lengths, dimension, firstSubscript(array.type))} END`;
     };
     return lower(signature, [array, ...rest], type, template, total);
   });
@@ -68,7 +72,7 @@ function where(list: string, keep: (item: string) => string): string {
 }
 
 const isSame = (type: DataType, ...pair: [string, string]): string =>
-  pair.map((sql) => (isBig(type) ? trimmedSql(sql) : sql)).join(" IS NOT DISTINCT FROM ");
+  pair.map((sql) => (isBig(type) || type.kind === "numrange" ? trimmedSql(sql) : sql)).join(" IS NOT DISTINCT FROM ");
 
 const positions =
   (type: DataType) =>
@@ -140,11 +144,19 @@ export const arrayFunctions: readonly Row[] = [
     lower("cardinality", [flattened(array)], types.int32, (list) => `len(${list})`, total),
   ),
   ofLengths("array_length(array, int64)", types.int32, lengthOf),
-  ofLengths("array_upper(array, int64)", types.int32, lengthOf),
-  ofLengths("array_lower(array, int64)", types.int32, (lengths, dimension) => `sign(${lengthOf(lengths, dimension)})`),
+  ofLengths(
+    "array_upper(array, int64)",
+    types.int32,
+    (lengths, dimension, first) => `${lengthOf(lengths, dimension)} + ${first} - 1`,
+  ),
+  ofLengths(
+    "array_lower(array, int64)",
+    types.int32,
+    (lengths, dimension, first) => `sign(${lengthOf(lengths, dimension)}) * ${first}`,
+  ),
   ofLengths("array_ndims(array)", types.int32, (lengths) => String(lengths.length)),
-  ofLengths("array_dims(array)", types.text, (lengths) =>
-    lengths.map((length) => `'[1:' || ${length} || ']'`).join(" || "),
+  ofLengths("array_dims(array)", types.text, (lengths, _, first) =>
+    lengths.map((length) => `'[${first}:' || (${length} + ${first} - 1) || ']'`).join(" || "),
   ),
   rule("array_to_string(anyarray, text, text?)", arrayToString),
   rule("array_cat(anyarray, anyarray)", concatenated),

@@ -1,9 +1,10 @@
 // An array of several dimensions is an array of arrays, and its subscripts start at 1.
-import { typeMismatch } from "#lib/errors/codes/compile.ts";
+import { notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
 import {
   arrayOf,
   type DataType,
   dimensionsOf,
+  firstSubscript,
   innermost,
   isHeldAsText,
   type SimpleKind,
@@ -67,6 +68,7 @@ export function withElements(what: string, written: Expr, ...elements: Expr[]): 
 }
 
 export function concatenated(left: Expr, right: Expr): Expr {
+  if (firstSubscript(left.type) === 0) throw notSupported("appending to an int2vector");
   const arrays = [isOpen(left) ? asArray(left, right) : left, isOpen(right) ? asArray(right, left) : right];
   const dimensions = Math.max(...arrays.map(({ type }) => dimensionsOf(type)));
   const deepened = (array: Expr): Expr => {
@@ -91,12 +93,23 @@ function containment(symbol: string, left: Expr, right: Expr): Expr {
   return lower(symbol, arrays, types.boolean, template, total);
 }
 
-const subscript = (index: Expr): Expr => sqlAssign(index, types.int64);
+function subscript(array: Expr, written: Expr): Expr {
+  const index = sqlAssign(written, types.int64);
+  return firstSubscript(array.type) === 1
+    ? index
+    : lower(
+        "from 0",
+        [index],
+        types.int64,
+        (at) => `CASE WHEN ${at} < ${2 ** 31} THEN ${at} + 1 ELSE ${at} END`,
+        total,
+      );
+}
 
 function element(array: Expr, index: Expr): Expr {
   return lower(
     "[]",
-    [array, subscript(index)],
+    [array, subscript(array, index)],
     elementOf(array),
     (list, at) => `CASE WHEN ${at} > 0 THEN (${list})[${at}] END`,
     total,
@@ -114,7 +127,13 @@ function slice(array: Expr, bounds: readonly Expr[]): Expr {
   };
   const template: Template = (list, ...sqls) =>
     `CASE WHEN ${sqls.map((sql) => `${sql} IS NOT NULL`).join(" AND ")} THEN ${cut(list, sqls, array.type)} END`;
-  return lower("[:]", [array, ...bounds.map(subscript)], array.type, template, total);
+  return lower(
+    "[:]",
+    [array, ...bounds.map((bound) => subscript(array, bound))],
+    arrayOf(elementOf(array)),
+    template,
+    total,
+  );
 }
 
 export function arrayOperator(symbol: string, operands: readonly Expr[]): Expr | undefined {

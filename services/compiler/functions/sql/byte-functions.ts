@@ -35,7 +35,7 @@ function byFormat(name: string, type: DataType, templates: Readonly<Record<strin
 const decodeText = byFormat("decode", types.bytes, {
   hex: (s) =>
     once(
-      `regexp_replace(${s}, '\\s', '', 'g')`,
+      `regexp_replace(${s}, '(?s)\\s*(\\S.)?', '\\1', 'g')`,
       (digits) => `unhex(CASE WHEN strlen(${digits}) % 2 = 1 THEN ${digits} || '?' ELSE ${digits} END)`,
     ),
   base64: (s) => `from_base64(regexp_replace(${s}, '\\s', '', 'g'))`,
@@ -133,6 +133,7 @@ export const byteFunctions: readonly Row[] = alias(
     row("sha256(bytes): bytes", (bytes) => `unhex(sha256(${bytes}))`, total),
     ...["sha224", "sha384", "sha512"].map((name) => routineRow(`${name}(bytes): bytes`, "digest", name)),
     routineRow("convert_from(bytes, text): text", "fromEncoding"),
+    routineRow("length(bytes, text): int32", "encodedLength"),
     routineRow("convert_to(text, text): bytes", "toEncoding"),
     rule(
       "encode(bytes, text)",

@@ -1,5 +1,5 @@
 // to_char, to_number, to_date and to_timestamp. The kernel does the commonest formats itself, and routines all others.
-import { quoteText, routineSql } from "#lib/kernel/sql.ts";
+import { once, quoteText, routineSql } from "#lib/kernel/sql.ts";
 import { piecesOf } from "#lib/routines/time/patterns.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
 import { asText, clockMicros } from "#lib/types/text-sql.ts";
@@ -11,8 +11,8 @@ import { castTo, lower, type Template } from "../core/lowering.ts";
 import { type Row, row, rule } from "../core/overloads.ts";
 import { routine } from "../core/routine.ts";
 import { currentZone, inZone } from "../core/session.ts";
+import { allMonths } from "../core/time-limits.ts";
 import { routineRow } from "./routine-row.ts";
-import { allMonths } from "./time-limits.ts";
 
 const readable: Readonly<Record<string, string>> = { YYYY: "%Y", MM: "%m", DD: "%d", HH24: "%H", MI: "%M", SS: "%S" };
 const printable = { ...readable, HH12: "%I", HH: "%I", MS: "%g", US: "%f", DDD: "%j", IW: "%V", Mon: "%b", Dy: "%a" };
@@ -57,7 +57,10 @@ function scanMoment(type: DataType): (text: Expr, format: Expr) => Expr {
     const template: Template = (sql, written) => {
       const slow = castTo(routineSql("scanMoment", sql, written, quoteText(type.kind), quoteText(String(zone))), type);
       if (!quick) return slow;
-      const local = `list_filter([try_strptime(${sql}, ${quick})], lambda moment: ${isOrdinary("moment")})[1]`;
+      const local = once(
+        `try_strptime(${sql}, ${quick})`,
+        (moment) => `CASE WHEN ${isOrdinary(moment)} THEN ${moment} END`,
+      );
       return `COALESCE(${type.kind === "date" ? castTo(local, type) : instantSql(local, zone)}, ${slow})`;
     };
     return lower(inZone("parse by format", zone), [text, format], type, template);

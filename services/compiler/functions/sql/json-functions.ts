@@ -22,26 +22,36 @@ export type Form = "json" | "text";
 export const kinds = ["json", "jsonb"] as const;
 const texts = (...items: Expr[]): Expr => convert(arrayOfItems(items, sqlRules), arrayOf(types.text), "sql");
 
-/** A constant step for the kernel, which is quicker, but only right for jsonb: of a repeated key it takes the first. */
+/** A constant step for the kernel, which is quicker. */
 function kernelStep(step: Expr): string | undefined {
   if (step.kind !== "literal" || step.value === null) return undefined;
   if (step.type.kind === "text") return /^[\p{L}\d_ -]+$/u.test(step.value) ? `."${step.value}"` : undefined;
   return step.value.length > 9 ? undefined : step.value.startsWith("-") ? `[#${step.value}]` : `[${step.value}]`;
 }
 
+/** Of a repeated key the kernel takes the first, and it respells escapes. So each key may be there once, and only as it is. */
+function isPlainFor(json: string, steps: readonly Expr[], form: Form): string {
+  const keys = steps.flatMap((step) => (step.kind === "literal" && step.type.kind === "text" ? `"${step.value}"` : []));
+  const escapes = form === "json" || /[^ -~]/.test(keys.join()) ? "" : "u(?:00[0-7]|[dD])";
+  const doubts = [String.raw`\\${escapes}`, ...keys.map((key) => `${key}.*${key}`), String.raw`-0\b`];
+  return `NOT regexp_matches(${json}, ${quoteText(`(?s)${doubts.join("|")}`)})`;
+}
+
 /** Follows keys and indexes. Those of `a -> 'b' ->> 'c'` are joined, so that the text is read once. */
 function follow(json: Expr, step: Expr, form: Form): Expr {
   const [document = json, ...earlier] = json.kind === "call" && json.operation.name === "-> json" ? json.args : [];
   const steps = [...earlier, step];
-  const path = document.type.kind === "jsonb" ? steps.map(kernelStep) : [undefined];
+  const path = steps.map(kernelStep);
   const template: Template = (text, ...sqls) => {
     const slowly = routineSql("jsonAt", text, asText(`json_array(${sqls.join(", ")})`), `'${form}'`);
     if (path.includes(undefined)) return slowly;
     // The kernel respells numbers, spaces and escapes.
-    return once(asText(`json_extract(${text}, ${quoteText(`$${path.join("")}`)})`), (found) => {
+    const quickly = once(asText(`json_extract(${text}, ${quoteText(`$${path.join("")}`)})`), (found) => {
       const plain = form === "json" ? found : `CASE WHEN ${found} <> 'null' THEN trim(${found}, '"') END`;
-      return `CASE WHEN ${matches(found, /"[^\\]*"|-?\d{1,18}|true|false|null/)} THEN ${plain} WHEN ${found} IS NOT NULL THEN ${slowly} END`;
+      return `CASE WHEN ${matches(found, /"[^\\]*"|-?[1-9]\d{0,17}|0|true|false|null/)} THEN ${plain} WHEN ${found} IS NOT NULL THEN ${slowly} END`;
     });
+    if (document.type.kind === "jsonb") return quickly;
+    return `CASE WHEN ${isPlainFor(text, steps, form)} THEN ${quickly} ELSE ${slowly} END`;
   };
   return lower(`-> ${form}`, [document, ...steps], form === "json" ? json.type : types.text, template);
 }

@@ -20,6 +20,7 @@ import { jsonFunctions } from "./json-functions.ts";
 import { mathFunctions } from "./math-functions.ts";
 import { callOperatorFunction } from "./operator-functions.ts";
 import { sqlOperator } from "./operators.ts";
+import { rangeFunctions } from "./range-functions.ts";
 import { regexFunctions } from "./regex-functions.ts";
 import { sessionFunctions } from "./session-functions.ts";
 import { tajoFunctions } from "./tajo-functions.ts";
@@ -46,6 +47,7 @@ export const sqlFunctions = new Overloads(
     ...tajoFunctions,
     ...sessionFunctions,
     ...enumFunctions,
+    ...rangeFunctions,
   ],
   sqlRules,
 );
@@ -78,7 +80,7 @@ function callFunction(name: string, args: readonly Expr[] = [], context: CallCon
   const clock = clockFunctions.get(name);
   if (!clock) return sqlFunctions.call("function", name, args, [...clockFunctions.keys(), ...sqlAggregates.keys()]);
   if (other || (only && !/^(?:current_|local)time/.test(name))) throw invalidQuery(`${name} takes no arguments`);
-  const reading = clock((/^(?:statement|clock)_/.test(name) && context.statementNow) || context.now);
+  const reading = clock((/^(?:statement|clock)_/.test(name) && context.clock.statementNow) || context.clock.now);
   return only ? sqlCast(reading, sqlType(reading.type.kind, [Number(constant(only, "a precision"))])) : reading;
 }
 

@@ -2,7 +2,7 @@ import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import type { NumericOperation } from "#lib/routines/numeric/routines.ts";
 import { maxDecimalPrecision, types } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
-import { arithmetic, decimalArithmetic, withoutOverflow } from "../core/arithmetic.ts";
+import { arithmetic, decimalArithmetic, withinRange } from "../core/arithmetic.ts";
 import { computeBig, isBig, isConstant } from "../core/big-numeric.ts";
 import { unify } from "../core/coercion.ts";
 import { toBareDecimal, toText } from "../core/conversions.ts";
@@ -17,7 +17,7 @@ import { beyondOne, domain, isInfinite } from "./math-domains.ts";
 import { sqlRules } from "./types.ts";
 
 function power(base: Expr, exponent: Expr): Expr {
-  const template: Template = (x, y) => withoutOverflow(`pow(${x}, ${y})`, [x, y], message`${x} ^ ${y}`);
+  const template: Template = (x, y) => withinRange(`pow(${x}, ${y})`, [x, y], message`${x} ^ ${y}`, [x]);
   return lower("^", [base, exponent], types.float64, template, {
     checks: (x, y) => [
       [
@@ -116,7 +116,7 @@ const logOfDoubles = row("log(float64, float64): float64", (base, x) => `log2(${
 });
 
 const ofDoubles: readonly Row[] = [
-  row("exp(float64): float64", (x) => withoutOverflow(`exp(${x})`, [x], message`exp(${x})`)),
+  row("exp(float64): float64", (x) => withinRange(`exp(${x})`, [x], message`exp(${x})`, [])),
   real("sqrt", (x) => `${x} < 0`),
   ...["ln", "log10"].map((name) => real(name, notPositive)),
   row("log(float64): float64", kernel("log10"), domain("log", notPositive)),

@@ -18,6 +18,7 @@ import { numericArithmetic } from "./big-functions.ts";
 import { bitOperators } from "./bit-functions.ts";
 import { jsonOperators } from "./json-functions.ts";
 import { powers } from "./math-functions.ts";
+import { rangeOperators } from "./range-functions.ts";
 import { regexMatch, similarTo } from "./regex-functions.ts";
 import { withPadding } from "./text-functions.ts";
 import { timeOperators } from "./time-operators.ts";
@@ -117,6 +118,7 @@ export const tabledOperators = new Overloads(
       row("^@(text, text): boolean", kernel("starts_with"), total),
       ...jsonOperators,
       ...bitOperators,
+      ...rangeOperators,
       rule("[](map, any)", entry),
     ],
     { "~~": "LIKE", "~~*": "ILIKE" },

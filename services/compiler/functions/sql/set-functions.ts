@@ -2,7 +2,7 @@
 // Elements that are records give a column for each field, and a record of one field only names its column.
 // A list of column definitions, `f(x) AS t (a int)`, arrives as one more argument: a null of that record type.
 
-import { arrayOf, type DataType, types } from "#lib/types/data-type.ts";
+import { arrayOf, type DataType, firstSubscript, types } from "#lib/types/data-type.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { sqlReserved } from "../../syntax/sql/tokens.ts";
 import { lower, total } from "../core/lowering.ts";
@@ -26,8 +26,9 @@ function lengthIn(list: string, dimension: string, { type }: Expr, depth = 1): s
 
 function subscripts(array: Expr, ...rest: Expr[]): Expr {
   const template = (list: string, dimension: string, reversed = "false"): string => {
-    const length = lengthIn(list, dimension, array);
-    return `CASE ${reversed} WHEN true THEN range(${length}, 0, -1) WHEN false THEN range(1, ${length} + 1) END`;
+    const first = firstSubscript(array.type);
+    const end = `${lengthIn(list, dimension, array)} + ${first}`;
+    return `CASE ${reversed} WHEN true THEN range(${end} - 1, ${first - 1}, -1) WHEN false THEN range(${first}, ${end}) END`;
   };
   return lower("subscripts", [array, ...rest], { kind: "array", element: types.int32 }, template, total);
 }

@@ -76,6 +76,20 @@ const capitalise: Template = (s) =>
     ),
   );
 
+/** A constant format of nothing but `%s` only joins texts. */
+function formatted(format: Expr, ...values: Expr[]): Expr {
+  const texts = values.map((value) => toText(printed(value), "sql"));
+  const pieces = (format.kind === "literal" && format.value?.split("%s")) || [];
+  if (pieces.length !== values.length + 1 || pieces.some((piece) => piece.includes("%")))
+    return routine(
+      "formatText",
+      [format, convert(arrayOfItems(values.map(printed), sqlRules), arrayOf(types.text), "sql")],
+      types.text,
+    );
+  const parts = pieces.flatMap((piece, at) => [textLiteral(piece), ...texts.slice(at, at + 1)]);
+  return lower("joined", parts, types.text, kernel("concat"), nullAware);
+}
+
 export const textFunctions: readonly Row[] = alias(
   [
     row("length(text): int32", kernel("length"), total),
@@ -144,13 +158,7 @@ export const textFunctions: readonly Row[] = alias(
     row("to_hex(int64): text", (n) => `lower(hex(${n}))`, total),
     row("to_bin(int32): text", (n) => `bin(CAST(${n} AS BIGINT) & 4294967295)`, total),
     row("to_bin(int64): text", kernel("bin"), total),
-    rule("format(text, ...any?)", (format, ...values) =>
-      routine(
-        "formatText",
-        [format, convert(arrayOfItems(values.map(printed), sqlRules), arrayOf(types.text), "sql")],
-        types.text,
-      ),
-    ),
+    rule("format(text, ...any?)", formatted),
     routineRow("quote_ident(text): text", "quoteIdent"),
     rule("quote_literal(any)", quoteLiteral),
     rule("quote_nullable(any)", (value) => coalesce(quoteLiteral(value), textLiteral("NULL"))),

@@ -139,7 +139,7 @@ const fieldsOf = (value: Expr): Choices<Field> => fields[value.type.kind] ?? ins
 /** Of an infinite date, the fields that only grow are infinite, and the others null. */
 function mayBeInfinite(name: string, { type }: Expr): boolean {
   return (
-    /^(?:date|timestamp)/.test(type.kind) && /^(?:epoch|year|isoyear|decade|century|millennium|julian)$/.test(name)
+    /^(?:date$|timestamp)/.test(type.kind) && /^(?:epoch|year|isoyear|decade|century|millennium|julian)$/.test(name)
   );
 }
 

@@ -11,10 +11,14 @@ import { constant } from "../core/literals.ts";
 import { type Check, kernel, lower, message, nullAware, type Template, total } from "../core/lowering.ts";
 import { type Row, row, rule } from "../core/overloads.ts";
 import { localNow, offsetNow } from "../core/session.ts";
+import { allMonths, intervalOf } from "../core/time-limits.ts";
 import { sqlOperator } from "./operators.ts";
-import { allMonths, intervalOf } from "./time-limits.ts";
 import { withinDay } from "./time-operators.ts";
 import { sqlRules } from "./types.ts";
+
+const offsetChecks = (i: string): Check[] => [
+  [`${allMonths(i)} <> 0 OR day(${i}) <> 0`, invalidValue, message`the time zone ${i} has months or days`],
+];
 
 /** From an instant to the zone's clocks, or back. */
 export function atZone(zone: Expr, moment: Expr): Expr {
@@ -25,11 +29,7 @@ export function atZone(zone: Expr, moment: Expr): Expr {
     isLocal ? `timezone('UTC', ${sql} - ${interval})` : `timezone('UTC', ${sql}) + ${interval}`;
   const type = isLocal ? types.timestamptz : types.timestamp;
   if (zone.type.kind === "interval") {
-    return lower("timezone", [zone, moment], type, byOffset, {
-      checks: (i) => [
-        [`${allMonths(i)} <> 0 OR day(${i}) <> 0`, invalidValue, message`the time zone ${i} has months or days`],
-      ],
-    });
+    return lower("timezone", [zone, moment], type, byOffset, { checks: offsetChecks });
   }
   return lower("timezone", [zone, moment], type, (name, sql) =>
     once(
@@ -51,10 +51,15 @@ function timeAtZone(zone: Expr, time: Expr): Expr {
     const east = fixed === undefined ? `(epoch_us(${written}) // 1000000)` : `(${fixed})`;
     return zonedTimeSql(withinDay(`(${sql}).utc + CAST(${east} AS BIGINT) * 1000000`), east);
   };
-  return lower("timezone", [zone, convert(time, types.timetz, "sql")], types.timetz, template);
+  const traits = fixed === undefined ? { checks: offsetChecks } : {};
+  return lower("timezone", [zone, convert(time, types.timetz, "sql")], types.timetz, template, traits);
 }
 
-const validYear = (year: string): Check => [`${year} = 0`, outOfRange, "'there is no year 0'"];
+const validYear = (year: string): Check => [
+  `${year} = 0 OR ${year} < -4714`,
+  outOfRange,
+  message`there is no year ${year}`,
+];
 
 /** The kernel counts 1 BC as the year 0. */
 const ofEra =
@@ -144,10 +149,10 @@ function overlaps(...args: Expr[]): Expr {
 const age = row("age(timestamp, timestamp): interval", kernel("age"));
 
 export const timeFunctions: readonly Row[] = [
-  bin,
   rule("date_bin(interval, timestamptz, timestamptz)", (stride, instant, origin) =>
     toInstant(bin.build(stride, toLocal(instant, 0), toLocal(origin, 0)), 0),
   ),
+  bin,
   age,
   rule("age(timestamp)", (moment) => age.build(literal(localNow().slice(0, 10), types.timestamp), moment)),
   rule("date(any)", (value) => convert(value, types.date, "sql")),

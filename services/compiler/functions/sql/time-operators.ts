@@ -9,7 +9,7 @@ import { nonZero } from "../core/decimal-division.ts";
 import { lower, type Template, total } from "../core/lowering.ts";
 import { type Build, type Row, row, rule } from "../core/overloads.ts";
 import { currentZone, inZone } from "../core/session.ts";
-import { allMonths, intervalOf } from "./time-limits.ts";
+import { allMonths, intervalOf } from "../core/time-limits.ts";
 
 const plus: Template = (a, b) => `${a} + ${b}`;
 const minus: Template = (a, b) => `${a} - ${b}`;

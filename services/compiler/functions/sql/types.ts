@@ -8,12 +8,14 @@ import {
   type DataType,
   type DecimalType,
   decimal,
+  firstSubscript,
   innermost,
   isBits,
   isInteger,
   isJson,
   isNumeric,
   maxDecimalPrecision,
+  rangeKinds,
   types,
   withInnermost,
 } from "#lib/types/data-type.ts";
@@ -28,8 +30,8 @@ import { exactLiteral, isUntyped, numericLiteral } from "../core/literals.ts";
 import { lower, type Template, total } from "../core/lowering.ts";
 import { bitsOf, commonNumber, digitsOf, holds, isExact, standardDecimal, standardScale } from "../core/numbers.ts";
 import { likeLiteral } from "../core/sql-input.ts";
+import { isTimeType, withinLimits } from "../core/time-limits.ts";
 import { mayVanish, toStandardDecimal } from "../core/vanishing.ts";
-import { isTimeType, withinLimits } from "./time-limits.ts";
 
 const oneByte: DataType = { kind: "text", maxLength: 1 };
 
@@ -53,6 +55,7 @@ const spellings: readonly (readonly [DataType, string])[] = [
   [{ kind: "text", maxLength: 1, padded: true }, "char,character,nchar"],
   [oneByte, '"char"'],
   [types.char, "scope_char"],
+  [{ kind: "array", element: types.int16, alias: "int2vector" }, "int2vector"],
   [types.bytes, "bytea,blob,binary"],
   [types.date, "date"],
   [types.time, "time,time without time zone"],
@@ -67,6 +70,7 @@ const spellings: readonly (readonly [DataType, string])[] = [
   [{ kind: "bit", length: 1 }, "bit"],
   [types.bit, '"bit"'],
   [types.varbit, "varbit,bit varying"],
+  ...rangeKinds.map((kind) => [types[kind], kind] as const),
 ];
 
 const named = new Map(spellings.flatMap(([type, names]) => names.split(",").map((name) => [name, type] as const)));
@@ -79,6 +83,7 @@ export function typeAsFunction(name: string): DataType | undefined {
 }
 
 const maxDeclaredDigits = 1000;
+const maxCharacters = 10_485_760;
 const maxBits = 83_886_080;
 
 export function sqlType(name: string, modifiers: readonly number[]): DataType {
@@ -86,7 +91,7 @@ export function sqlType(name: string, modifiers: readonly number[]): DataType {
   if (name === "trimmed_numeric") return { ...(sqlType("numeric", modifiers) as DecimalType), trimmed: true };
   const qualifier = /^interval (.+)/.exec(name)?.[1];
   const type = qualifier ? ({ kind: "interval", qualifier } as const) : named.get(name.toLowerCase());
-  if (/^(?:money|inet|cidr|xml|point|tsvector)$/.test(name)) throw notSupported(`the type ${name}`);
+  if (/^(?:money|inet|cidr|xml|point|tsvector|\w+multirange)$/.test(name)) throw notSupported(`the type ${name}`);
   if (!type) throw unknownName("type", name).hinting(didYouMean(name, named.keys()));
   const [size, scale] = modifiers;
   if (size === undefined) return type;
@@ -99,7 +104,7 @@ export function sqlType(name: string, modifiers: readonly number[]): DataType {
       return { kind: "bignumeric", precision: size, scale: places };
   } else if (scale === undefined) {
     if (isBits(type) && size >= 1 && size <= maxBits) return { ...type, length: size };
-    if (type.kind === "text" && size >= 1)
+    if (type.kind === "text" && size >= 1 && size <= maxCharacters)
       return { kind: "text", maxLength: size, ...((type.padded || name === "bpchar") && { padded: true }) };
     if (name === "float" && size >= 1 && size <= 53) return size <= 24 ? types.float32 : type;
     if (isTimeType(type) && size >= 0) return size >= 6 ? type : { ...type, places: size };
@@ -156,11 +161,31 @@ function toOneByte(expr: Expr): Expr {
   });
 }
 
+const maxNameBytes = 63;
+
+function toName(text: Expr, type: DataType): Expr {
+  if (text.kind === "literal" && Buffer.byteLength(text.value ?? "") <= maxNameBytes) return relabel(text, type);
+  const template: Template = (value) =>
+    `CASE WHEN strlen(${value}) <= ${maxNameBytes} THEN ${value}
+      ELSE left(${value}, len(list_filter(range(1, ${maxNameBytes + 1}), lambda kept: strlen(left(${value}, kept)) <= ${maxNameBytes}))) END`;
+  return lower("name", [text], type, template, total);
+}
+
 export function sqlCast(expr: Expr, type: DataType): Expr {
   const from = expr.type;
   if (type.kind === "decimal" && type.trimmed) return toBareDecimal(expr, "sql");
   if (type === oneByte) return toOneByte(expr);
   if (isBits(type)) return castToBits(expr, type);
+  const alias = "alias" in type && type.alias;
+  if (alias === "name") return toName(toText(expr, "sql"), type);
+  if (alias === "oid" && /^int(?:16|32)$/.test(from.kind))
+    return lower("oid", [expr], type, (number) => `CAST(${number} AS BIGINT) & ${2 ** 32 - 1}`, total);
+  if (alias === "int2vector" && from.kind === "text") {
+    const words: Template = (text) => `regexp_extract_all(${text}, '\\S+')`;
+    const numbers = convert(lower("words", [expr], arrayOf(types.text), words, total), arrayOf(types.int16), "sql");
+    return lower("vector", [numbers], type, (list) => list, total);
+  }
+  if (type.kind === "array" && firstSubscript(type.element) === 0) throw notSupported("an array of int2vector");
   // PostgreSQL's array types do not count dimensions, so the value decides.
   if (type.kind === "array" && from.kind === "array") {
     const element =
@@ -186,7 +211,7 @@ function isAssignable(from: DataType, to: DataType): boolean {
   if (from.kind === "null" || isTextual(to) || from.kind === to.kind) return true;
   if (isJson(from) && isJson(to)) return true;
   if ([from, to].every(isBits) || [from, to].every((type) => isNumeric(type) || isBig(type))) return true;
-  return [from, to].every(({ kind }) => /^(?:date|time|interval)/.test(kind));
+  return [from, to].every(({ kind }) => /^(?:date$|time|interval)/.test(kind));
 }
 
 export function sqlAssign(expr: Expr, type: DataType): Expr {

@@ -1,4 +1,4 @@
-import { arrayOf, decimal, types } from "#lib/types/data-type.ts";
+import { arrayOf, decimal, rangeKinds, types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
 import { aliasOf } from "../../emit/expr-sql.ts";
 
@@ -34,6 +34,7 @@ const edges = {
   bignumeric: ["'1.50'", "'0'", "'-Infinity'", "'NaN'", `'-${"9".repeat(50)}'`],
   bit: ["'101'", "''"],
   varbit: ["'101'", "''"],
+  ...Object.fromEntries(rangeKinds.map((kind) => [kind, ["'(,)'", "'empty'"]])),
   record: ["{'a': 1}"],
   map: ["MAP {'1': 2}"],
 };

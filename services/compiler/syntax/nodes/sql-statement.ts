@@ -113,7 +113,9 @@ export type TableChange = Node &
         readonly restarts: boolean;
         readonly cascade: boolean;
       }
-    | { readonly action: "repair" | "rebuild" | "analyze" | "vacuum" }
+    | { readonly action: "repair" | "rebuild" | "analyze" }
+    | { readonly action: "vacuum"; readonly isFull: boolean }
+    | { readonly action: "change feed"; readonly isOn: boolean }
   );
 
 /** ALTER TABLE, and the statements that do the same to several tables. No table at all means every one. */
@@ -245,7 +247,8 @@ export interface Deallocate extends Node {
 
 export type Show = Node & { readonly kind: "show" } & (
     | { readonly what: "setting"; readonly name: string }
-    | { readonly what: "all" | "databases" | "schemas" | "trash" }
+    | { readonly what: "all" | "databases" | "trash" }
+    | { readonly what: "schemas"; readonly database: ObjectName | undefined }
     | { readonly what: "functions"; readonly pattern: Expression | undefined }
     | { readonly what: "tables"; readonly schema: ObjectName | undefined }
     | { readonly what: "columns" | "partitions" | "indexes" | "definition"; readonly table: ObjectName }

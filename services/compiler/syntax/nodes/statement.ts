@@ -42,6 +42,8 @@ export interface CreateTable extends Node, TableLayout {
   readonly temporary?: boolean;
   readonly replaces?: boolean;
   readonly columns: readonly SqlColumn[];
+  /** Written with `()`, so that it has no columns. */
+  readonly isBare?: boolean;
   /** SQL's. One with a type is a further column, and one without names a column. */
   readonly partitionColumns?: readonly SqlColumn[] | undefined;
   readonly constraints?: readonly ConstraintDefinition[];
@@ -70,6 +72,8 @@ export interface Insert extends Node, ChangedTable {
   readonly overriding?: "system" | "user" | undefined;
   /** Set where some of `columns` are only parts of a column. */
   readonly places?: readonly AssignedPlace[] | undefined;
+  /** UPSERT: each row replaces the one that has its primary key. */
+  readonly replaces?: boolean;
   readonly onConflict?: OnConflict | undefined;
   readonly overwrite: boolean;
   readonly columns: readonly Name[];

@@ -13,7 +13,7 @@ const arithmeticLevels: ReadonlyMap<string, number> = new Map(
 
 /** These bind more loosely than arithmetic, and all alike. */
 const otherOperators = new Set(
-  "|| ~ ~* !~ !~* ~~ ~~* !~~ !~~* ^@ & | # << >> -> ->> #> #>> #- @> @? @@ <@ && ? ?| ?&".split(" "),
+  "|| ~ ~* !~ !~* ~~ ~~* !~~ !~~* ^@ & | # << >> -> ->> #> #>> #- @> @? @@ <@ && &< &> -|- ? ?| ?&".split(" "),
 );
 const comparisons = ["=", "<>", "<", "<=", ">", ">="] as const;
 

@@ -18,7 +18,7 @@ import { parseCreate, parseDrop, parsePurge, parseRefresh, parseRestore } from "
 import { parseDeallocate, parseExecute, parsePrepare, settingOf } from "./statements/prepared.ts";
 import { parseDescribe, parseShow, sessionParsers } from "./statements/session.ts";
 import { settingsOfQuery } from "./statements/set-config.ts";
-import { atWithChange, parseChanges } from "./statements/with-changes.ts";
+import { atWithChange, parseChanges, parseUpsert } from "./statements/with-changes.ts";
 import { sqlLexRules } from "./tokens.ts";
 
 /** Whether the END of a function's BEGIN ATOMIC is still to come. */
@@ -65,6 +65,7 @@ const parsers: Readonly<Record<string, (parser: Parser, first: Span) => SqlState
   RESTORE: parseRestore,
   SHOW: parseShow,
   TRUNCATE: parseTruncate,
+  UPSERT: parseUpsert,
   VACUUM: parseVacuum,
 };
 

@@ -20,7 +20,7 @@ export function chartOf(
   series: readonly number[],
 ): { points: Point[]; omitted: number } {
   const type = fields[across]?.type;
-  const isTime = /^(?:date|timestamp)/.test(type?.kind ?? "");
+  const isTime = /^(?:date$|timestamp)/.test(type?.kind ?? "");
   const positionOf = (cell: string | null | undefined, at: number): number => {
     if (kind === "bars" || !(isTime || isNumber(type))) return at;
     return isTime ? Date.parse(cell ?? "") : Number(cell ?? Number.NaN);

@@ -21,7 +21,7 @@ function folderOf([first = "/", ...others]: readonly string[]): string {
 
 function sourceOf({ table, files }: FileScan): Terminal {
   const bytes = files
-    .flatMap((file) => file.sections?.map(({ start, end }) => end - start) ?? file.size)
+    .flatMap((file) => file.sections?.map(({ start, end }) => end - start) ?? file.size - (file.start ?? 0))
     .reduce((sum, each) => sum + each, 0);
   const amount = `${counted(files.length, "file")} · ${size(bytes)}`;
   if (table !== undefined) return { name: table, href: tableHref(table), amount };
@@ -35,6 +35,7 @@ function sourceOf({ table, files }: FileScan): Terminal {
 function targetOf({ target }: JobOutput): Terminal | [] {
   if (target.kind === "count") return [];
   if (target.kind === "result") return { name: "the result" };
+  if (target.kind === "postgres") return { name: [target.connection, target.schema, target.table].join(".") };
   if ("pattern" in target) return { name: target.pattern, href: pathHref(target.pattern.replace(/[^/]*\{.*$/s, "")) };
   const table =
     "name" in target && target.kind !== "folder" ? target.name : "table" in target ? target.table?.name : undefined;

@@ -2,10 +2,9 @@
 import type { Route } from "#lib/api/route.ts";
 import type { Input, JsonRouteName, Output, RouteName } from "#lib/api/routes.ts";
 import type { Failure } from "#lib/errors/error.ts";
-import type { Setting } from "../../pages.ts";
+import type { Offer } from "../../pages.ts";
 
-interface Server {
-  readonly setting: Setting;
+interface Server extends Offer {
   readonly routes: Readonly<Record<RouteName, Pick<Route, "method" | "path" | "body">>>;
 }
 

@@ -10,6 +10,7 @@ import { useLoaded } from "../ui/loading.tsx";
 import { Empty, Page } from "../ui/page.tsx";
 import { call, server, signedOut } from "./api.ts";
 import logo from "./logo.svg";
+import { issuedTokens } from "./provider.ts";
 import { type Identity, SignIn, signOut } from "./sign-in.tsx";
 import "./shell.css";
 
@@ -38,17 +39,20 @@ function ThemeButton(): JSX.Element {
   );
 }
 
-/** The operator's token can act in any of them. */
-function VcChooser(): JSX.Element {
-  const { value: vcs = [] } = useLoaded((signal) => call("listVcs", {}, { signal }), []);
+/** The operator's token can act in any of them. A sign-in gives a token for each. */
+function VcChooser({ identity }: { identity: Identity }): JSX.Element {
+  const { value: all = [] } = useLoaded((signal) => call("listVcs", {}, { signal }), []);
+  const issued = identity.user ? issuedTokens() : [];
+  const vcs = issued.length > 0 ? issued.map(({ vc }) => ({ name: vc })) : all;
   const choose = (name: string): void => {
+    for (const { vc, token } of issued) if (vc === name) sessionStorage.setItem("token", token);
     localStorage.setItem("vc", name);
     location.reload();
   };
   return (
     <select
       aria-label="Virtual cluster"
-      value={localStorage.getItem("vc") ?? "default"}
+      value={identity.user ? identity.vc : (localStorage.getItem("vc") ?? "default")}
       onChange={(event) => choose(event.currentTarget.value)}
     >
       {vcs.map(({ name }) => (
@@ -80,14 +84,12 @@ function Bar({ identity }: { identity: Identity }): JSX.Element {
         })}
       </nav>
       <div class="account">
-        {server.setting === "cluster" &&
-          (identity.role === "operator" ? (
-            <VcChooser />
-          ) : (
-            <span class="muted">
-              {identity.vc} · {identity.role}
-            </span>
-          ))}
+        {server.setting === "cluster" && identity.role !== "operator" && (
+          <span class="muted">
+            {identity.user ?? identity.vc} · {identity.role}
+          </span>
+        )}
+        {(identity.role === "operator" || identity.user) && <VcChooser identity={identity} />}
         <ThemeButton />
         <button type="button" class="quiet" onClick={signOut}>
           Sign out

@@ -5,10 +5,15 @@ import type { Failure } from "#lib/errors/error.ts";
 import { Problem } from "../ui/page.tsx";
 import { call, failureOf, server } from "./api.ts";
 import logo from "./logo.svg";
+import { goToProvider, type Issued, issuedTokens, returnedFromProvider } from "./provider.ts";
 
 export type Identity = Output<"identify">;
 
-export function signOut(): void {
+export async function signOut(): Promise<void> {
+  for (const { token } of issuedTokens()) {
+    sessionStorage.setItem("token", token);
+    await call("signOut", {}, { signal: AbortSignal.timeout(5000) }).catch(() => undefined);
+  }
   sessionStorage.clear();
   location.reload();
 }
@@ -27,6 +32,7 @@ export function SignIn({
   onSignedIn(identity: Identity): void;
   children: ComponentChildren;
 }): JSX.Element | null {
+  const [returned] = useState(returnedFromProvider);
   const [known] = useState(knownToken);
   const [failure, setFailure] = useState<Failure>();
   const attempt = async (token: string): Promise<void> => {
@@ -48,8 +54,11 @@ export function SignIn({
       setFailure(refusal);
     }
   };
-  useEffect(() => void (known && attempt(known)), []);
-  if (known && !failure) return null;
+  const fail = (error: unknown): void => setFailure(failureOf(error));
+  const choose = (issued: Issued[]): Promise<void> =>
+    attempt((issued.find(({ vc }) => vc === localStorage.getItem("vc")) ?? issued[0])?.token ?? "");
+  useEffect(() => void (returned ? returned.then(choose, fail) : known && attempt(known)), []);
+  if ((known || returned) && !failure) return null;
   const submit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
     void attempt(String(new FormData(event.currentTarget).get("token")).trim());
@@ -60,6 +69,11 @@ export function SignIn({
         <h1>
           <img src={logo} alt="" /> Orrery {children}
         </h1>
+        {server.hasSignIn && (
+          <button type="button" class="primary" onClick={() => goToProvider().catch(fail)}>
+            Use single sign-on
+          </button>
+        )}
         <label>
           Token{" "}
           <input
@@ -71,7 +85,7 @@ export function SignIn({
           />
         </label>
         {failure && <Problem failure={failure} />}
-        <button type="submit" class="primary">
+        <button type="submit" class={server.hasSignIn ? "" : "primary"}>
           Sign in
         </button>
         <p class="muted">

@@ -2,7 +2,7 @@ import type { DataType } from "#lib/types/data-type.ts";
 import type { Cell, Result } from "../shell/rows.ts";
 
 export function isNumber(type: DataType | undefined): boolean {
-  return /^(?:u?int\d|float|decimal|bignumeric)/.test(type?.kind ?? "");
+  return /^(?:u?int\d+$|float|decimal|bignumeric)/.test(type?.kind ?? "");
 }
 
 /** A spreadsheet would run a text that begins so, or one that does after a semicolon where that is its delimiter. */

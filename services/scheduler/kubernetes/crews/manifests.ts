@@ -1,8 +1,8 @@
 // The pods of a crew, and the Secret that holds their tokens.
 import { createHash } from "node:crypto";
-import type { V1Container, V1EnvVar, V1PodSpec } from "@kubernetes/client-node";
+import type { V1Container, V1EnvVar, V1PodSpec, V1Volume } from "@kubernetes/client-node";
 import type { Crew } from "#lib/cluster/crew.ts";
-import { podCommand, podFolder, podLabels, podPorts, podUser, podVariables } from "#lib/cluster/pod.ts";
+import { podCommand, podFolder, podLabels, podPorts, podTlsFolder, podUser, podVariables } from "#lib/cluster/pod.ts";
 import { amountOf } from "#lib/cluster/quantity.ts";
 import type { VcSettings } from "#lib/cluster/virtual-cluster.ts";
 import type { ObjectMeta } from "../client.ts";
@@ -34,7 +34,7 @@ export interface Template {
   readonly version: string;
 }
 
-function digestOf(value: unknown): string {
+export function digestOf(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 10);
 }
 
@@ -78,6 +78,36 @@ function particularsOf(
   return { settings, resources, disk: `${disk}` };
 }
 
+/** A pod with no privileges and no way to the API server. It runs the program that its container is named after. */
+export function confinedPod(crews: CrewSettings, own: V1Container, volumes: V1Volume[]): V1PodSpec {
+  const container: V1Container = {
+    ...own,
+    imagePullPolicy: crews.imagePullPolicy,
+    command: [...podCommand, own.name],
+    terminationMessagePolicy: "FallbackToLogsOnError",
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+  };
+  const lostNodes = ["not-ready", "unreachable"].map((taint) => ({
+    ...{ key: `node.kubernetes.io/${taint}`, operator: "Exists" },
+    ...{ effect: "NoExecute", tolerationSeconds: lostNodeSeconds },
+  }));
+  return {
+    ...crews.podSpec,
+    containers: [container],
+    volumes,
+    imagePullSecrets: crews.imagePullSecrets.map((name) => ({ name })),
+    tolerations: [...(crews.podSpec.tolerations ?? []), ...lostNodes],
+    automountServiceAccountToken: false,
+    enableServiceLinks: false,
+    terminationGracePeriodSeconds: 2,
+    securityContext: {
+      ...{ runAsNonRoot: true, runAsUser: podUser, runAsGroup: podUser, fsGroup: podUser },
+      seccompProfile: { type: "RuntimeDefault" },
+      ...crews.podSpec.securityContext,
+    },
+  };
+}
+
 export function podOf(config: OperatorConfig, crew: NamedCrew, role: CrewRole, name: string, template: Template): Pod {
   const { crews } = config;
   const { settings, resources, disk } = particularsOf(config, role, template.tokenSize);
@@ -86,8 +116,6 @@ export function podOf(config: OperatorConfig, crew: NamedCrew, role: CrewRole, n
   const container: V1Container = {
     name: role,
     image: template.image,
-    imagePullPolicy: crews.imagePullPolicy,
-    command: [...podCommand, role],
     env: [
       { name: podVariables.config, value: JSON.stringify(given) },
       { name: podVariables.token, valueFrom: { secretKeyRef: { name: baseNameOf(crew), key: role } } },
@@ -104,29 +132,15 @@ export function podOf(config: OperatorConfig, crew: NamedCrew, role: CrewRole, n
       failureThreshold: 6,
     },
     resources,
-    volumeMounts: [{ name: "scratch", mountPath: podFolder }],
-    terminationMessagePolicy: "FallbackToLogsOnError",
-    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+    volumeMounts: [
+      { name: "scratch", mountPath: podFolder },
+      ...(crews.tlsSecret ? [{ name: "tls", mountPath: podTlsFolder, readOnly: true }] : []),
+    ],
   };
-  const lostNodes = ["not-ready", "unreachable"].map((taint) => ({
-    ...{ key: `node.kubernetes.io/${taint}`, operator: "Exists" },
-    ...{ effect: "NoExecute", tolerationSeconds: lostNodeSeconds },
-  }));
-  const spec: V1PodSpec = {
-    ...crews.podSpec,
-    containers: [container],
-    volumes: [{ name: "scratch", emptyDir: { sizeLimit: disk } }],
-    imagePullSecrets: crews.imagePullSecrets.map((name) => ({ name })),
-    tolerations: [...(crews.podSpec.tolerations ?? []), ...lostNodes],
-    automountServiceAccountToken: false,
-    enableServiceLinks: false,
-    terminationGracePeriodSeconds: 2,
-    securityContext: {
-      ...{ runAsNonRoot: true, runAsUser: podUser, runAsGroup: podUser, fsGroup: podUser },
-      seccompProfile: { type: "RuntimeDefault" },
-      ...crews.podSpec.securityContext,
-    },
-  };
+  const spec = confinedPod(crews, container, [
+    { name: "scratch", emptyDir: { sizeLimit: disk } },
+    ...(crews.tlsSecret ? [{ name: "tls", secret: { secretName: crews.tlsSecret } }] : []),
+  ]);
   const { labels, ...address } = metadataOf(config, crew, name);
   const annotations = { [versionAnnotation]: template.version };
   return { metadata: { ...address, labels: { ...labels, [podLabels.component]: role }, annotations }, spec };

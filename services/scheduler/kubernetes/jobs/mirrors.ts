@@ -50,6 +50,7 @@ export class Mirrors implements Reconciler {
     const fits = JSON.stringify(parameters ?? {}).length < shownLength && Object.keys(parameters ?? {}).length <= 256;
     const spec = {
       ...{ virtualCluster: vc, language, priority, tokens, timeoutSeconds, key, partitions },
+      ...(job.continuous && { mode: "continuous" as const }),
       script: script.length > shownLength ? `${script.slice(0, shownLength)}\n...` : script || "\n",
       parameters: fits ? parameters : undefined,
     };

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { timeoutOf } from "#lib/cluster/virtual-cluster.ts";
 import { standingOf, statusOf } from "./status.ts";
 
 const job = { id: "j", state: "Running", submitted: 0, started: 1000, outputs: [] };
@@ -13,6 +14,13 @@ test("a job is Compiling until it has a plan, and never again after that", () =>
   const running = status({}, { demand: { progress }, tokens: 2 });
   expect(running).toMatchObject({ phase: "Running", vertices: "3/8", tokens: 2 });
   expect(status({}, { tokens: 2 }, running, 99_000)).toEqual(running);
+});
+
+test("a continuous job shows its totals, and has no deadline", () => {
+  const continuous = { tally: { steps: 3, rows: 20, lateRows: 0, watermark: 4000 } };
+  const running = status({ continuous }, { demand: { progress }, timeoutSeconds: timeoutOf({ continuous }, {}) });
+  expect(running).toMatchObject({ steps: 3, rows: 20, lateRows: 0, watermark: "1970-01-01T00:00:04Z" });
+  expect(running).not.toHaveProperty("deadline");
 });
 
 test("a wait shows its reason and its deadline", () => {

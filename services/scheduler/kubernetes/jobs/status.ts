@@ -43,10 +43,12 @@ export function standingOf(job: JobSummary, live: LiveJob, before: ScopeJobStatu
   // A new leader, or a new job manager, knows of no plan for a moment.
   const isSilent = verdict.phase === "Compiling" && before?.phase === "Running";
   const deadline = ended ? undefined : (waiting?.until ?? (started && started + 1000 * live.timeoutSeconds));
-  const time = (ms: number | undefined): string | undefined => (ms ? timestampOf(ms) : undefined);
+  const time = (ms: number | undefined): string | undefined => (ms && ms < Infinity ? timestampOf(ms) : undefined);
+  const { steps, rows, lateRows, watermark } = job.continuous?.tally ?? {};
   return {
     ...(isSilent ? { ...(waiting ? verdict : (before as Standing)), phase: "Running" } : verdict),
     ...{ jobId: id, deadline: time(deadline), startTime: time(started), completionTime: time(ended) },
+    ...{ steps, rows, lateRows, watermark: time(watermark) },
     tokens: ended ? undefined : live.tokens,
     vertices: ended ? undefined : progress ? `${progress.finishedVertices}/${progress.vertices}` : before?.vertices,
     outputs: outputs.length > 0 ? outputs.map((path) => path.slice(0, maxTextLength)) : undefined,

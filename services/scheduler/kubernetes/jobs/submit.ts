@@ -37,8 +37,9 @@ export async function submit(context: Context, job: ScopeJob): Promise<string | 
     return waiting(job, "VirtualClusterNotReady", `the virtual cluster "${vc}" is not ready: describe it to see why`);
   }
   try {
-    const { files, parameters, partitions, priority, tokens, timeoutSeconds, key } = job.spec;
-    const terms = { language, files, parameters, partitions, priority, tokens, timeoutSeconds, key };
+    const { files, parameters, partitions, priority, tokens, timeoutSeconds, key, mode, lookups, until } = job.spec;
+    const follow = mode === "continuous" ? { name, lookups, until } : undefined;
+    const terms = { language, files, parameters, partitions, priority, tokens, timeoutSeconds, key, follow };
     const script = { name, ...(await scriptOf(context, namespace, job.spec)) };
     const answer = await context
       .metadata(vc)

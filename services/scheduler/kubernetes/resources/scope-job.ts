@@ -68,6 +68,18 @@ const fixedShape = {
     text(256),
     "If a job with this key is unfinished or has succeeded in the virtual cluster, this one follows it and runs nothing.",
   ),
+  mode: field(
+    z.enum(["batch", "continuous"]),
+    "A continuous job processes what is added to its input until it is cancelled. Its progress is kept under the ScopeJob's name. Unset is batch.",
+  ),
+  lookups: field(
+    z.array(text(4096)).check(z.maxLength(100)),
+    "For a continuous job: paths and external tables that each step reads whole.",
+  ),
+  until: field(
+    z.enum(["drained", "closed"]),
+    "A continuous job then processes what is there and ends. With closed it also writes all open windows, and ends for good.",
+  ),
 };
 
 // CEL cannot look into `files`, whose values have no one type. They are read once, like all else.
@@ -86,10 +98,18 @@ const spec = z
   .check(
     z.describe("What to run, and on what terms."),
     defaults({ ...jobTemplateDefaults, cancel: false }),
-    rules(oneScript, ...unchanging, {
-      rule: "self.cancel || !oldSelf.cancel",
-      message: "a cancellation cannot be undone",
-    }),
+    rules(
+      oneScript,
+      ...unchanging,
+      {
+        rule: "self.cancel || !oldSelf.cancel",
+        message: "a cancellation cannot be undone",
+      },
+      {
+        rule: "has(self.mode) && self.mode == 'continuous' || !has(self.lookups) && !has(self.until)",
+        message: "lookups and until need mode: continuous",
+      },
+    ),
   );
 
 export const scopeJobPhases = ["Queued", "Compiling", "Running", "Succeeded", "Failed", "Cancelled"] as const;
@@ -106,6 +126,10 @@ const status = z
     tokens: field(z.int(), "How many it has now."),
     vertices: field(z.string(), "Finished and all vertices of the statement that is running."),
     outputs: field(z.array(z.string()), "The first ten files that it wrote."),
+    steps: field(z.int(), "Of a continuous job: how many it has committed under its name."),
+    rows: field(z.int(), "Of a continuous job: how many it has written."),
+    lateRows: field(z.int(), "Of a continuous job: how many came after their window was written."),
+    watermark: field(z.string(), "Of a continuous job: the windows that end by this time are written."),
     conditions: field(conditionsSchema, "Admitted, and at the end Complete or Failed. A cancelled job has Failed."),
   })
   .check(z.describe("How far it has got."));

@@ -1,4 +1,5 @@
 // Reconciles VirtualClusters with the metadata, and gives each a namespace.
+
 import { EventEmitter } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import { defaultVc } from "#lib/cluster/access.ts";
@@ -13,12 +14,13 @@ import { type Requeue, WorkQueue } from "../control/work-queue.ts";
 import { kinds } from "../kinds.ts";
 import { condition } from "../resources/definition.ts";
 import { type VirtualCluster, virtualClusters } from "../resources/virtual-cluster.ts";
-import { guardsOf, labelsOf, namespaceManifest, namespaceOf } from "./namespace.ts";
+import { egressFor, egressTo } from "./egress.ts";
+import { guardsOf, labelsOf, mirrorPolicyOf, namespaceManifest, namespaceOf } from "./namespace.ts";
 
 const statusMs = 3000;
 const patienceMs = 5000;
-/** What somebody has removed from a namespace by hand is back after this long. */
-const reapplyMs = 300_000;
+/** What somebody has removed from a namespace by hand is back after this long, and new addresses and certificates are in. */
+const reapplyMs = 60_000;
 
 export type Usage = (vc: string) => { readonly usedTokens: number; readonly warmPods: number };
 
@@ -130,8 +132,13 @@ export class Tenants extends EventEmitter<{ prepared: [vc: string] }> implements
     const { apiVersion, kind } = kinds.clusterRole;
     const owner = { apiVersion, kind, name: config.crewRole, uid: present(role.metadata.uid) };
     const { uid } = (await kube.apply(kinds.namespace, namespaceManifest(config, name, owner))).metadata;
-    for (const [kind, manifest] of guardsOf(config, name, vc.spec)) await kube.apply(kind, manifest);
-    for (const secret of config.crews.imagePullSecrets) await this.copySecret(secret, name);
+    const egress = await egressFor(vc.spec.connections ?? []);
+    for (const [kind, manifest] of guardsOf(config, name, vc.spec, egress)) await kube.apply(kind, manifest);
+    const sources = vc.spec.mirrorSources?.map(({ url }) => url) ?? [];
+    if (sources.length > 0)
+      await kube.apply(kinds.networkPolicy, mirrorPolicyOf(config, name, await egressTo(sources)));
+    for (const secret of [config.crews.imagePullSecrets, config.crews.tlsSecret ?? []].flat())
+      await this.copySecret(secret, name);
     this.prepared.set(name, { uid, generation: generationOf(vc), at: Date.now() });
     this.emit("prepared", name);
   }

@@ -1,31 +1,16 @@
 // Packed columns as the values that user code sees.
-import { isAscii } from "node:buffer";
+
 import { present } from "#lib/errors/assert.ts";
 import { badUserValue } from "#lib/errors/codes/user-code.ts";
 import { itemTypeOf, type Packed } from "#lib/kernel/vectors/pack.ts";
+import { asBuffer, textsOf } from "#lib/kernel/vectors/texts.ts";
 import { type Crossing, wireType } from "#lib/user-code/plan.ts";
 import { PreciseDate } from "./time.ts";
 
 type Wanted = Pick<Crossing, "name" | "type" | "exact">;
 
-const longestJoinedText = 2 ** 26;
 /** A decimal with no more digits than this comes back from a double unchanged. */
 const doubleDigits = 15;
-
-function asBuffer({ bytes = new Uint8Array() }: Packed): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-}
-
-function texts(packed: Packed): unknown[] {
-  const [bytes, ends, values] = [asBuffer(packed), present(packed.bounds), new Array<unknown>(packed.count)];
-  const whole = bytes.length <= longestJoinedText && isAscii(bytes) ? bytes.toString("latin1") : undefined;
-  for (let row = 0, start = 0; row < values.length; row++) {
-    const end = ends[row] as number;
-    values[row] = whole === undefined ? bytes.toString("utf8", start, end) : whole.slice(start, end);
-    start = end;
-  }
-  return values;
-}
 
 function decimalAsNumber(text: string, name: string): number {
   if (text.length <= doubleDigits || text.replace(/\D/g, "").replace(/^0+|0+$/g, "").length <= doubleDigits)
@@ -83,8 +68,8 @@ function anyValues(packed: Packed, wanted: Wanted): unknown[] {
   switch (wireType(type).kind) {
     case "text":
       return type.kind === "decimal" && !exact
-        ? texts(packed).map((text) => decimalAsNumber(text as string, name))
-        : texts(packed);
+        ? textsOf(packed).map((text) => decimalAsNumber(text, name))
+        : textsOf(packed);
     case "bytes":
       return each((row) => Buffer.from(bytes.subarray(bounds?.[row - 1] ?? 0, bounds?.[row])));
     case "boolean":

@@ -1,8 +1,8 @@
 // Collects the values that user code gives, for one vector. Each is checked and copied at once, since the code may change it.
 import { isDate, isMap, isUint8Array } from "node:util/types";
 import duckdb from "@duckdb/node-bindings";
-import { scatterStrings } from "#lib/kernel/vectors/kernel-memory.ts";
 import { itemTypeOf } from "#lib/kernel/vectors/pack.ts";
+import { writeNulls, writeTexts } from "#lib/kernel/vectors/texts.ts";
 import type { DataType } from "#lib/types/data-type.ts";
 import { wireType } from "#lib/user-code/plan.ts";
 import { PreciseDate } from "./time.ts";
@@ -42,10 +42,7 @@ export abstract class Sink {
   flush(vector: duckdb.Vector): void {
     if (this.count === 0) return;
     this.write(vector);
-    const validity = new Uint8Array(8 * Math.ceil(this.count / 64)).fill(255);
-    for (const row of this.nulls) validity[row >>> 3] = (validity[row >>> 3] as number) & ~(1 << (row & 7));
-    duckdb.vector_ensure_validity_writable(vector);
-    duckdb.copy_data_to_vector_validity(vector, 0, validity.buffer, 0, validity.length);
+    writeNulls(vector, this.count, this.nulls);
     [this.count, this.nulls] = [0, []];
   }
 
@@ -159,9 +156,6 @@ class TimeSink extends WideSink {
   }
 }
 
-/** Up to this, a call for each string costs more than copying it. */
-const longestScattered = 4096;
-
 class TextSink extends Sink {
   private values: string[] = [];
 
@@ -184,12 +178,7 @@ class TextSink extends Sink {
   }
 
   protected write(vector: duckdb.Vector): void {
-    const { values } = this;
-    this.values = [];
-    if (values.every(({ length }) => length <= longestScattered)) scatterStrings(vector, values);
-    else
-      for (const [row, text] of values.entries())
-        duckdb.vector_assign_string_element_len(vector, row, Buffer.from(text));
+    writeTexts(vector, this.values.splice(0));
   }
 
   private textOf(value: unknown): string {

@@ -5,7 +5,11 @@ import { filter } from "../../../plan/plan.ts";
 import type { Binding } from "../../context.ts";
 import type { Relation } from "../../scope.ts";
 
-const kinds = { ...types, oid: { kind: "uint32", alias: "oid" } } as const;
+const kinds = {
+  ...types,
+  oid: { kind: "uint32", alias: "oid" },
+  int2vector: { kind: "array", element: types.int16, alias: "int2vector" },
+} as const;
 
 export type Cell = string | number | boolean | null | undefined;
 

@@ -2,8 +2,8 @@
 
 import { filesByPartition } from "#lib/catalog/editor.ts";
 import { partitionPath } from "#lib/catalog/hive-paths.ts";
-import { shownSchema } from "#lib/catalog/names.ts";
-import { type Partition, partitionKey, sortOf, type Table, type TableFile } from "#lib/catalog/table.ts";
+import { defaultHome, shownSchema } from "#lib/catalog/names.ts";
+import { type Partition, partitionKey, rowsIn, sortOf, type Table, type TableFile } from "#lib/catalog/table.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { allSettings, showSetting } from "#lib/session/definitions.ts";
 import { types } from "#lib/types/data-type.ts";
@@ -12,9 +12,10 @@ import type { ObjectName, Show } from "../../../syntax/ast.ts";
 import type { Binding } from "../../context.ts";
 import { routinesNamed } from "../../routines/overloads.ts";
 import type { Relation } from "../../scope.ts";
+import { attachedCatalog, tablesOfSchema } from "../attached/attach.ts";
 import { folderOf } from "../external/partitions.ts";
 import { externalSource } from "../external/rows.ts";
-import { findObject, findTable, homeOf, missingHome, partsOf, unknownTable } from "../lookup.ts";
+import { databaseNamed, findObject, findTable, homeOf, missingHome, partsOf, unknownTable } from "../lookup.ts";
 import { partitionColumns } from "../partitions.ts";
 import { trashOf } from "../trash.ts";
 import { showFunctions } from "./functions.ts";
@@ -22,7 +23,7 @@ import { type Cell, listing } from "./listing.ts";
 import { columnsOf, databaseNames, relationsIn, schemasIn } from "./relations.ts";
 
 function totals(files: readonly TableFile[]): Cell[] {
-  return (["rows", "size"] as const).map((key) => files.reduce((sum, file) => sum + file[key], 0));
+  return [rowsIn(files), files.reduce((sum, { size }) => sum + size, 0)];
 }
 
 function pathOf(table: Table, partition: Partition): string {
@@ -32,7 +33,30 @@ function pathOf(table: Table, partition: Partition): string {
   );
 }
 
-function showTables(schema: ObjectName | undefined, binding: Binding): Relation {
+async function showSchemas(database: ObjectName | undefined, binding: Binding): Promise<Relation> {
+  const attached = database && (await attachedCatalog(database, binding));
+  const home = { ...defaultHome, database: database ? databaseNamed(database, binding) : binding.home.database };
+  const missing = missingHome(home, binding);
+  if (missing) throw missing;
+  const names = attached ? (await attached.schemas()).sort() : schemasIn(home.database, binding);
+  return listing(
+    "name",
+    names.map((name) => [name]),
+    binding,
+  );
+}
+
+async function showTables(schema: ObjectName | undefined, binding: Binding): Promise<Relation> {
+  const [database, own] = schema ? partsOf(schema) : [];
+  const attached = database && own && (await attachedCatalog(database, binding));
+  if (own && attached) {
+    const names = (await tablesOfSchema(attached, own)).sort();
+    return listing(
+      "schema name type",
+      names.map((name) => [own.text, name, "external table"]),
+      binding,
+    );
+  }
   const home = homeOf(schema ? partsOf(schema) : [], binding);
   const missing = missingHome(home, binding);
   if (missing) throw missing;
@@ -123,11 +147,7 @@ export async function bindShow(node: Show, binding: Binding): Promise<Relation> 
         binding,
       );
     case "schemas":
-      return listing(
-        "name",
-        schemasIn(binding.home.database, binding).map((name) => [name]),
-        binding,
-      );
+      return showSchemas(node.database, binding);
     case "tables":
       return showTables(node.schema, binding);
     case "columns":

@@ -2,11 +2,12 @@
 
 import { posix } from "node:path";
 import type { Table, TableDefinition } from "#lib/catalog/table.ts";
+import { pathOf } from "#lib/connectors/paths.ts";
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
 import type { Field } from "#lib/types/data-type.ts";
 import { describeFiles } from "../../../files/describe.ts";
-import { localPath, matchLocation } from "../../../files/file-set.ts";
+import { matchLocation } from "../../../files/file-set.ts";
 import { impliedPartitions } from "../../../files/hive-layout.ts";
 import { joinFormat } from "../../../files/inferred-format.ts";
 import type { CreateTable, FileFormat, FileReference } from "../../../syntax/ast.ts";
@@ -44,7 +45,7 @@ export async function describeExternal(
   const { workspace, signal } = binding.surroundings;
   const { location, span } = node.location;
   const [options, using] = [optionValues(node), node.using?.text];
-  const path = localPath(location);
+  const path = pathOf(location);
   const written = { ...(using && { using }), ...(options.size > 0 && { options: Object.fromEntries(options) }) };
   if (node.inferred) {
     if (!declared) throw invalidQuery("INFERRED needs the table's columns");
@@ -64,7 +65,8 @@ export async function describeExternal(
 }
 
 export async function changeLocation(table: Table, { location, span }: FileReference, binding: Binding): Promise<void> {
-  if (!table.external) throw invalidQuery(`the table "${table.name}" has no LOCATION`);
+  if (!table.external || table.external.format.kind === "postgres")
+    throw invalidQuery(`the table "${table.name}" has no LOCATION`);
   if (table.partitions?.length)
     throw notSupported("moving a table that lists its partitions").hinting("drop it and create it again");
   await blamingAsync(span, () => matchLocation(binding.surroundings.workspace.volume, location));

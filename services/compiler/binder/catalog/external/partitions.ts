@@ -1,14 +1,16 @@
 // The folders of an external table's partitions.
+
 import { posix } from "node:path";
 import { partitionPath } from "#lib/catalog/hive-paths.ts";
 import { type Partition, partitionKey, type Table, type TableDefinition } from "#lib/catalog/table.ts";
+import { pathOf } from "#lib/connectors/paths.ts";
 import { present } from "#lib/errors/assert.ts";
 import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import { badFileSet } from "#lib/errors/codes/data.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import type { ScanFile } from "#lib/plan/scan.ts";
 import { type Field, types } from "#lib/types/data-type.ts";
-import { filesUnder, localPath } from "../../../files/file-set.ts";
+import { filesUnder } from "../../../files/file-set.ts";
 import { type PathValue, pathValues } from "../../../files/hive-layout.ts";
 import { literal } from "../../../plan/expr.ts";
 import type { FileReference } from "../../../syntax/ast.ts";
@@ -21,7 +23,7 @@ export function folderKeys(table: TableDefinition): Field[] {
 }
 
 export function locationOf({ external }: TableDefinition): string {
-  return localPath(present(external).location);
+  return pathOf(present(external).location);
 }
 
 function usualFolder(table: TableDefinition, partition: Partition): string {
@@ -46,7 +48,7 @@ export function refuseDiscovered({ external, name }: Table): void {
 }
 
 /** Each spelling of a key's values, as the catalog spells it. */
-async function canonical(
+export async function canonical(
   key: Field,
   steps: readonly PathValue[],
   binding: Binding,
@@ -171,7 +173,7 @@ export async function folderFor(
 ): Promise<string | undefined> {
   if (given && !table.external) throw invalidQuery("only an external table's partition has a LOCATION").at(given.span);
   if (!table.external) return undefined;
-  const folder = given ? localPath(given.location) : usualFolder(table, partition);
+  const folder = given ? pathOf(given.location) : usualFolder(table, partition);
   const { volume } = binding.surroundings.workspace;
   const entry = await volume.stat(folder);
   if (entry?.kind === "file") throw badFileSet(volume.describe(folder), "a partition's LOCATION is a folder");

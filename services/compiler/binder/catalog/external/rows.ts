@@ -18,6 +18,9 @@ export function heldFields({ columns, partitionedBy = [] }: TableDefinition): Fi
 async function filesOfTable(table: Table, binding: Binding): Promise<ScanFile[]> {
   const { volume } = binding.surroundings.workspace;
   const { location, discovers } = present(table.external);
+  // S3 has no empty folder, so a metastore's table without rows has none.
+  if (binding.catalog.attachedTables.has(table.name) && !table.partitions && !(await volume.stat(locationOf(table))))
+    return [];
   if (!table.partitionedBy) return matchLocation(volume, location);
   if (discovers) return inFolders(await matchLocation(volume, location), locationOf(table), folderKeys(table), binding);
   const found = (table.partitions ?? []).map(async (partition) =>

@@ -36,7 +36,7 @@ export function parseAlterObject(parser: Parser, first: Span): ObjectStatement |
   const [command, target] = [`ALTER ${what}`, parseTarget(parser, what)];
   const owner = acceptOwner(parser, command, first);
   if (owner) return owner;
-  if (what === "SCHEMA") throw parser.refuse("renaming a schema");
+  if (what === "SCHEMA" && !parser.at("RENAME")) throw parser.unexpected("RENAME TO or OWNER TO");
   let change = parseChange(parser);
   if (!change && (what === "TYPE" || what === "DOMAIN"))
     return {

@@ -1,4 +1,5 @@
 // The parts of ALTER TABLE that change a constraint, an identity or a generated column, or only tune PostgreSQL.
+import { syntaxError } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
 import type { Name, SequenceOptions, TableChange } from "../../ast.ts";
 import type { Parser } from "../../parser.ts";
@@ -9,7 +10,8 @@ import { parseOptions } from "./tables.ts";
 
 function acceptOptions(parser: Parser): boolean {
   if (parser.keyword(1) !== "(" || !parser.acceptOneOf("SET", "RESET")) return false;
-  parseOptions(parser);
+  const feed = parseOptions(parser).find(({ name }) => name.text.toLowerCase() === "change_feed");
+  if (feed) throw syntaxError("write SET (change_feed = on) or SET (change_feed = off), by itself").at(feed.name.span);
   return true;
 }
 

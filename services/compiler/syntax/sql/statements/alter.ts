@@ -81,6 +81,12 @@ function parseColumnChange(parser: Parser, span: Span): TableChange {
 
 function parseChange(parser: Parser): TableChange | TableChange[] {
   const span = parser.peek();
+  if (parser.accept("SET", "(", "CHANGE_FEED", "=")) {
+    const value = parser.acceptOneOf("ON", "TRUE", "OFF", "FALSE");
+    if (!value) throw parser.unexpected("on or off");
+    parser.expect(")");
+    return { action: "change feed", isOn: value === "ON" || value === "TRUE", span };
+  }
   const rule = parseRuleChange(parser, span);
   if (rule) return rule;
   if (parser.accept("ADD")) return parseAdd(parser, span);
@@ -171,16 +177,15 @@ export function parseAnalyze(parser: Parser, span: Span): ChangeTables {
   return changing("ANALYZE", tables, [{ action: "analyze", span }], parser.spanFrom(span));
 }
 
-/** Tables hold no dead rows, so only its ANALYZE is left to do. */
-export function parseVacuum(parser: Parser, span: Span): ChangeTables | SessionStatement {
+export function parseVacuum(parser: Parser, span: Span): ChangeTables {
   const option = (): string | undefined => parser.acceptOneOf("FULL", "FREEZE", "VERBOSE", "ANALYZE", "ANALYSE");
   const options = parser.at("(")
     ? parser.bracketed(() => parser.list(option))
     : [option(), option(), option(), option()];
   const counting = { ...parseAnalyze(parser, span), command: "VACUUM" };
-  if (options.some((name) => name?.startsWith("ANALY"))) return counting;
-  if (counting.tables.length > 0) return { ...counting, changes: [{ action: "vacuum", span }] };
-  return { kind: "session", command: "VACUUM", changes: {}, span: counting.span };
+  const compacting: TableChange = { action: "vacuum", isFull: options.includes("FULL"), span };
+  const counts = options.some((name) => name?.startsWith("ANALY"));
+  return { ...counting, changes: [compacting, ...(counts ? counting.changes : [])] };
 }
 
 export function parseComment(parser: Parser, span: Span): ChangeTables | ObjectStatement {

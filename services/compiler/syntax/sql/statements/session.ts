@@ -68,14 +68,17 @@ function parseUse(parser: Parser): SettingChanges {
 function parseSet(parser: Parser): Pick<SessionStatement, "changes" | "control"> & { command?: string } {
   const isLocal = parser.acceptOneOf("LOCAL", "SESSION") === "LOCAL";
   if (parser.accept("TRANSACTION"))
-    return { changes: {}, control: { does: "set-mode", readOnly: parseTransactionModes(parser) } };
+    return { changes: {}, control: { does: "set-mode", modes: parseTransactionModes(parser) } };
   if (parser.accept("CONSTRAINTS"))
     return { changes: parseDeferral(parser), control: { does: "set-local" }, command: "SET CONSTRAINTS" };
   if (parser.accept("CHARACTERISTICS", "AS", "TRANSACTION")) {
-    const readOnly = parseTransactionModes(parser);
-    return { changes: readOnly === undefined ? {} : { default_transaction_read_only: readOnly ? "on" : "off" } };
+    const modes = Object.entries(parseTransactionModes(parser));
+    return { changes: Object.fromEntries(modes.map(([name, value]) => [`default_${name}`, value])) };
   }
-  return { changes: parseAssignment(parser), ...(isLocal && { control: { does: "set-local" } }) };
+  const changes = parseAssignment(parser);
+  const { transaction_isolation } = changes;
+  if (transaction_isolation) return { changes: {}, control: { does: "set-mode", modes: { transaction_isolation } } };
+  return { changes, ...(isLocal && { control: { does: "set-local" } }) };
 }
 
 type SessionParser = (parser: Parser, first: Span) => SessionStatement;
@@ -108,8 +111,15 @@ export function parseDescribe(parser: Parser, first: Span): Show {
 
 export function parseShow(parser: Parser, first: Span): Show {
   const [kind, span] = ["show" as const, first];
-  const listed = parser.acceptOneOf("ALL", "DATABASES", "SCHEMAS", "TRASH");
+  const listed = parser.acceptOneOf("ALL", "DATABASES", "TRASH");
   if (listed) return { kind, what: listed.toLowerCase() as Lowercase<typeof listed>, span };
+  if (parser.accept("SCHEMAS"))
+    return {
+      kind,
+      what: "schemas",
+      database: parser.acceptOneOf("FROM", "IN") && parseObjectName(parser, "a database"),
+      span,
+    };
   if (parser.accept("FUNCTIONS"))
     return { kind, what: "functions", pattern: parser.accept("LIKE") ? parser.expression() : undefined, span };
   if (parser.accept("TABLES")) {

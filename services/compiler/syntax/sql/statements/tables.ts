@@ -192,7 +192,8 @@ export function parseCreateTable(
   const partitionOf = parser.accept("PARTITION", "OF") ? parsePartitionOf(parser, constraints) : undefined;
   if (partitionOf) likes.push({ table: partitionOf.parent, including: ["DEFAULTS", "GENERATED"], position: 0 });
   else if (parser.at("LIKE")) element();
-  else if (parser.at("(")) parser.bracketed(() => parser.list(element));
+  const isBare = !partitionOf && likes.length === 0 && parser.accept("(", ")");
+  if (!partitionOf && likes.length === 0 && parser.at("(")) parser.bracketed(() => parser.list(element));
   const { using, location, clustered, ...clauses } = parseClauses(parser);
   const query = likes.length === 0 && parser.accept("AS") ? parseQuery(parser) : undefined;
   const empty = query !== undefined && !parser.accept("WITH", "DATA") && parser.accept("WITH", "NO", "DATA");
@@ -208,6 +209,7 @@ export function parseCreateTable(
     clustered,
     query,
     empty,
+    isBare,
   };
   return { kind: "create-table", ...modifiers, ...parts, ...clauses, span: parser.spanFrom(first) };
 }

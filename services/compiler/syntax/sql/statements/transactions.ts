@@ -1,29 +1,36 @@
 // BEGIN, COMMIT, ROLLBACK and savepoints.
 import type { Span } from "#lib/errors/source.ts";
-import type { Control } from "#lib/session/transaction.ts";
+import type { Settings } from "#lib/session/settings.ts";
+import { type Control, snapshotLevel } from "#lib/session/transaction.ts";
 import type { SessionStatement } from "../../ast.ts";
 import type { Parser } from "../../parser.ts";
 
-/** Whether they say READ ONLY. Each statement sees what was committed before it began. */
-export function parseTransactionModes(parser: Parser): boolean | undefined {
-  let readOnly: boolean | undefined;
+function parseIsolation(parser: Parser): string {
+  if (parser.at("SERIALIZABLE"))
+    throw parser.refuse("the isolation level SERIALIZABLE").hinting("REPEATABLE READ gives snapshot isolation");
+  if (parser.accept("REPEATABLE", "READ")) return snapshotLevel;
+  parser.expect("READ");
+  if (!parser.accept("UNCOMMITTED")) parser.expect("COMMITTED");
+  return "read committed";
+}
+
+export function parseTransactionModes(parser: Parser): Settings {
+  const modes: Record<string, string> = {};
   while (parser.peek().kind !== "end") {
-    if (parser.accept("ISOLATION", "LEVEL")) {
-      if (!parser.accept("READ")) throw parser.refuse("an isolation level above READ COMMITTED");
-      if (!parser.accept("UNCOMMITTED")) parser.expect("COMMITTED");
-    } else if (!parser.accept("DEFERRABLE") && !parser.accept("NOT", "DEFERRABLE")) {
+    if (parser.accept("ISOLATION", "LEVEL")) modes.transaction_isolation = parseIsolation(parser);
+    else if (!parser.accept("DEFERRABLE") && !parser.accept("NOT", "DEFERRABLE")) {
       parser.expect("READ");
-      readOnly = Boolean(parser.accept("ONLY"));
-      if (!readOnly) parser.expect("WRITE");
+      modes.transaction_read_only = parser.accept("ONLY") ? "on" : "off";
+      if (modes.transaction_read_only === "off") parser.expect("WRITE");
     }
     parser.accept(",");
   }
-  return readOnly;
+  return modes;
 }
 
 function parseBegin(parser: Parser): Control {
   parser.acceptOneOf("WORK", "TRANSACTION");
-  return { does: "begin", readOnly: parseTransactionModes(parser) };
+  return { does: "begin", modes: parseTransactionModes(parser) };
 }
 
 function parseSavepoint(parser: Parser): string {

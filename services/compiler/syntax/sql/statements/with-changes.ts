@@ -1,5 +1,7 @@
 // A change with its WITH, whose common tables may be changes too.
+
 import { syntaxError } from "#lib/errors/codes/compile.ts";
+import type { Span } from "#lib/errors/source.ts";
 import type { Changes, ChangingTable, CommonTable, Export, Insert } from "../../ast.ts";
 import { parseCommonTables } from "../../common-tables.ts";
 import type { Parser } from "../../parser.ts";
@@ -58,4 +60,11 @@ export function parseChanges(parser: Parser): Changes | Insert | Export {
   }
   if (body.kind === "export") throw parser.refuse("a change in the WITH of INSERT INTO LOCATION").at(span);
   return { ...parts, body };
+}
+
+export function parseUpsert(parser: Parser, first: Span): Changes {
+  const body = parseInsert(parser, first);
+  if (body.kind === "export" || body.overwrite || body.onConflict)
+    throw syntaxError("UPSERT takes a table, and neither OVERWRITE nor ON CONFLICT").at(body.span);
+  return { kind: "changes", command: "UPSERT", commonTables: [], body: { ...body, replaces: true }, span: body.span };
 }

@@ -11,6 +11,7 @@ import { type DataType, types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
 import { postgresTypes } from "#lib/types/postgres-types.ts";
 import { functionStatement, parametersText, resultText } from "../../../../dump/user-defined.ts";
+import { unlessNull } from "../../../../functions/core/conversions.ts";
 import { isUntyped } from "../../../../functions/core/literals.ts";
 import { lower, nullAware, total } from "../../../../functions/core/lowering.ts";
 import { alias, Overloads, type Row, row, rule } from "../../../../functions/core/overloads.ts";
@@ -51,6 +52,13 @@ function lookUp(name: string, keys: readonly Expr[], entries: readonly Entry[], 
 }
 
 const typeOids = Object.values(postgresTypes).flatMap((type) => [type[0], type[1]]);
+/** No value has these types here, but queries of the catalog name them. */
+const catalogTypes = [
+  [18, 1002, '"char"'],
+  [24, 1008, "regproc"],
+  [2205, 2210, "regclass"],
+  [2206, 2211, "regtype"],
+] as const;
 const constant =
   (value: Cell, type: DataType = types.text): (() => Expr) =>
   () =>
@@ -63,6 +71,10 @@ function typeNames({ types: own, oidOf, binding }: PgObjects): Entry[] {
       .join(".");
   return [
     ...typeOids.map((oid) => [oid, formatType(oid)]),
+    ...catalogTypes.flatMap(([oid, arrayOid, name]) => [
+      [oid, name],
+      [arrayOid, `${name}[]`],
+    ]),
     ...own.flatMap((type) => [
       [type.oid, shown(type)],
       [oidOf(`type ${typeNameOf(type)}[]`), `${shown(type)}[]`],
@@ -77,7 +89,7 @@ function withModifier(name: Expr, oid: Expr, modifier: Expr): Expr {
       WHEN ${text} LIKE 'character%' THEN CAST(${packed} - 4 AS VARCHAR) ELSE CAST(${packed} & 65535 AS VARCHAR) END`;
     const sized = `regexp_replace(${text}, '( with.*|\\[\\])?$', '(' || ${size} || ')\\1')`;
     return `CASE WHEN ${text} IS NULL THEN CASE WHEN ${given} = 0 THEN '-' WHEN ${given} > 0 THEN '???' END
-      WHEN ${packed} >= 0 AND regexp_matches(${text}, '^(numeric|character|time|bit|interval)') THEN ${sized} ELSE ${text} END`;
+      WHEN ${packed} >= CASE WHEN ${text} SIMILAR TO '(numeric|character).*' THEN 4 ELSE 0 END AND regexp_matches(${text}, '^(numeric|character|time|bit|interval)') THEN ${sized} ELSE ${text} END`;
   };
   return lower("format_type", [name, oid, modifier], types.text, template, nullAware);
 }
@@ -119,7 +131,7 @@ function rowsFor(objects: PgObjects): Row[] {
     classes.map(({ oid, table }) => [oid, heldFiles(table ?? { files: [] }).reduce((sum, { size }) => sum + size, 0)]);
   const forms = [
     byOid("pg_table_is_visible(int64)", () => classes.map(({ oid, isVisible }) => [oid, isVisible]), types.boolean),
-    byOid("pg_table_size(int64)", sizes, types.int64),
+    byOid("pg_table_size(int64, text?)", sizes, types.int64),
     byOid("pg_get_viewdef(int64, any?)", () =>
       classes.map(({ oid, view, table }) => [oid, view?.definition?.text ?? table?.view?.text]),
     ),
@@ -150,7 +162,9 @@ function rowsFor(objects: PgObjects): Row[] {
       lookUp("serial sequence", names, serialSequences(classes)),
     ),
     rule("pg_get_expr(text, int64, boolean?)", (text) => present(text)),
-    rule("pg_get_userbyid(int64)", constant(binding.session?.user)),
+    rule("pg_get_userbyid(int64)", (oid) =>
+      unlessNull(present(oid), literal(binding.session?.user ?? null, types.text)),
+    ),
     rule("pg_encoding_to_char(int32)", constant("UTF8")),
     rule("pg_client_encoding()", constant("UTF8")),
     rule("pg_is_in_recovery()", constant(false, types.boolean)),
@@ -170,7 +184,32 @@ function rowsFor(objects: PgObjects): Row[] {
       );
     }),
     // A session sees only what it may read.
-    rule("has_table_privilege(any, any, any?)", constant(true, types.boolean)),
+    rule("has_table_privilege(any, any, any?, any?)", (...args) =>
+      lower(
+        "privilege",
+        args,
+        types.boolean,
+        (...sqls) => `CASE WHEN ${sqls.map((sql) => `${sql} IS NOT NULL`).join(" AND ")} THEN true END`,
+        total,
+      ),
+    ),
+    // There are no roles but the users themselves.
+    rule("pg_has_role(any, any, any?)", (...args) => {
+      const [user, role, privilege] =
+        args.length === 3 ? args : [literal(binding.session?.user ?? null, types.text), ...args];
+      const names = [user, role].map((each) =>
+        present(each).type.kind === "text"
+          ? present(each)
+          : present(systemFunctions(objects).call("pg_get_userbyid", [present(each)])),
+      );
+      return lower(
+        "has role",
+        [...names, present(privilege)],
+        types.boolean,
+        (a, b, given) => `CASE WHEN ${given} IS NOT NULL THEN ${a} = ${b} END`,
+        total,
+      );
+    }),
     rule("pg_get_ruledef(int64, any?)", constant(null)),
     row("pg_size_pretty(int64): text", prettySize, total),
   ];
@@ -183,8 +222,12 @@ function rowsFor(objects: PgObjects): Row[] {
       ...like("pg_type_is_visible", "pg_function_is_visible"),
       ...like("has_table_privilege", "has_schema_privilege has_database_privilege has_any_column_privilege"),
       ...like(
+        "has_table_privilege",
+        "has_type_privilege has_sequence_privilege has_function_privilege has_column_privilege",
+      ),
+      ...like(
         "pg_get_ruledef",
-        "pg_get_triggerdef pg_get_function_sqlbody pg_get_statisticsobjdef_columns pg_get_partkeydef shobj_description",
+        "pg_get_triggerdef pg_get_function_sqlbody pg_get_statisticsobjdef_columns pg_get_partkeydef shobj_description pg_tablespace_location",
       ),
     ]),
   );

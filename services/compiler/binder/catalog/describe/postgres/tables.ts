@@ -1,6 +1,7 @@
 // The tables of pg_catalog that clients read. Those of features that Orrery lacks are empty.
 
 import type { Enforcement } from "#lib/catalog/table.ts";
+import { rowsIn } from "#lib/catalog/table.ts";
 import { allSettings } from "#lib/session/definitions.ts";
 import { postgresTypeOf, postgresTypes, typeModifierOf } from "#lib/types/postgres-types.ts";
 import { databaseNames, objectsIn } from "../relations.ts";
@@ -14,8 +15,9 @@ const lengths: Readonly<Record<string, number>> = {
   ...{ date: 4, time: 8, timetz: 12, timestamp: 8, timestamptz: 8, interval: 16 },
 };
 const categories = {
+  R: /range$/,
   B: /^bool/,
-  N: /^(?:int\d|float|numeric|oid)/,
+  N: /^(?:int\d$|float|numeric|oid)/,
   S: /^(?:text|name|\w+char)/,
   D: /^(?:date|time)/,
   T: /^interval/,
@@ -56,7 +58,7 @@ function classRow(
     ...{ oid, relname: name, relnamespace: schemas.get(schema), relkind: kind, relnatts: columns.length },
     relam: kind === "i" ? fixedOids.btree : /[rm]/.test(kind) ? fixedOids.heap : 0,
     relispopulated: table?.view?.isPopulated,
-    reltuples: table && (table.external ? table.analysis?.rows : table.files.reduce((sum, { rows }) => sum + rows, 0)),
+    reltuples: table && (table.external ? table.analysis?.rows : rowsIn(table.files)),
     relhasindex: indexed.has(oid),
     relpersistence: schema === "pg_temp" ? "t" : "p",
     relchecks: table?.constraints?.filter(({ check }) => check).length,
@@ -193,7 +195,7 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
   pg_index: {
     columns: `${oids("indexrelid indrelid")} indnatts:int16 indnkeyatts:int16
       ${flags("indisunique indnullsnotdistinct indisprimary indisexclusion indisclustered indisreplident")} indimmediate:boolean=true
-      indisvalid:boolean=true indisready:boolean=true indkey:int16[] indoption:int16[] indexprs indpred`,
+      indisvalid:boolean=true indisready:boolean=true indkey:int2vector indoption:int2vector indexprs indpred`,
     rows: ({ classes }) =>
       classes.flatMap(({ oid, index }) => {
         if (!index) return [];
@@ -242,7 +244,7 @@ export const pgTables: Readonly<Record<string, PgTable>> = {
   },
   pg_roles: roles,
   pg_user: {
-    columns: `usename ${owned("usesysid")} ${flags("usesuper")}`,
+    columns: `usename ${owned("usesysid")} ${flags("usecreatedb usesuper userepl usebypassrls")} passwd valuntil:timestamptz useconfig:text[]`,
     rows: (objects) => [{ usename: userOf(objects) }],
   },
   pg_settings: {

@@ -124,7 +124,7 @@ function routineRows(objects: PgObjects): Row[] {
 }
 
 function zoneRow(name: string, zone: Zone, { binding }: PgObjects): Row {
-  const now = new Date(`${binding.now}Z`);
+  const now = new Date(`${binding.clock.now}Z`);
   const east = offsetAt(zone, now.getTime());
   const least = Math.min(...[0, 6].map((month) => offsetAt(zone, Date.UTC(now.getUTCFullYear(), month))));
   return {
