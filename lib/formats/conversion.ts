@@ -1,4 +1,5 @@
 // Which type a file's column may be read as. No value may change on the way.
+
 import { schemaMismatch } from "../errors/codes/data.ts";
 import type { OrreryError } from "../errors/error.ts";
 import { didYouMean } from "../errors/suggest.ts";
@@ -16,6 +17,7 @@ import {
 } from "../types/data-type.ts";
 import { kernelType, sameKernelType, typeName } from "../types/forms.ts";
 import { parseText } from "../types/parse-text.ts";
+import { asText, tryCast, tryDecimal } from "../types/text-sql.ts";
 
 const integerTypes = [types.int8, types.uint8, types.int16, types.uint16, types.int32, types.uint32, types.int64];
 const isMoment = (type: DataType): boolean => type.kind === "date" || type.kind.startsWith("timestamp");
@@ -97,7 +99,7 @@ export function checkedConversion(value: string, from: DataType, to: DataType): 
   // Between binary and decimal fractions, the same value is the one that is written the same.
   const viaText = isFloat(from) ? to.kind === "decimal" : from.kind === "decimal" && isFloat(to);
   const cast = (sql: string, type: DataType): string =>
-    `TRY_CAST(${viaText ? `CAST(${sql} AS VARCHAR)` : sql} AS ${kernelType(type)})`;
+    (viaText && type.kind === "decimal" ? tryDecimal : tryCast)(viaText ? asText(sql) : sql, kernelType(type));
   return `CASE WHEN ${cast(cast(value, to), from)} = ${value} THEN ${cast(value, to)} END`;
 }
 

@@ -8,7 +8,7 @@ import { type Dialect, kernelType, typeName } from "./forms.ts";
 import { parseDate, parseInterval, parseTime, parseTimeSpan, parseTimestamp } from "./parse-temporal.ts";
 import { printText } from "./print-text.ts";
 import { rangePartSql, rangeSql } from "./range-sql.ts";
-import { hasDigit, isSurelyJson, matches, trimSpace, tryCast } from "./text-sql.ts";
+import { hasDigit, isSurelyJson, matches, trimSpace, tryCast, tryDecimal } from "./text-sql.ts";
 
 /** Kernel SQL from VARCHAR to the type, by the dialect's rules. Gives null for null or invalid text, and never fails. */
 export function parseText(sql: string, type: DataType, dialect: Dialect): string {
@@ -51,9 +51,9 @@ function parse(text: string, type: DataType, dialect: Dialect): string {
     case "float64":
       return parseFloating(text, target, dialect);
     case "decimal": {
-      const foreign = dialect === "sql" ? `contains(${text}, '_')` : `${text} GLOB '*[eE_]*'`;
-      const number = `CASE WHEN NOT (${foreign}) THEN ${tryCast(text, target)} END`;
-      if (dialect === "scope" || !type.trimmed) return number;
+      if (dialect === "scope") return `CASE WHEN NOT (${text} GLOB '*[eE_]*') THEN ${tryCast(text, target)} END`;
+      const number = `CASE WHEN NOT contains(${text}, '_') THEN ${tryDecimal(text, target)} END`;
+      if (!type.trimmed) return number;
       // Nobody asked for the scale of a bare numeric, so it may not make zero of a number.
       return once(number, (x) => `CASE WHEN ${x} <> 0 THEN ${x} WHEN NOT ${hasDigit(text)} THEN ${x} END`);
     }
@@ -120,6 +120,12 @@ function parseFloating(text: string, target: string, dialect: Dialect): string {
   );
 }
 
+/** Spaces may stand between bytes, but not inside one. */
+export function packedHex(text: string): string {
+  const packed = (sql: string): string => String.raw`regexp_replace(${sql}, '(?s)\s*(\S.)?', '\1', 'g')`;
+  return once(text, (sql) => `CASE WHEN regexp_matches(${sql}, '\\s') THEN ${packed(sql)} ELSE ${sql} END`);
+}
+
 function parseHex(text: string): string {
   return `CASE WHEN ${matches(text, /(?:[0-9a-f]{2})*/i)} THEN TRY(unhex(${text})) END`;
 }
@@ -138,7 +144,7 @@ function parseBytea(text: string): string {
   const hex = String.raw`CASE WHEN ${piece} = '\\' THEN '5C'
     WHEN starts_with(${piece}, '\') THEN printf('%02X', ${digit(2)} * 64 + ${digit(3)} * 8 + ${digit(4)})
     ELSE hex(${piece}) END`;
-  return String.raw`CASE WHEN starts_with(${text}, '\x') THEN ${once(`replace(substr(${text}, 3), ' ', '')`, parseHex)}
+  return String.raw`CASE WHEN starts_with(${text}, '\x') THEN ${once(packedHex(`substr(${text}, 3)`), parseHex)}
     WHEN NOT contains(${text}, '\') THEN encode(${text})
     WHEN ${matches(text, /(?:[^\\]|\\\\|\\[0-3][0-7]{2})*/)}
     THEN unhex(array_to_string(list_transform(${pieces}, lambda ${piece}: ${hex}), '')) END`;

@@ -1,6 +1,9 @@
 // Pieces of kernel SQL that reading and printing text share.
 import { lambdaName, once, quoteText } from "../kernel/sql.ts";
 
+/** More than any decimal has. */
+const farPlaces = 40;
+
 /** A pattern for the kernel's RE2, which must mean the same there. */
 export function patternSql(pattern: RegExp): string {
   return quoteText((pattern.flags ? `(?${pattern.flags})` : "") + pattern.source);
@@ -22,6 +25,26 @@ export function hasDigit(text: string): string {
 
 export function tryCast(sql: string, target: string): string {
   return `TRY_CAST(${sql} AS ${target})`;
+}
+
+/**
+ * A decimal from the text of a number, or null. With an exponent the kernel's own cast drops digits and overlooks
+ * overflow, so the point is moved first.
+ */
+export function tryDecimal(sql: string, target: string): string {
+  const zeros = `'${"0".repeat(farPlaces)}'`;
+  const written = (parts: string): string =>
+    once(`${zeros} || NULLIF(${parts}.whole || ${parts}.places, '') || ${zeros}`, (digits) =>
+      once(
+        `greatest(${farPlaces} + strlen(${parts}.whole) + ${tryCast(`${parts}.power`, "INTEGER")}, 0)`,
+        (point) => `${parts}.sign || '0' || left(${digits}, ${point}) || '.' || substr(${digits}, ${point} + 1)`,
+      ),
+    );
+  const pattern = /^\s*([+-]?)(\d*)\.?(\d*)[eE]([+-]?\d{1,9})\s*$/;
+  return once(sql, (text) => {
+    const moved = once(groups(text, pattern, ["sign", "whole", "places", "power"]), written);
+    return `CASE WHEN contains(${text}, 'e') OR contains(${text}, 'E') THEN ${tryCast(moved, target)} ELSE ${tryCast(text, target)} END`;
+  });
 }
 
 export function asText(sql: string): string {

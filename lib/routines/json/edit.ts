@@ -26,7 +26,7 @@ export function edited(json: Json, path: readonly (string | null)[], edit: Edit,
       json.entries.flatMap(([key, old]) => (key === step ? changed(old) : [old]).map((each) => [key, each] as const)),
     );
   }
-  if (json.items.length === 0 && !adds) return json;
+  if (json.items.length === 0 && (edit === "delete" || edit === "replace")) return json;
   const index = indexOf(step);
   if (index === undefined)
     throw invalidValue(`the step "${step}" of a JSON path meets an array, and is not an integer`);

@@ -84,6 +84,12 @@ export const jsonRoutines = {
   jsonString: (text: string): string => JSON.stringify(text),
   jsonAt: (text: string, steps: string, form: Form): string | undefined =>
     shown(stepsOf(steps).reduce(child, readJson(text)), form),
+  /** To `->`, a jsonb scalar is an array that holds it. */
+  jsonbAt: (text: string, steps: string, form: Form): string | undefined => {
+    const next = (json: Json | undefined, step: Step): Json | undefined =>
+      json && "text" in json && (step === 0 || step === -1) ? json : child(json, step);
+    return shown(stepsOf(steps).reduce(next, readJson(text)), form);
+  },
   jsonObject: (text: string): string => entriesOf(text) && text,
   jsonLength: (text: string): number => itemsOf(text).length,
   jsonItems: (text: string, form: Form): string => JSON.stringify(itemsOf(text).map((item) => shown(item, form))),

@@ -1,6 +1,6 @@
 // to_char and to_number for numbers, in the C locale.
-import { invalidValue } from "../../errors/codes/evaluation.ts";
-import { notA, ordinalSuffix, remembering, romanNumeral } from "../shared.ts";
+import { invalidValue, outOfRange } from "../../errors/codes/evaluation.ts";
+import { excerptOf, notA, ordinalSuffix, remembering, romanNumeral } from "../shared.ts";
 
 interface Layout {
   /** A pattern in upper case, except `th` and `rn`, or text after a double quote. */
@@ -55,7 +55,7 @@ function scientific(number: string, { whole, places }: Layout): string {
   return `${number.startsWith("-") ? "-" : " "}${digits[0]}${places && "."}${digits.slice(1)}${power}`;
 }
 
-/** What stands in each place for a digit or the point: a space where there is none. */
+/** What stands in each place for a digit or the point: a space where there is none. A float that rounds to 0 keeps its sign. */
 function cellsOf(number: string, layout: Layout, significant: number): { cells: string[]; isZero: boolean } {
   const { whole, shift, has } = layout;
   const room = significant - (number.endsWith("y") ? "Infinity" : String(scaled(number, shift))).length;
@@ -68,14 +68,14 @@ function cellsOf(number: string, layout: Layout, significant: number): { cells: 
     const name = number.replace("-", "");
     const named = !/\d/.test(number) && name.length <= whole.length ? name.padStart(whole.length) : undefined;
     return {
-      cells: [...(named ?? `${"#".repeat(whole.length)}${layout.places && "."}${"#".repeat(places.length)}`)],
+      cells: [...(named ?? `${"#".repeat(whole.length)}${has(".") ? "." : ""}${"#".repeat(places.length)}`)],
       isZero: false,
     };
   }
   if (has("FM")) after = after.replace(/0+$/, "").padEnd(places.lastIndexOf("0") + 1, "0");
   if (before === "0" && after !== "" && !whole.includes("0")) before = "";
   if (whole.includes("0")) before = before.padStart(whole.length - whole.indexOf("0"), "0");
-  return { cells: [...(before.padStart(whole.length) + point + after)], isZero: units === 0n };
+  return { cells: [...(before.padStart(whole.length) + point + after)], isZero: units === 0n && significant > 15 };
 }
 
 /** A float has only so many significant digits. */
@@ -89,6 +89,9 @@ export function formatNumber(number: string, format: string, significant: string
     const numeral = value >= 1 && value <= 3999 ? romanNumeral(value) : "#".repeat(15);
     return (has("rn") ? numeral.toLowerCase() : numeral).padStart(blank ? 15 : 0);
   }
+  // PostgreSQL drops all that follows such a point, even a sign.
+  if (has(".") && !layout.places && (!layout.whole || pieces.findLast((piece) => piece !== "FM") !== "."))
+    throw invalidValue(`the point in the number format "${format}" needs a 9 or a 0 after it`);
   const { cells, isZero } = cellsOf(number, layout, Number(significant));
   const negative = number.startsWith("-") && !isZero;
   const sign = negative ? "-" : "+";
@@ -121,7 +124,7 @@ export function formatNumber(number: string, format: string, significant: string
 
 export function scanNumber(text: string, format: string): string | undefined {
   if (format === "") return undefined;
-  const { pieces, places, shift, has } = layoutOf(format);
+  const { pieces, whole, places, shift, has } = layoutOf(format);
   if (has("RN") || has("rn") || has("EEEE")) throw invalidValue(`to_number cannot read by the format "${format}"`);
   let [at, digits, negative] = [0, "", false];
   const take = (pattern: RegExp): string => (pattern.test(text.charAt(at)) ? text.charAt(at++) : "");
@@ -148,5 +151,7 @@ export function scanNumber(text: string, format: string): string | undefined {
     else skip(piece === "L" ? 1 : /^th$/i.test(piece) ? 2 : 0);
   }
   if (!/\d/.test(digits)) throw notA("numeric", text);
+  if (digits.replace(/^0+|\..*/g, "").length > whole.length)
+    throw outOfRange(`"${excerptOf(text)}" has more whole digits than the format "${format}"`);
   return `${negative ? "-" : ""}0${digits}e-${shift}`;
 }

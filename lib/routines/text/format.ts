@@ -37,8 +37,9 @@ export function formatText(format: string, valuesJson: string): string {
   return format.replace(specifier, (all, position, left, digits, star, widthPosition, type) => {
     if (all === "%%") return "%";
     if (!/^[sIL]$/.test(type)) throw invalidValue(`format knows %s, %I, %L and %%, not "${all}"`);
-    const width = Number((star ? argument(widthPosition) : digits) ?? 0);
-    if (!(Math.abs(width) <= maxWidth)) throw outOfRange(`a width in format must be a number up to ${maxWidth}`);
+    const written: string = (star ? argument(widthPosition) : digits) ?? "0";
+    const width = /^\s*[+-]?\d+\s*$/.test(written) ? Number(written) : Number.NaN;
+    if (!(Math.abs(width) <= maxWidth)) throw outOfRange(`a width in format must be an integer up to ${maxWidth}`);
     const value = argument(position);
     if (value === null && type === "I") throw nullValue("null cannot be formatted as a name");
     const quote = type === "I" ? quoteIdent : type === "L" ? quoteLiteral : String;

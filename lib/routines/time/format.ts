@@ -1,6 +1,6 @@
 // to_char for timestamps and intervals.
 import { invalidValue } from "../../errors/codes/evaluation.ts";
-import { ordinalSuffix, remembering, romanNumeral, zeroPadded } from "../shared.ts";
+import { ordinalSuffix, romanNumeral, zeroPadded } from "../shared.ts";
 import {
   civilOf,
   dayNames,
@@ -13,6 +13,7 @@ import {
   weekdayOf,
 } from "./calendar.ts";
 import { type Pattern, piecesOf } from "./patterns.ts";
+import { abbreviationAt } from "./zone-names.ts";
 
 interface Parts {
   readonly year: number;
@@ -132,6 +133,8 @@ function word({ field, padded }: Pattern, parts: Parts): string {
 function print(pattern: Pattern, parts: Parts): string {
   const { field, written, padded, ordinal } = pattern;
   const [width, read] = numbers[field] ?? [];
+  if (/^(?:TZ|OF)/.test(field)) daysOfDate(parts);
+  if (field === "Q" && parts.month === 0) return "";
   let text: string;
   if (width && read) {
     const value = read(parts);
@@ -141,10 +144,10 @@ function print(pattern: Pattern, parts: Parts): string {
     text = zeroPadded(value, padded || /^(?:[MU]S|FF)/.test(field) ? width + Number(signed) : 1);
   } else {
     text = word(pattern, parts);
-    if (written === field) text = text.toUpperCase();
+    if (written === field && field !== "TZ") text = text.toUpperCase();
     else if (written === field.toLowerCase()) text = text.toLowerCase();
   }
-  if (!ordinal || !/\d$/.test(text)) return text;
+  if (!ordinal || !(read || field === "Y,YYY")) return text;
   return text + (ordinal === "TH" ? ordinalSuffix(text).toUpperCase() : ordinalSuffix(text));
 }
 
@@ -156,18 +159,9 @@ function format(parts: Parts, written: string): string | undefined {
   );
 }
 
-/** Each region's English has the abbreviations of its own zones. */
-const zoneNamers = remembering((timeZone) =>
-  ["en-US", "en-GB", "en-AU", "en-IN", "en-CA", "en-ZA", "ja-JP"].map(
-    (locale) => new Intl.DateTimeFormat(locale, { timeZone, timeZoneName: "short" }),
-  ),
-);
-
 function abbreviation(zone: string, instant: number, parts: Parts): string {
   if (zone === "0") return "UTC";
-  const names =
-    /^-?\d/.test(zone) || Math.abs(instant) > 864e13 ? [] : zoneNamers(zone).map((each) => each.format(instant));
-  const name = names.map((text) => /\b[A-Z]{3,5}$/.exec(text)?.[0]).find(Boolean);
+  const name = /^-?\d/.test(zone) || Math.abs(instant) > 864e13 ? undefined : abbreviationAt(zone, instant);
   return name ?? offsetHours(parts) + (parts.offset % 3600 === 0 ? "" : offsetMinutes(parts));
 }
 

@@ -39,7 +39,7 @@ const fieldPattern = new RegExp(
     String.raw`\d+([-/.])\d+(?:\1(?:\d|\1)*)?`,
     String.raw`\d+([-/.])(?:[a-z\d]|\2)*`,
     String.raw`\.?\d+`,
-    String.raw`(?:[jtymdhs]|mm|jd|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?=\d)`,
+    String.raw`(?:[jtymdhs]|mm|jd|ad|bc|am|pm|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?=\d)`,
     String.raw`[a-z]+[-+/.\d][-+/.:\w]*`,
     "[a-z]+",
     String.raw`[+-]\s*\d[\d:.-]*`,
@@ -153,6 +153,8 @@ class MomentReader {
   }
 
   private date(word: string): void {
+    // PostgreSQL skips the character after the month, so that `08-Jan99` would be in 2009.
+    if (/[a-z]\d/.test(word)) this.fail();
     const parts = word.match(/\d+|[a-z]+/g) ?? [];
     for (const part of parts) if (!/\d/.test(part)) this.monthName(months.get(part) ?? this.fail());
     for (const part of parts) if (/\d/.test(part)) this.number(part);

@@ -15,7 +15,7 @@ export type Piece = Pattern | string;
 
 const upper = String.raw`A\.D\.|A\.M\.|AD|AM|B\.C\.|BC|CC|DAY|DDD|DD|DY|FF[1-6]|FX|HH24|HH12|HH|IDDD|ID|IW|IYYY|IYY|IY|I|J|MI|MM|MONTH|MON|MS|OF|P\.M\.|PM|Q|RM|SSSSS|SSSS|SS|TZH|TZM|TZ|US|WW|W|Y,YYY|YYYY|YYY|YY|Y`;
 const piecePattern = new RegExp(
-  String.raw`(FM|fm|TM|tm)?(?:(Day|Dy|Month|Mon|${upper}|${upper.toLowerCase()}|D|d)(TH|th)?)|"((?:[^"\\]|\\.)*)"?|\\(")|FM|fm|(.)`,
+  String.raw`(FM|fm|TM|tm)?(?:(Day|Dy|Month|Mon|${upper}|${upper.toLowerCase()}|D|d)(?:(TH|th)|SP)?)|"((?:[^"\\]|\\.)*)"?|\\(")|FM|fm|TM|tm|(.)`,
   "gsu",
 );
 

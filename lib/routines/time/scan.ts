@@ -154,7 +154,7 @@ class Scanner {
         this.fill(slot, value < 100 ? fullYear(value) : value + (value < 520 ? 2000 : 1000));
       } else if (slot === "millis" || slot === "micros") {
         this.fill(slot, value * 10 ** Math.max(0, (slot === "millis" ? 3 : 6) - digits.length));
-      } else this.fill(slot, field === "ID" ? (value % 7) + 1 : value);
+      } else this.fill(slot, field === "ID" ? (Math.min(value, 7) % 7) + 1 : value);
     }
     if (ordinal) this.at += 2;
   }

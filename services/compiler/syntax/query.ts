@@ -25,7 +25,7 @@ const queryContinuations = new Set([
   "SAMPLE",
 ]);
 
-const afterSelectList = new Set("FROM WHERE HAVING UNION INTERSECT EXCEPT LIMIT ) ;".split(" "));
+const afterSelectList = new Set("FROM WHERE HAVING UNION INTERSECT EXCEPT LIMIT OFFSET FETCH ) ;".split(" "));
 
 /** Whether a query starts here. `((SELECT 1) UNION ...)` holds one; `((SELECT 1) + 2)` does not. */
 export function atQuery(parser: Parser, ahead = 0): boolean {

@@ -17,7 +17,7 @@ import {
 import { type Dialect, kernelType, sameKernelType, typeName } from "#lib/types/forms.ts";
 import { parseText } from "#lib/types/parse-text.ts";
 import { printText } from "#lib/types/print-text.ts";
-import { asText, clockMicros, matches, microsPer, timeOfMicros, tryCast } from "#lib/types/text-sql.ts";
+import { asText, clockMicros, matches, microsPer, timeOfMicros, tryCast, tryDecimal } from "#lib/types/text-sql.ts";
 import { instantSql, localSql, offsetSql, ownClockSql, zonedTimeSql } from "#lib/types/zones.ts";
 import { exprSql } from "../../emit/expr-sql.ts";
 import { call, canFail, type Expr, exprKey, literal } from "../../plan/expr.ts";
@@ -255,11 +255,12 @@ function convertNumber(expr: Expr, type: DataType, dialect: Dialect): Expr {
   }
   const truncates = dialect === "scope" && isInteger(type) && !isInteger(from);
   const template: Template = (value) => {
-    let source = truncates ? `trunc(${value})` : value;
-    if (isFloat(from) && type.kind === "decimal") source = significantDigits(value, from, dialect);
     const [shown, name] = [printText(value, from, dialect), quoteText(typeName(type, dialect))];
     const overflow = raise(outOfRange, message`${shown} is out of range for type ${name}`);
-    const result = tryCast(source, kernelType(type));
+    const result =
+      isFloat(from) && type.kind === "decimal"
+        ? tryDecimal(significantDigits(value, from, dialect), kernelType(type))
+        : tryCast(truncates ? `trunc(${value})` : value, kernelType(type));
     return `COALESCE(${isFloat(type) && dialect === "sql" ? unlessVanished(result, `${value} <> 0`) : result}, ${overflow})`;
   };
   return lower(truncates ? "truncate" : "cast", [expr], type, template);

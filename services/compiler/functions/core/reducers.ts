@@ -1,4 +1,5 @@
 // The aggregates and window functions that mean the same in both dialects.
+import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { arrayOf, type DataType, isInteger, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
 import type { Dialect } from "#lib/types/forms.ts";
 import type { Expr, Reducer } from "../../plan/expr.ts";
@@ -8,7 +9,7 @@ import { type Rules, settle, unify } from "./coercion.ts";
 import { asDecimal, convert } from "./conversions.ts";
 import { divideDecimals } from "./decimal-division.ts";
 import { extreme } from "./keys.ts";
-import { lower, total } from "./lowering.ts";
+import { lower, message, total } from "./lowering.ts";
 import { bitsOf, decimalOf, digitsOf, wholeDigits } from "./numbers.ts";
 import { Overloads, type Row, rule } from "./overloads.ts";
 
@@ -105,6 +106,13 @@ export function commonAggregates({ dialect }: Rules): ReducerRow[] {
   ];
 }
 
+function place(n: Expr): Expr {
+  if (n.kind === "literal" && Number(n.value) > 0) return n;
+  return lower("place", [n], n.type, String, {
+    checks: (sql) => [[`${sql} < 1`, outOfRange, message`nth_value counts from 1, not ${sql}`]],
+  });
+}
+
 export function commonWindows(rules: Rules): ReducerRow[] {
   const { dialect } = rules;
   const neighbour =
@@ -127,6 +135,6 @@ export function commonWindows(rules: Rules): ReducerRow[] {
     ["lead(any, int64?, any?)", neighbour("lead")],
     ["first_value(any)", picking(ordered("first_value"), dialect)],
     ["last_value(any)", picking(ordered("last_value"), dialect)],
-    ["nth_value(any, int64)", picking(ordered("nth_value"), dialect)],
+    ["nth_value(any, int64)", (reduce, value, n) => picking(ordered("nth_value"), dialect)(reduce, value, place(n))],
   ];
 }

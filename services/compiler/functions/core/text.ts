@@ -33,6 +33,12 @@ export function like(name: "LIKE" | "ILIKE", text: Expr, pattern: Expr, escaper?
   return lower(name, [text, pattern, escaper], types.boolean, (s, p, e) => `${s} ${name} ${p} ESCAPE ${e}`, {
     checks: (_, p, e) => [
       [`strlen(${e}) > 1`, invalidValue, message`the escape "${e}" is not one ASCII character`],
+      // The kernel lowers the pattern before it looks for the escape.
+      [
+        name === "ILIKE" ? `lower(${e}) <> upper(${e}) AND contains(${p}, upper(${e}))` : "false",
+        invalidValue,
+        message`ILIKE cannot tell the escape "${e}" from the same letter in another case`,
+      ],
       [
         `suffix(${p}, ${e}) AND (strlen(${p}) - strlen(rtrim(${p}, ${e}))) % 2 = 1`,
         invalidValue,

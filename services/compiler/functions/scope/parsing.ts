@@ -5,7 +5,7 @@ import { once, quoteText, raise } from "#lib/kernel/sql.ts";
 import { type DataType, isFloat, isInteger, isNumeric, types } from "#lib/types/data-type.ts";
 import { kernelType } from "#lib/types/forms.ts";
 import { parseText } from "#lib/types/parse-text.ts";
-import { tryCast } from "#lib/types/text-sql.ts";
+import { tryCast, tryDecimal } from "#lib/types/text-sql.ts";
 import { type Expr, isLiteral } from "../../plan/expr.ts";
 import { excerpt } from "../core/conversions.ts";
 import { letValue } from "../core/lambda.ts";
@@ -62,12 +62,12 @@ function styled(text: string, type: DataType, styles: string, invariant: boolean
   ];
   const sign = `CASE WHEN regexp_matches(${text}, '\\(|(?:^|[^eE])-') THEN '-' ELSE '' END`;
   return once(`${sign} || replace(regexp_extract(${text}, '[\\d.][\\d,.]*(?:[eE][+-]?\\d+)?'), ',', '')`, (plain) => {
-    const exact = tryCast(plain, "DECIMAL(38,16)");
+    const exact = tryDecimal(plain, "DECIMAL(38,16)");
     const value = isInteger(type)
       ? `CASE WHEN ${exact} % 1 = 0 THEN ${tryCast(exact, kernelType(type))} END`
       : isFloat(type)
         ? parseText(plain, type, "scope")
-        : tryCast(plain, kernelType(type));
+        : tryDecimal(plain, kernelType(type));
     const named = isFloat(type) ? ` WHEN ${spelled("NaN|-?Infinity")} THEN ${parseText(text, type, "scope")}` : "";
     return `CASE WHEN ${spelled(forms.filter(Boolean).join("|"))} THEN ${value}${named} END`;
   });

@@ -1,5 +1,5 @@
 import { notSupported } from "#lib/errors/codes/compile.ts";
-import { outOfRange } from "#lib/errors/codes/evaluation.ts";
+import { nullValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName } from "#lib/kernel/sql.ts";
 import { arrayOf, type DataType, dimensionsOf, firstSubscript, types, withInnermost } from "#lib/types/data-type.ts";
 import { eachOf, joined } from "#lib/types/text-sql.ts";
@@ -9,7 +9,7 @@ import { settle } from "../core/coercion.ts";
 import { convert, mapElements } from "../core/conversions.ts";
 import { elementOf } from "../core/lambda.ts";
 import { isUntyped } from "../core/literals.ts";
-import { lower, message, nullAware, type Template, total } from "../core/lowering.ts";
+import { checked, lower, message, nullAware, type Template, total } from "../core/lowering.ts";
 import { type Row, rule } from "../core/overloads.ts";
 import { asArray, concatenated, flattened, withElements } from "./array-operators.ts";
 import { printed } from "./text-functions.ts";
@@ -59,7 +59,10 @@ function ofElements(
   const form: Row = rule(signature, (array, element, ...rest) => {
     const typed = withElements(form.name, array, element);
     const template = body(typed[1]?.type ?? types.null);
-    return lower(form.name, [...typed, ...rest], result(typed[0]?.type ?? types.null), template, nullAware);
+    return lower(form.name, [...typed, ...rest], result(typed[0]?.type ?? types.null), template, {
+      strict: false,
+      total: rest.length === 0,
+    });
   });
   return form;
 }
@@ -116,7 +119,9 @@ function trim(array: Expr, count: Expr): Expr {
 function bucketAmong(value: Expr, thresholds: Expr): Expr {
   const template: Template = (list, x) =>
     `CASE WHEN ${x} IS NOT NULL THEN len(${where(list, (bound) => `${bound} <= ${x}`)}) END`;
-  return lower("width_bucket", withElements("width_bucket", thresholds, value), types.int32, template, total);
+  return lower("width_bucket", withElements("width_bucket", thresholds, value), types.int32, template, {
+    checks: (list) => [[`list_count(${list}) < len(${list})`, nullValue, "'a threshold of width_bucket is null'"]],
+  });
 }
 
 function replace(written: Expr, ...values: Expr[]): Expr {
@@ -180,7 +185,11 @@ export const arrayFunctions: readonly Row[] = [
   ofElements(
     "array_position(anyarray, any, int64?)",
     () => types.int32,
-    (type) => (list, value, from) => `${positions(type)(list, value, from)}[1]`,
+    (type) => (list, value, from) =>
+      checked(
+        from ? [[`${from} IS NULL AND len(${list}) > 0`, nullValue, "'array_position cannot start from null'"]] : [],
+        `${positions(type)(list, value, from)}[1]`,
+      ),
   ),
   ofElements("array_positions(anyarray, any)", () => arrayOf(types.int32), positions),
   rule("array_fill(any, int32[], int32[]?)", fill),

@@ -2,6 +2,7 @@ import { notSupported } from "#lib/errors/codes/compile.ts";
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once, quoteText, raise, routineSql } from "#lib/kernel/sql.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
+import { packedHex } from "#lib/types/parse-text.ts";
 import { eachOf } from "#lib/types/text-sql.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { isConstant } from "../core/big-numeric.ts";
@@ -35,7 +36,7 @@ function byFormat(name: string, type: DataType, templates: Readonly<Record<strin
 const decodeText = byFormat("decode", types.bytes, {
   hex: (s) =>
     once(
-      `regexp_replace(${s}, '(?s)\\s*(\\S.)?', '\\1', 'g')`,
+      packedHex(s),
       (digits) => `unhex(CASE WHEN strlen(${digits}) % 2 = 1 THEN ${digits} || '?' ELSE ${digits} END)`,
     ),
   base64: (s) => `from_base64(regexp_replace(${s}, '\\s', '', 'g'))`,

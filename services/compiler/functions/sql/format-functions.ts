@@ -24,7 +24,7 @@ function kernelFormat(format: Expr, specifiers: Readonly<Record<string, string>>
     if (typeof piece === "string") return piece.replace("%", "%%");
     return piece.padded && !piece.ordinal ? (specifiers[piece.written] ?? specifiers[piece.field]) : undefined;
   });
-  return parts.includes(undefined) ? undefined : quoteText(parts.join(""));
+  return parts.length === 0 || parts.includes(undefined) ? undefined : quoteText(parts.join(""));
 }
 
 /** The years for which the kernel's formats agree with PostgreSQL's. */

@@ -42,15 +42,28 @@ function follow(json: Expr, step: Expr, form: Form): Expr {
   const [document = json, ...earlier] = json.kind === "call" && json.operation.name === "-> json" ? json.args : [];
   const steps = [...earlier, step];
   const path = steps.map(kernelStep);
+  const isBinary = document.type.kind === "jsonb";
   const template: Template = (text, ...sqls) => {
-    const slowly = routineSql("jsonAt", text, asText(`json_array(${sqls.join(", ")})`), `'${form}'`);
+    const slowly = routineSql(
+      isBinary ? "jsonbAt" : "jsonAt",
+      text,
+      asText(`json_array(${sqls.join(", ")})`),
+      `'${form}'`,
+    );
     if (path.includes(undefined)) return slowly;
+    const upTo = (count: number): string => quoteText(`$${path.slice(0, count).join("")}`);
+    // The first or last item of a jsonb scalar is that scalar.
+    const meetsScalar = path.flatMap((each, at) =>
+      isBinary && /^\[(?:0|#-1)\]$/.test(each ?? "")
+        ? ` OR json_type(${text}, ${upTo(at)}) NOT IN ('ARRAY', 'OBJECT')`
+        : [],
+    );
     // The kernel respells numbers, spaces and escapes.
-    const quickly = once(asText(`json_extract(${text}, ${quoteText(`$${path.join("")}`)})`), (found) => {
+    const quickly = once(asText(`json_extract(${text}, ${upTo(path.length)})`), (found) => {
       const plain = form === "json" ? found : `CASE WHEN ${found} <> 'null' THEN trim(${found}, '"') END`;
-      return `CASE WHEN ${matches(found, /"[^\\]*"|-?[1-9]\d{0,17}|0|true|false|null/)} THEN ${plain} WHEN ${found} IS NOT NULL THEN ${slowly} END`;
+      return `CASE WHEN ${matches(found, /"[^\\]*"|-?[1-9]\d{0,17}|0|true|false|null/)} THEN ${plain} WHEN ${found} IS NOT NULL${meetsScalar.join("")} THEN ${slowly} END`;
     });
-    if (document.type.kind === "jsonb") return quickly;
+    if (isBinary) return quickly;
     return `CASE WHEN ${isPlainFor(text, steps, form)} THEN ${quickly} ELSE ${slowly} END`;
   };
   return lower(`-> ${form}`, [document, ...steps], form === "json" ? json.type : types.text, template);

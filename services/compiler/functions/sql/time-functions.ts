@@ -29,7 +29,8 @@ export function atZone(zone: Expr, moment: Expr): Expr {
     isLocal ? `timezone('UTC', ${sql} - ${interval})` : `timezone('UTC', ${sql}) + ${interval}`;
   const type = isLocal ? types.timestamptz : types.timestamp;
   if (zone.type.kind === "interval") {
-    return lower("timezone", [zone, moment], type, byOffset, { checks: offsetChecks });
+    const template: Template = (interval, sql) => byOffset(`to_seconds(epoch_us(${interval}) // 1000000)`, sql);
+    return lower("timezone", [zone, moment], type, template, { checks: offsetChecks });
   }
   return lower("timezone", [zone, moment], type, (name, sql) =>
     once(
@@ -93,10 +94,11 @@ const bin = row(
     once(
       `epoch_us(${stride})`,
       (step) =>
-        `${moment} - to_microseconds(((epoch_us(${moment}) - epoch_us(${origin})) % ${step} + ${step}) % ${step})`,
+        `${moment} - to_microseconds(COALESCE(((epoch_us(${moment}) - epoch_us(${origin})) % ${step} + ${step}) % ${step}, 0 * ${step} * epoch_us(${origin})))`,
     ),
   {
-    checks: (stride) => [
+    checks: (stride, _, origin) => [
+      [`isinf(${origin})`, outOfRange, "'date_bin needs a finite origin'"],
       [
         `year(${stride}) <> 0 OR month(${stride}) <> 0 OR epoch_us(${stride}) <= 0`,
         invalidValue,
@@ -146,7 +148,9 @@ function overlaps(...args: Expr[]): Expr {
   return lower("overlaps", unify(ends, "OVERLAPS", sqlRules), types.boolean, template, nullAware);
 }
 
-const age = row("age(timestamp, timestamp): interval", kernel("age"));
+const age = row("age(timestamp, timestamp): interval", kernel("age"), {
+  checks: (a, b) => [[`isinf(${a}) OR isinf(${b})`, outOfRange, "'age needs finite timestamps'"]],
+});
 
 export const timeFunctions: readonly Row[] = [
   rule("date_bin(interval, timestamptz, timestamptz)", (stride, instant, origin) =>

@@ -154,6 +154,10 @@ function parseUnary(parser: Parser): Expression {
     const operand = parser.nested(() => parseUnary(parser));
     return signed(prefix, operand, parser.spanFrom(first));
   }
+  if (prefix === "NOT") {
+    parser.next();
+    return operator("NOT", [parser.nested(() => parseTests(parser))], parser.spanFrom(first));
+  }
   if (/^(?:~|@|\|\|?\/)$/.test(prefix)) {
     parser.next();
     return operator(prefix, [parser.nested(() => parseSum(parser))], parser.spanFrom(first));
