@@ -13,13 +13,12 @@ import { toOrreryError } from "#lib/errors/unexpected.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
 import { counted } from "#lib/text/amounts.ts";
 import type { Field } from "#lib/types/data-type.ts";
-import type { Dialect } from "#lib/types/forms.ts";
 import { exactType, fullName, text } from "#services/compiler/dump/spelling.ts";
 import type { Engine } from "../engine.ts";
 import { mentioning } from "./mentions.ts";
 import type { ErasureRecord, Target } from "./record.ts";
 import type { Site } from "./site.ts";
-import { type ChosenStreams, chooseStreams, rewritingScript } from "./streams.ts";
+import { type ChosenStreams, chooseStreams } from "./streams.ts";
 import { type Subjects, valueIn, valuesFor } from "./subjects.ts";
 import { type ChosenTables, chooseTables, columnAmong, requireColumn } from "./tables.ts";
 import { findUnreached } from "./unreached.ts";
@@ -93,8 +92,8 @@ class Erasure {
       ...streams.streams.map(
         (stream): Searched => ({
           ...search({ kind: "stream", name: stream.path }, text(stream.path), stream.fields),
-          erase: async ({ target, field, list }) => {
-            if (target.rows) await this.run(rewritingScript(stream, field, list.path), "scope");
+          erase: async (searched) => {
+            if (searched.target.rows) await this.run(`DELETE ${subjectsRows(searched)}`);
           },
         }),
       ),
@@ -158,7 +157,7 @@ class Erasure {
     try {
       for (const each of this.searched) await each.erase?.(each);
       for (const table of tables.all)
-        if (logKeyOf(table) && !tables.dropped.includes(table)) await this.checkpoint(table);
+        if (logKeyOf(table) && !tables.dropped.includes(table)) await this.purgeDeadRows(table);
       // Also where no row was found: an earlier run may have been killed just here.
       for (const table of tables.views)
         if (table.view?.isPopulated) await this.run(`REFRESH MATERIALIZED VIEW ${fullName(table)}`);
@@ -210,9 +209,9 @@ class Erasure {
   }
 
   /** A keyed table's DELETE only adds tombstones, and its replaced rows may be a subject's too. */
-  private async checkpoint({ id }: Table): Promise<void> {
+  private async purgeDeadRows({ id }: Table): Promise<void> {
     const table = (await this.means.site.catalog()).tables.find((each) => each.id === id);
-    if (table?.files.some(({ tombstones }) => tombstones)) await this.run(`VACUUM FULL ${fullName(table)}`);
+    if (table?.files.some(({ tombstones }) => tombstones)) await this.run(`VACUUM (PURGE) ${fullName(table)}`);
   }
 
   private async deleteRows(searched: Searched): Promise<void> {
@@ -223,9 +222,9 @@ class Erasure {
   }
 
   /** Gives the numbers in its first row. */
-  private async run(script: string, dialect: Dialect = "sql"): Promise<number[]> {
+  private async run(script: string): Promise<number[]> {
     const { engine, signal } = this.means;
-    const [statement] = await engine.parse({ name: `erasure ${this.id}`, text: script }, dialect);
+    const [statement] = await engine.parse({ name: `erasure ${this.id}`, text: script }, "sql");
     const report = await engine.run(present(statement), { signal, settings: { [hideValuesSetting]: "on" } });
     try {
       for await (const [row = []] of report.results[0]?.rows() ?? []) return row.map(Number);

@@ -1,25 +1,20 @@
-// Finding structured streams, and writing one again in its own layout.
+// Finds the structured streams that an erasure names.
 import { buffer } from "node:stream/consumers";
 import { namesRemote } from "#lib/connectors/files.ts";
-import { present } from "#lib/errors/assert.ts";
 import { notFound } from "#lib/errors/codes/cluster.ts";
 import { notSupported } from "#lib/errors/codes/compile.ts";
 import { damagedFile } from "#lib/errors/codes/data.ts";
 import { badUsage } from "#lib/errors/codes/job.ts";
 import { decodeFooter, magic, trailerBytes } from "#lib/formats/parquet/metadata.ts";
 import { parseDescription, type StreamDescription } from "#lib/formats/structured/description.ts";
-import type { Field } from "#lib/types/data-type.ts";
-import { typeName } from "#lib/types/forms.ts";
 import type { FileInfo, Files } from "#lib/volume/files.ts";
 import { isWithin, normalizePath } from "#lib/volume/path.ts";
-import { scopeName } from "#services/compiler/dump/spelling.ts";
 import { isStreamPath } from "#services/compiler/files/streams.ts";
 import type { Site } from "./site.ts";
 import { columnAmong, requireColumn } from "./tables.ts";
 
 export interface Stream extends StreamDescription {
   readonly path: string;
-  readonly expires: number | undefined;
 }
 
 export interface ChosenStreams {
@@ -28,7 +23,7 @@ export interface ChosenStreams {
   readonly paths: readonly string[];
 }
 
-async function describeStream({ path, size, expires }: FileInfo, files: Files): Promise<Stream> {
+async function describeStream({ path, size }: FileInfo, files: Files): Promise<Stream> {
   const name = files.describe(path);
   const tail = async (length: number): Promise<Buffer> =>
     buffer((await files.read(path, { start: Math.max(0, size - length), end: size })).bytes);
@@ -36,7 +31,7 @@ async function describeStream({ path, size, expires }: FileInfo, files: Files): 
   if (trailer.toString("latin1", 4) !== magic || trailer.readUInt32LE() > size)
     throw damagedFile(name, "a structured stream", "it has no footer");
   const footer = (await tail(trailer.readUInt32LE() + trailerBytes)).subarray(0, -trailerBytes);
-  return { ...parseDescription(decodeFooter(footer, name).own, name), path, expires };
+  return { ...parseDescription(decodeFooter(footer, name).own, name), path };
 }
 
 export async function chooseStreams(given: readonly string[], column: string, site: Site): Promise<ChosenStreams> {
@@ -59,8 +54,6 @@ export async function chooseStreams(given: readonly string[], column: string, si
     const fitting = found.filter(({ fields }) => columnAmong(fields, column));
     if (found[0] && fitting.length === 0) requireColumn(found[0].fields, column, name);
     for (const stream of fitting) {
-      // SCOPE would read such a path as a pattern.
-      if (/[{}%]/.test(stream.path)) throw notSupported(`erasing from ${stream.path}, whose path has a brace or %,`);
       site.checkReplaceable(stream.path);
       streams.set(stream.path, stream);
     }
@@ -68,25 +61,4 @@ export async function chooseStreams(given: readonly string[], column: string, si
     for (const { path } of [...fitting, ...old]) if (!others.has(path)) paths.add(path);
   }
   return { streams: [...streams.values()], paths: [...paths] };
-}
-
-/** Ranges are sampled anew, since their bounds are keys of rows that may now go. */
-function layoutOf({ fields, clustering: { partitioning, sortedBy }, expires }: Stream): string[] {
-  const nameOf = (at: number): string => scopeName(present(fields[at]).name);
-  const order = sortedBy.map(({ field, descending }) => `${nameOf(field)} ${descending ? "DESC" : "ASC"}`);
-  const days = expires && Math.min(Math.max(expires - Date.now(), 1000) / 86_400_000, 36_500);
-  return [
-    partitioning && `${partitioning.kind.toUpperCase()} CLUSTERED BY ${partitioning.keys.map(nameOf).join(", ")}`,
-    order.length > 0 && `SORTED BY ${order.join(", ")}`,
-    partitioning && `INTO ${partitioning.partitions}`,
-    days && `WITH STREAMEXPIRY "${days.toFixed(8)}"`,
-  ].filter((clause) => typeof clause === "string");
-}
-
-/** `list` is the path of the subjects' file. */
-export function rewritingScript(stream: Stream, { name, type }: Field, list: string): string {
-  const path = JSON.stringify(stream.path);
-  return `@subjects = EXTRACT subject ${typeName(type, "scope")} FROM "${list}" USING Extractors.Json();
-@kept = SELECT r.* FROM SSTREAM ${path} AS r ANTISEMIJOIN @subjects AS s ON r.${scopeName(name)} == s.subject;
-OUTPUT @kept TO SSTREAM ${[path, ...layoutOf(stream)].join(" ")};`;
 }

@@ -104,10 +104,11 @@ export class Sandbox {
     const [before, started] = [this.seenBy(plan), performance.now()];
     const scratch = mkdtempSync(join(this.shelf.folder, "run-"));
     const tokens = this.shelf.workshop.tokensFor(plan);
-    const launcher = new InProcessLauncher(plan, this.workspace(tokens), { scratch, partFolder: () => scratch });
+    const workspace = this.workspace(tokens);
+    const launcher = new InProcessLauncher(plan, workspace, { scratch, partFolder: () => scratch });
     let made: Pick<Outcome, "parts" | "files"> = { parts: [], files: [] };
     const commit = async (parts: OutputParts): Promise<void> => {
-      made = { parts, files: await this.commit(plan, parts, signal) };
+      made = { parts, files: await this.commit(plan, parts, workspace.volume, signal) };
     };
     const { failure } = await runJob(plan, { launcher, committer: { commit }, tokens, signal }).finally(() =>
       launcher.close(),
@@ -119,10 +120,11 @@ export class Sandbox {
   private async commit(
     { outputs, catalogChanges }: JobPlan,
     parts: OutputParts,
+    volume: VolumeReader,
     signal: AbortSignal,
   ): Promise<FileVersion[]> {
     const job = randomUUID();
-    const { userFiles, tableFiles, tableWrites, replaced } = await assembleOutputs(job, outputs, parts, signal);
+    const { userFiles, tableFiles, tableWrites, replaced } = await assembleOutputs(job, outputs, parts, volume, signal);
     this.state = applyTransaction(this.state, {
       job,
       time: this.start.time,

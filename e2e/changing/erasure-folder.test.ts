@@ -33,7 +33,7 @@ test("no file holds a row of the subjects afterwards, and all other rows are as 
   expect(record.purged).toEqual({ trash: 5, jobRecords: expect.any(Number), transactions: 2 });
   expect(JSON.stringify(record)).not.toContain("x.test");
   expect(record.targets.map(({ name, rows }) => `${name} ${rows}`).join()).toBe(
-    "big 2,keyed 2,bucketed 2,by_person 1,divided 2,/out/hashed.ss 2,/out/ranged.ss 2,/out/untouched.ss 0," +
+    "big 2,keyed 2,bucketed 2,by_person 1,divided 2,/out/hashed.ss 2,/out/ranged.ss 2,/out/untouched.ss 0,/out/uploaded.ss 2," +
       "notes undefined,z_first undefined,a_second undefined,gone undefined",
   );
 

@@ -37,7 +37,13 @@ test("no file of any node holds a row of the subjects once the grace period is o
   await fillWithCopies(engine, client.files);
   await client.files.write("/_reuse/kept.parquet", [Buffer.from(secrets[0])]);
   const { expires } = await client.files.expire("/out/ranged.ss", 86_400_000);
+  await client.rows.put("keyed", [[subjects[0], secrets[0]]]);
   const others = await digests(engine, ofOthers);
+  const extentsOf = async (path) => {
+    const [pieces] = await cluster.metadata({ token }).open({ versions: [(await client.files.stat(path)).version] });
+    return pieces.map(({ extent }) => extent);
+  };
+  const extents = await extentsOf("/out/ranged.ss");
   // A long script has the records so far filed together in the store.
   const { job: innocent } = await client.query(`SELECT count(*) FROM keyed -- ${"padding ".repeat(40_000)}`);
   await eventually(async () => "filed" in (await cluster.metadata({ token }).findRecord({ id: innocent.id })));
@@ -72,7 +78,8 @@ test("no file of any node holds a row of the subjects once the grace period is o
   );
   expect(await digests(engine, "true")).toEqual(others);
   expect(JSON.stringify(await client.catalog.whole())).not.toContain(subjects[1]);
-  expect(Math.abs((await client.files.stat("/out/ranged.ss")).expires - expires)).toBeLessThan(60_000);
+  expect(await client.files.stat("/out/ranged.ss")).toMatchObject({ expires });
+  expect((await extentsOf("/out/ranged.ss")).map((extent) => extents.indexOf(extent))).toEqual([-1, 1, -1, -1]);
 
   expect((await client.jobs.record(innocent.id)).script.script).toContain("padding");
   await expect(client.jobs.record(guilty.id)).rejects.toMatchObject({ code: "NOT_FOUND" });

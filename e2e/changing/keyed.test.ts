@@ -15,7 +15,7 @@ const cluster = sharedCluster();
 const key = fc.nat(11);
 const steps = fc.oneof(
   fc.tuple(fc.constantFrom("upsert", "upsert", "update", "move", "delete", "insert", "merge"), key, key),
-  fc.tuple(fc.constantFrom("VACUUM t", "VACUUM t", "VACUUM FULL t", "upsert", "update"), key, key),
+  fc.tuple(fc.constantFrom("VACUUM t", "VACUUM t", "VACUUM FULL t", "VACUUM (PURGE) t", "upsert", "update"), key, key),
 );
 
 /** The statement, after doing the same to the model. */
@@ -70,6 +70,26 @@ test.each([
   },
 );
 
+test.each(["one vertex", "3 partitions"])("a purge rewrites only the files with dead rows, on %s", async (layout) => {
+  const engine = await openEngine(temporaryFolder());
+  const load = (from) => `INSERT INTO t SELECT id, 0 FROM generate_series(${from}, ${from + 100_000}) id`;
+  await query(
+    engine,
+    `CREATE TABLE t (id int PRIMARY KEY, n int); ${load(0)}; ${load(200_000)}; UPDATE t SET n = 1 WHERE id = 7;
+    ${load(400_000)}; ${load(600_000)}; DELETE FROM t WHERE id IN (8, 600000); UPSERT INTO t VALUES (8, 2), (-1, 4)`,
+    layouts["one vertex"],
+  );
+  const files = async () => (await engine.catalog()).tables.get("t").files;
+  const loaded = (await files()).filter(({ rows }) => rows === 100_001);
+  await query(engine, "VACUUM (PURGE) t", layouts[layout]);
+  const after = await files();
+  expect(loaded.map((file) => after.some(({ path }) => path === file.path))).toEqual([false, true, true, false]);
+  expect(after.reduce((sum, { rows }) => sum + rows, 0)).toBe(400_004);
+  expect(await query(engine, "SELECT count(DISTINCT id), count(*), sum(n) FROM t")).toEqual([
+    ["400004", "400004", "7"],
+  ]);
+});
+
 function sessionOn(engine) {
   const live = new LiveSession({}, async () => undefined);
   return async (text) => {
@@ -92,6 +112,7 @@ describe.each([
   test.each([
     ["UPDATE t SET n = 5 WHERE id = 2; VACUUM t", "1,2"],
     ["UPSERT INTO t VALUES (101, 0); DELETE FROM t WHERE id = 3; VACUUM FULL t", "1,2"],
+    ["DELETE FROM t WHERE id = 3; VACUUM (PURGE) t", "1,2"],
     ["UPSERT INTO t VALUES (1, 7); VACUUM t", "COMMIT_CONFLICT"],
     ["DELETE FROM t WHERE id < 90", "COMMIT_CONFLICT"],
     ["TRUNCATE t", "COMMIT_CONFLICT"],

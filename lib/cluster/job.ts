@@ -165,7 +165,15 @@ export const jobCommitSchema = z.extend(jobAccountSchema, {
   statement: z.int(),
   /** The job succeeds with this commit. */
   last: z.boolean(),
-  files: z.array(z.object({ path: z.string(), pieces: piecesSchema, lifetimeMs: z.optional(z.number()) })),
+  files: z.array(
+    z.object({
+      path: z.string(),
+      pieces: piecesSchema,
+      lifetimeMs: z.optional(z.number()),
+      /** It may have pieces of the file that it replaces, and keeps that one's expiry. */
+      isEdit: z.optional(z.boolean()),
+    }),
+  ),
   /** `{*}` patterns, whose members go unless they are among `files`. */
   fileSets: z.array(z.string()),
   replaced: z.optional(z.array(replacedFolderSchema)),

@@ -8,7 +8,7 @@ import { limitExceeded } from "../errors/codes/compile.ts";
 import { normalizePath } from "../volume/path.ts";
 import type { FileVersion } from "../volume/volume.ts";
 import type { JobPlan, Stage } from "./job-plan.ts";
-import type { JobOutput, OutputPart } from "./output.ts";
+import { editOf, type JobOutput, type OutputPart } from "./output.ts";
 
 /** For each of a plan's outputs, the winning attempts' parts in the order of their stages and vertices. */
 export type OutputParts = readonly (readonly OutputPart[])[];
@@ -21,6 +21,11 @@ export interface Committer {
 
 export function filesScannedBy(stage: Stage): FileVersion[] {
   return stage.inputs.flatMap((input) => (input.kind === "files" ? input.scan.files : []));
+}
+
+/** What must be unchanged if the job replaces it. */
+export function filesReadBy({ stages, outputs }: Pick<JobPlan, "stages" | "outputs">): FileVersion[] {
+  return [...stages.flatMap(filesScannedBy), ...outputs.flatMap((output) => editOf(output)?.file ?? [])];
 }
 
 /** Whether a job does more than return rows. */

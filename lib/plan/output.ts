@@ -58,6 +58,16 @@ export type PostgresTarget = z.infer<typeof postgresTargetSchema>;
 export const replacedFolderSchema = z.object({ folder: z.string(), files: z.array(z.string()) });
 export type ReplacedFolder = z.infer<typeof replacedFolderSchema>;
 
+/**
+ * The structured stream that an output replaces, keeping its expiry and the parts that no row names. The code gives each row
+ * the number of its part in one more column, and sorts by that first. `-1 - number` marks a part as replaced, and is no row.
+ */
+const editedStreamSchema = z.object({
+  file: fileVersionSchema,
+  /** Of each part. */
+  partitions: z.array(z.nullable(z.int())),
+});
+
 export const jobOutputSchema = z.object({
   format: writeFormatSchema,
   fields: z.array(fieldSchema),
@@ -75,7 +85,12 @@ export const jobOutputSchema = z.object({
     /** Rows for the caller: the parts in vertex order. */
     z.object({ kind: z.literal("result") }),
     /** One file: the parts joined in the order of their stages and vertices. It expires `lifetimeMs` after the commit. */
-    z.object({ kind: z.literal("file"), path: z.string(), lifetimeMs: z.optional(z.number()) }),
+    z.object({
+      kind: z.literal("file"),
+      path: z.string(),
+      lifetimeMs: z.optional(z.number()),
+      edits: z.optional(editedStreamSchema),
+    }),
     /** A file per part, named by putting its number for the `{*}` in the last step. Replaces the whole earlier set. */
     z.object({ kind: z.literal("file-set"), pattern: z.string() }),
     /** A file per part, at the part's `path`. The code gives each row its path in one more column, and sorts by that first. */
@@ -131,9 +146,14 @@ export function targetName(target: JobOutput["target"]): string {
   return "name" in target && target.kind !== "folder" ? `table ${target.name}` : shownPath(pathOfTarget(target));
 }
 
-/** Whether the code gives each row the `path` of its part in one more column, and sorts by that first. */
-export function isSplit({ target }: JobOutput): boolean {
-  return target.kind === "split" || ("byPartition" in target && target.byPartition === true);
+export function editOf({ target }: JobOutput): z.infer<typeof editedStreamSchema> | undefined {
+  return target.kind === "file" ? target.edits : undefined;
+}
+
+/** Whether the code names each row's part in one more column, and sorts by that first. */
+export function isSplit(output: JobOutput): boolean {
+  const { target } = output;
+  return target.kind === "split" || ("byPartition" in target && target.byPartition === true) || !!editOf(output);
 }
 
 /** What one vertex wrote of one of the job's outputs. `location` means something only to the store. */
@@ -151,6 +171,10 @@ export const outputPartSchema = z.object({
   /** Parts with the same affinity are kept on the same nodes. */
   affinity: z.optional(z.string()),
   run: z.optional(runSchema),
+  /** In an edited stream, the number of the old part whose place it takes. */
+  place: z.optional(z.int()),
+  /** Set where it is no new file, but these bytes of the stream that is edited. */
+  kept: z.optional(z.object({ start: z.int(), end: z.int() })),
 });
 export type OutputPart = z.infer<typeof outputPartSchema>;
 

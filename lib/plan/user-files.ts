@@ -5,6 +5,7 @@ import { present } from "../errors/assert.ts";
 import { internalError } from "../errors/codes/evaluation.ts";
 import { canConcatenate } from "../formats/format.ts";
 import { normalizePath } from "../volume/path.ts";
+import type { FileVersion } from "../volume/volume.ts";
 import { memberOf, type OutputParts, splitFiles } from "./commit.ts";
 import { folderWriteOf } from "./folder-write.ts";
 import { type JobOutput, type OutputPart, pathOfTarget, type ReplacedFolder } from "./output.ts";
@@ -15,6 +16,8 @@ export interface UserFiles {
     readonly path: string;
     readonly parts: readonly OutputPart[];
     readonly lifetimeMs?: number | undefined;
+    /** The file that it replaces, where it keeps some bytes of that. */
+    readonly edited?: FileVersion | undefined;
   }[];
   /** `{*}` patterns, whose members go unless they are among `files`. */
   readonly fileSets: string[];
@@ -37,7 +40,8 @@ export function userFilesOf(
     found.registrations.push(...(folder?.registrations ?? []));
     if (target.kind === "file" && isWanted(path)) {
       if (parts.length > 1 && !canConcatenate(format)) throw internalError(`${path} has several writers`);
-      found.files.push({ path, parts, lifetimeMs: target.lifetimeMs });
+      const ordered = target.edits ? parts.toSorted((a, b) => present(a.place) - present(b.place)) : parts;
+      found.files.push({ path, parts: ordered, lifetimeMs: target.lifetimeMs, edited: target.edits?.file });
     }
     if (target.kind === "file-set" && isWanted(path)) {
       found.fileSets.push(path);

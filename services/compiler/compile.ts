@@ -177,7 +177,9 @@ function parseSql(statement: SqlStatement, tokens: readonly Token[], modules: re
       /^(?:SELECT|INSERT|UPSERT|UPDATE|DELETE|MERGE|COPY|VACUUM)$/.test(commandOf(inner)) &&
       !("overwrite" in inner && inner.overwrite),
     wire: statement.kind === "wire" ? statement.request : undefined,
-    returns: statement.kind === "changes" && (statement.body.kind === "query" || !!statement.body.returning),
+    returns:
+      statement.kind === "changes" &&
+      (statement.body.kind === "query" || ("returning" in statement.body && !!statement.body.returning)),
     ...(statement.kind === "explain" && { explain: statement }),
     makesTemporary: ("temporary" in inner && inner.temporary) || tokens.some(({ text }) => text === "pg_temp"),
     // Those of a PREPARE get their values from EXECUTE.

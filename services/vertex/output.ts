@@ -8,7 +8,7 @@ import { writeRows } from "#lib/formats/write.ts";
 import { quoteText } from "#lib/kernel/sql.ts";
 import { checkSplitCount } from "#lib/plan/commit.ts";
 import type { CodeColumn } from "#lib/plan/job-plan.ts";
-import { isSplit, type JobOutput, type OutputPart, targetName } from "#lib/plan/output.ts";
+import { editOf, isSplit, type JobOutput, type OutputPart, targetName } from "#lib/plan/output.ts";
 import { indexFiles, withSegments } from "./segments.ts";
 
 /** Which share of which output a vertex writes. */
@@ -40,6 +40,10 @@ async function writeParts(
   io: FileIo,
 ): Promise<OutputPart[]> {
   const { index, output, vertex, newPartPath } = place;
+  if (editOf(output)) {
+    const { endEdit, writeEditedParts } = await import("#lib/formats/structured/edit.ts");
+    return describesParts(columns) ? endEdit(select, place, io) : writeEditedParts(select, columns, place, io);
+  }
   if (describesParts(columns)) return [await writeEnding(select, place, io)];
   if (isSplit(output)) return writeSplit(select, columns, place, io);
   if (output.clustering) return writePartitions(select, columns, place, io);

@@ -7,8 +7,7 @@ import type { Omissions } from "#lib/formats/scan-sql.ts";
 import type { AttemptId, AttemptResult, VertexMetrics, VertexTask } from "#lib/plan/attempt.ts";
 import type { JobPlan, Stage, StageInput, Step } from "#lib/plan/job-plan.ts";
 import type { AttemptControl } from "#lib/plan/launcher.ts";
-import type { OutputPart } from "#lib/plan/output.ts";
-import { rowsChangedBy } from "#lib/plan/output.ts";
+import { editOf, type OutputPart, rowsChangedBy } from "#lib/plan/output.ts";
 import { omittedIn } from "#lib/plan/report.ts";
 import { resultDigestOf } from "#lib/plan/result-digest.ts";
 import { keyRangeSql, type Split, shareOf } from "#lib/plan/scan.ts";
@@ -85,7 +84,10 @@ export class VertexAttempt {
     const { signal } = brake ?? this.control;
     const missing = this.bindShuffles();
     if (missing.length > 0) return { kind: "input-lost", producers: missing };
-    const files = this.scans.flatMap(({ splits }) => splits.map((split) => split.file));
+    const edited = this.stage.steps.flatMap(({ into }) =>
+      into.kind === "output" ? (editOf(present(this.plan.outputs[into.output]))?.file ?? []) : [],
+    );
+    const files = [...this.scans.flatMap(({ splits }) => splits.map((split) => split.file)), ...edited];
     try {
       try {
         await withFiles(workspace, files, { signal, temporaryFolder }, (io) => this.runSteps(io, brake));

@@ -54,6 +54,10 @@ test.each(seeds)("clustered tables and streams give the rows of plain tables (se
     if (index === 0)
       await scope(`OUTPUT ${name} TO SSTREAM "/model.ss" RANGE CLUSTERED BY ${key} INTO ${count + 1};`, anyLayout());
   }
+  for (const [name, source] of sources) {
+    const where = dice.pick(["v % 3 = 0", `${key} = (SELECT min(${key}) FROM ${name})`, "k >= 1", "k IS NULL"]);
+    await sql(`DELETE FROM ${source} WHERE ${where}; DELETE FROM ${name} WHERE ${where}`, anyLayout());
+  }
   const tableNames = new RegExp(`\\b(?:${[...sources.keys()].join("|")})\\b`, "g");
   for (let count = 0; count < 16; count++) {
     const { sql: plain, ordered } = count % 4 === 0 ? new QueryGenerator(dice).statement() : keyedQuery(dice, key);

@@ -23,6 +23,8 @@ test.each([1, 3])("every type and name comes back from a stream written by %i ve
   for (const at of layouts.keys()) {
     expect((await compile(`SELECT * FROM '${at}.ss'`)).outputs[0].fields).toEqual(fields);
     expect(await sql(`SELECT * FROM '${at}.ss' ORDER BY k`, { partitions })).toEqual(rows);
+    await sql(`DELETE FROM '${at}.ss' WHERE k = -3`, { partitions });
+    expect(await sql(`SELECT * FROM '${at}.ss' ORDER BY k`)).toEqual(rows.slice(1));
   }
 });
 

@@ -58,9 +58,20 @@ export async function fillWithCopies(engine, files) {
     () => "the error shows the key",
   );
   await files.remove("/out/removed.ss");
+  // On a cluster, all parts of this one share an extent.
+  await files.write("/out/uploaded.ss", (await files.read("/out/ranged.ss")).bytes);
 }
 
-const sources = ["big", "keyed", "bucketed", "by_person", "divided", "'/out/hashed.ss'", "'/out/ranged.ss'"];
+const sources = [
+  "big",
+  "keyed",
+  "bucketed",
+  "by_person",
+  "divided",
+  "'/out/hashed.ss'",
+  "'/out/ranged.ss'",
+  "'/out/uploaded.ss'",
+];
 
 /** For each source, the number and a digest of the rows that pass a test on their secret. */
 export function digests(engine, test: string) {

@@ -79,3 +79,25 @@ export function endingOf(
   // Without parts, the file begins here.
   return Buffer.concat([Buffer.from(magic), closing(merged, groups)]);
 }
+
+/** The opposite of `endingOf`: for each part, the footer that it had as a file. */
+export function footersOfParts(
+  whole: Uint8Array,
+  parts: readonly { readonly rows: number; readonly bytes: number }[],
+): Buffer[] {
+  const footer = decodeStruct(whole);
+  const groups = structsOf(footer, file.rowGroups);
+  footer.delete(file.pairs);
+  let [next, offset] = [0, 0n];
+  return parts.map(({ rows, bytes }) => {
+    const own: Struct[] = [];
+    for (let found = 0; found < rows; next++) {
+      const rowGroup = present(groups[next]);
+      found += Number(present(rowGroup.get(group.rows)).value);
+      moveGroup(rowGroup, -offset);
+      own.push(rowGroup);
+    }
+    offset += BigInt(bytes);
+    return encodeStruct(new Map([...footer, [file.rowGroups, list(own)]]));
+  });
+}

@@ -23,48 +23,82 @@ export interface Destination {
 /** Some of a vertex's rows, which become one part. */
 interface Share {
   readonly select: string;
-  readonly partition?: number;
+  readonly partition?: number | undefined;
   /** Its first range key, in hex. */
   readonly lowest?: string | undefined;
+  /** As in `OutputPart`. */
+  readonly place?: number | undefined;
 }
 
-type PartNote = StreamDescription["parts"][number] & Pick<Share, "lowest">;
+type PartNote = StreamDescription["parts"][number] & Pick<Share, "lowest" | "place">;
 
-/** A part for each partition that has rows. They arrive sorted by partition, and the kernel keeps their order. */
+export type NotedPart = PartNote & { readonly footer: Buffer };
+
+export async function startNotes({ index }: Destination, io: FileIo): Promise<void> {
+  await io.kernel.query(`CREATE TEMPORARY TABLE ${partsTable(index)} (part VARCHAR, footer BLOB)`);
+}
+
+export async function addNote({ footer, ...note }: NotedPart, { index }: Destination, io: FileIo): Promise<void> {
+  await io.kernel.query(
+    `INSERT INTO ${partsTable(index)} VALUES (${quoteText(JSON.stringify(note))}, from_base64('${footer.toString("base64")}'))`,
+  );
+}
+
+/** `select` gives the rows of every writer's `partsTable`. */
+export async function readNotes(select: string, io: FileIo): Promise<NotedPart[]> {
+  const { rows } = await io.kernel.query(`SELECT part, to_base64(footer) FROM (${select})`);
+  return rows.map(([note, footer]) => ({
+    ...(JSON.parse(String(note)) as PartNote),
+    footer: Buffer.from(String(footer), "base64"),
+  }));
+}
+
+/** The rows that have each number in their last column. They arrive sorted by it, and the kernel keeps their order. */
+export async function* numberedShares(
+  select: string,
+  columns: readonly CodeColumn[],
+  { index, output }: Destination,
+  io: FileIo,
+): AsyncIterable<Share & { readonly number: number }> {
+  const partitioning = output.clustering?.partitioning;
+  const [table, last] = [`partitioned${index}`, present(columns.at(-1)).alias];
+  const keys = partitioning?.keys.map((key) => ({ ...present(columns[key]), sql: present(columns[key]).alias }));
+  const lowest =
+    partitioning?.kind === "range" && !partitioning.bounds ? `hex(min(${rangeKeySql(present(keys))}))` : "NULL";
+  await io.kernel.query(`CREATE TEMPORARY TABLE ${table} AS ${select}`);
+  const { rows } = await io.kernel.query(`SELECT ${last}, ${lowest} FROM ${table} GROUP BY 1 ORDER BY 1`);
+  for (const [number, key] of rows)
+    yield {
+      select: `SELECT * FROM ${table} WHERE ${last} = ${number}`,
+      number: Number(number),
+      lowest: key?.toString(),
+    };
+  await io.kernel.query(`DROP TABLE ${table}`);
+}
+
+/** A part for each partition that has rows. */
 export async function writePartitions(
   select: string,
   columns: readonly CodeColumn[],
   destination: Destination,
   io: FileIo,
 ): Promise<OutputPart[]> {
-  const { index, output } = destination;
-  const partitioning = output.clustering?.partitioning;
-  if (output.format.kind === "structured") {
-    await io.kernel.query(`CREATE TEMPORARY TABLE ${partsTable(index)} (part VARCHAR, footer BLOB)`);
-  }
-  if (!partitioning) return writeShare({ select }, columns, destination, io);
-
-  const [table, partition] = [`partitioned${index}`, present(columns.at(-1)).alias];
-  const keys = partitioning.keys.map((key) => ({ ...present(columns[key]), sql: present(columns[key]).alias }));
-  const lowest = partitioning.kind === "range" && !partitioning.bounds ? `hex(min(${rangeKeySql(keys)}))` : "NULL";
-  await io.kernel.query(`CREATE TEMPORARY TABLE ${table} AS ${select}`);
-  const { rows } = await io.kernel.query(`SELECT ${partition}, ${lowest} FROM ${table} GROUP BY 1 ORDER BY 1`);
+  const { format, clustering } = destination.output;
+  if (format.kind === "structured") await startNotes(destination, io);
+  if (!clustering?.partitioning) return writeShare({ select }, columns, destination, io);
   const parts: OutputPart[] = [];
-  for (const [number, key] of rows) {
-    const own = `SELECT * FROM ${table} WHERE ${partition} = ${number}`;
-    const share = { select: own, partition: Number(number), lowest: key?.toString() };
-    parts.push(...(await writeShare(share, columns, destination, io)));
-  }
-  await io.kernel.query(`DROP TABLE ${table}`);
+  for await (const share of numberedShares(select, columns, destination, io))
+    parts.push(...(await writeShare({ ...share, partition: share.number }, columns, destination, io)));
   return parts;
 }
 
-async function writeShare(
-  { select, partition, lowest }: Share,
+export async function writeShare(
+  { select, partition, lowest, place }: Share,
   columns: readonly CodeColumn[],
-  { index, output, newPartPath }: Destination,
+  destination: Destination,
   io: FileIo,
 ): Promise<OutputPart[]> {
+  const { index, output, newPartPath } = destination;
   const location = newPartPath();
   const { rows, bytes: size } = await writeRows(select, columns, output, { localPath: location, header: true }, io);
   if (rows === 0) {
@@ -75,19 +109,15 @@ async function writeShare(
   if (output.format.kind !== "structured") return [asRun(whole, present(partition), output)];
   const footer = writtenFooter(location, size);
   const metadata = decodeFooter(footer, location);
-  const part = { ...whole, ...affinityOf(partition, output) };
 
   // The footer moves to the stream's ending.
   const bytes = present(metadata.rowGroups.at(-1)).chunks.reduce((last, { end }) => Math.max(last, end), 0);
   await truncate(location, bytes);
-  const note: PartNote = { partition, rows, bytes, lowest };
-  await io.kernel.query(
-    `INSERT INTO ${partsTable(index)} VALUES (${quoteText(JSON.stringify(note))}, from_base64('${footer.toString("base64")}'))`,
-  );
-  return [{ ...part, bytes }];
+  await addNote({ partition, rows, bytes, lowest, place, footer }, destination, io);
+  return [{ ...whole, ...affinityOf(partition, output), bytes, place }];
 }
 
-function affinityOf(partition: number | undefined, { clustering }: JobOutput): Pick<OutputPart, "affinity"> {
+export function affinityOf(partition: number | undefined, { clustering }: JobOutput): Pick<OutputPart, "affinity"> {
   const group = clustering?.partitioning?.group;
   return group ? { affinity: `${group}/${partition}` } : {};
 }
@@ -126,19 +156,28 @@ export function describesParts(columns: readonly CodeColumn[]): boolean {
   return columns[0]?.alias === partColumns[0]?.alias;
 }
 
-/** The last part of a stream. `select` gives the rows of every writer's `partsTable`, in the order of the parts. */
+/** The last part of a stream. The writers' notes arrive in the order of the parts. */
 export async function writeEnding(select: string, destination: Destination, io: FileIo): Promise<OutputPart> {
-  const { index, output, newPartPath } = destination;
-  const { rows } = await io.kernel.query(`SELECT part, to_base64(footer) FROM (${select})`);
-  const parts = rows.map(([note, footer]) => ({
-    ...(JSON.parse(String(note)) as PartNote),
-    footer: Buffer.from(String(footer), "base64"),
-  }));
-  const { partitioning, sortedBy }: Clustering = output.clustering ?? { sortedBy: [] };
+  const parts = await readNotes(select, io);
+  const { partitioning, sortedBy }: Clustering = destination.output.clustering ?? { sortedBy: [] };
+  return writeEndingOf(
+    parts,
+    { partitioning: partitioning && withBounds(partitioning, parts), sortedBy },
+    destination,
+    io,
+  );
+}
+
+export async function writeEndingOf(
+  parts: readonly NotedPart[],
+  clustering: Clustering,
+  { index, output, newPartPath }: Destination,
+  io: FileIo,
+): Promise<OutputPart> {
   const description: StreamDescription = {
     version: streamVersion,
     fields: output.fields,
-    clustering: { partitioning: partitioning && withBounds(partitioning, parts), sortedBy },
+    clustering,
     parts: parts.map(({ partition, rows, bytes }) => ({ partition, rows, bytes })),
   };
 

@@ -34,7 +34,7 @@ export function rangeKeyOf(keys: readonly Expr[]): Expr {
 function searchSql(key: string, bounds: readonly string[], step = 1): string {
   if (step > bounds.length) return "0";
   const middles = bounds.filter((_, index) => (index + 1) % (2 * step) === step);
-  const list = `[${middles.map((bound) => `unhex(${quoteText(bound)})`).join(", ")}]`;
+  const list = `[${middles.join(", ")}]`;
   return once(
     searchSql(key, bounds, 2 * step),
     (found) => `(2 * ${found} + CAST(COALESCE(${key} >= ${list}[${found} + 1], false) AS INTEGER))`,
@@ -46,7 +46,18 @@ export function storedPartitionOf(keys: readonly Expr[], { kind, partitions, bou
   const emit: Operation["emit"] = (args, self) =>
     kind === "hash"
       ? bucketSql(keysOf(args, self), partitions)
-      : once(rangeKeySql(keysOf(args, self)), (key) => searchSql(key, present(bounds)));
+      : once(rangeKeySql(keysOf(args, self)), (key) =>
+          searchSql(
+            key,
+            present(bounds).map((bound) => `unhex(${quoteText(bound)})`),
+          ),
+        );
   const name = kind === "hash" ? `bucket_of_${partitions}` : `range_of_${partitions}`;
   return call({ name, total: true, emit }, keys, types.int32);
+}
+
+/** How many of the rising numbers are no greater than the value. */
+export function rankAmong(value: Expr, numbers: readonly number[]): Expr {
+  const emit: Operation["emit"] = ([sql]) => once(present(sql), (key) => searchSql(key, numbers.map(String)));
+  return call({ name: `rank_among_${numbers.length}`, total: true, emit }, [value], types.int32);
 }

@@ -21,7 +21,7 @@ export interface Outcome {
 
 /**
  * A new extent costs more than a small put's bytes. But an erasure must free the bytes of each part that it drops, so only
- * those of a table that gets tombstones share one: an erasure drops all files of such a table.
+ * those of a table that gets tombstones share one: `VACUUM (PURGE)` drops them all together.
  */
 function sharingExtents(parts: OutputPart[], targetOf: (part: OutputPart) => JobOutput["target"]): OutputPart[][] {
   const targets = parts.map(targetOf).map((target) => (target.kind === "table" ? target : undefined));

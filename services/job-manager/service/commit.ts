@@ -5,7 +5,7 @@ import { present } from "#lib/errors/assert.ts";
 import {
   analysisWriteOf,
   claimOf,
-  filesScannedBy,
+  filesReadBy,
   indexWriteOf,
   isMemberOf,
   type OutputParts,
@@ -27,7 +27,11 @@ export function changesOf(
 ): Changes {
   const { files, fileSets, replaced, tableWrites } = userFilesOf(outputs, allParts, (path) => !isRemote(path));
   const changes: Changes = {
-    files: files.map(({ parts, ...file }) => ({ ...file, pieces: parts.flatMap(piecesOf) })),
+    files: files.map(({ parts, edited, ...file }) => ({
+      ...file,
+      pieces: parts.flatMap(piecesOf),
+      ...(edited && { isEdit: true }),
+    })),
     fileSets,
     replaced,
     inputs: [],
@@ -78,7 +82,7 @@ export function changesOf(
   const written = new Set(changes.files.map(({ path }) => path));
   const isReplaced = (path: string): boolean =>
     written.has(path) || changes.fileSets.some((set) => isMemberOf(set, path));
-  const overwritten = stages.flatMap(filesScannedBy).filter(({ path }) => isReplaced(path));
+  const overwritten = filesReadBy({ stages, outputs }).filter(({ path }) => isReplaced(path));
   changes.inputs = overwritten.map(({ path, size, version }) => ({ path, size, version }));
   return changes;
 }

@@ -5,7 +5,7 @@ import type { Intent, TableWrite } from "#lib/catalog/transaction.ts";
 import { isRemote } from "#lib/connectors/paths.ts";
 import { present } from "#lib/errors/assert.ts";
 import { cancelled } from "#lib/errors/codes/evaluation.ts";
-import { type Committer, changesStore, filesScannedBy, type OutputParts } from "#lib/plan/commit.ts";
+import { type Committer, changesStore, filesReadBy, type OutputParts } from "#lib/plan/commit.ts";
 import type { JobPlan } from "#lib/plan/job-plan.ts";
 import { sync } from "#lib/volume/durable.ts";
 import { normalizePath } from "#lib/volume/path.ts";
@@ -67,6 +67,7 @@ export class FolderJob implements Committer {
       this.id,
       plan.outputs,
       parts,
+      store.volume,
       signal,
       (path) => !isRemote(path),
     );
@@ -140,8 +141,7 @@ export class FolderJob implements Committer {
   }
 
   private async checkInputs(): Promise<void> {
-    for (const file of this.plan.stages.flatMap(filesScannedBy))
-      if (!isRemote(file.path)) await this.store.volume.localPath(file);
+    for (const file of filesReadBy(this.plan)) if (!isRemote(file.path)) await this.store.volume.localPath(file);
   }
 
   local(path: string): string {

@@ -18,9 +18,12 @@ import {
 import type { JobOutput, OutputPart, ReplacedFolder } from "#lib/plan/output.ts";
 import { pathOfTarget } from "#lib/plan/output.ts";
 import { progressWriteOf } from "#lib/plan/step.ts";
-import { userFilesOf } from "#lib/plan/user-files.ts";
+import { type UserFiles, userFilesOf } from "#lib/plan/user-files.ts";
 import { immutableVersion, tableFolder } from "#lib/volume/folder-volume.ts";
 import { normalizePath } from "#lib/volume/path.ts";
+import type { VolumeReader } from "#lib/volume/volume.ts";
+
+type Reading = Pick<VolumeReader, "localPath" | "fetch">;
 
 /** A whole file at a local path, and the path that it is to have. */
 export interface NewFile {
@@ -51,12 +54,21 @@ export function firstPaths(outputs: readonly JobOutput[]): string[] {
 
 const copyChunkBytes = 2 ** 20;
 
-async function concatenate(parts: readonly OutputPart[], signal: AbortSignal | undefined): Promise<string> {
-  const whole = present(parts[0], "the first part of a file").location;
-  for (const { location } of parts.slice(1)) {
-    const part = createReadStream(location, { highWaterMark: copyChunkBytes });
+async function concatenate(
+  { parts, edited }: UserFiles["files"][number],
+  volume: Reading,
+  signal: AbortSignal | undefined,
+): Promise<string> {
+  const first = present(parts[0], "the first part of a file");
+  const whole = first.kept ? `${present(parts.at(-1)).location}-whole` : first.location;
+  for (const { location, kept } of first.kept ? parts : parts.slice(1)) {
+    if (kept) await volume.fetch(present(edited), [kept], signal);
+    const part = createReadStream(kept ? await volume.localPath(present(edited)) : location, {
+      highWaterMark: copyChunkBytes,
+      ...(kept && { start: kept.start, end: kept.end - 1 }),
+    });
     await pipeline(part, createWriteStream(whole, { flags: "a" }), { signal });
-    rmSync(location);
+    if (!kept) rmSync(location);
   }
   return whole;
 }
@@ -65,12 +77,14 @@ export async function assembleOutputs(
   job: string,
   outputs: readonly JobOutput[],
   allParts: OutputParts,
+  volume: Reading,
   signal: AbortSignal | undefined,
   isWanted: (path: string) => boolean = () => true,
 ): Promise<AssembledOutputs> {
   const { files, tableWrites, replaced } = userFilesOf(outputs, allParts, isWanted);
   const assembled: AssembledOutputs = { userFiles: [], tableFiles: [], tableWrites, replaced };
-  for (const { path, parts } of files) assembled.userFiles.push({ location: await concatenate(parts, signal), path });
+  for (const file of files)
+    assembled.userFiles.push({ location: await concatenate(file, volume, signal), path: file.path });
   for (const [output, { target }] of outputs.entries()) {
     const parts = present(allParts[output], "an output's parts");
     const tableFile = ({ location }: OutputPart, part: number): { path: string; version: string } => {

@@ -43,6 +43,19 @@ export function committedStream(context: Context, name: string, pieces: readonly
   return newStream(context, name, joinPieces(pieces), lifetimeMs);
 }
 
+function editedStream(context: Context, old: Entry, pieces: readonly Piece[]): Entry {
+  const held = new Map<string, Piece[]>();
+  for (const piece of old.pieces ?? []) if (!held.get(piece.extent)?.push(piece)) held.set(piece.extent, [piece]);
+  const isOld = ({ extent, start, length }: Piece): boolean =>
+    !!held.get(extent)?.some((own) => own.start <= start && start + length <= own.start + own.length);
+  accept(
+    context,
+    pieces.filter((piece) => !isOld(piece)),
+  );
+  const lifetimeMs = old.expires === undefined ? undefined : old.expires - context.state.time;
+  return newStream(context, "", joinPieces(pieces), lifetimeMs);
+}
+
 /** The whole folder becomes one entry of the trash. */
 function replaceFolder(context: Context, replaced: ReplacedFolder): void {
   const { state, caller } = context;
@@ -83,12 +96,15 @@ export function commitFiles(context: Context, { files, fileSets, inputs, replace
   }
   for (const folder of replaced) replaceFolder(context, folder);
   const written = new Set<string>();
-  for (const { path, pieces, lifetimeMs } of files) {
+  for (const { path, pieces, lifetimeMs, isEdit } of files) {
     const steps = ownSteps(vc, path);
     if (written.has(pathOf(steps))) throw cannotWrite(describePath(vc, pathOf(steps)), "two outputs have this path");
     written.add(pathOf(steps));
-    replace(pathOf(steps), replacedAt(state, vc, steps, true));
-    attach(context, committedStream(context, "", pieces, lifetimeMs), steps);
+    const old = replacedAt(state, vc, steps, true);
+    replace(pathOf(steps), old);
+    const stream =
+      isEdit && old ? editedStream(context, old, pieces) : committedStream(context, "", pieces, lifetimeMs);
+    attach(context, stream, steps);
   }
   return [...written];
 }

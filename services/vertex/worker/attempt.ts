@@ -26,6 +26,7 @@ import { Brake } from "../usage.ts";
 import type { UserHosts } from "../user-code/hosts.ts";
 import type { VertexSite } from "../vertex.ts";
 import type { Disk } from "./disk.ts";
+import { type Keeper, keeperOf } from "./kept-parts.ts";
 import { bytesToStore, type CheckedFile, checksumOf } from "./local-files.ts";
 import { InputPull, type PullSite } from "./pull.ts";
 import type { ResultShelf } from "./results.ts";
@@ -151,8 +152,11 @@ export class WorkerAttempt {
       const result = await this.assignment.hosts.run(plan, task, site, { signal, onProgress });
       if (result.kind === "input-lost") return { ...result, unreachable: pull.unreachable };
       if (result.kind !== "succeeded") return result;
+      const keep = keeperOf(result.parts, plan.outputs, metadata, signal);
       if (stage.steps.some(({ into }) => into.kind === "shuffle")) await this.seal(shuffleFolder);
-      const published = await pMap(result.parts, (part) => this.publish(part), { concurrency: concurrentUploads });
+      const published = await pMap(result.parts, (part) => this.publish(part, keep), {
+        concurrency: concurrentUploads,
+      });
       return { ...result, parts: published.flat() };
     } finally {
       volume.close();
@@ -171,7 +175,7 @@ export class WorkerAttempt {
   }
 
   /** Rows that nobody will ask for are left out. */
-  private async publish(part: OutputPart): Promise<OutputPart[]> {
+  private async publish(part: OutputPart, keep: Keeper): Promise<OutputPart[]> {
     const { job, plan, metadata, keepsResults } = this.assignment;
     const { target } = present(plan.outputs[part.output], "a part's output");
     if (target.kind === "result") {
@@ -182,6 +186,7 @@ export class WorkerAttempt {
       return [{ ...part, location: name }];
     }
     const options = { target: targetName(target), affinity: part.affinity, signal: this.stopper.signal };
+    if (part.kept) return [{ ...part, location: locationOf(await keep(part, options)) }];
     const bytes = bytesToStore(part, target);
     const pieces = bytes ? await writeStream(metadata, bytes, options) : [];
     return [{ ...part, location: locationOf(pieces) }];

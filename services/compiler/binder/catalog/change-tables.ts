@@ -138,6 +138,7 @@ export async function changeTable(table: Table, change: TableChange, binding: Bi
       refuseExternal(table, "rebuilding");
       return rebuild(table, undefined, binding);
     case "vacuum":
+      if (change.purges) return (await import("./keyed/purge.ts")).purgeDeadRows(table, binding);
       return compact(table, change.isFull, binding);
     case "change feed":
       return (await import("./keyed/feed.ts")).switchFeed(table, change.isOn, binding);

@@ -118,7 +118,12 @@ export function locatedRows(table: Table, binding: Binding): Relation & { file: 
 }
 
 /** The position and the file are two more columns. */
-function locatedInFiles(table: Table, stored: readonly TableFile[], numberOf: Numbering, binding: Binding): Filed {
+export function locatedInFiles(
+  table: Table,
+  stored: readonly TableFile[],
+  numberOf: Numbering,
+  binding: Binding,
+): Filed {
   const { source, columns, ...known } = informed(storedSource(table, stored), table);
   const { fields, virtualFields, files } = source;
   const position = fields.length;

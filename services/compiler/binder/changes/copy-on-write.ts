@@ -8,7 +8,18 @@ import { aggregate, compute, filter, join, type Plan } from "../../plan/plan.ts"
 import { locatedRows } from "../catalog/table-rows.ts";
 import { tableWrite } from "../catalog/table-writes.ts";
 import type { Binding } from "../context.ts";
-import { type Identified, kept, type Rows, relationOf, rowsOf, unionOf, unionOfIdentified, without } from "./rows.ts";
+import type { Write } from "../job.ts";
+import {
+  atMost,
+  type Identified,
+  kept,
+  type Rows,
+  relationOf,
+  rowsOf,
+  unionOf,
+  unionOfIdentified,
+  without,
+} from "./rows.ts";
 
 const positionBits = 34;
 const leastFileBytes = 2 ** 23;
@@ -40,23 +51,28 @@ function touchedFiles(
     [file],
     [{ column: lost, reducer: count, args: [] }],
   );
-  // The limit drops nothing, but tells the optimiser how few they are.
-  return { plan: { kind: "limit", input, order: [], count: BigInt(table.files.length), offset: 0n }, file, lost };
+  return { plan: atMost(table.files.length, input), file, lost };
 }
 
-/** Takes the touched files out, and gives the rows in them that stay. A file that loses every row is not read. */
-function removeFiles(table: Table, gone: () => readonly Identified[], binding: Binding): Rows {
+/** Each of the plan's rows has the number of one of the table's files. */
+export function removalWrite({ plan, file }: { readonly plan: Plan; readonly file: Column }, table: Table): Write {
   const { name, id: tableId, revision, files } = table;
-  const touched = kept("touched files", touchedFiles(table, gone(), binding), binding);
-  const [removed, { plan, file, lost }] = [touched(), touched()];
-  binding.writes.push({
-    sink: { plan: removed.plan, columns: [removed.file], order: [] },
+  return {
+    sink: { plan, columns: [file], order: [] },
     output: {
       format: { kind: "result" },
       fields: [{ name: "file", type: file.type, nullable: false }],
       target: { kind: "removal", name, tableId, revision, paths: files.map(({ path }) => path) },
     },
-  });
+  };
+}
+
+/** Takes the touched files out, and gives the rows in them that stay. A file that loses every row is not read. */
+function removeFiles(table: Table, gone: () => readonly Identified[], binding: Binding): Rows {
+  const { name, files } = table;
+  const touched = kept("touched files", touchedFiles(table, gone(), binding), binding);
+  const [removed, { plan, file, lost }] = [touched(), touched()];
+  binding.writes.push(removalWrite(removed, table));
   const counts = files.map(({ rows }) => rows).join(", ");
   const held = lower(`rows in a file of ${name}`, [file], lost.type, (at) => `list_extract([${counts}], ${at} + 1)`);
   const stored = identifiedRows(table, binding);

@@ -49,6 +49,11 @@ export function computed(plan: Plan, exprs: readonly Expr[], { ids }: Binding): 
   return { plan: projection.over(plan), values };
 }
 
+/** For rows that are known to be no more than this. It drops nothing, but tells the optimiser how few they are. */
+export function atMost(count: number, input: Plan): Plan {
+  return { kind: "limit", input, order: [], count: BigInt(count), offset: 0n };
+}
+
 export function unionOf(parts: readonly Rows[], { ids }: Binding): Rows {
   const first = present(parts[0]);
   if (parts.length === 1) return first;

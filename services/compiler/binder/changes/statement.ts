@@ -109,6 +109,8 @@ function mentions(statement: Changes, { text }: Name): boolean {
 
 async function bindBody(body: Changes["body"], context: QueryContext, pending: PendingChanges): Promise<Outcome> {
   if (body.kind === "query") return { result: bindQuery(body, context) };
+  if (body.kind === "stream-delete")
+    return { affected: [(await import("./stream-delete.ts")).deleteFromStream(body, context)], result: undefined };
   const own = { ...context, pending, target: await targetOf(body, context.binding) };
   const affected = await (body.kind === "insert"
     ? bindUpsert(body, own)

@@ -1,7 +1,7 @@
 // The statements that change single rows.
 import type { ObjectName } from "./catalog.ts";
 import type { Expression, Name, Node } from "./expression.ts";
-import type { CommonTable, FromItem, Query, SelectItem } from "./query.ts";
+import type { CommonTable, FileReference, FromItem, Query, SelectItem } from "./query.ts";
 import type { Insert } from "./statement.ts";
 
 /** Undefined stands for DEFAULT. */
@@ -29,6 +29,13 @@ export interface UpdateOrDelete extends Node, ChangedTable {
   readonly assignments: readonly SetItem[];
   /** FROM or USING. */
   readonly from: FromItem | undefined;
+  readonly where: Expression | undefined;
+}
+
+export interface StreamDelete extends Node {
+  readonly kind: "stream-delete";
+  readonly stream: FileReference;
+  readonly alias: Name | undefined;
   readonly where: Expression | undefined;
 }
 
@@ -73,5 +80,5 @@ export interface Changes extends Node {
   readonly command: string;
   readonly commonTables: readonly (CommonTable | ChangingTable)[];
   readonly recursive?: boolean | undefined;
-  readonly body: Query | Insert | UpdateOrDelete | Merge;
+  readonly body: Query | Insert | UpdateOrDelete | StreamDelete | Merge;
 }

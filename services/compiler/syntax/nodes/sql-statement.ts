@@ -114,7 +114,7 @@ export type TableChange = Node &
         readonly cascade: boolean;
       }
     | { readonly action: "repair" | "rebuild" | "analyze" }
-    | { readonly action: "vacuum"; readonly isFull: boolean }
+    | { readonly action: "vacuum"; readonly isFull: boolean; readonly purges: boolean }
     | { readonly action: "change feed"; readonly isOn: boolean }
   );
 

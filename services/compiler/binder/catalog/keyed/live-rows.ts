@@ -13,7 +13,7 @@ import { united } from "../table-rows.ts";
 export type Numbering = (file: { readonly path: string }) => number;
 
 /** Its first columns are the table's. */
-export type Filed = Relation & { readonly file?: Column };
+export type Filed = Relation & { readonly file?: Column | undefined };
 
 export function numberingOf(files: readonly TableFile[]): Numbering {
   const numbers = new Map(files.map(({ path }, at) => [path, at]));
@@ -68,6 +68,21 @@ export function tombstonesIn(
   return { plan, file: present(keys.pop()), keys };
 }
 
+/** The rows that a tombstone among `files` has taken out or, with `anti`, the others. Rows without a `file` are older than all. */
+export function meetingTombstones(
+  type: "semi" | "anti",
+  rows: Filed,
+  table: Table,
+  files: readonly TableFile[],
+  numberOf: Numbering,
+  binding: Binding,
+): Plan {
+  const dead = tombstonesIn(table, files, numberOf, binding);
+  const positions = keyPositions(table, present(files.find((file) => file.tombstones)?.tombstones));
+  const equal = positions.map((at, part) => compare("=", present(rows.columns[at]).column, present(dead.keys[part])));
+  return join(type, rows.plan, dead.plan, [...equal, ...(rows.file ? [compare("<", rows.file, dead.file)] : [])]);
+}
+
 /** `read` gives the rows of files without tombstones and, if it is given a numbering, each row's `file`. */
 export function liveRows(
   table: Table,
@@ -77,21 +92,17 @@ export function liveRows(
 ): Relation {
   const [first, last] = [files.findIndex((file) => file.tombstones), files.findLastIndex((file) => file.tombstones)];
   if (first < 0) return read(files, undefined);
-  const [numberOf, positions] = [numberingOf(files), keyPositions(table, present(files[first]?.tombstones))];
-  const surviving = (rows: Filed, killers: readonly TableFile[], isInterleaved: boolean): Relation => {
-    const dead = tombstonesIn(table, killers, numberOf, binding);
-    const equal = positions.map((at, part) => compare("=", present(rows.columns[at]).column, present(dead.keys[part])));
-    const later = isInterleaved ? [compare("<", present(rows.file), dead.file)] : [];
-    return { ...rows, plan: join("anti", rows.plan, dead.plan, [...equal, ...later]) };
-  };
+  const numberOf = numberingOf(files);
+  const surviving = (rows: Filed, killers: readonly TableFile[]): Relation => ({
+    ...rows,
+    plan: meetingTombstones("anti", rows, table, killers, numberOf, binding),
+  });
   // Most rows are older than every tombstone, and need no comparing of files.
   const [oldest, newest] = [files.slice(0, first), files.slice(last + 1)];
   const between = files.slice(first, last).filter(({ tombstones }) => !tombstones);
   const parts = [
-    ...(oldest.length > 0 ? [surviving(read(oldest, undefined), files, false)] : []),
-    ...(between.length > 0
-      ? [surviving(read(between, numberOf), files.slice(numberOf(present(between[0]))), true)]
-      : []),
+    ...(oldest.length > 0 ? [surviving({ ...read(oldest, undefined), file: undefined }, files)] : []),
+    ...(between.length > 0 ? [surviving(read(between, numberOf), files.slice(numberOf(present(between[0]))))] : []),
     ...(newest.length > 0 ? [read(newest, undefined)] : []),
   ];
   return parts.length > 0 ? united(parts, binding) : read([], undefined);

@@ -2,7 +2,7 @@
 import { filesToCompact } from "#lib/catalog/keyed/compaction.ts";
 import { logKeyOf } from "#lib/catalog/keyed/key.ts";
 import { maxClaimedKeys } from "#lib/catalog/keyed/log.ts";
-import type { Table } from "#lib/catalog/table.ts";
+import type { Table, TableFile } from "#lib/catalog/table.ts";
 import { present } from "#lib/errors/assert.ts";
 import { types } from "#lib/types/data-type.ts";
 import { lower } from "../../../functions/core/lowering.ts";
@@ -10,7 +10,7 @@ import type { Column } from "../../../plan/expr.ts";
 import { aggregate, compute, type Plan } from "../../../plan/plan.ts";
 import type { Binding } from "../../context.ts";
 import type { Write } from "../../job.ts";
-import { ascending } from "../../scope.ts";
+import { ascending, type Relation } from "../../scope.ts";
 import { storedRows } from "../table-rows.ts";
 import { tableWrite } from "../table-writes.ts";
 import { keyPositions, numberingOf, tombstoneFields, tombstonesIn } from "./live-rows.ts";
@@ -52,6 +52,23 @@ export function claimWrite({ plan, keys }: Keys, table: Table, yields: boolean, 
   };
 }
 
+/** Stores rows that the table already has, before the file `from` and in place of those that are `removed`. */
+export function compactedWrite(
+  relation: Relation,
+  table: Table,
+  from: TableFile,
+  removed: readonly TableFile[],
+  binding: Binding,
+): Write {
+  const { sink, output } = tableWrite({ relation, partitions: undefined }, table, binding);
+  const byKey = keyPositions(table, present(logKeyOf(table))).map((at) => ascending(present(sink.columns[at])));
+  const place = { compactsFrom: from.path, removed: removed.map(({ path }) => path) };
+  return {
+    sink: table.clustered ? sink : { ...sink, order: byKey },
+    output: { ...output, target: { ...output.target, ...place } },
+  };
+}
+
 /** The new files take the place of the old ones, so what is committed meanwhile stays after them and does not conflict. */
 export function compact(table: Table, isFull: boolean, binding: Binding): void {
   const files = filesToCompact(table, isFull);
@@ -61,15 +78,5 @@ export function compact(table: Table, isFull: boolean, binding: Binding): void {
     const { plan, keys } = tombstonesIn(table, files, numberingOf(files), binding);
     binding.writes.push(tombstoneWrite({ plan: aggregate(plan, keys), keys }, table, from.path));
   }
-  const { sink, output } = tableWrite(
-    { relation: storedRows(table, files, binding), partitions: undefined },
-    table,
-    binding,
-  );
-  const byKey = keyPositions(table, present(logKeyOf(table))).map((at) => ascending(present(sink.columns[at])));
-  const place = { compactsFrom: from.path, removed: files.map(({ path }) => path) };
-  binding.writes.push({
-    sink: table.clustered ? sink : { ...sink, order: byKey },
-    output: { ...output, target: { ...output.target, ...place } },
-  });
+  binding.writes.push(compactedWrite(storedRows(table, files, binding), table, from, files, binding));
 }

@@ -180,10 +180,11 @@ export function parseAnalyze(parser: Parser, span: Span): ChangeTables {
 export function parseVacuum(parser: Parser, span: Span): ChangeTables {
   const option = (): string | undefined => parser.acceptOneOf("FULL", "FREEZE", "VERBOSE", "ANALYZE", "ANALYSE");
   const options = parser.at("(")
-    ? parser.bracketed(() => parser.list(option))
+    ? parser.bracketed(() => parser.list(() => option() ?? parser.acceptOneOf("PURGE")))
     : [option(), option(), option(), option()];
   const counting = { ...parseAnalyze(parser, span), command: "VACUUM" };
-  const compacting: TableChange = { action: "vacuum", isFull: options.includes("FULL"), span };
+  const isFull = options.includes("FULL");
+  const compacting: TableChange = { action: "vacuum", isFull, purges: !isFull && options.includes("PURGE"), span };
   const counts = options.some((name) => name?.startsWith("ANALY"));
   return { ...counting, changes: [compacting, ...(counts ? counting.changes : [])] };
 }

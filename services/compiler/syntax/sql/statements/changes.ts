@@ -12,12 +12,13 @@ import type {
   MergeClause,
   OnConflict,
   SetItem,
+  StreamDelete,
   UpdateOrDelete,
 } from "../../ast.ts";
 import { parseAlias, parseColumnNames, parseFrom, parseJoins } from "../../from.ts";
 import type { Parser } from "../../parser.ts";
 import { atQuery, parseQuery, parseSelectItem } from "../../query.ts";
-import { parseTableName } from "../grammar.ts";
+import { parseFile, parseTableName } from "../grammar.ts";
 
 function parseTarget(parser: Parser): ChangedTable {
   const only = parser.keyword(1) !== "SET" && parser.atName(1) && parser.accept("ONLY");
@@ -84,8 +85,17 @@ export function parseUpdate(parser: Parser, first: Span): UpdateOrDelete {
   return { kind: "update", ...target, assignments, from, where, returning, span: parser.spanFrom(first) };
 }
 
-export function parseDelete(parser: Parser, first: Span): UpdateOrDelete {
+function parseStreamDelete(parser: Parser, first: Span): StreamDelete {
+  const [stream, alias] = [parseFile(parser), parseAlias(parser)];
+  if (parser.at("USING")) throw parser.refuse("USING in a DELETE from a stream").hinting("write a subquery in WHERE");
+  const where = parseWhere(parser);
+  if (parser.at("RETURNING")) throw parser.refuse("RETURNING in a DELETE from a stream");
+  return { kind: "stream-delete", stream, alias, where, span: parser.spanFrom(first) };
+}
+
+export function parseDelete(parser: Parser, first: Span): UpdateOrDelete | StreamDelete {
   parser.expect("FROM");
+  if (parser.peek().kind === "string") return parseStreamDelete(parser, first);
   const target = parseTarget(parser);
   const from = parser.accept("USING") ? parseFrom(parser) : undefined;
   const [where, returning] = [parseWhere(parser), parseReturning(parser)];
