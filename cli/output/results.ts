@@ -25,7 +25,7 @@ const mostOutputsNamed = 20;
 
 function noteOutcome(command: string, { outputs, stages }: JobReport): void {
   const changed = /^(?:INSERT|UPSERT|UPDATE|DELETE|MERGE)$/.test(command) ? rowsChangedIn(stages) : undefined;
-  if (outputs.length === 0) note(changed === undefined ? command : `${command} ${changed}`);
+  if (outputs.length === 0 || command === "DELETE") note(changed === undefined ? command : `${command} ${changed}`);
   note(...outputs.slice(0, mostOutputsNamed).map((path) => `wrote ${path}`));
   if (outputs.length > mostOutputsNamed) note(`and ${counted(outputs.length - mostOutputsNamed, "more file")}`);
 }
