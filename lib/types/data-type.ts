@@ -175,6 +175,13 @@ export function isNested(type: DataType): boolean {
   return type.kind === "array" || type.kind === "map" || type.kind === "record";
 }
 
+/** Whether the test holds for the type, or for an element or a field at any depth. */
+export function hasPart(type: DataType, test: (part: DataType) => boolean): boolean {
+  if (test(type)) return true;
+  if (type.kind === "record") return type.fields.some((field) => hasPart(field.type, test));
+  return type.kind === "array" && hasPart(type.element, test);
+}
+
 export function dimensionsOf(type: DataType): number {
   return type.kind === "array" ? 1 + dimensionsOf(type.element) : 0;
 }

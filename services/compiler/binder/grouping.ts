@@ -2,7 +2,8 @@ import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, limitExceeded } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { types } from "#lib/types/data-type.ts";
-import { equatable } from "../functions/core/keys.ts";
+import { unlessNull } from "../functions/core/conversions.ts";
+import { hasSpellings } from "../functions/core/keys.ts";
 import { mayVanish } from "../functions/core/vanishing.ts";
 import type { AggregateFunction } from "../functions/library.ts";
 import { columnSet, columnsIn, isCorrelated, mentionsAny, outputOf } from "../plan/columns.ts";
@@ -22,6 +23,7 @@ import { aggregate, compute, type Plan } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import { mapExprs, substituteInPlan, transformUp } from "../plan/traverse.ts";
 import type { Select } from "../syntax/ast.ts";
+import { groupingBy } from "./equal-rows.ts";
 import { groupBySets } from "./grouping-sets.ts";
 import { Projection } from "./projection.ts";
 import { type Reductions, toReduction } from "./reductions.ts";
@@ -99,7 +101,7 @@ export function group(input: Plan, keys: readonly GroupKey[], collected: Collect
     if (at === undefined) throw invalidQuery("GROUPING takes only what is in GROUP BY");
     return at;
   };
-  const keyColumns = [...unique.values()].map((expr) => projection.column(equatable(expr)));
+  const keyValues = [...unique.values()].map((expr) => projection.column(expr));
   const reductions = aggregates.pending
     .filter(({ reducer }) => reducer !== groupingReducer)
     .map((pending) => toReduction(pending, (expr) => projection.column(expr)));
@@ -113,8 +115,12 @@ export function group(input: Plan, keys: readonly GroupKey[], collected: Collect
     .flatMap(({ primaryKey, columns }) => (primaryKey?.every(isAlwaysKey) ? columns : []))
     .filter(({ column }) => !positions.has(exprKey(column)))
     .map(({ column }) => ({ column: ids.like(column), reducer: onlyValue, args: [column] as const }));
-  reductions.push(...dependents);
-  const rows = projection.over(input);
+  const {
+    plan: rows,
+    keys: keyColumns,
+    ...own
+  } = groupingBy({ plan: projection.over(input), columns: keyValues }, ids);
+  reductions.push(...dependents, ...own.reductions);
   const bySets = sets.length > 1 ? groupBySets(rows, keyColumns, sets, reductions, ids) : undefined;
   const groupings = aggregates.pending
     .filter(({ reducer }) => reducer === groupingReducer)
@@ -122,11 +128,18 @@ export function group(input: Plan, keys: readonly GroupKey[], collected: Collect
       const asked = args.map(positionOf);
       return { column, expr: bySets ? groupingBits(asked, sets, bySets.set) : literal(0, types.int32) };
     });
-  const plan = compute(bySets?.plan ?? aggregate(rows, keyColumns, reductions), groupings);
+  const groups = compute(bySets?.plan ?? aggregate(rows, keyColumns, reductions), groupings);
+  const masks = new Projection(ids, outputOf(groups));
+  const shown = own.shown.map((value, at) => {
+    const key = bySets?.keys[at];
+    return !key ? value : value === keyColumns[at] ? key : masks.column(unlessNull(key, value));
+  });
+  const plan = masks.over(groups);
 
-  const inGroup = (expr: Expr): Column | undefined => (bySets?.keys ?? keyColumns)[positions.get(exprKey(expr)) ?? -1];
+  const inGroup = (expr: Expr): Column | undefined => shown[positions.get(exprKey(expr)) ?? -1];
   const renamed = new Map(dependents.map(({ column, args: [source] }) => [source.id, column]));
-  for (const { expr } of bySets ? keys : []) if (expr.kind === "column") renamed.set(expr.id, present(inGroup(expr)));
+  for (const { expr } of keys)
+    if (expr.kind === "column" && (bySets || hasSpellings(expr.type))) renamed.set(expr.id, present(inGroup(expr)));
   // Arithmetic on `n::numeric` looks through the cast, so that key must give `n` back.
   const widened = new Map(keys.flatMap(({ expr }) => underWidening(expr).map((inner) => [exprKey(inner), expr])));
   // Nor does `round(key, 2)` keep the test that the key has not vanished.

@@ -4,7 +4,7 @@ import { invalidQuery, typeMismatch } from "#lib/errors/codes/compile.ts";
 import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { arrayOf, type DataType, isNumeric, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
-import { equatable, keyed, unkeyed } from "../functions/core/keys.ts";
+import { equatable, hasSpellings, keyed, unkeyed } from "../functions/core/keys.ts";
 import { filterItems, letValue, mapItems } from "../functions/core/lambda.ts";
 import { isUntyped } from "../functions/core/literals.ts";
 import { type Check, lower, message, nullAware, type Template, total } from "../functions/core/lowering.ts";
@@ -156,12 +156,14 @@ export const orderedSetFunctions: ReadonlyMap<string, (call: OrderedSetCall) => 
     // Among equally frequent values the kernel takes the first that it meets.
     mode(call) {
       const { expr, descending } = onlyKey(call, "mode", 0);
-      const value = keyed(equatable(expr));
+      const value = keyed(expr);
       const sorted = call.reduce(sortedValues(descending), [value], arrayOf(value.type));
-      return unkeyed(
-        lower("mode", [sorted], value.type, (list) => `list_mode(${list})`, total),
-        expr.type,
-      );
+      const commonest = (list: string, keys: string): string => `${list}[list_position(${keys}, list_mode(${keys}))]`;
+      const keys = mapItems(sorted, (key) => equatable(unkeyed(key, expr.type)));
+      const mode = hasSpellings(expr.type)
+        ? lower("mode", [sorted, keys], value.type, commonest, total)
+        : lower("mode", [sorted], value.type, (list) => `list_mode(${list})`, total);
+      return unkeyed(mode, expr.type);
     },
     rank: (call) => place(rowsBefore(call, "rows")),
     dense_rank: (call) => place(rowsBefore(call, "distinct rows")),

@@ -3,6 +3,7 @@ import { present } from "#lib/errors/assert.ts";
 import { invalidQuery, limitExceeded, notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
 import { type DataType, maxDecimalPrecision, types } from "#lib/types/data-type.ts";
 import { sameKernelType } from "#lib/types/forms.ts";
+import { hasSpellings } from "../functions/core/keys.ts";
 import { outputOf } from "../plan/columns.ts";
 import { type Column, call, type Expr, literal } from "../plan/expr.ts";
 import { caseWhen, fail } from "../plan/operations.ts";
@@ -12,6 +13,7 @@ import { inputsOf, subqueryPlansOf } from "../plan/traverse.ts";
 import { type CommonTable, type Query, type QueryBody, type SetOperation, walkSyntax } from "../syntax/ast.ts";
 import { seeing, unusable, withCommonTables } from "./common-tables.ts";
 import { type Binding, blaming, type QueryContext } from "./context.ts";
+import { distinctRows } from "./equal-rows.ts";
 import { Projection } from "./projection.ts";
 import { bindBody, renamed } from "./query.ts";
 import type { NamedColumn, Relation } from "./scope.ts";
@@ -137,7 +139,11 @@ function bindUnion(table: CommonTable, union: SetOperation, context: QueryContex
       branches,
       locals: [],
     };
-    return { plan: recursive, columns: visible(recursive.columns), order: [] };
+    const found = { plan: recursive, columns: recursive.columns.slice(0, -1) };
+    // The rounds tell values apart by their text.
+    const isRepeated = !union.all && found.columns.some(({ type }) => hasSpellings(type));
+    const result = isRepeated ? distinctRows(found, ids) : found;
+    return { plan: result.plan, columns: result.columns.map((column) => ({ name: column.name, column })), order: [] };
   }
   throw typeMismatch(`the types of "${table.name.text}" grow with each round`).hinting(
     "cast them in both parts of the UNION",

@@ -1,10 +1,10 @@
 // Calls of aggregates and window functions. Each becomes a column that its SELECT computes in a node of its own.
 
 import { invalidQuery, notSupported } from "#lib/errors/codes/compile.ts";
-import { type DataType, isNumeric, types } from "#lib/types/data-type.ts";
-import { enumerationOf, enumerationsIn, ranked, unranked } from "../functions/core/enumerations.ts";
+import { type DataType, isNumeric, isRange, types } from "#lib/types/data-type.ts";
+import { enumerationsIn } from "../functions/core/enumerations.ts";
 import { equatable, sortable, sortedValue } from "../functions/core/keys.ts";
-import { mapItems, usesOpenParameter } from "../functions/core/lambda.ts";
+import { usesOpenParameter } from "../functions/core/lambda.ts";
 import { inSession } from "../functions/core/session.ts";
 import type { AggregateFunction, Reduce } from "../functions/library.ts";
 import { typedArguments } from "../functions/scope/generics.ts";
@@ -16,6 +16,7 @@ import type { Reduction, SortKey } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import type { CallExpression, OrderItem, Select } from "../syntax/ast.ts";
 import type { Binding } from "./context.ts";
+import { needsDistinctList, overDistinctList } from "./distinct-lists.ts";
 import { bindCondition, bindExpr, type ExprContext } from "./expression.ts";
 import { groupingFunction } from "./grouping.ts";
 import { orderedSetFunctions } from "./ordered-set.ts";
@@ -118,8 +119,8 @@ export function bindGroupForm(node: CallExpression, context: ExprContext): Expr 
   const order = within
     .map((item) => ordering(item, bindExpr(item.expr, inner), inner))
     .map((key) => ({ ...key, expr: sortedValue(key.expr) }));
-  if (order.some(({ expr }) => sortable(expr) !== expr && expr.type.kind !== "bignumeric" && !enumerationOf(expr.type)))
-    throw notSupported("WITHIN GROUP ordered by jsonb, ranges, or arrays or records of enumerations,");
+  if (order.some(({ expr }) => expr.type.kind === "jsonb" || isRange(expr.type)))
+    throw notSupported("WITHIN GROUP ordered by jsonb or ranges");
   const collector = aggregatesFor([...direct, ...order.map(({ expr }) => expr), ...(filter ? [filter] : [])], context);
   return build({
     direct,
@@ -181,13 +182,19 @@ export function bindReduction(node: CallExpression, definition: AggregateFunctio
   };
   const reduce = Object.assign(register, { isDistinct: node.distinct === true });
   const [first] = args;
-  if (first && node.distinct && name.endsWith("_agg") && enumerationsIn(first.type).length > 0) {
-    // The kernel sorts distinct values only by themselves.
-    const enumeration = name === "array_agg" && enumerationOf(first.type);
-    if (!enumeration) throw notSupported(`${name} of distinct values that hold labels`);
-    return mapItems(definition.build([ranked(first)], reduce), (rank) => unranked(rank, enumeration));
+  const build = (given: readonly Expr[], by: Reduce): Expr =>
+    inSession(context.binding, () => definition.build(given, by));
+  if (!first || !node.distinct) return build(args, reduce);
+  if (!window && needsDistinctList(name, first)) {
+    const common = { distinct: true, filter, window };
+    return build(
+      args,
+      overDistinctList(first, order, (own, type) => collector.add({ ...own, ...common }, type)),
+    );
   }
-  return inSession(context.binding, () => definition.build(node.distinct ? args.map(equatable) : args, reduce));
+  if (name.endsWith("_agg") && enumerationsIn(first.type).length > 0)
+    throw notSupported(`${name} of distinct values that hold labels`);
+  return build(args.map(equatable), reduce);
 }
 
 /** The arguments in their stated types. A percentile's are followed by its key, and whether that descends. */
@@ -224,6 +231,6 @@ export function toReduction(
     args,
     distinct,
     filter: filter && toColumn(filter),
-    order: sortKeys(pending.order, toColumn),
+    order: sortKeys(pending.order, (key) => toColumn(shielded(key))),
   };
 }

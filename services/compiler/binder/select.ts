@@ -1,3 +1,4 @@
+import { present } from "#lib/errors/assert.ts";
 import { ambiguousName, invalidQuery } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { types } from "#lib/types/data-type.ts";
@@ -5,11 +6,12 @@ import { equatable, sortedValue } from "../functions/core/keys.ts";
 import { outputOf } from "../plan/columns.ts";
 import { type Column, call, type Expr, exprKey, literal } from "../plan/expr.ts";
 import { compare, rowNumber } from "../plan/operations.ts";
-import { aggregate, filter, type Plan, type SortKey, singleRow, type Window } from "../plan/plan.ts";
+import { filter, type Plan, type SortKey, singleRow, type Window } from "../plan/plan.ts";
 import type { Ids } from "../plan/program.ts";
 import type { Expression, OrderItem, Select } from "../syntax/ast.ts";
 import { bindLateHaving, impliedKeys } from "./classic-select.ts";
 import type { QueryContext } from "./context.ts";
+import { distinctRows } from "./equal-rows.ts";
 import { bindCondition, bindExpr, type ExprContext } from "./expression.ts";
 import { type BoundFrom, bindFrom } from "./from.ts";
 import { type Grouped, type GroupKey, group } from "./grouping.ts";
@@ -88,7 +90,7 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
     items.map(({ name, expr, nullable }) => ({
       name,
       nullable,
-      column: columnIn(own)(node.distinct && distinctOn.length === 0 ? equatable(expr) : expr, name),
+      column: columnIn(own)(expr, name),
       written: expr.kind === "literal" && grouped.lift(expr) === expr ? expr : undefined,
     }));
   const columns = expandsLast ? [] : selectedIn(projection);
@@ -116,7 +118,9 @@ export function bindSelect(node: Select, orderBy: readonly OrderItem[], queryCon
   const stray =
     orderBy[order.findIndex(({ column }, at) => added.includes(column) && !isSelected(orderings[at]?.expr ?? column))];
   if (stray) throw invalidQuery("with SELECT DISTINCT, ORDER BY may use only what is selected").at(stray.expr.span);
-  return { plan: aggregate(plan, [...selected, ...added]), columns, order };
+  const distinct = distinctRows({ plan, columns: [...selected, ...added] }, ids);
+  const shown = columns.map((each, at) => ({ ...each, column: present(distinct.columns[at]) }));
+  return { plan: distinct.plan, columns: shown, order };
 }
 
 /** Two items that compute the same are two keys, of which a grouping set may have one and lack the other. */

@@ -5,12 +5,13 @@ import { invalidQuery } from "#lib/errors/codes/compile.ts";
 import type { Span } from "#lib/errors/source.ts";
 import { equatable } from "../functions/core/keys.ts";
 import { columnsIn, outputOf } from "../plan/columns.ts";
-import { type Expr, trueLiteral } from "../plan/expr.ts";
-import { aggregate, type Plan, type SetOperation, singleRow } from "../plan/plan.ts";
+import { type Column, type Expr, trueLiteral } from "../plan/expr.ts";
+import { type Plan, type SetOperation, singleRow } from "../plan/plan.ts";
 import { hasSubquery } from "../plan/traverse.ts";
 import type * as syntax from "../syntax/ast.ts";
 import { fillerFor, namesOfResult } from "./by-name.ts";
 import { type Binding, blaming, type QueryContext } from "./context.ts";
+import { distinctRows, matchedRows, type Rows } from "./equal-rows.ts";
 import { bindExpr } from "./expression.ts";
 import { anyNullable, isNullable } from "./nullability.ts";
 import { Projection } from "./projection.ts";
@@ -59,11 +60,7 @@ function combine(
   return { kind: "set", operator, columns, branches };
 }
 
-function relationOf(
-  plan: Plan,
-  { columns }: Pick<SetOperation, "columns">,
-  nullable: readonly (boolean | undefined)[],
-): Relation {
+function relationOf(plan: Plan, columns: readonly Column[], nullable: readonly (boolean | undefined)[]): Relation {
   return {
     plan,
     columns: columns.map((column, at) => ({ name: column.name, column, nullable: nullable[at] })),
@@ -103,19 +100,19 @@ export function bindSetOperation(
   const set = combine(
     kind,
     relations.map(({ plan }) => plan),
-    isEmpty
-      ? rows.map(() => [trueLiteral])
-      : operator === "union" && all
-        ? rows
-        : rows.map((row) => row.map(equatable)),
+    isEmpty ? rows.map(() => [trueLiteral]) : rows,
     isEmpty ? ["present"] : names,
     context.binding,
   );
-  return relationOf(
-    operator === "union" && !all ? aggregate(set, set.columns) : set,
-    isEmpty ? { columns: [] } : set,
-    nullable,
-  );
+  const { plan, columns } = compared(set, all, context.binding);
+  return relationOf(plan, isEmpty ? [] : columns, nullable);
+}
+
+function compared(set: SetOperation, all: boolean, { ids }: Binding): Rows {
+  const { operator, columns, branches } = set;
+  if (operator === "union all") return all ? { plan: set, columns } : distinctRows({ plan: set, columns }, ids);
+  if (columns.every((column) => equatable(column) === column)) return { plan: set, columns };
+  return branches.reduce((left, right) => matchedRows(operator, left, right, columns, ids));
 }
 
 /** `convert` lets INSERT bring each value straight to its column's type. */
@@ -144,8 +141,8 @@ export function bindValues(
       names,
       context.binding,
     );
-    return relationOf(union, union, nullable);
+    return relationOf(union, union.columns, nullable);
   }
   const columns = present(rows[0]).map((expr, index) => context.binding.ids.column(present(names[index]), expr.type));
-  return relationOf({ kind: "values", columns, rows }, { columns }, nullable);
+  return relationOf({ kind: "values", columns, rows }, columns, nullable);
 }

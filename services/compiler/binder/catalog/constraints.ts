@@ -10,7 +10,7 @@ import { alreadyExists, invalidQuery, notSupported } from "#lib/errors/codes/com
 import { constraintsPrefix } from "#lib/session/settings.ts";
 import { type DataType, types } from "#lib/types/data-type.ts";
 import { printText } from "#lib/types/print-text.ts";
-import { equatable } from "../../functions/core/keys.ts";
+import { equatable, hasSpellings } from "../../functions/core/keys.ts";
 import { columnsIn, outputOf } from "../../plan/columns.ts";
 import { type Column, call, type Expr, literal, type Operation, trueLiteral } from "../../plan/expr.ts";
 import { and, caseWhen, compare, count, fail, isNull, not, or } from "../../plan/operations.ts";
@@ -162,7 +162,7 @@ export function exemptions(values: readonly Column[], { nullsClash }: Pick<Const
 /** In a form that equal keys share. */
 export function comparedKeys(plan: Plan, keys: readonly Column[], { ids }: Binding): { plan: Plan; values: Column[] } {
   const projection = new Projection(ids, outputOf(plan));
-  const values = keys.map((key) => (key.type.kind === "jsonb" ? projection.column(equatable(key)) : key));
+  const values = keys.map((key) => (hasSpellings(key.type) ? projection.column(equatable(key)) : key));
   return { plan: projection.over(plan), values };
 }
 

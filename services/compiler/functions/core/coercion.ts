@@ -23,7 +23,7 @@ import { type Expr, literal, someExpr } from "../../plan/expr.ts";
 import { type Comparison, compare } from "../../plan/operations.ts";
 import { isBig, isConstant } from "./big-numeric.ts";
 import { asDecimal, convert, isTextual, relabel } from "./conversions.ts";
-import { enumerationOf, enumerationsIn } from "./enumerations.ts";
+import { enumerationOf } from "./enumerations.ts";
 import { comparesByKey, equatable, sortable } from "./keys.ts";
 import { convertLiteral, decimalLiteral, isUntyped, noteUse, numericLiteral } from "./literals.ts";
 import { castTo, lower, total } from "./lowering.ts";
@@ -169,8 +169,7 @@ export function comparable(exprs: readonly Expr[], rules: Rules, key = equatable
   const typed = withoutPadding(inContext(exprs, rules, incomparable));
   let type = commonOf(typed, rules, incomparable);
   if (isJson(type)) return typed.map((expr) => key(convert(expr, type, dialect)));
-  if (comparesByKey(type) || enumerationsIn(type).length > 0)
-    return typed.map((expr) => key(relabel(convert(expr, type, dialect), type)));
+  if (comparesByKey(type)) return typed.map((expr) => key(relabel(convert(expr, type, dialect), type)));
   const computed = typed.filter((expr) => expr.kind !== "literal");
   const own = computed[0]?.type;
   if (own && computed.every((expr) => sameKernelType(expr.type, own))) {

@@ -5,6 +5,7 @@ import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName, once, quoteText, raise } from "#lib/kernel/sql.ts";
 import {
   type DataType,
+  hasPart,
   hasTimeLimits,
   isBits,
   isFloat,
@@ -25,7 +26,7 @@ import { caseWhen, isNull, widen, widenOperation } from "../../plan/operations.t
 import { digitsOfConstant, fromBig, isBig, isConstant, toBig } from "./big-numeric.ts";
 import { convertBits } from "./bits.ts";
 import { asLabel, enumerationOf, mapLabels } from "./enumerations.ts";
-import { letValue } from "./lambda.ts";
+import { elementOf, letValue } from "./lambda.ts";
 import { convertLiteral, decimalLiteral, noteUse, numericLiteral } from "./literals.ts";
 import { castTo, lower, lowerPlain, message, type Template, total } from "./lowering.ts";
 import { recordField, recordOf } from "./nested.ts";
@@ -298,4 +299,16 @@ export function mapElements(array: Expr, elementType: DataType, map: (element: E
   const emit = ([list]: readonly string[]): string => `list_transform(${list}, lambda ${name}: ${exprSql(mapped)})`;
   const type: DataType = { kind: "array", element: mapped.type };
   return lowerPlain(`each ${exprKey(mapped)}`, [array], type, emit, { total: !canFail(mapped) });
+}
+
+/** Maps the value if its type is wanted, and else its outermost elements and fields that are. */
+export function mapParts(value: Expr, isWanted: (type: DataType) => boolean, map: (part: Expr) => Expr): Expr {
+  const { type } = value;
+  if (!hasPart(type, isWanted)) return value;
+  if (isWanted(type)) return map(value);
+  const inner = (part: Expr): Expr => mapParts(part, isWanted, map);
+  if (type.kind !== "record") return mapElements(value, elementOf(value), inner);
+  return letValue(value, (record) =>
+    unlessNull(record, recordOf(type.fields.map(({ name }) => [name, inner(recordField(record, name))]))),
+  );
 }

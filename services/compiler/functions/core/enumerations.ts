@@ -1,12 +1,11 @@
 // SQL's enumerations. The kernel holds their labels, which it would order by their bytes.
+import { present } from "#lib/errors/assert.ts";
 import { invalidValue } from "#lib/errors/codes/evaluation.ts";
 import { quoteText } from "#lib/kernel/sql.ts";
 import { type DataType, type Enumeration, types } from "#lib/types/data-type.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
-import { mapElements, unlessNull } from "./conversions.ts";
-import { letValue } from "./lambda.ts";
+import { mapParts } from "./conversions.ts";
 import { type Check, lower, message, total } from "./lowering.ts";
-import { recordField, recordOf } from "./nested.ts";
 
 export function enumerationOf(type: DataType): Enumeration | undefined {
   return type.kind === "text" ? type.enumeration : undefined;
@@ -42,14 +41,8 @@ export function asLabel(text: Expr, enumeration: Enumeration): Expr {
 
 /** Maps each label that a value holds, also within arrays and records. */
 export function mapLabels(value: Expr, map: (label: Expr, enumeration: Enumeration) => Expr): Expr {
-  const { type } = value;
-  const [enumeration] = enumerationsIn(type);
-  if (!enumeration) return value;
-  if (type.kind === "array") return mapElements(value, type.element, (item) => mapLabels(item, map));
-  if (type.kind !== "record") return map(value, enumeration);
-  return letValue(value, (record) =>
-    unlessNull(record, recordOf(type.fields.map(({ name }) => [name, mapLabels(recordField(record, name), map)]))),
-  );
+  const isLabel = (type: DataType): boolean => !!enumerationOf(type);
+  return mapParts(value, isLabel, (label) => map(label, present(enumerationOf(label.type))));
 }
 
 /** With each label's position in its place. */

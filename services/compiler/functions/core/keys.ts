@@ -1,90 +1,120 @@
-// The kernel holds JSON, big numerics and ranges as text, which it would compare by its bytes.
+// The kernel holds JSON, big numerics, ranges and labels as text, which it would compare by its bytes.
 
 import { notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
 import { routineSql } from "#lib/kernel/sql.ts";
-import { type DataType, isRange, types } from "#lib/types/data-type.ts";
+import { type DataType, dimensionsOf, hasPart, isRange, types } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { isBig, orderSql, trimmedSql } from "./big-numeric.ts";
-import { mapElements } from "./conversions.ts";
-import { enumerationOf, enumerationsIn, ranked, unranked } from "./enumerations.ts";
+import { mapElements, mapParts, unlessNull } from "./conversions.ts";
+import { enumerationOf, ranked, unranked } from "./enumerations.ts";
+import { elementOf, letValue } from "./lambda.ts";
 import { textLiteral } from "./literals.ts";
 import { lower, total } from "./lowering.ts";
+import { flattened, recordField, recordOf } from "./nested.ts";
 import { routine } from "./routine.ts";
 
-function isJsonb({ type }: Expr): boolean {
+function refuseJson({ type }: Expr): void {
   if (type.kind === "json") throw typeMismatch("json values cannot be compared").hinting("cast them to jsonb");
-  return type.kind === "jsonb";
 }
 
-export function comparesByKey(type: DataType): boolean {
-  if (type.kind === "record") return type.fields.some((field) => comparesByKey(field.type));
-  return type.kind === "array" ? comparesByKey(type.element) : isBig(type) || isRange(type);
+/** A bignumeric of a declared scale has one text for each value, and so has a range of anything else. */
+function isSpelledFreely(type: DataType): boolean {
+  return isBig(type) ? !("scale" in type) : type.kind === "numrange" || type.kind === "jsonb";
 }
 
-function eachKeyed(expr: Expr, key: (value: Expr) => Expr): Expr {
-  const { type } = expr;
-  if (type.kind === "record") throw notSupported("comparing records with a bignumeric or a range among their fields");
-  return type.kind === "array" ? mapElements(expr, type.element, (item) => eachKeyed(item, key)) : key(expr);
+function needsSortKey(type: DataType): boolean {
+  return isSpelledFreely(type) || isBig(type) || isRange(type) || !!enumerationOf(type) || dimensionsOf(type) > 1;
 }
 
-/** Those of a declared scale have one text each, and so have ranges of anything else. */
-function withoutZeros(expr: Expr): Expr {
-  const isFree = isBig(expr.type) ? !("scale" in expr.type) : expr.type.kind === "numrange";
-  return isFree ? lower("equatable", [expr], expr.type, trimmedSql, total) : expr;
-}
+/** Whether equal values may be held differently, as 1.5 and 1.50 are in jsonb. */
+export const hasSpellings = (type: DataType): boolean => hasPart(type, isSpelledFreely);
 
-function orderKey(expr: Expr): Expr {
-  if (isRange(expr.type)) return routine("rangeKey", [expr, textLiteral(expr.type.kind)], types.text);
-  return lower("numericKey", [expr], types.text, orderSql, total);
-}
+export const comparesByKey = (type: DataType): boolean => hasPart(type, needsSortKey);
 
-/** An equal value, in a form that all equal values share: in jsonb, 1.50 becomes 1.5. */
-export function equatable(expr: Expr): Expr {
-  if (comparesByKey(expr.type)) return eachKeyed(expr, withoutZeros);
-  if (!isJsonb(expr)) return expr;
+function plainestSpelling(expr: Expr): Expr {
+  if (expr.type.kind !== "jsonb") return lower("equatable", [expr], expr.type, trimmedSql, total);
   const template = (json: string): string =>
     String.raw`CASE WHEN regexp_matches(${json}, '\.\d*0\b') THEN ${routineSql("jsonbTrimmed", json)} ELSE ${json} END`;
   return lower("equatable", [expr], expr.type, template);
 }
 
+/** An equal value, in a form that all equal values share. */
+export function equatable(expr: Expr): Expr {
+  refuseJson(expr);
+  return mapParts(expr, isSpelledFreely, plainestSpelling);
+}
+
+function shapeOf(array: Expr): Expr {
+  const length = lower("array length", [array], types.int64, (list) => `len(${list})`, total);
+  if (dimensionsOf(array.type) === 1) return length;
+  return recordOf([
+    ["length", length],
+    ["inner", mapElements(array, elementOf(array), shapeOf)],
+  ]);
+}
+
+/** PostgreSQL orders by the elements of all dimensions in a row, and only then by the dimensions. */
+function elementsThenShape(array: Expr): Expr {
+  const key = recordOf([
+    ["elements", sortable(flattened(array))],
+    ["shape", shapeOf(array)],
+  ]);
+  return unlessNull(array, key);
+}
+
+function sortKey(expr: Expr): Expr {
+  const { type } = expr;
+  if (type.kind === "array") return letValue(expr, elementsThenShape);
+  if (enumerationOf(type)) return ranked(expr);
+  if (isRange(type)) return routine("rangeKey", [expr, textLiteral(type.kind)], types.text);
+  if (isBig(type)) return lower("numericKey", [expr], types.text, orderSql, total);
+  return routine("jsonbKey", [expr], types.text);
+}
+
+const sortedValues = new WeakMap<Expr, Expr>();
+
 /** A value that the kernel orders as PostgreSQL orders this one. */
 export function sortable(expr: Expr): Expr {
-  if (enumerationsIn(expr.type).length > 0) return sortable(ranked(expr));
-  if (comparesByKey(expr.type)) return eachKeyed(expr, orderKey);
-  return isJsonb(expr) ? routine("jsonbKey", [expr], types.text) : expr;
+  refuseJson(expr);
+  const key = mapParts(expr, needsSortKey, sortKey);
+  if (key !== expr) sortedValues.set(key, expr);
+  return key;
 }
 
 /** What `sortable` was given. */
 export function sortedValue(key: Expr): Expr {
-  return (
-    (key.kind === "call" && /^(?:jsonb|numeric|range)Key$|^rank in /.test(key.operation.name) && key.args[0]) || key
-  );
+  return sortedValues.get(key) ?? key;
 }
 
 /** Applies a function that takes the least or greatest of its arguments, which have one type. */
 export function extreme(args: readonly Expr[], pick: (...args: Expr[]) => Expr): Expr {
-  const type = args[0]?.type;
-  if (!type || !(isBig(type) || enumerationOf(type))) return pick(...args.map(refuseUnordered));
+  const type = args[0]?.type ?? types.null;
+  args.forEach(refuseJson);
+  if (isRange(type)) throw notSupported("the least or greatest of ranges");
+  if (type.kind === "jsonb")
+    throw typeMismatch("jsonb values have no least or greatest").hinting("use ORDER BY and LIMIT");
   return unkeyed(pick(...args.map(keyed)), type);
 }
 
-/** A bignumeric as a text that sorts as it does, and that it can be taken from again. Any other value stays. */
+/** What sorts as the value does, and what `unkeyed` takes it from again. */
 export function keyed(expr: Expr): Expr {
   if (enumerationOf(expr.type)) return ranked(expr);
-  return isBig(expr.type) ? lower("keyed", [expr], types.text, (x) => `${orderSql(x)} || ' ' || ${x}`, total) : expr;
+  if (isBig(expr.type)) return lower("keyed", [expr], types.text, (x) => `${orderSql(x)} || ' ' || ${x}`, total);
+  if (!comparesByKey(expr.type)) return expr;
+  return letValue(expr, (value) =>
+    unlessNull(
+      value,
+      recordOf([
+        ["key", sortable(value)],
+        ["value", value],
+      ]),
+    ),
+  );
 }
 
 export function unkeyed(expr: Expr, type: DataType): Expr {
   const enumeration = enumerationOf(type);
   if (enumeration) return unranked(expr, enumeration);
-  return isBig(type) ? lower("unkeyed", [expr], type, (text) => `split_part(${text}, ' ', 2)`, total) : expr;
-}
-
-function refuseUnordered(expr: Expr): Expr {
-  if (enumerationsIn(expr.type).length > 0)
-    throw notSupported("the least or greatest of arrays or records of enumerations");
-  if (comparesByKey(expr.type))
-    throw notSupported("the least or greatest of ranges, or of arrays or records of bignumerics,");
-  if (isJsonb(expr)) throw typeMismatch("jsonb values have no least or greatest").hinting("use ORDER BY and LIMIT");
-  return expr;
+  if (isBig(type)) return lower("unkeyed", [expr], type, (text) => `split_part(${text}, ' ', 2)`, total);
+  return comparesByKey(type) ? recordField(expr, "value") : expr;
 }

@@ -5,13 +5,21 @@ import { quoteName, quoteText } from "#lib/kernel/sql.ts";
 import { arrayOf, type DataType, types } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { type Rules, unify } from "./coercion.ts";
-import { underLets } from "./lambda.ts";
+import { elementOf, underLets } from "./lambda.ts";
 import { castTo, lower, lowerPlain, nullAware, total } from "./lowering.ts";
 
 export function arrayOfItems(items: readonly Expr[], rules: Rules): Expr {
   const unified = unify(items, "an array", rules, true);
   const type = arrayOf(unified[0]?.type ?? types.null);
   return lowerPlain("array", unified, type, (sqls) => castTo(`[${sqls.join(", ")}]`, type), nullAware);
+}
+
+/** The elements of all dimensions in one. */
+export function flattened(array: Expr): Expr {
+  const element = elementOf(array);
+  return element.kind === "array"
+    ? flattened(lower("flatten", [array], element, (list) => `flatten(${list})`, total))
+    : array;
 }
 
 /** A row may have two columns of one name, which the kernel's records may not. Each repeat gains this mark. */

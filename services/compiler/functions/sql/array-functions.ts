@@ -3,15 +3,17 @@ import { nullValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { lambdaName } from "#lib/kernel/sql.ts";
 import { arrayOf, type DataType, dimensionsOf, firstSubscript, types, withInnermost } from "#lib/types/data-type.ts";
 import { eachOf, joined } from "#lib/types/text-sql.ts";
+import { exprSql } from "../../emit/expr-sql.ts";
 import type { Expr } from "../../plan/expr.ts";
-import { isBig, trimmedSql } from "../core/big-numeric.ts";
 import { settle } from "../core/coercion.ts";
 import { convert, mapElements } from "../core/conversions.ts";
+import { comparesByKey, equatable, sortable } from "../core/keys.ts";
 import { elementOf } from "../core/lambda.ts";
 import { isUntyped } from "../core/literals.ts";
-import { checked, lower, message, nullAware, type Template, total } from "../core/lowering.ts";
+import { checked, lower, lowerPlain, message, nullAware, type Template, total } from "../core/lowering.ts";
+import { flattened } from "../core/nested.ts";
 import { type Row, rule } from "../core/overloads.ts";
-import { asArray, concatenated, flattened, withElements } from "./array-operators.ts";
+import { asArray, concatenated, withElements } from "./array-operators.ts";
 import { printed } from "./text-functions.ts";
 
 function arrayToString(written: Expr, ...rest: Expr[]): Expr {
@@ -74,8 +76,12 @@ function where(list: string, keep: (item: string) => string): string {
   return `list_filter(${list}, lambda ${item}: ${keep(item)})`;
 }
 
+/** SQL for a key of the value that some SQL gives. */
+const keySql = (key: (value: Expr) => Expr, type: DataType, sql: string): string =>
+  comparesByKey(type) ? exprSql(key(lowerPlain("element", [], type, () => sql, total))) : sql;
+
 const isSame = (type: DataType, ...pair: [string, string]): string =>
-  pair.map((sql) => (isBig(type) || type.kind === "numrange" ? trimmedSql(sql) : sql)).join(" IS NOT DISTINCT FROM ");
+  pair.map((sql) => keySql(equatable, type, sql)).join(" IS NOT DISTINCT FROM ");
 
 const positions =
   (type: DataType) =>
@@ -117,9 +123,11 @@ function trim(array: Expr, count: Expr): Expr {
 }
 
 function bucketAmong(value: Expr, thresholds: Expr): Expr {
+  const typed = withElements("width_bucket", thresholds, value);
+  const key = (sql: string): string => keySql(sortable, typed[1]?.type ?? types.null, sql);
   const template: Template = (list, x) =>
-    `CASE WHEN ${x} IS NOT NULL THEN len(${where(list, (bound) => `${bound} <= ${x}`)}) END`;
-  return lower("width_bucket", withElements("width_bucket", thresholds, value), types.int32, template, {
+    `CASE WHEN ${x} IS NOT NULL THEN len(${where(list, (bound) => `${key(bound)} <= ${key(x)}`)}) END`;
+  return lower("width_bucket", typed, types.int32, template, {
     checks: (list) => [[`list_count(${list}) < len(${list})`, nullValue, "'a threshold of width_bucket is null'"]],
   });
 }

@@ -20,7 +20,7 @@ import { equatable } from "../core/keys.ts";
 import { elementOf, letValue, mapItems } from "../core/lambda.ts";
 import { isUntyped } from "../core/literals.ts";
 import { castTo, lower, nullAware, type Template, total } from "../core/lowering.ts";
-import { arrayOfItems } from "../core/nested.ts";
+import { arrayOfItems, flattened } from "../core/nested.ts";
 import { standardDecimal } from "../core/numbers.ts";
 import { sqlAssign, sqlRules } from "./types.ts";
 
@@ -46,14 +46,6 @@ export function asArray(array: Expr, neighbour?: Expr): Expr {
           ? types[element.kind as SimpleKind]
           : element;
   return isUntyped(array) ? adopt(array, arrayOf(roomy), "sql") : convert(array, arrayOf(roomy), "sql");
-}
-
-/** The elements of all dimensions in one. */
-export function flattened(array: Expr): Expr {
-  const element = elementOf(array);
-  return element.kind === "array"
-    ? flattened(lower("flatten", [array], element, (list) => `flatten(${list})`, total))
-    : array;
 }
 
 /** An array and elements for it, of one type. */

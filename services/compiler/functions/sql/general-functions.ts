@@ -4,7 +4,7 @@ import { typeName } from "#lib/types/forms.ts";
 import { call, type Expr, literal } from "../../plan/expr.ts";
 import { caseWhen, coalesceOperation } from "../../plan/operations.ts";
 import { comparePair, unify } from "../core/coercion.ts";
-import { comparesByKey, extreme } from "../core/keys.ts";
+import { extreme, hasSpellings } from "../core/keys.ts";
 import { letValue } from "../core/lambda.ts";
 import { isUntyped, textLiteral } from "../core/literals.ts";
 import { kernel, lower, nullAware, type Template } from "../core/lowering.ts";
@@ -26,7 +26,7 @@ function coalesce(...args: Expr[]): Expr {
 
 function nullIf(...args: Expr[]): Expr {
   const [value, other] = unify(args, "nullif", sqlRules);
-  if (!value || !other || !(value.type.kind === "jsonb" || comparesByKey(value.type))) {
+  if (!value || !other || !hasSpellings(value.type)) {
     return ofOneType("nullif", (a, b) => `CASE WHEN ${a} = ${b} THEN NULL ELSE ${a} END`)(...args);
   }
   return letValue(value, (same) =>
