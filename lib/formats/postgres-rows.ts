@@ -21,7 +21,7 @@ const isMoment = ({ type }: Field): boolean => type.kind === "date" || type.kind
 
 function storedValue(field: Field, position: number): string {
   const [{ type }, raw] = [field, `f${position}`];
-  if (type.kind === "text") return type.padded ? `rtrim(${unescaped(raw)}, ' ')` : unescaped(raw);
+  if (type.kind === "text") return type.padded && type.maxLength ? `rtrim(${unescaped(raw)}, ' ')` : unescaped(raw);
   if (!isMoment(field)) return raw;
   const era = `CASE WHEN suffix(${raw}, 'BC') THEN regexp_replace(${raw}, '^(\\S+)(.*) BC$', '\\1 (BC)\\2') ELSE ${raw} END`;
   return `CAST(${era} AS ${kernelType(type)})`;

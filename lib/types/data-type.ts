@@ -81,12 +81,13 @@ export interface Enumeration {
 /** The types of both dialects. `null` is the type of a bare NULL; `char` is C#'s one character. */
 export type DataType =
   | ({ readonly kind: SimpleKind } & TimeLimits & Sizes)
-  /** SQL's char(n) is `padded`: it is held without its trailing spaces, and printed with them. */
+  /** SQL's char(n) is `padded`: it is held without its trailing spaces, and printed with them.
+   * Without a length it is a bpchar, where each value is held with its own. */
   | {
       readonly kind: "text";
       readonly maxLength?: number;
       readonly padded?: boolean;
-      readonly alias?: "varchar" | "name";
+      readonly alias?: "varchar" | "name" | '"char"';
       readonly enumeration?: Enumeration;
     }
   | DecimalType
@@ -110,7 +111,7 @@ export const dataTypeSchema: z.ZodMiniType<DataType> = z.lazy(() =>
       kind: z.literal("text"),
       maxLength: z.optional(z.int()),
       padded: z.optional(z.boolean()),
-      alias: z.optional(z.enum(["varchar", "name"])),
+      alias: z.optional(z.enum(["varchar", "name", '"char"'])),
       enumeration: z.optional(z.object({ name: z.string(), labels: z.array(z.string()) })),
     }),
     z.object({ kind: z.literal("decimal"), precision: z.int(), scale: z.int(), trimmed: z.optional(z.boolean()) }),
@@ -156,6 +157,14 @@ export function isNumeric(type: DataType): boolean {
 
 export function isJson(type: DataType): boolean {
   return type.kind === "json" || type.kind === "jsonb";
+}
+
+export function isPadded(type: DataType): type is DataType & { readonly kind: "text"; readonly padded: true } {
+  return type.kind === "text" && type.padded === true;
+}
+
+export function isBpchar(type: DataType): boolean {
+  return isPadded(type) && !type.maxLength;
 }
 
 export function isBits(type: DataType): type is { readonly kind: "bit" | "varbit" } & Sizes {

@@ -51,9 +51,10 @@ function formsOf(type: DataType): Forms {
     case "text":
       return {
         kernel: "VARCHAR",
-        sql: type.maxLength
-          ? `${type.padded ? "char" : "varchar"}(${type.maxLength})`
-          : (type.enumeration?.name ?? type.alias ?? "text"),
+        sql:
+          type.maxLength && type.alias !== '"char"'
+            ? `${type.padded ? "char" : "varchar"}(${type.maxLength})`
+            : (type.enumeration?.name ?? type.alias ?? (type.padded ? "bpchar" : "text")),
         scope: "string",
         width: 24,
       };
@@ -114,5 +115,5 @@ export function sameKernelType(a: DataType, b: DataType): boolean {
 export function typeKey(type: DataType): string {
   const { kernel, sql, scope } = formsOf(type);
   if (scope.includes("bignumeric")) return `big${sql}`;
-  return /\bjson|\bchar\(|(?:bit|range)\b/.test(sql) ? sql : kernel;
+  return /\bjson|\bchar\(|\bbpchar|(?:bit|range)\b/.test(sql) ? sql : kernel;
 }

@@ -12,8 +12,16 @@ import { hasDigit, isSurelyJson, matches, trimSpace, tryCast, tryDecimal } from 
 
 /** Kernel SQL from VARCHAR to the type, by the dialect's rules. Gives null for null or invalid text, and never fails. */
 export function parseText(sql: string, type: DataType, dialect: Dialect): string {
+  if (type.kind === "text" && type.alias === "name") return once(sql, cutName);
   if (type.kind === "text" && !type.maxLength) return sql;
   return once(sql, (text) => parse(text, type, dialect));
+}
+
+export const maxNameBytes = 63;
+
+function cutName(text: string): string {
+  return `CASE WHEN strlen(${text}) <= ${maxNameBytes} THEN ${text}
+    ELSE left(${text}, len(list_filter(range(1, ${maxNameBytes + 1}), lambda kept: strlen(left(${text}, kept)) <= ${maxNameBytes}))) END`;
 }
 
 export function canParseText(type: DataType, dialect: Dialect): boolean {

@@ -1,5 +1,5 @@
 // The type of PostgreSQL's that stands for each of ours.
-import { type DataType, isBits } from "./data-type.ts";
+import { type DataType, isBits, isPadded } from "./data-type.ts";
 
 export interface PostgresType {
   readonly oid: number;
@@ -56,8 +56,9 @@ const names: Partial<Record<DataType["kind"], PostgresTypeName>> = {
 
 function nameOf(type: DataType): PostgresTypeName {
   if (type.kind === "array") return type.alias ?? nameOf(type.element);
-  if (type.kind === "text" && type.maxLength !== undefined) return type.padded ? "bpchar" : "varchar";
-  if ("alias" in type && type.alias) return type.alias;
+  if (isPadded(type)) return "bpchar";
+  if (type.kind === "text" && type.maxLength !== undefined) return "varchar";
+  if ("alias" in type && type.alias && type.alias !== '"char"') return type.alias;
   return names[type.kind] ?? (type.kind in postgresTypes ? (type.kind as PostgresTypeName) : "text");
 }
 

@@ -14,7 +14,7 @@ export function printText(sql: string, type: DataType, dialect: Dialect, printin
   if (styled) return styled;
   switch (type.kind) {
     case "text":
-      return type.padded ? `rpad(${sql}, ${type.maxLength}, ' ')` : sql;
+      return type.padded && type.maxLength ? `rpad(${sql}, ${type.maxLength}, ' ')` : sql;
     case "char":
       return sql;
     case "boolean":

@@ -1,12 +1,12 @@
 // A table with a primary key is log-structured. A change adds tombstones and new rows after its files, and rewrites none.
-import type { DataType } from "../../types/data-type.ts";
+import { type DataType, isBpchar } from "../../types/data-type.ts";
 import { isTemporary } from "../names.ts";
 import type { Table, TableDefinition } from "../table.ts";
 
 /** Equal values of these are stored alike, and so hash alike. */
 const plainKinds = /^(?:boolean|u?int\d+|decimal|text|bytes|uuid|date|timestamp|timestamptz)$/;
 
-const isPlain = (type: DataType | undefined): boolean => plainKinds.test(type?.kind ?? "");
+const isPlain = (type: DataType | undefined): boolean => !!type && plainKinds.test(type.kind) && !isBpchar(type);
 
 export function primaryKeyOf({ constraints }: TableDefinition): readonly number[] | undefined {
   return constraints?.find(({ kind, timing }) => kind === "primary key" && !timing)?.columns;

@@ -292,7 +292,10 @@ function bindCase(node: CaseExpression, outer: ExprContext): Expr {
     }
     const last = node.otherwise;
     const otherwise = last ? guarded(false, () => bindExpr(last, context)) : literal(null, types.null);
-    const unified = library.unify([...results, otherwise], "CASE");
+    // Among types of text the first decides, and for PostgreSQL that is ELSE.
+    const isText = ({ type }: Expr): boolean => type.kind === "text";
+    const leading = library.dialect === "sql" && isText(otherwise) && results.some(isText) ? [otherwise] : [];
+    const unified = library.unify([...leading, ...results, otherwise], "CASE").slice(leading.length);
     return caseWhen(
       conditions.map((when, index) => [when, present(unified[index])]),
       present(unified.at(-1)),

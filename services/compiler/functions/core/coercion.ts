@@ -7,11 +7,13 @@ import {
   hasTimeLimits,
   innermost,
   isBits,
+  isBpchar,
   isHeldAsText,
   isInteger,
   isJson,
   isNested,
   isNumeric,
+  isPadded,
   maxDecimalPrecision,
   type SimpleKind,
   types,
@@ -29,6 +31,7 @@ import { convertLiteral, decimalLiteral, isUntyped, noteUse, numericLiteral } fr
 import { castTo, lower, total } from "./lowering.ts";
 import { decimalOf, digitsOf, holds, isExact, standardDecimal } from "./numbers.ts";
 import { likeLiteral } from "./sql-input.ts";
+import { bpchar, commonText, toSpecialText, withoutPadding } from "./text-types.ts";
 
 export interface Rules {
   readonly dialect: Dialect;
@@ -47,7 +50,10 @@ function commonType(a: DataType, b: DataType, rules: Rules): DataType | undefine
   // A table from the trash may lack the latest labels.
   if (one && one.name === two?.name) return one.labels.length < two.labels.length ? b : a;
   if ((one || two) && rules.dialect === "sql") return undefined;
-  if (isTextual(a) && isTextual(b)) return a.kind === b.kind && typeName(a) === typeName(b) ? a : types.text;
+  if (isTextual(a) && isTextual(b)) {
+    if (a.kind === b.kind && typeName(a) === typeName(b)) return a;
+    return rules.dialect === "sql" ? commonText(a, b) : types.text;
+  }
   const [x, y] = [a.kind === "char" ? types.uint16 : a, b.kind === "char" ? types.uint16 : b];
   if (isNumeric(x) && isNumeric(y)) return rules.commonNumber(x, y);
   if (a.kind === "array" && b.kind === "array") {
@@ -95,8 +101,10 @@ export function adopt(expr: Expr, type: DataType, dialect: Dialect): Expr {
   if (!isUntyped(expr)) return expr;
   noteUse(expr, type);
   if (enumerationOf(type)) return convert(expr, type, dialect);
-  if (type.kind === "text" && type.padded) return literal(expr.value?.replace(/ +$/, "") ?? null, types.text);
-  if (type.kind === "null" || type.kind === "text") return literal(expr.value, types.text);
+  if (type.kind === "null" || type.kind === "text") {
+    const text = literal(expr.value, types.text);
+    return toSpecialText(text, isPadded(type) ? bpchar : type) ?? text;
+  }
   if (type.kind === "array") return convert(expr, likeLiteral(expr, type), dialect);
   if (isHeldAsText(type)) return convert(expr, types[type.kind as SimpleKind], dialect);
   if (type.kind !== "decimal") return convert(expr, type, dialect);
@@ -154,20 +162,20 @@ function clamp(expr: Expr, scale: number): Expr {
 const incomparable: Mismatch = (a, b) => `cannot compare ${a} with ${b}`;
 
 /** Beside a char(n), the trailing spaces of a varchar do not count either. */
-function withoutPadding(exprs: readonly Expr[]): readonly Expr[] {
-  if (!exprs.some(({ type }) => type.kind === "text" && type.padded)) return exprs;
-  return exprs.map((expr) =>
-    typeName(expr.type).startsWith("varchar")
-      ? lower("unpadded", [expr], types.text, (text) => `rtrim(${text}, ' ')`, total)
-      : expr,
-  );
+function unpadded(exprs: readonly Expr[]): readonly Expr[] {
+  if (!exprs.some(({ type }) => isPadded(type))) return exprs;
+  return exprs.map((expr) => {
+    if (!isBpchar(expr.type) && !/^varchar[^[]*$/.test(typeName(expr.type))) return expr;
+    return expr.kind === "literal" ? literal(expr.value?.replace(/ +$/, "") ?? null, types.text) : withoutPadding(expr);
+  });
 }
 
 /** Gives the values one kernel type without changing how they compare. Literals yield to columns where they can. */
 export function comparable(exprs: readonly Expr[], rules: Rules, key = equatable): Expr[] {
   const { dialect } = rules;
-  const typed = withoutPadding(inContext(exprs, rules, incomparable));
+  const typed = unpadded(inContext(exprs, rules, incomparable));
   let type = commonOf(typed, rules, incomparable);
+  if (type.kind === "text" && !type.enumeration) type = types.text;
   if (isJson(type)) return typed.map((expr) => key(convert(expr, type, dialect)));
   if (comparesByKey(type)) return typed.map((expr) => key(relabel(convert(expr, type, dialect), type)));
   const computed = typed.filter((expr) => expr.kind !== "literal");

@@ -8,6 +8,7 @@ import {
   hasPart,
   hasTimeLimits,
   isBits,
+  isBpchar,
   isFloat,
   isInteger,
   isJson,
@@ -34,6 +35,7 @@ import { bitsOf, decimalOf, digitsOf, holds, isExact, standardDecimal, tenTo, wh
 import { routine } from "./routine.ts";
 import { currentPrinting, currentZone, inZone, offsetNow } from "./session.ts";
 import { sqlInput } from "./sql-input.ts";
+import { toSpecialText, withoutPadding } from "./text-types.ts";
 import { isTimeType, withinLimits } from "./time-limits.ts";
 import { toStandardDecimal } from "./vanishing.ts";
 
@@ -57,7 +59,8 @@ export function convert(expr: Expr, type: DataType, dialect: Dialect): Expr {
   if (from.kind === "null") return call(widenOperation, [expr], type);
   if (type.kind === "text" && type.enumeration && from.kind === "text")
     return enumerationOf(from)?.labels === type.enumeration.labels ? expr : asLabel(expr, type.enumeration);
-  if (type.kind === "text" && !type.enumeration) return limitLength(toText(expr, dialect), type);
+  if (type.kind === "text" && !type.enumeration)
+    return toSpecialText(expr, type) ?? limitLength(toText(expr, dialect), type);
   if (from.kind === "array" && type.kind === "array") {
     return mapElements(expr, from.element, (element) => convertPart(element, type.element, dialect));
   }
@@ -172,6 +175,7 @@ const otherConversions: Readonly<Record<string, Template>> = {
 
 export function toText(expr: Expr, dialect: Dialect, printing = dialect === "sql" ? currentPrinting() : {}): Expr {
   const { type } = expr;
+  if (isBpchar(type)) return withoutPadding(expr);
   if (isTextual(type)) return expr;
   if (isBig(type) || isBits(type)) return relabel(expr, types.text);
   if (expr.kind === "literal" && (expr.value === null || isInteger(type))) return literal(expr.value, types.text);

@@ -2,7 +2,7 @@
 
 import { notSupported, typeMismatch } from "#lib/errors/codes/compile.ts";
 import { routineSql } from "#lib/kernel/sql.ts";
-import { type DataType, dimensionsOf, hasPart, isRange, types } from "#lib/types/data-type.ts";
+import { type DataType, dimensionsOf, hasPart, isBpchar, isRange, types } from "#lib/types/data-type.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { isBig, orderSql, trimmedSql } from "./big-numeric.ts";
 import { mapElements, mapParts, unlessNull } from "./conversions.ts";
@@ -12,6 +12,7 @@ import { textLiteral } from "./literals.ts";
 import { lower, total } from "./lowering.ts";
 import { flattened, recordField, recordOf } from "./nested.ts";
 import { routine } from "./routine.ts";
+import { withoutPadding } from "./text-types.ts";
 
 function refuseJson({ type }: Expr): void {
   if (type.kind === "json") throw typeMismatch("json values cannot be compared").hinting("cast them to jsonb");
@@ -19,7 +20,7 @@ function refuseJson({ type }: Expr): void {
 
 /** A bignumeric of a declared scale has one text for each value, and so has a range of anything else. */
 function isSpelledFreely(type: DataType): boolean {
-  return isBig(type) ? !("scale" in type) : type.kind === "numrange" || type.kind === "jsonb";
+  return isBig(type) ? !("scale" in type) : type.kind === "numrange" || type.kind === "jsonb" || isBpchar(type);
 }
 
 function needsSortKey(type: DataType): boolean {
@@ -32,6 +33,7 @@ export const hasSpellings = (type: DataType): boolean => hasPart(type, isSpelled
 export const comparesByKey = (type: DataType): boolean => hasPart(type, needsSortKey);
 
 function plainestSpelling(expr: Expr): Expr {
+  if (isBpchar(expr.type)) return withoutPadding(expr, expr.type);
   if (expr.type.kind !== "jsonb") return lower("equatable", [expr], expr.type, trimmedSql, total);
   const template = (json: string): string =>
     String.raw`CASE WHEN regexp_matches(${json}, '\.\d*0\b') THEN ${routineSql("jsonbTrimmed", json)} ELSE ${json} END`;
@@ -66,6 +68,7 @@ function sortKey(expr: Expr): Expr {
   const { type } = expr;
   if (type.kind === "array") return letValue(expr, elementsThenShape);
   if (enumerationOf(type)) return ranked(expr);
+  if (isBpchar(type)) return withoutPadding(expr);
   if (isRange(type)) return routine("rangeKey", [expr, textLiteral(type.kind)], types.text);
   if (isBig(type)) return lower("numericKey", [expr], types.text, orderSql, total);
   return routine("jsonbKey", [expr], types.text);

@@ -1,15 +1,15 @@
 // Functions of any type.
-import { type DataType, innermost, types } from "#lib/types/data-type.ts";
+import { type DataType, innermost, isPadded, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { call, type Expr, literal } from "../../plan/expr.ts";
 import { caseWhen, coalesceOperation } from "../../plan/operations.ts";
-import { comparePair, unify } from "../core/coercion.ts";
+import { adopt, comparePair, unify } from "../core/coercion.ts";
 import { extreme, hasSpellings } from "../core/keys.ts";
 import { letValue } from "../core/lambda.ts";
 import { isUntyped, textLiteral } from "../core/literals.ts";
 import { kernel, lower, nullAware, type Template } from "../core/lowering.ts";
 import { type Row, row, rule } from "../core/overloads.ts";
-import { sqlRules } from "./types.ts";
+import { sqlAssign, sqlRules } from "./types.ts";
 
 function ofOneType(name: string, template: Template): (...args: Expr[]) => Expr {
   return (...args) => {
@@ -24,14 +24,21 @@ function coalesce(...args: Expr[]): Expr {
   return first && unified.length === 1 ? first : call(coalesceOperation, unified, first?.type ?? types.null);
 }
 
-function nullIf(...args: Expr[]): Expr {
-  const [value, other] = unify(args, "nullif", sqlRules);
-  if (!value || !other || !hasSpellings(value.type)) {
-    return ofOneType("nullif", (a, b) => `CASE WHEN ${a} = ${b} THEN NULL ELSE ${a} END`)(...args);
-  }
+function nullIfEqual(value: Expr, other: Expr): Expr {
   return letValue(value, (same) =>
     caseWhen([[comparePair("=", same, other, sqlRules), literal(null, same.type)]], same),
   );
+}
+
+function nullIf(first: Expr, second: Expr): Expr {
+  if (isPadded(first.type) || isPadded(second.type)) {
+    // Beside text, a char(n) is compared and given as text.
+    const isBesideText = isPadded(first.type) && typeName(second.type) === "text" && !isUntyped(second);
+    return nullIfEqual(isBesideText ? sqlAssign(first, types.text) : adopt(first, second.type, "sql"), second);
+  }
+  const [value = first, other = second] = unify([first, second], "nullif", sqlRules);
+  if (hasSpellings(value.type)) return nullIfEqual(value, other);
+  return ofOneType("nullif", (a, b) => `CASE WHEN ${a} = ${b} THEN NULL ELSE ${a} END`)(first, second);
 }
 
 function counting(name: string, test: string): (...args: Expr[]) => Expr {
@@ -42,6 +49,7 @@ function counting(name: string, test: string): (...args: Expr[]) => Expr {
 const longNames: Readonly<Record<string, string>> = {
   varchar: "character varying",
   char: "character",
+  bpchar: "character",
   varbit: "bit varying",
   time: "time without time zone",
   timetz: "time with time zone",

@@ -13,6 +13,7 @@ import { commonNumber, isExact } from "../core/numbers.ts";
 import { alias, Overloads, row, rule } from "../core/overloads.ts";
 import { routine } from "../core/routine.ts";
 import { like } from "../core/text.ts";
+import { withPadding } from "../core/text-types.ts";
 import { arrayOperator, quantified } from "./array-operators.ts";
 import { numericArithmetic } from "./big-functions.ts";
 import { bitOperators } from "./bit-functions.ts";
@@ -20,7 +21,6 @@ import { jsonOperators } from "./json-functions.ts";
 import { powers } from "./math-functions.ts";
 import { rangeOperators } from "./range-functions.ts";
 import { regexMatch, similarTo } from "./regex-functions.ts";
-import { withPadding } from "./text-functions.ts";
 import { timeOperators } from "./time-operators.ts";
 import { sqlAssign, sqlRules } from "./types.ts";
 

@@ -9,8 +9,8 @@ import { lower } from "../core/lowering.ts";
 import { type Row, rule } from "../core/overloads.ts";
 import { patternTokens, refuseEmptyMatches, translateRegex } from "../core/regex.ts";
 import { routine } from "../core/routine.ts";
+import { withPadding } from "../core/text-types.ts";
 import { routineRow } from "./routine-row.ts";
-import { withPadding } from "./text-functions.ts";
 
 interface KernelPattern {
   /** The translation as SQL, with its flags. */

@@ -1,7 +1,6 @@
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once } from "#lib/kernel/sql.ts";
 import { arrayOf, types } from "#lib/types/data-type.ts";
-import { printText } from "#lib/types/print-text.ts";
 import { eachOf, joined } from "#lib/types/text-sql.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { coalesce, compare } from "../../plan/operations.ts";
@@ -13,6 +12,7 @@ import { arrayOfItems } from "../core/nested.ts";
 import { alias, type Row, row, rule } from "../core/overloads.ts";
 import { routine } from "../core/routine.ts";
 import { concatenate, isAscii, upperCase } from "../core/text.ts";
+import { withPadding } from "../core/text-types.ts";
 import { routineRow } from "./routine-row.ts";
 import { sqlRules } from "./types.ts";
 
@@ -45,13 +45,6 @@ function pad(name: string): Row {
     (s, width, fill = "' '") =>
       `CASE WHEN ${fill} = '' THEN left(${s}, ${bounded(width, 0)}) ELSE ${name}(${s}, CAST(${width} AS INTEGER), ${fill}) END`,
   );
-}
-
-/** Most functions see a char(n) without its trailing spaces. Patterns and printing see it with them. */
-export function withPadding(text: Expr): Expr {
-  const { type } = text;
-  if (type.kind !== "text" || !type.padded) return text;
-  return lower(`padded to ${type.maxLength}`, [text], types.text, (s) => printText(s, type, "sql"), total);
 }
 
 /** As concat prints it, which abbreviates booleans. */

@@ -1,7 +1,6 @@
 // SQL's type names, literals and conversions.
 
 import { limitExceeded, notSupported, syntaxError, typeMismatch, unknownName } from "#lib/errors/codes/compile.ts";
-import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { didYouMean } from "#lib/errors/suggest.ts";
 import {
   arrayOf,
@@ -11,29 +10,29 @@ import {
   firstSubscript,
   innermost,
   isBits,
+  isBpchar,
   isInteger,
   isJson,
   isNumeric,
+  isPadded,
   maxDecimalPrecision,
   rangeKinds,
   types,
   withInnermost,
 } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
-import { matches } from "#lib/types/text-sql.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { isBig } from "../core/big-numeric.ts";
 import { castToBits } from "../core/bits.ts";
 import type { Rules } from "../core/coercion.ts";
 import { convert, isTextual, mapElements, relabel, toBareDecimal, toText } from "../core/conversions.ts";
 import { exactLiteral, isUntyped, numericLiteral } from "../core/literals.ts";
-import { lower, type Template, total } from "../core/lowering.ts";
+import { kernel, lower, type Template, total } from "../core/lowering.ts";
 import { bitsOf, commonNumber, digitsOf, holds, isExact, standardDecimal, standardScale } from "../core/numbers.ts";
 import { likeLiteral } from "../core/sql-input.ts";
+import { bpchar, bpcharAsText, oneByte } from "../core/text-types.ts";
 import { isTimeType, withinLimits } from "../core/time-limits.ts";
 import { mayVanish, toStandardDecimal } from "../core/vanishing.ts";
-
-const oneByte: DataType = { kind: "text", maxLength: 1 };
 
 const spellings: readonly (readonly [DataType, string])[] = [
   [types.boolean, "boolean,bool"],
@@ -49,7 +48,8 @@ const spellings: readonly (readonly [DataType, string])[] = [
   [types.float32, "real,float4"],
   [types.float64, "double precision,double,float8,float"],
   [standardDecimal, "numeric,decimal,dec"],
-  [types.text, "text,string,bpchar,jsonpath,unknown"],
+  [types.text, "text,string,jsonpath,unknown"],
+  [bpchar, "bpchar"],
   [{ kind: "text", alias: "varchar" }, "varchar,character varying,char varying,nchar varying"],
   [{ kind: "text", alias: "name" }, "name"],
   [{ kind: "text", maxLength: 1, padded: true }, "char,character,nchar"],
@@ -105,7 +105,7 @@ export function sqlType(name: string, modifiers: readonly number[]): DataType {
   } else if (scale === undefined) {
     if (isBits(type) && size >= 1 && size <= maxBits) return { ...type, length: size };
     if (type.kind === "text" && size >= 1 && size <= maxCharacters)
-      return { kind: "text", maxLength: size, ...((type.padded || name === "bpchar") && { padded: true }) };
+      return { kind: "text", maxLength: size, ...(type.padded && { padded: true }) };
     if (name === "float" && size >= 1 && size <= 53) return size <= 24 ? types.float32 : type;
     if (isTimeType(type) && size >= 0) return size >= 6 ? type : { ...type, places: size };
   }
@@ -145,39 +145,20 @@ function converted(expr: Expr, type: DataType): Expr {
     return relabel(convert(toStandardDecimal(expr), type, "sql"), type);
   if (isExact(type) && digitsOf(type).scale <= standardScale && expr !== mayVanish(expr))
     return converted(mayVanish(expr), type);
+  if (isBpchar(expr.type) && !isPadded(type)) return converted(bpcharAsText(expr), type);
   if (!isTimeType(type)) return relabel(convert(expr, type, "sql"), type);
   // A qualifier also says what unit a bare number has.
   const value = convert(expr, type, "sql");
   return withinLimits(value.kind === "literal" ? literal(value.value, types[type.kind]) : value, type);
 }
 
-/** PostgreSQL's "char" is a text's first byte, a byte in octal, or a code. Ours holds only those of ASCII. */
-function toOneByte(expr: Expr): Expr {
-  const octal: Template = (text) =>
-    `CASE WHEN ${matches(text, /\\[0-3][0-7]{2}/)} THEN ${text}[2]::INT * 64 + ${text}[3]::INT * 8 + ${text}[4]::INT ELSE ascii(${text}) END`;
-  const code = isInteger(expr.type) ? expr : lower("byte", [toText(expr, "sql")], types.int32, octal, total);
-  return lower("char", [code], oneByte, (n) => `repeat(chr(CAST(${n} AS INTEGER)), sign(${n}))`, {
-    checks: (n) => [[`${n} NOT BETWEEN 0 AND 127`, outOfRange, `'a "char" must be an ASCII character'`]],
-  });
-}
-
-const maxNameBytes = 63;
-
-function toName(text: Expr, type: DataType): Expr {
-  if (text.kind === "literal" && Buffer.byteLength(text.value ?? "") <= maxNameBytes) return relabel(text, type);
-  const template: Template = (value) =>
-    `CASE WHEN strlen(${value}) <= ${maxNameBytes} THEN ${value}
-      ELSE left(${value}, len(list_filter(range(1, ${maxNameBytes + 1}), lambda kept: strlen(left(${value}, kept)) <= ${maxNameBytes}))) END`;
-  return lower("name", [text], type, template, total);
-}
-
 export function sqlCast(expr: Expr, type: DataType): Expr {
   const from = expr.type;
   if (type.kind === "decimal" && type.trimmed) return toBareDecimal(expr, "sql");
-  if (type === oneByte) return toOneByte(expr);
+  if (typeName(from) === typeName(oneByte) && type.kind === "int32")
+    return lower("ascii", [expr], type, kernel("ascii"), total);
   if (isBits(type)) return castToBits(expr, type);
   const alias = "alias" in type && type.alias;
-  if (alias === "name") return toName(toText(expr, "sql"), type);
   if (alias === "oid" && /^int(?:16|32)$/.test(from.kind))
     return lower("oid", [expr], type, (number) => `CAST(${number} AS BIGINT) & ${2 ** 32 - 1}`, total);
   if (alias === "int2vector" && from.kind === "text") {
@@ -195,7 +176,7 @@ export function sqlCast(expr: Expr, type: DataType): Expr {
   if (type.kind === "array" && from.kind === "text" && expr.kind === "literal" && expr.value !== null) {
     return sqlCast(convert(expr, withInnermost(likeLiteral(expr, type), types.text), "sql"), type);
   }
-  if (type.kind !== "text" || !type.maxLength) return converted(expr, type);
+  if (type.kind !== "text" || !type.maxLength || type.alias) return converted(expr, type);
   const text = toText(expr, "sql");
   if (type.padded) {
     if (text.kind === "literal")
