@@ -45,9 +45,12 @@ const mondayOf = (days: number): number => days - ((weekdayOf(days) + 6) % 7);
 export const isoNewYear = (year: number): number => mondayOf(newYear(year) + 3);
 export const isoYearOf = (days: number): number => civilOf(mondayOf(days) + 3).year;
 
-/** From PostgreSQL's first day to the kernel's last. */
+/** PostgreSQL's dates run from 24 November 4714 BC to the end of the year 5874897. */
+export const [firstDay, lastDay] = [-julianEpoch, 2_145_042_905];
+
+/** Timestamps end with the kernel's. */
 export function isInRange(days: number, type: string): boolean {
-  return days >= -julianEpoch && days < (type === "date" ? 2_145_042_906 : 106_751_991);
+  return days >= firstDay && days <= (type === "date" ? lastDay : 106_751_990);
 }
 
 function clockText(seconds: number): string {

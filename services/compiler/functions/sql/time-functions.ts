@@ -1,5 +1,6 @@
 import { invalidValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once, routineSql } from "#lib/kernel/sql.ts";
+import { firstDay } from "#lib/routines/time/calendar.ts";
 import { types } from "#lib/types/data-type.ts";
 import { clockMicros, microsPer, tryCast } from "#lib/types/text-sql.ts";
 import { zonedTimeSql, zoneNamed } from "#lib/types/zones.ts";
@@ -56,10 +57,9 @@ function timeAtZone(zone: Expr, time: Expr): Expr {
   return lower("timezone", [zone, convert(time, types.timetz, "sql")], types.timetz, template, traits);
 }
 
-const validYear = (year: string): Check => [
-  `${year} = 0 OR ${year} < -4714`,
-  outOfRange,
-  message`there is no year ${year}`,
+const validDate = (year: string, month: string, day: string): Check[] => [
+  [`${year} = 0 OR ${year} NOT BETWEEN -4714 AND 5874897`, outOfRange, message`there is no year ${year}`],
+  [`${year} = -4714 AND (${month}, ${day}) < (11, 24)`, outOfRange, "'dates start on 24 November 4714 BC'"],
 ];
 
 /** The kernel counts 1 BC as the year 0. */
@@ -71,9 +71,7 @@ const ofEra =
 const makeTimestamp = row(
   "make_timestamp(int64, int64, int64, int64, int64, float64): timestamp",
   ofEra("make_timestamp"),
-  {
-    checks: (year) => [validYear(year)],
-  },
+  { checks: validDate },
 );
 
 function makeInstant(...args: Expr[]): Expr {
@@ -165,7 +163,7 @@ export const timeFunctions: readonly Row[] = [
   justified("hours", true, false),
   justified("days", false, true),
   justified("interval", true, true),
-  row("make_date(int64, int64, int64): date", ofEra("make_date"), { checks: (year) => [validYear(year)] }),
+  row("make_date(int64, int64, int64): date", ofEra("make_date"), { checks: validDate }),
   row("make_time(int64, int64, float64): time", kernel("make_time")),
   makeTimestamp,
   rule("make_timestamptz(int64, int64, int64, int64, int64, float64, text?)", makeInstant),
@@ -177,6 +175,15 @@ export const timeFunctions: readonly Row[] = [
     "to_timestamp(float64): timestamptz",
     (seconds) =>
       `CASE WHEN isinf(${seconds}) THEN CAST(replace(CAST(${seconds} AS VARCHAR), 'inf', 'infinity') AS TIMESTAMPTZ) ELSE to_timestamp(${seconds}) END`,
+    {
+      checks: (seconds) => [
+        [
+          `${seconds} < ${firstDay * 86400} AND isfinite(${seconds})`,
+          outOfRange,
+          message`${seconds} is out of range for a timestamp`,
+        ],
+      ],
+    },
   ),
   rule("timestamp(date, time)", (day, time) => sqlOperator("+", [day, time])),
   rule("timestamptz(date, time)", (day, time) => toInstant(sqlOperator("+", [day, time]))),

@@ -1,12 +1,13 @@
 import { outOfRange } from "#lib/errors/codes/evaluation.ts";
 import { once } from "#lib/kernel/sql.ts";
+import { firstDay, lastDay } from "#lib/routines/time/calendar.ts";
 import { types } from "#lib/types/data-type.ts";
 import { clockMicros, microsPer } from "#lib/types/text-sql.ts";
 import { instantSql, localSql, ownClockSql, zonedTimeSql } from "#lib/types/zones.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { toInstant, toLocal } from "../core/conversions.ts";
 import { nonZero } from "../core/decimal-division.ts";
-import { lower, type Template, total } from "../core/lowering.ts";
+import { type Check, lower, message, type Template, type Traits, total } from "../core/lowering.ts";
 import { type Build, type Row, row, rule } from "../core/overloads.ts";
 import { currentZone, inZone } from "../core/session.ts";
 import { allMonths, intervalOf } from "../core/time-limits.ts";
@@ -14,9 +15,28 @@ import { allMonths, intervalOf } from "../core/time-limits.ts";
 const plus: Template = (a, b) => `${a} + ${b}`;
 const minus: Template = (a, b) => `${a} - ${b}`;
 
-function commuting(symbol: string, left: string, right: string, result: string, template: Template): Row[] {
-  const form = row(`${symbol}(${left}, ${right}): ${result}`, template);
+function commuting(
+  symbol: string,
+  left: string,
+  right: string,
+  result: string,
+  template: Template,
+  traits?: Traits,
+): Row[] {
+  const form = row(`${symbol}(${left}, ${right}): ${result}`, template, traits);
   return [form, rule(`${symbol}(${right}, ${left})`, (a, b) => form.build(b, a))];
+}
+
+/** The kernel's dates go further both ways than PostgreSQL's. */
+function byDays(sign: "+" | "-"): [Template, Traits] {
+  const checks = (day: string, count: string): Check[] => [
+    [
+      `${day} - DATE '1970-01-01' ${sign} ${count} NOT BETWEEN ${firstDay} AND ${lastDay} AND isfinite(${day})`,
+      outOfRange,
+      message`${day} ${`'${sign}'`} ${count} is out of range for a date`,
+    ],
+  ];
+  return [(day, count) => `${day} ${sign} CAST(${count} AS INTEGER)`, { checks }];
 }
 
 const later = row("+(timestamp, interval): timestamp", plus);
@@ -71,7 +91,7 @@ export const timeOperators: readonly Row[] = [
   rule("+(interval, timestamp)", (interval, moment) => later.build(moment, interval)),
   rule("+(timestamptz, interval)", moved("+")),
   rule("+(interval, timestamptz)", (interval, moment) => moved("+")(moment, interval)),
-  ...commuting("+", "date", "int64", "date", (day, count) => `${day} + CAST(${count} AS INTEGER)`),
+  ...commuting("+", "date", "int64", "date", ...byDays("+")),
   ...commuting("+", "time", "interval", "time", plus),
   ...commuting("+", "date", "time", "timestamp", plus),
   ...commuting("+", "timetz", "interval", "timetz", aroundTheClock("+")),
@@ -85,7 +105,7 @@ export const timeOperators: readonly Row[] = [
   rule("-(timestamptz, timestamptz)", (a, b) => between.build(toLocal(a, 0), toLocal(b, 0))),
   row("-(time, time): interval", (a, b) => `to_microseconds(epoch_us(${a}) - epoch_us(${b}))`, total),
   row("-(interval, interval): interval", minus),
-  row("-(date, int64): date", (day, count) => `${day} - CAST(${count} AS INTEGER)`),
+  row("-(date, int64): date", ...byDays("-")),
   earlier,
   rule("-(timestamptz, interval)", moved("-")),
   row("-(time, interval): time", minus),
