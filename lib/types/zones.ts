@@ -2,8 +2,34 @@
 import { invalidValue } from "../errors/codes/evaluation.ts";
 import { once, quoteText } from "../kernel/sql.ts";
 
-/** A place of the IANA database, or a fixed number of seconds east of Greenwich. */
+/** A place of the IANA database, `moscowStandard`, or a fixed number of seconds east of Greenwich. */
 export type Zone = string | number;
+
+/** It is 3 hours east, even when Moscow had summer time, but for some years in which it was 4. */
+export const moscowStandard = "MSK";
+export const moscow = "Europe/Moscow";
+
+/** When those years start and end, in milliseconds since 1970. */
+const moscowAhead = {
+  instant: [Date.UTC(2011, 2, 26, 23), Date.UTC(2014, 9, 25, 22)],
+  local: [Date.UTC(2011, 2, 27, 2), Date.UTC(2014, 9, 26, 1)],
+} as const;
+
+type Reading = keyof typeof moscowAhead;
+
+export function moscowOffset(moment: number, reading: Reading): number {
+  const [from, until] = moscowAhead[reading];
+  return (moment >= from && moment < until ? 4 : 3) * 3600;
+}
+
+function inMoscowSql(sql: string, reading: Reading, convert: (moment: string, zone: Zone) => string): string {
+  const [from, until] = moscowAhead[reading];
+  return once(
+    sql,
+    (moment) => `CASE WHEN epoch_ms(${moment}) >= ${from} AND epoch_ms(${moment}) < ${until}
+      THEN ${convert(moment, moscowOffset(from, reading))} ELSE ${convert(moment, moscowOffset(until, reading))} END`,
+  );
+}
 
 /** By hours east. An abbreviation has one meaning all year: PST in July is still 8 hours behind. */
 const abbreviations: readonly (readonly [number, string])[] = [
@@ -40,7 +66,7 @@ const known = new Map<string, Zone>(
   abbreviations.flatMap(([hours, names]) => names.split(" ").map((name) => [name, hours * 3600] as const)),
 );
 // These have meant several offsets.
-known.set("msk", "Europe/Moscow").set("sgt", "Asia/Singapore").set("vet", "America/Caracas");
+known.set("msk", moscowStandard).set("sgt", "Asia/Singapore").set("vet", "America/Caracas");
 
 export const zoneAbbreviations: ReadonlyMap<string, Zone> = known;
 
@@ -74,14 +100,18 @@ export function zoneNamed(name: string): Zone {
   return zone;
 }
 
+/** Where PostgreSQL takes an abbreviation for the clocks of its place. */
+export const asPlace = (zone: Zone): Zone => (zone === moscowStandard ? moscow : zone);
+
 /** A session's zone, for which CET, EET, MET and WET are places with summer time. */
 export function sessionZone(name: string): Zone {
-  return /^[cemw]et$/i.test(name) ? name.toUpperCase() : zoneNamed(name);
+  return /^[cemw]et$/i.test(name) ? name.toUpperCase() : asPlace(zoneNamed(name));
 }
 
 /** Seconds east at an instant, which is in milliseconds since 1970. */
 export function offsetAt(zone: Zone, instant: number): number {
   if (typeof zone === "number") return zone;
+  if (zone === moscowStandard) return moscowOffset(instant, "instant");
   const shown = new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" }).format(instant);
   const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(shown) ?? [];
   return (sign === "-" ? -60 : 60) * (Number(hours) * 60 + Number(minutes));
@@ -100,12 +130,14 @@ function shifted(sql: string, make: string, type: string, seconds: number): stri
 /** What the zone's clocks show at an instant. */
 export function localSql(instant: string, zone: Zone): string {
   if (typeof zone === "number") return shifted(instant, "make_timestamp", "TIMESTAMP", zone);
+  if (zone === moscowStandard) return inMoscowSql(instant, "instant", localSql);
   return `timezone(${quoteText(zone)}, ${instant})`;
 }
 
 /** The instant at which the zone's clocks show a time: the later of two, and an hour on for one that they skip. */
 export function instantSql(local: string, zone: Zone): string {
   if (typeof zone === "number") return shifted(local, "make_timestamptz", "TIMESTAMPTZ", -zone);
+  if (zone === moscowStandard) return inMoscowSql(local, "local", instantSql);
   return `timezone(${quoteText(zone)}, ${local})`;
 }
 

@@ -19,6 +19,8 @@ const microsIn: Readonly<Record<string, number>> = {
   hour: 36e8,
 };
 
+const roundHalfDown = (micros: number): number => Math.sign(micros) * Math.ceil(Math.abs(micros) - 0.5);
+
 class IntervalReader {
   private months = 0n;
   private days = 0n;
@@ -54,20 +56,20 @@ class IntervalReader {
   }
 
   /** A fraction spills into the smaller units, with 30 days to a month. */
-  private add(amount: string, unit: string): void {
+  private add(amount: string, unit: string, round = roundHalfDown): void {
     const [, sign = "", digits, decimals = ""] = /^([+-]?)(?=\.?\d)(\d*)(\.\d*)?$/.exec(amount) ?? this.fail();
     this.claim(unit);
     const [whole, fraction] = [BigInt(`${sign}0${digits}`), Number(`${sign}0${decimals}`)];
     if (unit === "second" && fraction !== 0) for (const part of ["millisecond", "microsecond"]) this.claim(part);
     const [months, days, micros] = [monthsIn[unit], daysIn[unit], microsIn[unit]];
-    if (micros) this.micros += whole * BigInt(micros) + BigInt(roundHalfEven(fraction * micros));
+    if (micros) this.micros += whole * BigInt(micros) + BigInt(round(fraction * micros));
     else if (days) this.days += whole * BigInt(days);
     else this.months += whole * BigInt(months ?? this.fail());
     if (months && months > 1) this.months += BigInt(roundHalfEven(fraction * months));
     else if (!micros) {
       const spilt = fraction * (days ?? 30);
       this.days += BigInt(Math.trunc(spilt));
-      this.micros += BigInt(roundHalfEven((spilt % 1) * 864e8));
+      this.micros += BigInt(round((spilt % 1) * 864e8));
     }
   }
 
@@ -79,7 +81,7 @@ class IntervalReader {
     if (Number(minutes) > 59 || Number(seconds) >= 61) this.fail();
     this.add(`${sign}${hours}`, "hour");
     this.add(`${sign}${minutes}`, "minute");
-    this.add(`${sign}${seconds}`, "second");
+    this.add(`${sign}${seconds}`, "second", roundHalfEven);
   }
 
   /** From the right, since a number without a unit is days before a time, and at the end has the qualifier's unit. */

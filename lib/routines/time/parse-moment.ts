@@ -1,6 +1,6 @@
 // Dates, times and timestamps in all of PostgreSQL's spellings, with the month before the day.
 import { outOfRange } from "../../errors/codes/evaluation.ts";
-import { findZone, offsetAt, type Zone, zoneNamed } from "../../types/zones.ts";
+import { findZone, moscowOffset, moscowStandard, offsetAt, type Zone, zoneNamed } from "../../types/zones.ts";
 import { excerptOf, notA, roundHalfEven } from "../shared.ts";
 import {
   civilOf,
@@ -93,6 +93,8 @@ class MomentReader {
       throw outOfRange(`"${excerptOf(this.text)}" is out of range for a ${this.target}`);
     if (this.target === "date") return dateText(days);
     if (this.target === "timestamp") return momentText(days, clock);
+    if (zone === moscowStandard && !summer)
+      return momentText(days, clock, moscowOffset(days * 864e5 + clock / 1e3, "local"));
     return momentText(days, clock, !summer ? zone : typeof zone === "number" ? zone + 3600 : this.fail());
   }
 

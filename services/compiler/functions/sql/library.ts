@@ -63,7 +63,7 @@ export const clockFunctions: ReadonlyMap<string, (now: string) => Expr> = new Ma
   ["localtimestamp", () => literal(localNow(), types.timestamp)],
   ["current_date", () => literal(localNow().slice(0, 10), types.date)],
   ["localtime", () => literal(localNow().slice(11), types.time)],
-  ["current_time", () => literal(localNow().slice(11), types.time)],
+  ["current_time", () => sqlCast(literal(localNow().slice(11), types.time), types.timetz)],
 ]);
 
 function callFunction(name: string, args: readonly Expr[] = [], context: CallContext): Expr {

@@ -8,7 +8,17 @@ import { decimal, types } from "#lib/types/data-type.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { clockMicros, microsPer, timeOfMicros } from "#lib/types/text-sql.ts";
 import { spellingsOf, unitNamed } from "#lib/types/time-units.ts";
-import { instantSql, localSql, offsetSql, ownClockSql, type Zone, zoneNamed } from "#lib/types/zones.ts";
+import {
+  asPlace,
+  instantSql,
+  localSql,
+  moscow,
+  moscowStandard,
+  offsetSql,
+  ownClockSql,
+  type Zone,
+  zoneNamed,
+} from "#lib/types/zones.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { convert } from "../core/conversions.ts";
 import { letValues } from "../core/lambda.ts";
@@ -219,7 +229,9 @@ function truncate(field: Expr, value: Expr, zone = zoneOf(value)): Expr {
 }
 
 /** For a zone that each row gives. */
-function truncateInZone(field: Expr, instant: Expr, zone: Expr): Expr {
+function truncateInZone(field: Expr, instant: Expr, name: Expr): Expr {
+  const place: Template = (sql) => `CASE WHEN upper(${sql}) = '${moscowStandard}' THEN '${moscow}' ELSE ${sql} END`;
+  const zone = lower("as a place", [name], types.text, place, total);
   const local = atZone(zone, instant);
   const start = truncate(field, local);
   if (!/hour|minute|second/.test(choose(field, momentTruncations, instant)[0])) return atZone(zone, start);
@@ -242,7 +254,7 @@ export const fieldFunctions: readonly Row[] = [
   rule("date_trunc(text, timestamptz, text?)", (field, instant, zone) =>
     zone && !isConstant(zone)
       ? letValues([instant, zone], (moment, name) => truncateInZone(field, moment, name))
-      : truncate(field, instant, zone && zoneNamed(constant(zone, "the time zone of date_trunc"))),
+      : truncate(field, instant, zone && asPlace(zoneNamed(constant(zone, "the time zone of date_trunc")))),
   ),
   rule("date_trunc(text, date)", (field, day) => truncate(field, convert(day, types.timestamptz, "sql"))),
 ];

@@ -3,7 +3,7 @@ import { once, routineSql } from "#lib/kernel/sql.ts";
 import { firstDay } from "#lib/routines/time/calendar.ts";
 import { types } from "#lib/types/data-type.ts";
 import { clockMicros, microsPer, tryCast } from "#lib/types/text-sql.ts";
-import { zonedTimeSql, zoneNamed } from "#lib/types/zones.ts";
+import { instantSql, localSql, moscowStandard, zonedTimeSql, zoneNamed } from "#lib/types/zones.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import { isConstant } from "../core/big-numeric.ts";
 import { unify } from "../core/coercion.ts";
@@ -37,7 +37,8 @@ export function atZone(zone: Expr, moment: Expr): Expr {
     once(
       routineSql("resolveZone", name),
       (resolved) =>
-        `CASE WHEN ${resolved} < 'A' THEN ${byOffset(`to_seconds(${tryCast(resolved, "BIGINT")})`, sql)} ELSE timezone(${resolved}, ${sql}) END`,
+        `CASE WHEN ${resolved} < 'A' THEN ${byOffset(`to_seconds(${tryCast(resolved, "BIGINT")})`, sql)}
+          WHEN ${resolved} = '${moscowStandard}' THEN ${(isLocal ? instantSql : localSql)(sql, moscowStandard)} ELSE timezone(${resolved}, ${sql}) END`,
     ),
   );
 }

@@ -7,7 +7,7 @@ import { formatMoment } from "#lib/routines/time/format.ts";
 import { preparedPrefix } from "#lib/session/settings.ts";
 import { typeName } from "#lib/types/forms.ts";
 import { typeModifierOf } from "#lib/types/postgres-types.ts";
-import { offsetAt, type Zone, zoneAbbreviations } from "#lib/types/zones.ts";
+import { asPlace, offsetAt, type Zone, zoneAbbreviations } from "#lib/types/zones.ts";
 import { typeNameOf } from "../../user-types.ts";
 import { flags, list, oids, owned, type PgTable, type Row, userOf } from "./columns.ts";
 import { fixedOids, type PgObjects, positionsOf, typeOid } from "./objects.ts";
@@ -196,7 +196,10 @@ export const userTables: Readonly<Record<string, PgTable>> = {
   pg_timezone_abbrevs: {
     columns: "abbrev utc_offset:interval",
     rows: (objects) =>
-      [...zoneAbbreviations].map(([name, zone]) => ({ ...zoneRow(name, zone, objects), abbrev: name.toUpperCase() })),
+      [...zoneAbbreviations].map(([name, zone]) => ({
+        ...zoneRow(name, asPlace(zone), objects),
+        abbrev: name.toUpperCase(),
+      })),
   },
   pg_timezone_names: {
     columns: "name abbrev utc_offset:interval is_dst:boolean",
