@@ -11,7 +11,7 @@ export type Divide = (text: readonly string[], from: number, to: number, spans: 
 type Reacher = (tree: Tree, step: number) => Reach;
 type Repeat = Tree & { kind: "repeat" };
 
-function some(tree: Tree, test: (part: Tree) => boolean): boolean {
+export function some(tree: Tree, test: (part: Tree) => boolean): boolean {
   if (test(tree)) return true;
   if ("parts" in tree) return tree.parts.some((part) => some(part, test));
   return (tree.kind === "group" || tree.kind === "repeat") && some(tree.body, test);

@@ -1,13 +1,14 @@
 // Matches as PostgreSQL does: the earliest match, and there the longest, or the shortest if the pattern begins lazily.
 // No state is tried twice at a position, so the work is the pattern's size times the text's, except with back-references.
 import { outOfRange } from "../../errors/codes/evaluation.ts";
-import { type Divide, divider, mayDivideOtherwise, type Reach } from "./regex-groups.ts";
+import { type Divide, divider, mayDivideOtherwise, type Reach, some } from "./regex-groups.ts";
 import { parseRegex, prefersShortest, type Tree } from "./regex-syntax.ts";
 
 type State = { readonly id: number } & (
   | { readonly kind: "end" }
   | { readonly kind: "fork"; readonly ways: State[] }
   | { readonly kind: "mark"; readonly slot: number; readonly next: State }
+  | { readonly kind: "forget"; readonly groups: readonly number[]; readonly next: State }
   | { readonly kind: "look"; readonly tree: Tree & { kind: "look" }; readonly inner: State; readonly next: State }
   | { readonly kind: "test"; readonly tree: Tree; readonly next: State }
 );
@@ -25,7 +26,8 @@ export class Regex {
   private readonly first: ((character: string) => boolean) | undefined;
   private readonly shortest: boolean;
   private readonly ignoresCase: boolean;
-  private readonly referenced = new Set<number>();
+  /** The groups that back-references name. */
+  private readonly referred: readonly number[];
   private readonly unset: Spans;
   private readonly tree: Tree;
   private divide: Divide | false | undefined;
@@ -33,7 +35,8 @@ export class Regex {
   private steps = 0;
 
   constructor(pattern: string, flags: string) {
-    const { tree, groups, ignoresCase } = parseRegex(pattern, flags);
+    const { tree, groups, referred, ignoresCase } = parseRegex(pattern, flags);
+    this.referred = referred;
     this.groups = groups;
     this.tree = tree;
     this.unset = new Array(groups * 2 + 2).fill(-1);
@@ -62,7 +65,7 @@ export class Regex {
   /** The match with its groups as PostgreSQL places them. With back-references they stay as they were found. */
   divided(text: readonly string[], spans: Spans): Spans {
     this.divide ??=
-      this.referenced.size === 0 &&
+      this.referred.length === 0 &&
       mayDivideOtherwise(this.tree) &&
       divider(this.tree, (part, step) => this.reach(part, step));
     if (!this.divide) return spans;
@@ -105,27 +108,36 @@ export class Regex {
       case "repeat": {
         const endless = !Number.isFinite(tree.max);
         let state = next;
-        for (let round = endless ? 1 : tree.max - tree.min; round > 0; round--) {
+        const round = (after: State): State => this.afresh(tree.body, then(after, tree.body));
+        for (let left = endless ? 1 : tree.max - tree.min; left > 0; left--) {
           const fork: State = { id: this.states++, kind: "fork", ways: [] };
-          const more = then(endless ? fork : state, tree.body);
+          const more = round(endless ? fork : state);
           fork.ways.push(...(tree.lazy ? [next, more] : [more, next]));
           state = fork;
         }
-        for (let round = 0; round < tree.min; round++) state = then(state, tree.body);
+        for (let left = tree.min; left > 0; left--) state = round(state);
         return state;
       }
       default:
-        if (tree.kind === "reference") this.referenced.add(tree.number * 2).add(tree.number * 2 + 1);
         return { id, kind: "test", tree, next };
     }
+  }
+
+  /** A back-reference does not see what a group took in an earlier round. */
+  private afresh(body: Tree, next: State): State {
+    const groups = this.referred.filter((number) =>
+      some(body, (part) => part.kind === "group" && part.number === number),
+    );
+    return groups.length > 0 ? { id: this.states++, kind: "forget", groups, next } : next;
   }
 
   /** How many characters a test consumes; undefined if it fails. */
   private length(tree: Tree, text: readonly string[], at: number, step: number, spans: Spans): number | undefined {
     if (tree.kind === "anchor") return tree.test(text[at - 1] ?? "", text[at] ?? "") ? 0 : undefined;
     if (tree.kind === "character") return tree.test(text[step > 0 ? at : at - 1] ?? "") ? 1 : undefined;
-    const slot = tree.kind === "reference" ? tree.number * 2 : 0;
+    const slot = "number" in tree ? tree.number * 2 : 0;
     const [from = -1, to = -1] = spans.slice(slot, slot + 2);
+    if (tree.kind === "matched") return from >= 0 && to >= from ? 0 : undefined;
     const [earlier, here] = [text.slice(from, to).join(""), text.slice(at, at + to - from).join("")];
     const same = this.ignoresCase ? earlier.toLowerCase() === here.toLowerCase() : earlier === here;
     return from >= 0 && to >= from && same ? to - from : undefined;
@@ -152,12 +164,17 @@ export class Regex {
         if (start !== this.start || (!this.shortest && at === text.length)) break;
       } else if (state.kind === "fork") {
         const place = at * this.states + state.id;
-        const key = this.referenced.size > 0 ? `${place} ${[...this.referenced].map((slot) => spans[slot])}` : place;
+        const key =
+          this.referred.length > 0
+            ? `${place} ${this.referred.map((group) => spans.slice(group * 2, group * 2 + 2))}`
+            : place;
         if (tried.has(key)) continue;
         tried.add(key);
         for (const way of state.ways.toReversed()) pending.push([way, at, spans]);
       } else if (state.kind === "mark") pending.push([state.next, at, spans.with(state.slot, at)]);
-      else if (state.kind === "look") {
+      else if (state.kind === "forget") {
+        pending.push([state.next, at, spans.map((place, slot) => (state.groups.includes(slot >> 1) ? -1 : place))]);
+      } else if (state.kind === "look") {
         const found = this.run(state.inner, text, at, state.tree.behind ? -1 : 1, new Set());
         if (!found === state.tree.negated) pending.push([state.next, at, spans]);
       } else {

@@ -8,6 +8,8 @@ export type Tree =
   | { readonly kind: "sequence" | "choice"; readonly parts: readonly Tree[] }
   | { readonly kind: "group"; readonly number: number; readonly body: Tree }
   | { readonly kind: "reference"; readonly number: number }
+  /** Holds if the group took part in the match. */
+  | { readonly kind: "matched"; readonly number: number }
   | { readonly kind: "look"; readonly behind: boolean; readonly negated: boolean; readonly body: Tree }
   | {
       readonly kind: "repeat";
@@ -20,6 +22,7 @@ export type Tree =
 export interface Syntax {
   readonly tree: Tree;
   readonly groups: number;
+  readonly referred: readonly number[];
   readonly ignoresCase: boolean;
 }
 
@@ -67,6 +70,7 @@ export function prefersShortest(tree: Tree): boolean | undefined {
 class RegexParser {
   private at = 0;
   private groups = 0;
+  private readonly referred = new Set<number>();
   private depth = 0;
   private flags: string;
 
@@ -88,7 +92,7 @@ class RegexParser {
         }
       : this.choice();
     if (!this.flags.includes("q") && this.at < this.pattern.length) this.fail("its brackets do not match");
-    return { tree, groups: this.groups, ignoresCase: this.last("ic") === "i" };
+    return { tree, groups: this.groups, referred: [...this.referred], ignoresCase: this.last("ic") === "i" };
   }
 
   private fail(reason: string): never {
@@ -145,6 +149,8 @@ class RegexParser {
       const max = sign === "?" ? 1 : sign || (comma && !high) ? Number.POSITIVE_INFINITY : Number(high ?? low);
       if (written && (min > max || min > 255 || Number(high) > 255)) this.fail("a count of repetitions is wrong");
       const preference = sign || comma ? { lazy: !!lazy } : undefined;
+      // Unless it is in brackets, a reference needs its group even to be repeated no times.
+      if (body.kind === "reference" && min === 0 && max > 0) parts.push({ ...body, kind: "matched" });
       parts.push(written ? { kind: "repeat", min, max, body, ...preference } : body);
     }
     return { kind: "sequence", parts };
@@ -170,6 +176,7 @@ class RegexParser {
     if (this.take(/[*+?]|\{\d/y)) this.fail("there is nothing to repeat");
     const number = Number(this.take(/\\([1-9])(?!\d)/y)?.[1] ?? 0);
     if (number > this.groups) this.fail(`there is no group ${number}`);
+    if (number) this.referred.add(number);
     return number ? { kind: "reference", number } : this.character(this.shorthand() ?? itself(this.code()));
   }
 
