@@ -59,9 +59,13 @@ const textReadFormatSchema = z.object({
 });
 export type TextReadFormat = z.infer<typeof textReadFormatSchema>;
 
+/** A number that is too small for its float is read as 0, as .NET reads it, and is no error. */
+const underflows = z.optional(z.boolean());
+
 const jsonSchema = z.object({
   kind: z.literal("json"),
   codec,
+  underflows,
   /** The one field gets the text of some objects, among them one of every shape. */
   asExamples: z.optional(z.boolean()),
 });
@@ -92,6 +96,7 @@ export type AvroFormat = z.infer<typeof avroSchema>;
 const serde = z.optional(z.enum(["text", "binary", "pairs"]));
 const hiveRows = {
   codec,
+  underflows,
   sync,
   /** Unset, each file is examined. With `pairs`, a SequenceFile's keys and values are the two columns. */
   serde,

@@ -120,12 +120,15 @@ function parseBoolean(text: string, dialect: Dialect): string {
 function parseFloating(text: string, target: string, dialect: Dialect): string {
   const named = dialect === "sql" ? /\s*[+-]?(?:nan|inf|infinity)\s*/i : /\s*(?:NaN|[+-]?Infinity)\s*/;
   // The kernel reads '1_0' and '+-1', and makes 1e400 infinite.
-  return once(
-    tryCast(text, target),
-    (value) =>
-      `CASE WHEN isfinite(${value}) AND NOT contains(${text}, '_') AND (${text} >= '-' OR NOT contains(${text}, '+-'))
-        THEN ${value} WHEN ${matches(text, named)} THEN ${value} END`,
-  );
+  const isClean = `NOT contains(${text}, '_') AND (${text} >= '-' OR NOT contains(${text}, '+-'))`;
+  return once(tryCast(text, target), (value) => {
+    const otherwise = `WHEN ${matches(text, named)} THEN ${value} END`;
+    if (dialect === "scope") return `CASE WHEN isfinite(${value}) AND ${isClean} THEN ${value} ${otherwise}`;
+    // Only .NET reads 1e-400 as 0. To be too small for a real takes a negative exponent or 45 zeros.
+    return `CASE WHEN ${value} <> 0 AND isfinite(${value}) AND ${isClean} THEN ${value}
+      WHEN ${value} = 0 AND strlen(${text}) < 45 AND NOT contains(${text}, '-') AND NOT contains(${text}, '_') THEN ${value}
+      WHEN ${value} = 0 AND ${isClean} AND NOT ${hasDigit(text)} THEN ${value} ${otherwise}`;
+  });
 }
 
 /** Spaces may stand between bytes, but not inside one. */

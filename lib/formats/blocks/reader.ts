@@ -147,13 +147,16 @@ class BlockReader implements ScanReader {
   private values(run: Run, place: string): string {
     const { sources } = run[0];
     const files = run.map(({ file }) => file);
+    const underflows = "underflows" in this.format && this.format.underflows;
     return selectList(this.scan, files, (field, position) => {
       const index = this.needed.indexOf(position);
       const source = sources[index];
       const refuse = (problem: string): string =>
         raise(badField, `${place} || ${quoteText(`, column "${field.name}": `)} || ${problem}`);
       const raw = `d${sources.slice(0, index).filter(Boolean).length}`;
-      const value = source ? converted(raw, source, field.type, refuse) : `CAST(NULL AS ${kernelType(field.type)})`;
+      const value = source
+        ? converted(raw, source, field.type, { refuse, underflows })
+        : `CAST(NULL AS ${kernelType(field.type)})`;
       return field.nullable
         ? value
         : `COALESCE(${value}, ${refuse("'the value is null, which its type does not allow'")})`;

@@ -1,6 +1,6 @@
 // SQL between the values that block formats hold and those of a table's fields.
 import { lambdaName, once, quoteName, quoteText } from "../../kernel/sql.ts";
-import { type DataType, decimal, type Field, isNested, types } from "../../types/data-type.ts";
+import { type DataType, decimal, type Field, isFloat, isNested, types } from "../../types/data-type.ts";
 import { kernelType, typeName } from "../../types/forms.ts";
 import { parseText } from "../../types/parse-text.ts";
 import { printText } from "../../types/print-text.ts";
@@ -57,19 +57,20 @@ function isHeldAsText({ kind }: DataType): boolean {
   return /^(?:uuid|time|interval|jsonb?|bignumeric|bit|varbit|\w+range)$/.test(kind);
 }
 
-/** `refuse` makes an error of SQL for a problem's text. */
-function conversion(
-  sql: string,
-  from: DataType,
-  to: DataType,
-  spelled: boolean,
-  refuse: (problem: string) => string,
-): string | undefined {
+interface Reading {
+  readonly spelled?: boolean | undefined;
+  readonly underflows?: boolean | undefined;
+  /** Makes an error of SQL for a problem's text. */
+  readonly refuse: (problem: string) => string;
+}
+
+function conversion(sql: string, from: DataType, to: DataType, reading: Reading): string | undefined {
+  const { spelled, underflows, refuse } = reading;
   const isParsed = from.kind === "text" && (spelled || isHeldAsText(to)) && !isNested(to);
   if (!isParsed && !spelled && widens(from, to)) return `CAST(${sql} AS ${kernelType(to)})`;
   if (isNested(to)) {
     if (JSON.stringify(from) === JSON.stringify(to) && !JSON.stringify(to).includes('"map"')) return sql;
-    return rebuilt(sql, from, to, (part, held, wanted) => conversion(part, held, wanted, spelled, refuse));
+    return rebuilt(sql, from, to, (part, held, wanted) => conversion(part, held, wanted, reading));
   }
   if (isParsed && to.kind === "text" && !to.maxLength) return sql;
   if (!isParsed && !checkedConversion("value", from, to)) return undefined;
@@ -80,12 +81,13 @@ function conversion(
         ? `TRY(from_base64(${raw}))`
         : parseText(raw, to, "sql");
     const problem = `'"' || left(CAST(${raw} AS VARCHAR), 80) || ${quoteText(`" does not fit ${typeName(to)}`)}`;
-    return `COALESCE(${value}, CASE WHEN ${raw} IS NOT NULL THEN ${refuse(problem)} END)`;
+    const zero = isParsed && underflows && isFloat(to) ? `${parseText(raw, to, "scope")}, ` : "";
+    return `COALESCE(${value}, ${zero}CASE WHEN ${raw} IS NOT NULL THEN ${refuse(problem)} END)`;
   });
 }
 
-export function converted(sql: string, source: Source, to: DataType, refuse: (problem: string) => string): string {
-  return conversion(sql, source.type, to, source.spelled ?? false, refuse) as string;
+export function converted(sql: string, source: Source, to: DataType, reading: Reading): string {
+  return conversion(sql, source.type, to, { ...reading, spelled: source.spelled }) as string;
 }
 
 /** The kernel's records need fields, with names that differ by more than case. */
@@ -116,7 +118,7 @@ export function sourceAmong(
 ): Source | undefined {
   if (!column) return undefined;
   const { name, type } = column;
-  if (!type || !conversion("value", type, field.type, false, String)) throw unfitColumn(field, column, fileName);
+  if (!type || !conversion("value", type, field.type, { refuse: String })) throw unfitColumn(field, column, fileName);
   return { position: columns.indexOf(column), name, type };
 }
 

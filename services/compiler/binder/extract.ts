@@ -91,6 +91,11 @@ export async function evaluateOptions(owner: string, { options }: FormatCall, bi
   return withUnnamed(owner, unnamed, named);
 }
 
+function asScopeReads(format: ReadFormat): ReadFormat {
+  const spellsNumbers = format.kind === "json" || format.kind === "sequencefile" || format.kind === "rcfile";
+  return spellsNumbers ? { ...format, underflows: true } : format;
+}
+
 async function formatOf({ using, open }: Extract, paths: readonly string[], binding: Binding): Promise<ReadFormat> {
   if ("kind" in using) return { kind: "file-list" };
   const name = using.name ?? impliedFormat("Extractor", paths, open);
@@ -145,5 +150,5 @@ export async function resolveExtract(node: Extract, binding: Binding): Promise<R
     throw duplicateName("column", taken.name).hinting("the files have one of that name: rename the virtual one");
   const names = open ? [...fields.map(({ name }) => name), ...listed] : listed;
   const columns = names.map((name) => ({ name, field: stored.indexOf(name) }));
-  return { name: texts.join(", "), columns, source: { format, fields, virtualFields, files } };
+  return { name: texts.join(", "), columns, source: { format: asScopeReads(format), fields, virtualFields, files } };
 }

@@ -217,11 +217,7 @@ export function fromText(expr: Expr, type: DataType, dialect: Dialect): Expr {
   // Refuses now, rather than when code is generated, a type that has no text form.
   if (type.kind === "map" || type.kind === "record" || type.kind === "array") parseText("NULL", type, dialect);
   const name = dialect === "sql" ? "parse" : "Parse";
-  const parsed: Template = (text) =>
-    isFloat(type) && dialect === "sql"
-      ? unlessVanished(parseText(text, type, dialect), matches(text, /[^e]*[1-9].*/is))
-      : parseText(text, type, dialect);
-  return lower(name, [expr], type, (text) => `COALESCE(${parsed(text)}, ${invalid(text)})`);
+  return lower(name, [expr], type, (text) => `COALESCE(${parseText(text, type, dialect)}, ${invalid(text)})`);
 }
 
 /** A float's first 15 digits (6 or 7 of a single), which is all that both dialects carry into a decimal. */
