@@ -1,6 +1,6 @@
 import { notSupported } from "#lib/errors/codes/compile.ts";
-import { nullValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
-import { lambdaName } from "#lib/kernel/sql.ts";
+import { invalidValue, nullValue, outOfRange } from "#lib/errors/codes/evaluation.ts";
+import { lambdaName, once } from "#lib/kernel/sql.ts";
 import { arrayOf, type DataType, dimensionsOf, firstSubscript, types, withInnermost } from "#lib/types/data-type.ts";
 import { eachOf, joined } from "#lib/types/text-sql.ts";
 import { exprSql } from "../../emit/expr-sql.ts";
@@ -31,26 +31,40 @@ function arrayToString(written: Expr, ...rest: Expr[]): Expr {
   );
 }
 
-/** A function of the lengths of an array's dimensions. An empty array has none, and gives null. */
+/** The length that all of a list's arrays have. */
+function sharedLength(arrays: string): string {
+  return once(
+    eachOf(arrays, (inner) => `len(${inner})`),
+    (lengths) =>
+      checked(
+        [[`list_min(${lengths}) <> list_max(${lengths})`, invalidValue, "'the inner arrays differ in length'"]],
+        `list_max(${lengths})`,
+      ),
+  );
+}
+
+/** A function of the lengths of an array's dimensions. An array without elements has none, and gives null. */
 function ofLengths(
   signature: string,
   type: DataType,
   body: (lengths: string[], dimension: string, first: number) => string,
 ): Row {
   return rule(signature, (array, ...rest) => {
+    const dimensions = dimensionsOf(array.type);
     const template: Template = (list, dimension) => {
-      const lengths = Array.from(
-        { length: dimensionsOf(array.type) },
-        (_, depth) => `len(${list}${"[1]".repeat(depth)})`,
+      const levels = Array.from(
+        { length: dimensions },
+        (_, depth) => `${"flatten(".repeat(depth)}${list}${")".repeat(depth)}`,
       );
-      return `CASE WHEN ${lengths.at(-1)} > 0 THEN ${body(lengths, dimension, firstSubscript(array.type))} END`;
+      const lengths = [`len(${list})`, ...levels.slice(0, -1).map(sharedLength)];
+      return `CASE WHEN len(${levels.at(-1)}) > 0 THEN ${body(lengths, dimension, firstSubscript(array.type))} END`;
     };
-    return lower(signature, [array, ...rest], type, template, total);
+    return lower(signature, [array, ...rest], type, template, { total: dimensions === 1 });
   });
 }
 
 const lengthOf = (lengths: string[], dimension: string): string =>
-  `CASE WHEN ${dimension} > 0 THEN [${lengths}][${dimension}] END`;
+  `CASE ${lengths.map((length, at) => `WHEN ${dimension} = ${at + 1} THEN ${length}`).join(" ")} END`;
 
 /** A function of an array and an element that it may hold, where null equals null. */
 function ofElements(
@@ -165,7 +179,7 @@ export const arrayFunctions: readonly Row[] = [
   ofLengths(
     "array_lower(array, int64)",
     types.int32,
-    (lengths, dimension, first) => `sign(${lengthOf(lengths, dimension)}) * ${first}`,
+    (lengths, dimension, first) => `CASE WHEN ${dimension} BETWEEN 1 AND ${lengths.length} THEN ${first} END`,
   ),
   ofLengths("array_ndims(array)", types.int32, (lengths) => String(lengths.length)),
   ofLengths("array_dims(array)", types.text, (lengths, _, first) =>

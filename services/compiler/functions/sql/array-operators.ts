@@ -66,7 +66,7 @@ export function concatenated(left: Expr, right: Expr): Expr {
   const deepened = (array: Expr): Expr => {
     if (dimensionsOf(array.type) === dimensions) return array;
     const wrapped = (sql: string): string =>
-      isArray(array) ? `CASE WHEN len(${sql}) > 0 THEN [${sql}] ELSE [] END` : `[${sql}]`;
+      isArray(array) ? `CASE WHEN len(${sql}) > 0 THEN [${sql}] WHEN len(${sql}) = 0 THEN [] END` : `[${sql}]`;
     return lower("as a row", [array], arrayOf(array.type), wrapped, nullAware);
   };
   const [a = left, b = right] = unify(arrays.map(deepened), "||", sqlRules);
