@@ -10,10 +10,15 @@ import { stillUsed } from "#lib/errors/codes/catalog.ts";
 import { alreadyExists, invalidQuery } from "#lib/errors/codes/compile.ts";
 import { OrreryError } from "#lib/errors/error.ts";
 import { quoteName } from "#lib/kernel/sql.ts";
+import { type DataType, isPadded } from "#lib/types/data-type.ts";
+import { typeName } from "#lib/types/forms.ts";
+import { sqlLibrary } from "../../functions/sql/library.ts";
+import { outputOf } from "../../plan/columns.ts";
 import type { CreateView, Name, Query } from "../../syntax/ast.ts";
 import { parseStoredQuery } from "../../syntax/sql/statement.ts";
 import type { Binding, NamedRowset } from "../context.ts";
 import { bindRootQuery, fieldsOf } from "../job.ts";
+import { Projection } from "../projection.ts";
 import { renamed, shareRowset } from "../query.ts";
 import { type Relation, refuseDuplicates } from "../scope.ts";
 import { enter, within } from "../script/definitions.ts";
@@ -51,6 +56,15 @@ async function bindText(
   return { relation, uses: [...uses].sort(), spellings };
 }
 
+/** A stored view may have the plainer type for what its query gives, and keeps it. */
+function isFinerThan(given: DataType, stored: DataType): boolean {
+  if (given.kind === "array" && stored.kind === "array") return isFinerThan(given.element, stored.element);
+  if (given.kind === "timetz") return stored.kind === "time";
+  if (given.kind !== "text" || stored.kind !== "text") return false;
+  if (given.alias === '"char"') return typeName(stored) === "varchar(1)";
+  return (isPadded(given) || given.alias === "name") && typeName(stored) === "text";
+}
+
 /** With the columns that it had when it was made, though `*` may give more by now. */
 export async function bindView(view: View, binding: Binding): Promise<Relation> {
   const bound = present(view.bound);
@@ -60,14 +74,16 @@ export async function bindView(view: View, binding: Binding): Promise<Relation> 
   const lost = bound.uses.find((name) => !uses.includes(name));
   if (lost) throw changed(`"${lost}" under that name`);
   const left = [...relation.columns];
+  const projection = new Projection(binding.ids, outputOf(relation.plan));
   const columns = bound.columns.map(({ name, source, type }) => {
     const at = left.findIndex((each) => each.name === source);
     const [found] = at < 0 ? [] : left.splice(at, 1);
-    if (!found || !isDeepStrictEqual(JSON.parse(JSON.stringify(found.column.type)), type))
-      throw changed(`the column "${name}" as it was`);
-    return { name, column: found.column };
+    if (found && isDeepStrictEqual(JSON.parse(JSON.stringify(found.column.type)), type))
+      return { name, column: found.column };
+    if (!found || !isFinerThan(found.column.type, type)) throw changed(`the column "${name}" as it was`);
+    return { name, column: projection.column(sqlLibrary.cast(found.column, type, true), name) };
   });
-  return { ...relation, columns };
+  return { ...relation, plan: projection.over(relation.plan), columns };
 }
 
 export async function sqlViewRowset(view: CatalogObject, name: Name, binding: Binding): Promise<NamedRowset> {
