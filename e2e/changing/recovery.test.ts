@@ -7,9 +7,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { OrreryClient } from "#lib/client/index.ts";
-import { eventually, startCluster } from "./testing/cluster.ts";
-import { replicasIn, smallDisk } from "./testing/damage.ts";
-import { startNats, startRedis } from "./testing/servers.ts";
+import { eventually, startCluster } from "#test/cluster/testing/cluster.ts";
+import { replicasIn, smallDisk } from "#test/cluster/testing/damage.ts";
+import { startNats, startRedis } from "#test/cluster/testing/servers.ts";
 
 async function start(flags, options = {}) {
   const cluster = await startCluster(["--workers", "1", ...flags], options);
