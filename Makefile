@@ -1,4 +1,4 @@
-.PHONY: build demo servers soak test test-layouts test-formats test-console test-jdbc test-spark test-stack test-changing test-tpcds lint format bench kind-up kind-down e2e
+.PHONY: build demo servers soak test test-layouts test-formats test-console test-jdbc test-spark test-stack test-store test-changing test-tpcds lint format bench kind-up kind-down e2e
 
 BIN := node_modules/.bin
 
@@ -66,6 +66,9 @@ test-spark: build
 # Needs what the three above need, and Debian's ceph-mon, ceph-osd and radosgw.
 test-stack: build servers
 	$(BIN)/vitest run --project stack
+
+test-store: build servers
+	$(BIN)/vitest run --project store
 
 test-changing: build servers
 	$(BIN)/vitest run --project changing

@@ -26,6 +26,7 @@ export default defineConfig({
       { test: { ...limits, name: "jdbc", include: ["e2e/jdbc/*.test.ts"] } },
       { test: { ...limits, name: "stack", include: ["e2e/stack/*.test.ts"], hookTimeout: 600_000 } },
       { test: { ...limits, name: "changing", include: ["e2e/changing/*.test.ts"], testTimeout: 300_000 } },
+      { test: { ...limits, name: "store", include: ["e2e/store/*.test.ts"] } },
       { test: { ...limits, name: "soak", include: ["e2e/soak/*.test.ts"] } },
       {
         test: {

@@ -31,7 +31,7 @@ jobs:
       # Some tests run in a user namespace, which Ubuntu restricts.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test
-      - run: make test-layouts
+      - run: make test-layouts test-store
 
   kind:
     runs-on: ubuntu-24.04

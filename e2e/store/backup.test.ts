@@ -27,9 +27,15 @@ import { dumpCatalog } from "#services/compiler/dump/catalog.ts";
 import { withLocalFiles } from "#services/compiler/modules/local-files.ts";
 import { FolderStore } from "#services/metadata/folder/folder-store.ts";
 import { FolderSource } from "#services/metadata/folder-backup/source.ts";
-import { openEngine, query } from "../testing/engine.ts";
-import { newTenant, sharedCluster } from "../testing/tenant.ts";
-import { warehouseFiles, warehouseModule, warehouseQuery, warehouseScope, warehouseSql } from "./testing/warehouse.ts";
+import {
+  warehouseFiles,
+  warehouseModule,
+  warehouseQuery,
+  warehouseScope,
+  warehouseSql,
+} from "#test/cluster/testing/warehouse.ts";
+import { openEngine, query } from "#test/testing/engine.ts";
+import { newTenant, sharedCluster } from "#test/testing/tenant.ts";
 
 const cluster = sharedCluster();
 vi.mock("#cli/output/streams.ts");

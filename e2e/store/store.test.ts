@@ -10,8 +10,8 @@ import { encodeBlocks } from "#lib/store/blocks.ts";
 import { issueGrant } from "#lib/store/grants.ts";
 import { writeStream } from "#lib/store/writer.ts";
 import { storageKeyOf } from "#services/metadata/tokens.ts";
-import { eventually, startCluster } from "./testing/cluster.ts";
-import { flipByte, replicasIn } from "./testing/damage.ts";
+import { eventually, startCluster } from "#test/cluster/testing/cluster.ts";
+import { flipByte, replicasIn } from "#test/cluster/testing/damage.ts";
 
 const megabyte = 2 ** 20;
 const flags = ["--workers", "1", "--node-capacity", "60MB"];
