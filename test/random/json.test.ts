@@ -1,30 +1,14 @@
 // The kernel's quick ways with JSON, on seeded and oddly spelled documents, against a real PostgreSQL.
 
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import fc from "fast-check";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { EmbeddedEngine } from "#cli/embedded/engine.ts";
+import { expect, test } from "vitest";
 import { quoteText } from "#lib/kernel/sql.ts";
 import { isSurelyJson } from "#lib/types/text-sql.ts";
 import { query } from "../testing/engine.ts";
-import { startPostgres } from "../testing/postgres.ts";
+import { engineAndReferee } from "./referee.ts";
 
-const root = mkdtempSync(join(tmpdir(), "orrery-test-"));
-let [server, postgres, engine] = [];
-
-beforeAll(async () => {
-  server = await startPostgres();
-  [postgres, engine] = [await server.connect(), await EmbeddedEngine.open({ root })];
-});
-
-afterAll(async () => {
-  engine.close();
-  await server.stop();
-  rmSync(root, { recursive: true });
-});
+const { engine, postgres } = await engineAndReferee();
 
 const numbers = "0 -0 7 -7 1.50 1e2 -0.0 1E+2 123456789012345678901234567890".split(" ");
 const strings = String.raw`"a" "" "é" "\u00e9" "\u0061" "a\/b" "\"a\"" "\ud83c\udf0d" "null" "x,}" "info" "🌍"`.split(

@@ -1,26 +1,10 @@
 // Seeded ranges of every type under every operation, against a real PostgreSQL.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import fc from "fast-check";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { EmbeddedEngine } from "#cli/embedded/engine.ts";
+import { expect, test } from "vitest";
 import { query, rowsOf } from "../testing/engine.ts";
-import { startPostgres } from "../testing/postgres.ts";
+import { engineAndReferee } from "./referee.ts";
 
-const root = mkdtempSync(join(tmpdir(), "orrery-test-"));
-let [server, postgres, engine] = [];
-
-beforeAll(async () => {
-  server = await startPostgres();
-  [postgres, engine] = [await server.connect(), await EmbeddedEngine.open({ root })];
-});
-
-afterAll(async () => {
-  engine.close();
-  await server.stop();
-  rmSync(root, { recursive: true });
-});
+const { engine, postgres } = await engineAndReferee();
 
 const expected = async (text) => [await postgres.query({ text, rowMode: "array" })].flat().at(-1).rows;
 
